@@ -1,0 +1,1 @@
+//! Tables from files: columns, levels and labels.

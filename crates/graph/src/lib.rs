@@ -1,0 +1,1 @@
+//! Expression graphs, their gradients, and their evaluation in blocks of rows.

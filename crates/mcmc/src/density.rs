@@ -1,0 +1,31 @@
+//! The seam between a model and a sampler.
+
+/// A log density on unconstrained space, up to a constant that never changes.
+///
+/// Both evaluations return minus infinity to reject a point, and never NaN.
+pub trait LogDensity {
+    /// The number of coordinates.
+    fn dim(&self) -> usize;
+
+    /// Overwrites `gradient`, which means nothing if the point is rejected.
+    fn value_and_gradient(&mut self, x: &[f64], gradient: &mut [f64]) -> f64;
+
+    /// The log density alone. Worth overriding, since it is all that Metropolis needs.
+    fn value(&mut self, x: &[f64]) -> f64 {
+        self.value_and_gradient(x, &mut vec![0.0; x.len()])
+    }
+
+    /// Lets the density choose better coordinates in the light of `points`, which it rewrites to
+    /// stand for the same states. Returns whether anything changed. Only warm-up calls this.
+    fn recentre(&mut self, _points: &mut [Vec<f64>]) -> bool {
+        false
+    }
+
+    /// What [`recentre`](Self::recentre) has chosen so far, to be saved with a chain.
+    fn centring(&self) -> Vec<f64> {
+        Vec::new()
+    }
+
+    /// Goes back to a choice that [`centring`](Self::centring) returned.
+    fn set_centring(&mut self, _centring: &[f64]) {}
+}

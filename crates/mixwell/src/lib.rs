@@ -1,0 +1,1 @@
+//! Bayesian inference from a formula and a table.

@@ -1,0 +1,1 @@
+//! The model languages and the distributions.

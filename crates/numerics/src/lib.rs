@@ -1,0 +1,1 @@
+//! Vector kernels, special functions and small linear algebra.

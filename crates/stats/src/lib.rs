@@ -1,0 +1,1 @@
+//! Diagnostics and scores as pure functions of arrays.
