@@ -1,0 +1,296 @@
+//! One named column, which can be asked for its numbers or for its levels.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashMapExt};
+use serde::{Deserialize, Serialize};
+
+use crate::error::{DataError, excerpt};
+use crate::levels::{Interner, Levels, finite, logical, number_label};
+
+/// What a column holds, and so whether a formula takes it as a slope or as a factor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Kind {
+    /// Numbers, even if a stray cell is not one.
+    Number,
+    /// Labels in sorted order. `TRUE` and `FALSE` are labels that also serve as 1 and 0.
+    Text,
+    /// Labels in an order that the source stated, as a data frame's categorical does.
+    Categorical,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Cells {
+    /// NaN is a missing cell.
+    Numbers(Arc<[f64]>),
+    /// Numbers too are held this way, if `f64` would merge two of them or a cell is not a number.
+    Labels(Levels, Kind),
+}
+
+/// Where the rows of a table came from.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Origin {
+    pub(crate) file: Arc<str>,
+    /// Each row's index in the file, once rows have been picked.
+    pub(crate) rows: Option<Arc<[u32]>>,
+}
+
+impl Origin {
+    pub(crate) fn new(file: &str) -> Self {
+        Self { file: file.into(), rows: None }
+    }
+
+    pub(crate) fn row_number(&self, row: usize) -> usize {
+        1 + self.rows.as_ref().and_then(|rows| rows.get(row)).map_or(row, |&row| row as usize)
+    }
+}
+
+/// A named column. Cloning shares the cells.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Column {
+    pub(crate) name: String,
+    pub(crate) cells: Cells,
+    #[serde(skip, default = "unnamed_origin")]
+    pub(crate) origin: Origin,
+}
+
+pub(crate) fn unnamed_origin() -> Origin {
+    Origin::new("the data")
+}
+
+impl Column {
+    pub(crate) fn new(name: impl Into<String>, cells: Cells) -> Self {
+        Self { name: name.into(), cells, origin: unnamed_origin() }
+    }
+
+    /// A column of numbers, in which NaN is missing.
+    pub fn from_numbers(name: impl Into<String>, values: impl Into<Arc<[f64]>>) -> Self {
+        Self::new(name, Cells::Numbers(values.into()))
+    }
+
+    /// A column of whole numbers. Ids too long for an `f64` stay distinct as levels.
+    pub fn from_integers<T: Copy + Into<i128>>(
+        name: impl Into<String>,
+        values: &[Option<T>],
+    ) -> Self {
+        let values = values.iter().map(|value| value.map(Into::<i128>::into));
+        if values.clone().flatten().all(|value| value.unsigned_abs() < 1 << f64::MANTISSA_DIGITS) {
+            let number = |value: Option<i128>| value.map_or(f64::NAN, |value| value as i64 as f64);
+            return Self::from_numbers(name, values.map(number).collect::<Arc<[f64]>>());
+        }
+        let levels = sorted_levels(values.map(|value| value.map(|value| value.to_string())));
+        Self::new(name, Cells::Labels(levels, Kind::Number))
+    }
+
+    /// A column of labels, taken as they are.
+    pub fn from_text<S: AsRef<str>>(
+        name: impl Into<String>,
+        cells: impl IntoIterator<Item = S>,
+    ) -> Self {
+        Self::from_optional_text(name, cells.into_iter().map(Some))
+    }
+
+    /// A column of labels, in which `None` is missing.
+    pub fn from_optional_text<S: AsRef<str>>(
+        name: impl Into<String>,
+        cells: impl IntoIterator<Item = Option<S>>,
+    ) -> Self {
+        Self::new(name, Cells::Labels(sorted_levels(cells), Kind::Text))
+    }
+
+    /// A column whose levels keep the order of `labels`. A code that points at no label is missing,
+    /// and a label that no row has is dropped.
+    pub fn from_codes(name: impl Into<String>, labels: &[impl AsRef<str>], codes: &[u32]) -> Self {
+        let labels: Vec<_> = labels.iter().map(Some).collect();
+        Self::new(name, Cells::Labels(Levels::in_order(&labels, codes), Kind::Categorical))
+    }
+
+    /// The same cells under another name.
+    pub fn renamed(&self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self.clone() }
+    }
+
+    /// The column's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        match &self.cells {
+            Cells::Numbers(values) => values.len(),
+            Cells::Labels(levels, _) => levels.codes().len(),
+        }
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// What the column holds.
+    pub fn kind(&self) -> Kind {
+        match self.cells {
+            Cells::Numbers(_) => Kind::Number,
+            Cells::Labels(_, kind) => kind,
+        }
+    }
+
+    /// Whether the column holds labels, and not numbers.
+    pub fn is_text(&self) -> bool {
+        self.kind() != Kind::Number
+    }
+
+    /// The cells, if they are held as nothing but numbers, which may be infinite. This is for
+    /// output; a model wants [`numbers`](Self::numbers).
+    pub fn as_numbers(&self) -> Option<&Arc<[f64]>> {
+        match &self.cells {
+            Cells::Numbers(values) => Some(values),
+            Cells::Labels(..) => None,
+        }
+    }
+
+    /// The cells as finite numbers, with NaN for a missing one. Fails at the first that is neither.
+    pub fn numbers(&self) -> Result<Arc<[f64]>, DataError> {
+        let levels = match &self.cells {
+            Cells::Numbers(values) => {
+                return match values.iter().position(|value| value.is_infinite()) {
+                    Some(row) => Err(self.error(row, "the value is infinite")),
+                    None => Ok(values.clone()),
+                };
+            }
+            Cells::Labels(levels, _) => levels,
+        };
+        let value = |label: &String| match self.kind() {
+            Kind::Number => finite(label),
+            _ => finite(label).or_else(|| logical(label).map(f64::from)),
+        };
+        let values: Vec<Option<f64>> = levels.labels().iter().map(value).collect();
+        let cell = |code: u32| values.get(code as usize).copied().unwrap_or(Some(f64::NAN));
+        match levels.codes().iter().position(|&code| cell(code).is_none()) {
+            Some(row) => Err(self.not_a_number(row, levels.label(row).unwrap_or_default())),
+            None => Ok(levels.codes().iter().map(|&code| cell(code).unwrap_or(f64::NAN)).collect()),
+        }
+    }
+
+    fn not_a_number(&self, row: usize, label: &str) -> DataError {
+        let advice = match self.kind() {
+            Kind::Number => "; correct it, or leave the cell blank if it is missing",
+            _ => ", and this column is used as numbers",
+        };
+        self.error(row, format!("`{}` is not a number{advice}", excerpt(label)))
+    }
+
+    /// The column as groups. For numbers this takes a pass over the rows, so keep the result.
+    pub fn levels(&self) -> Levels {
+        match &self.cells {
+            Cells::Numbers(values) => Levels::of_numbers(values),
+            Cells::Labels(levels, _) => levels.clone(),
+        }
+    }
+
+    /// One cell as a label, or `None` if it is missing.
+    pub fn label(&self, row: usize) -> Option<String> {
+        match &self.cells {
+            Cells::Numbers(values) => (!values[row].is_nan()).then(|| number_label(values[row])),
+            Cells::Labels(levels, _) => levels.label(row).map(str::to_owned),
+        }
+    }
+
+    /// Whether one cell is missing.
+    pub fn is_missing(&self, row: usize) -> bool {
+        match &self.cells {
+            Cells::Numbers(values) => values[row].is_nan(),
+            Cells::Labels(levels, _) => levels.codes()[row] == Levels::MISSING,
+        }
+    }
+
+    /// The first row whose cell is missing.
+    pub fn first_missing(&self) -> Option<usize> {
+        match &self.cells {
+            Cells::Numbers(values) => values.iter().position(|value| value.is_nan()),
+            Cells::Labels(levels, _) => {
+                levels.codes().iter().position(|&code| code == Levels::MISSING)
+            }
+        }
+    }
+
+    /// A cell's place for a message, as in "iris.csv, row 3, column `Species`". `row` counts from 0
+    /// here; the message counts the file's data rows from 1, whatever rows were dropped since.
+    pub fn place(&self, row: usize) -> String {
+        let Origin { file, .. } = &self.origin;
+        format!("{file}, row {}, column `{}`", self.origin.row_number(row), excerpt(&self.name))
+    }
+
+    /// An error about one cell.
+    pub fn error(&self, row: usize, problem: impl Into<String>) -> DataError {
+        DataError::Cell { place: self.place(row), problem: problem.into() }
+    }
+
+    /// A warning, if some levels look like slips: a word among numbers, or two spellings of a label.
+    pub(crate) fn remark(&self) -> Option<String> {
+        let Cells::Labels(levels, kind) = &self.cells else { return None };
+        let labels = levels.labels();
+        let place = |level: usize| {
+            self.place(levels.codes().iter().position(|&code| code as usize == level).unwrap_or(0))
+        };
+        if *kind == Kind::Number {
+            let stray = labels.iter().position(|label| finite(label).is_none())?;
+            let label = excerpt(&labels[stray]);
+            return Some(format!(
+                "{}: `{label}` is among numbers, and is a level of its own",
+                place(stray)
+            ));
+        }
+        let mut seen = HashMap::with_capacity(labels.len());
+        labels.iter().enumerate().find_map(|(level, label)| {
+            let plain = label.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+            let twin = seen.insert(plain, level)?;
+            let count = |level: usize| {
+                levels.codes().iter().filter(|&&code| code as usize == level).count()
+            };
+            let (rare, usual) =
+                if count(twin) < count(level) { (twin, level) } else { (level, twin) };
+            Some(format!(
+                "{}: `{}` and `{}` differ only in case or spacing, and are two levels; if they are \
+                 one, spell them alike",
+                place(rare),
+                excerpt(&labels[rare]),
+                excerpt(&labels[usual])
+            ))
+        })
+    }
+
+    pub(crate) fn take(&self, rows: &[usize], origin: &Origin) -> Self {
+        let cells = match &self.cells {
+            Cells::Numbers(values) => Cells::Numbers(rows.iter().map(|&row| values[row]).collect()),
+            Cells::Labels(levels, kind) => Cells::Labels(levels.take(rows), *kind),
+        };
+        Self { name: self.name.clone(), cells, origin: origin.clone() }
+    }
+}
+
+/// Columns are equal when their names and cells are, wherever they came from.
+impl PartialEq for Column {
+    fn eq(&self, other: &Self) -> bool {
+        let same = |(a, b): (&f64, &f64)| a == b || (a.is_nan() && b.is_nan());
+        self.name == other.name
+            && match (&self.cells, &other.cells) {
+                (Cells::Numbers(a), Cells::Numbers(b)) => {
+                    a.len() == b.len() && a.iter().zip(b.iter()).all(same)
+                }
+                (Cells::Labels(a, _), Cells::Labels(b, _)) => {
+                    a == b && self.is_text() == other.is_text()
+                }
+                _ => false,
+            }
+    }
+}
+
+fn sorted_levels<S: AsRef<str>>(cells: impl IntoIterator<Item = Option<S>>) -> Levels {
+    let mut interner = Interner::default();
+    let code = |cell: Option<S>| cell.map_or(Levels::MISSING, |text| interner.code(text.as_ref()));
+    let codes: Vec<u32> = cells.into_iter().map(code).collect();
+    let labels: Vec<_> = interner.into_texts().into_iter().map(Some).collect();
+    Levels::sorted(&labels, &codes)
+}

@@ -1,0 +1,208 @@
+//! A list of named columns of one length.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashMapExt};
+use serde::{Deserialize, Serialize};
+
+use crate::column::{Cells, Column, Origin, unnamed_origin};
+use crate::error::{DataError, excerpt};
+
+/// Named columns of one length. Cloning shares the cells.
+///
+/// Two tables are equal when their columns are, wherever they came from.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "Stored", into = "Stored")]
+pub struct Table {
+    columns: Arc<[Column]>,
+    places: Arc<HashMap<String, usize>>,
+    rows: usize,
+    origin: Origin,
+    /// What the reader passed over, such as a title.
+    notes: Vec<String>,
+}
+
+/// A table as it is saved. It is checked on the way back in.
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    columns: Vec<Column>,
+    rows: u32,
+    origin: Origin,
+}
+
+impl Table {
+    /// Joins columns, which must have one length and distinct names.
+    pub fn from_columns(columns: Vec<Column>) -> Result<Self, DataError> {
+        let rows = columns.first().map_or(0, Column::len);
+        Self::checked(columns, rows, unnamed_origin())
+    }
+
+    pub(crate) fn checked(
+        columns: Vec<Column>,
+        rows: usize,
+        origin: Origin,
+    ) -> Result<Self, DataError> {
+        let refuse = |problem: String| Err(DataError::malformed(&origin.file, problem));
+        if let Some(odd) = columns.iter().find(|column| column.len() != rows) {
+            let (name, len) = (excerpt(odd.name()), odd.len());
+            return refuse(format!("column `{name}` has {len} rows, where the table has {rows}"));
+        }
+        let table = Self::assemble(columns, rows, origin.clone());
+        let repeated = |&(place, column): &(usize, &Column)| table.places[column.name()] != place;
+        if let Some((_, column)) = table.columns.iter().enumerate().find(repeated) {
+            return refuse(format!(
+                "two columns are called `{}`; rename one",
+                excerpt(column.name())
+            ));
+        }
+        Ok(table)
+    }
+
+    fn assemble(mut columns: Vec<Column>, rows: usize, origin: Origin) -> Self {
+        let mut places = HashMap::with_capacity(columns.len());
+        for (place, column) in columns.iter_mut().enumerate() {
+            column.origin = origin.clone();
+            places.insert(column.name.clone(), place);
+        }
+        Self { columns: columns.into(), places: Arc::new(places), rows, origin, notes: Vec::new() }
+    }
+
+    pub(crate) fn with_notes(self, notes: Vec<String>) -> Self {
+        Self { notes, ..self }
+    }
+
+    /// The same table, called `name` in messages.
+    pub fn named(&self, name: &str) -> Self {
+        let origin = Origin { file: name.into(), ..self.origin.clone() };
+        Self::assemble(self.columns.to_vec(), self.rows, origin).with_notes(self.notes.clone())
+    }
+
+    /// What messages call this table: usually its file's name.
+    pub fn source(&self) -> &str {
+        &self.origin.file
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The number, from 1, that `row` had among the data rows of its file.
+    pub fn row_number(&self, row: usize) -> usize {
+        self.origin.row_number(row)
+    }
+
+    /// The columns, in order.
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    /// The columns' names, in order.
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.columns.iter().map(Column::name)
+    }
+
+    /// Where a column stands, if it is there.
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.places.get(name).copied()
+    }
+
+    /// A column, if it is there.
+    pub fn get(&self, name: &str) -> Option<&Column> {
+        self.position(name).map(|place| &self.columns[place])
+    }
+
+    /// A column, or an error that says what there is instead.
+    pub fn column(&self, name: &str) -> Result<&Column, DataError> {
+        const LISTED: usize = 12;
+        self.get(name).ok_or_else(|| {
+            let quote = |name: &str| format!("`{}`", excerpt(name));
+            let hint = match self.names().find(|known| known.eq_ignore_ascii_case(name)) {
+                Some(near) => format!("did you mean {}?", quote(near)),
+                None if self.columns.is_empty() => "it has no columns".into(),
+                None => {
+                    let listed: Vec<String> = self.names().take(LISTED).map(quote).collect();
+                    let more = if self.columns.len() > LISTED { ", …" } else { "" };
+                    format!("it has {}{more}", listed.join(", "))
+                }
+            };
+            DataError::NoColumn { file: self.source().into(), name: name.into(), hint }
+        })
+    }
+
+    /// The named columns, each once, in the order first named.
+    pub fn select(
+        &self,
+        names: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Self, DataError> {
+        let mut taken = vec![false; self.columns.len()];
+        let mut columns = Vec::new();
+        for name in names {
+            let column = self.column(name.as_ref())?;
+            if !std::mem::replace(&mut taken[self.places[column.name()]], true) {
+                columns.push(column.clone());
+            }
+        }
+        Ok(Self::assemble(columns, self.rows, self.origin.clone()).with_notes(self.notes.clone()))
+    }
+
+    /// This table with `column` at the end, or in place of the one of its name.
+    pub fn with_column(&self, column: Column) -> Result<Self, DataError> {
+        let rows = if self.columns.is_empty() { column.len() } else { self.rows };
+        let mut columns = self.columns.to_vec();
+        match self.position(column.name()) {
+            Some(place) => columns[place] = column,
+            None => columns.push(column),
+        }
+        Ok(Self::checked(columns, rows, self.origin.clone())?.with_notes(self.notes.clone()))
+    }
+
+    /// The given rows, in the given order. Levels that no row is left with are dropped, and
+    /// messages still give each row its number in the file.
+    ///
+    /// # Panics
+    /// If a row is past the end.
+    pub fn take_rows(&self, rows: &[usize]) -> Self {
+        let in_file = rows.iter().map(|&row| self.row_number(row) as u32 - 1).collect();
+        let origin = Origin { file: self.origin.file.clone(), rows: Some(in_file) };
+        let columns = self.columns.iter().map(|column| column.take(rows, &origin)).collect();
+        Self { columns, rows: rows.len(), origin, ..self.clone() }
+    }
+
+    /// The rows that have no missing cell.
+    pub fn complete_rows(&self) -> Vec<usize> {
+        let gappy: Vec<&Column> =
+            self.columns.iter().filter(|c| c.first_missing().is_some()).collect();
+        (0..self.rows).filter(|&row| !gappy.iter().any(|column| column.is_missing(row))).collect()
+    }
+
+    /// Warnings to show once a model has [selected](Self::select) its columns: lines that the
+    /// reader passed over, and levels that look like slips.
+    pub fn remarks(&self) -> Vec<String> {
+        self.notes.iter().cloned().chain(self.columns.iter().filter_map(Column::remark)).collect()
+    }
+}
+
+impl PartialEq for Table {
+    fn eq(&self, other: &Self) -> bool {
+        self.rows == other.rows && self.columns == other.columns
+    }
+}
+
+impl From<Table> for Stored {
+    fn from(table: Table) -> Self {
+        Self { columns: table.columns.to_vec(), rows: table.rows as u32, origin: table.origin }
+    }
+}
+
+impl TryFrom<Stored> for Table {
+    type Error = DataError;
+
+    fn try_from(Stored { columns, rows, origin }: Stored) -> Result<Self, DataError> {
+        let damaged = |column: &Column| matches!(&column.cells, Cells::Labels(levels, _) if !levels.is_sound());
+        if columns.iter().any(damaged) {
+            return Err(DataError::malformed(&origin.file, "the stored levels are damaged"));
+        }
+        Self::checked(columns, rows as usize, origin)
+    }
+}
