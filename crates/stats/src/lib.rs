@@ -1,1 +1,30 @@
 //! Diagnostics and scores as pure functions of arrays.
+//!
+//! Draws come as one slice a chain. A figure that cannot be given, because the draws are too few,
+//! constant or not finite, is NaN: test figures with `<=` and `>=`, which NaN fails.
+//!
+//! ```
+//! use mixwell_stats::Summariser;
+//!
+//! let stuck: [&[f64]; 2] = [&[1.0; 100], &[2.0; 100]];
+//! let summary = Summariser::new().summarise(&stuck);
+//! assert_eq!(summary.mean, 1.5);
+//! assert!(summary.rhat > 1.01);
+//! ```
+
+mod autocovariance;
+mod lanes;
+mod moments;
+mod pareto;
+mod psis;
+mod ranks;
+mod scores;
+mod series;
+mod summary;
+
+pub use autocovariance::autocorrelation;
+pub use moments::{log_mean_exp, mean, quantile_of_sorted, quantiles, sd, sum_with_error};
+pub use psis::{LooRow, Psis};
+pub use scores::{Confusion, coverage, r_squared, rmse};
+pub use series::{ess_mean, mcse_mean};
+pub use summary::{Summariser, Summary};
