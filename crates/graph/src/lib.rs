@@ -1,1 +1,22 @@
 //! Expression graphs, their gradients, and their evaluation in blocks of rows.
+//!
+//! Every node is a vector. A density is written as an expression, its gradient is derived as more
+//! nodes, and a [`Plan`] evaluates both together with no tape and no allocation.
+
+mod dense;
+mod expr;
+mod gradient;
+mod graph;
+mod op;
+pub mod plain;
+mod plan;
+mod recur;
+mod shape;
+mod shared;
+mod simplify;
+
+pub use expr::{Expr, Operand};
+pub use graph::{Graph, NodeId};
+pub use op::{Special, Unary};
+pub use plan::{Evaluator, Plan};
+pub use shared::Matrix;

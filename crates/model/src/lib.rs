@@ -1,1 +1,2 @@
 //! The model languages and the distributions.
+pub mod centring;

@@ -1,1 +1,13 @@
 //! Vector kernels, special functions and small linear algebra.
+//!
+//! Each kernel is written once, generic over the instruction set; [`dispatch!`] picks the copy.
+
+pub mod elementary;
+mod isa;
+mod lanes;
+pub mod rows;
+pub mod special;
+
+pub use fearless_simd;
+pub use isa::Isa;
+pub use lanes::{LANES, Pack, Padded, first_lanes};
