@@ -101,8 +101,18 @@ impl Column {
     /// A column whose levels keep the order of `labels`. A code that points at no label is missing,
     /// and a label that no row has is dropped.
     pub fn from_codes(name: impl Into<String>, labels: &[impl AsRef<str>], codes: &[u32]) -> Self {
+        Self::restore(name, labels, codes, Kind::Categorical)
+    }
+
+    /// Puts a column together again from its [`levels`](Self::levels) and [`kind`](Self::kind).
+    pub fn restore(
+        name: impl Into<String>,
+        labels: &[impl AsRef<str>],
+        codes: &[u32],
+        kind: Kind,
+    ) -> Self {
         let labels: Vec<_> = labels.iter().map(Some).collect();
-        Self::new(name, Cells::Labels(Levels::in_order(&labels, codes), Kind::Categorical))
+        Self::new(name, Cells::Labels(Levels::in_order(&labels, codes), kind))
     }
 
     /// The same cells under another name.

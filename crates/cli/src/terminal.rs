@@ -1,0 +1,78 @@
+//! Standard output for results and standard error for the rest. Neither panics on a closed pipe,
+//! as `println!` would.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::path::Path;
+
+use mixwell::{Error, Fit, Format, Frame, Result};
+
+/// Writes to standard output. A reader that has seen enough, as `head` does, is no error.
+pub fn print(contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    match contents(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        result => result.map_err(Error::io("write to", Path::new("standard output"))),
+    }
+}
+
+/// Writes a line to standard error.
+pub fn note(message: impl Display) {
+    // Nobody is left to tell if this fails.
+    let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
+}
+
+/// Writes a warning to standard error.
+pub fn warn(message: impl Display) {
+    note(format_args!("warning: {message}"));
+}
+
+/// Opens a run that has draws, with a warning if it is partial.
+pub fn open(path: &Path) -> Result<Fit> {
+    let fit = Fit::open(path)?;
+    fit.require_draws()?;
+    fit.shortfall().inspect(|shortfall| warn(shortfall));
+    Ok(fit)
+}
+
+// The `--format` option. A doc comment here would become the help of every command that has it.
+#[derive(Clone, Copy, clap::Args)]
+pub struct FormatArg {
+    /// How to print the table; csv and json carry every digit and nothing else
+    #[arg(long, value_enum, default_value = "table")]
+    format: FormatName,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum FormatName {
+    Table,
+    Csv,
+    Json,
+}
+
+impl FormatArg {
+    /// The format that was chosen.
+    pub fn get(self) -> Format {
+        match self.format {
+            FormatName::Table => Format::Table,
+            FormatName::Csv => Format::Csv,
+            FormatName::Json => Format::Json,
+        }
+    }
+
+    /// Prints a table to standard output.
+    pub fn print(self, frame: &Frame) -> Result<()> {
+        print(|out| frame.write(out, self.get()))
+    }
+
+    /// Prints words that go with a table: below it for people, and to standard error otherwise.
+    pub fn remark(self, words: impl Display) -> Result<()> {
+        match self.get() {
+            Format::Table => print(|out| writeln!(out, "\n{words}")),
+            Format::Csv | Format::Json => {
+                note(words);
+                Ok(())
+            }
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! What can go wrong, in words for the person who ran it.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// The result of anything in this library that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failure. Its message is complete: it names the cause and the place.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A run file is not what was written.
+    #[error("{} is damaged at byte {offset}: {fault}", path.display())]
+    Damaged {
+        /// The file.
+        path: PathBuf,
+        /// Where the faulty record starts.
+        offset: u64,
+        /// What is wrong with it.
+        fault: String,
+    },
+    /// A table cannot be read, or a cell cannot be used.
+    #[error(transparent)]
+    Data(#[from] mixwell_data::DataError),
+    /// The caller asked for a stop before there was anything to return.
+    #[error("interrupted")]
+    Interrupted,
+    /// The request cannot be met as it stands.
+    #[error("{0}")]
+    Invalid(String),
+    /// The operating system refused something.
+    #[error("cannot {verb} {}: {cause}", path.display())]
+    Io {
+        /// What was tried, such as `read`.
+        verb: &'static str,
+        /// What it was tried on.
+        path: PathBuf,
+        /// The system's answer.
+        cause: io::Error,
+    },
+}
+
+impl Error {
+    /// A request that cannot be met, and why.
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::Invalid(message.into())
+    }
+
+    /// Gives an I/O error its context: `fs::read(path).map_err(Error::io("read", path))`.
+    pub fn io(verb: &'static str, path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::Io { verb, path: path.to_owned(), cause }
+    }
+}

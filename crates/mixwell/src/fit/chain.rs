@@ -1,0 +1,147 @@
+//! One chain's draws, held once, a column after another.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Result, memory};
+
+/// The draws of one chain. Its columns are the run's variables, then the sampler's statistics.
+#[derive(Clone, Debug)]
+pub struct Chain {
+    pub(crate) identity: Identity,
+    width: usize,
+    len: usize,
+    capacity: usize,
+    values: Vec<f64>,
+    /// Where the sampler had got to, if it can go on.
+    pub(crate) checkpoint: Option<Checkpoint>,
+}
+
+/// What a chain is called, and where its random numbers come from.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Identity {
+    pub number: usize,
+    pub seed: u64,
+    /// Which of the seed's streams, from 1: the chain's number, unless a merge had to change that.
+    pub stream: usize,
+}
+
+/// A sampler's state at some moment, and what is known about it without decoding it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Checkpoint {
+    /// Draws kept by then.
+    pub draws: usize,
+    /// Times that the chain had been retuned.
+    pub retunes: usize,
+    /// Iterations of warm-up made.
+    pub warmup: u64,
+    /// Iterations since the last retuning that were not warm-up, kept or not.
+    pub iterations: u64,
+    /// How many of those diverged.
+    pub divergences: u64,
+    /// What each operator of an explicit sampler had done since warm-up.
+    pub operators: Vec<OperatorTally>,
+    /// Names the encoding of `state`.
+    pub encoding: String,
+    #[serde(skip)]
+    pub state: Vec<u8>,
+}
+
+/// How often an operator's proposals were accepted.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct OperatorTally {
+    pub name: String,
+    pub proposed: u64,
+    pub accepted: f64,
+    pub step_size: Option<f64>,
+}
+
+impl Chain {
+    /// A chain with no draws yet. Chains are numbered from 1.
+    pub fn new(number: usize, width: usize) -> Self {
+        Self::identified(Identity { number, seed: 0, stream: number }, width)
+    }
+
+    pub(crate) fn identified(identity: Identity, width: usize) -> Self {
+        Self { identity, width, len: 0, capacity: 0, values: Vec::new(), checkpoint: None }
+    }
+
+    /// The chain's number, from 1.
+    pub fn number(&self) -> usize {
+        self.identity.number
+    }
+
+    /// The number of draws.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no draws.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The number of columns.
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// The draws of one column, in order.
+    pub fn column(&self, column: usize) -> &[f64] {
+        &self.values[column * self.capacity..][..self.len]
+    }
+
+    /// Fills `values` with the leading columns of one draw.
+    pub fn read_draw(&self, draw: usize, values: &mut [f64]) {
+        assert!(draw < self.len && values.len() <= self.width);
+        let stored = self.values[draw..].iter().step_by(self.capacity);
+        values.iter_mut().zip(stored).for_each(|(value, stored)| *value = *stored);
+    }
+
+    /// Makes room for `draws` in all.
+    pub fn reserve(&mut self, draws: usize) -> Result<()> {
+        if draws <= self.capacity {
+            return Ok(());
+        }
+        let mut values = memory::zeros(draws.saturating_mul(self.width))?;
+        for (column, moved) in values.chunks_exact_mut(draws).enumerate() {
+            moved[..self.len].copy_from_slice(self.column(column));
+        }
+        (self.values, self.capacity) = (values, draws);
+        Ok(())
+    }
+
+    /// Adds a draw. Panics unless there is [room](Self::reserve) and the row is full.
+    pub fn push(&mut self, variables: &[f64], statistics: &[f64]) {
+        assert!(self.len < self.capacity && variables.len() + statistics.len() == self.width);
+        let mut slot = self.len;
+        for values in [variables, statistics] {
+            for &value in values {
+                self.values[slot] = value;
+                slot += self.capacity;
+            }
+        }
+        self.len += 1;
+    }
+
+    /// Puts `count` draws after the first `first`, given a column after another.
+    pub(crate) fn splice(&mut self, first: usize, count: usize, batch: &[f64]) {
+        for (column, draws) in batch.chunks_exact(count).enumerate() {
+            self.values[column * self.capacity + first..][..count].copy_from_slice(draws);
+        }
+        self.len = self.len.max(first + count);
+    }
+
+    /// Forgets the draws, as retuning does, but not where the sampler had got to.
+    pub(crate) fn discard_draws(&mut self) {
+        self.len = 0;
+        if let Some(checkpoint) = &mut self.checkpoint {
+            checkpoint.draws = 0;
+        }
+    }
+
+    pub(crate) fn truncate(&mut self, draws: usize) {
+        self.len = self.len.min(draws);
+    }
+}

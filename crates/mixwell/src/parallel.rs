@@ -1,0 +1,78 @@
+//! Jobs on several threads, with results in order.
+//!
+//! Threads last for one call and the caller is one of them, so nothing is paid at start-up and a
+//! single job starts none.
+
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::thread;
+
+/// The number of cores that this process may use.
+pub fn cores() -> usize {
+    static CORES: OnceLock<usize> = OnceLock::new();
+    *CORES.get_or_init(|| thread::available_parallelism().map_or(1, usize::from))
+}
+
+/// The threads to use for work that would keep `worthwhile` of them busy.
+pub fn threads_for(worthwhile: usize) -> usize {
+    if worthwhile > 1 { worthwhile.min(cores()) } else { 1 }
+}
+
+/// Applies `job` to each item, on at most `threads` threads.
+pub fn map<I, T: Send>(
+    threads: usize,
+    items: impl IntoIterator<Item = I, IntoIter: ExactSizeIterator + Send>,
+    job: impl Fn(I) -> T + Sync,
+) -> Vec<T> {
+    map_with(threads, items, || (), |(), item| job(item))
+}
+
+/// Like [`map`], but each thread has a scratch value, made by `scratch`.
+pub fn map_with<I, S, T: Send>(
+    threads: usize,
+    items: impl IntoIterator<Item = I, IntoIter: ExactSizeIterator + Send>,
+    scratch: impl Fn() -> S + Sync,
+    job: impl Fn(&mut S, I) -> T + Sync,
+) -> Vec<T> {
+    let items = items.into_iter();
+    let helpers = threads.min(items.len()).saturating_sub(1);
+    let queue = Mutex::new(items.enumerate());
+    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let work = || {
+        let mut own = None;
+        std::iter::from_fn(next)
+            .map(|(index, item)| (index, job(own.get_or_insert_with(&scratch), item)))
+            .collect::<Vec<_>>()
+    };
+    let mut results: Vec<_> = alongside(helpers, work, work).into_iter().flatten().collect();
+    results.sort_unstable_by_key(|(index, _)| *index);
+    results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// Runs `own` on this thread and `helper` on up to `helpers` others: fewer if the system has none
+/// to give. A helper's panic is passed on.
+pub(crate) fn alongside<T: Send>(
+    helpers: usize,
+    helper: impl Fn() -> T + Sync,
+    own: impl FnOnce() -> T,
+) -> Vec<T> {
+    thread::scope(|scope| {
+        let spawn = |_| thread::Builder::new().spawn_scoped(scope, &helper).ok();
+        let started: Vec<_> = (0..helpers).map_while(spawn).collect();
+        let mut results = vec![own()];
+        for handle in started {
+            results.push(handle.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        results
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn results_keep_their_order_on_any_number_of_threads() {
+        let squares: Vec<usize> = (0..100).map(|i| i * i).collect();
+        for threads in [0, 1, 2, 8] {
+            assert_eq!(super::map(threads, 0..100, |i: usize| i * i), squares);
+        }
+    }
+}
