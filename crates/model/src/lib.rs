@@ -1,2 +1,4 @@
 //! The model languages and the distributions.
 pub mod centring;
+
+pub mod regression;

@@ -1,0 +1,125 @@
+//! Splits a formula into tokens.
+
+use super::Operator;
+use crate::regression::error::{FormulaError, Result, Span};
+
+/// The longest formula, in bytes.
+const LONGEST: usize = 1 << 20;
+
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum Token {
+    Number(f64),
+    Text(String),
+    Name(String),
+    Operator(Operator),
+    /// One of `( ) , = ! .`.
+    Mark(char),
+    End,
+}
+
+pub(super) fn starts_name(c: char) -> bool {
+    c.is_alphabetic() || c == '.' || c == '_'
+}
+
+pub(super) fn continues_name(c: char) -> bool {
+    starts_name(c) || c.is_alphanumeric()
+}
+
+/// The tokens of `text`, ending with [`Token::End`].
+pub(super) fn tokens(text: &str) -> Result<Vec<(Token, Span)>> {
+    if text.len() > LONGEST {
+        return Err(FormulaError::new(
+            format!("a formula may have at most {LONGEST} bytes"),
+            &(0..0),
+        ));
+    }
+    let mut found = Vec::new();
+    let mut at = 0;
+    while let Some(c) = text[at..].chars().next() {
+        let rest = &text[at..];
+        if c.is_whitespace() || c == '#' {
+            at += if c == '#' { rest.find('\n').unwrap_or(rest.len()) } else { c.len_utf8() };
+            continue;
+        }
+        let (token, length) = token(rest, c, at)?;
+        found.push((token, at..at + length));
+        at += length;
+    }
+    let end = text.trim_end().len();
+    found.push((Token::End, end..end));
+    Ok(found)
+}
+
+/// The token that `rest` starts with, and its length.
+fn token(rest: &str, c: char, at: usize) -> Result<(Token, usize)> {
+    if c.is_ascii_digit() || (c == '.' && rest[1..].starts_with(|d: char| d.is_ascii_digit())) {
+        return number(rest, at);
+    }
+    if starts_name(c) {
+        let name = word(rest);
+        let token = match name {
+            "." => Token::Mark('.'),
+            "TRUE" => Token::Number(1.0),
+            "FALSE" => Token::Number(0.0),
+            _ => Token::Name(name.into()),
+        };
+        return Ok((token, name.len()));
+    }
+    if let '`' | '"' | '\'' = c {
+        let (content, length) = quoted(rest, c)
+            .ok_or_else(|| FormulaError::new(format!("this {c} is never closed"), &(at..at + 1)))?;
+        return Ok((if c == '`' { Token::Name(content) } else { Token::Text(content) }, length));
+    }
+    if let Some((symbol, operator)) =
+        Operator::SPELLINGS.iter().find(|(symbol, _)| rest.starts_with(symbol))
+    {
+        return Ok((Token::Operator(*operator), symbol.len()));
+    }
+    if "(),=!".contains(c) {
+        return Ok((Token::Mark(c), 1));
+    }
+    let help = match c {
+        '$' => "name the column alone, without its table",
+        '∼' | '˜' | '～' => "use the plain tilde, ~",
+        '−' | '–' | '—' => "use the plain minus sign, -",
+        '“' | '”' | '‘' | '’' => "use straight quotes",
+        _ => "put a column's name in backticks if it holds spaces or signs",
+    };
+    Err(FormulaError::new(format!("a formula cannot hold {c:?}"), &(at..at + c.len_utf8()))
+        .help(help))
+}
+
+fn word(rest: &str) -> &str {
+    &rest[..rest.find(|c| !continues_name(c)).unwrap_or(rest.len())]
+}
+
+fn number(rest: &str, at: usize) -> Result<(Token, usize)> {
+    let mut length = word(rest).len();
+    if rest[..length].ends_with(['e', 'E']) && rest[length..].starts_with(['+', '-']) {
+        length += 1 + word(&rest[length + 1..]).len();
+    }
+    let written = &rest[..length];
+    match written.strip_suffix('L').unwrap_or(written).parse::<f64>() {
+        Ok(value) if value.is_finite() => Ok((Token::Number(value), length)),
+        _ => Err(FormulaError::new(format!("`{written}` is not a number"), &(at..at + length))
+            .help("put a column's name in backticks if it starts with a digit")),
+    }
+}
+
+/// The text between a pair of quotes, and the length with them. A backslash protects a quote or a backslash.
+fn quoted(rest: &str, quote: char) -> Option<(String, usize)> {
+    let mut content = String::new();
+    let mut chars = rest.char_indices().skip(1).peekable();
+    while let Some((at, c)) = chars.next() {
+        match c {
+            _ if c == quote => return Some((content, at + 1)),
+            '\\' => content.push(
+                chars
+                    .next_if(|&(_, next)| next == quote || next == '\\')
+                    .map_or(c, |(_, next)| next),
+            ),
+            _ => content.push(c),
+        }
+    }
+    None
+}
