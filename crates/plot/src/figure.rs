@@ -1,0 +1,149 @@
+//! A finished picture, and the three forms that it can take.
+
+use kuva::backend::{raster::RasterBackend, svg::SvgBackend, terminal::TerminalBackend};
+use kuva::render::render::Scene;
+
+use crate::paint::{self, Medium};
+use crate::palette::{Colour, INK, Shape};
+use crate::panel::{Panel, Pen};
+
+/// Pixels of a PNG for each unit of the layout.
+const PNG_SCALE: f32 = 2.0;
+
+/// What stands beside a name in the legend.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Swatch {
+    Line(Pen),
+    Area(Colour),
+    Marker(Colour, Shape),
+}
+
+/// A picture: a grid of panels under a title, a caption and a legend.
+#[derive(Clone, Debug)]
+pub struct Figure {
+    pub(crate) title: String,
+    pub(crate) caption: String,
+    pub(crate) legend: Vec<(String, Swatch)>,
+    /// Row by row; `None` leaves a place in the grid empty.
+    pub(crate) panels: Vec<Option<Panel>>,
+    pub(crate) columns: usize,
+    /// A panel's width and height. One with categories is as tall as they need.
+    pub(crate) panel_size: (f64, f64),
+}
+
+/// The terminal that a figure is drawn for.
+#[derive(Clone, Copy, Debug)]
+pub struct Terminal {
+    /// Its width in characters.
+    pub columns: usize,
+    /// Whether to use ANSI colours.
+    pub colour: bool,
+}
+
+/// A figure in pieces, which a web page can arrange to suit its width.
+#[derive(Clone, Debug)]
+pub struct SvgParts {
+    /// An `<svg>` element for each entry of the legend.
+    pub legend: Vec<String>,
+    /// An `<svg>` element for each panel.
+    pub panels: Vec<String>,
+}
+
+impl Figure {
+    /// Small multiples, or one large panel if there is only one.
+    pub(crate) fn grid(title: &str, panels: Vec<Panel>) -> Self {
+        let (columns, panel_size) = match panels.len() {
+            0 | 1 => (1, (620.0, 340.0)),
+            2 | 4 => (2, (400.0, 220.0)),
+            3..=15 => (3, (310.0, 190.0)),
+            _ => (4, (290.0, 180.0)),
+        };
+        let panels = panels.into_iter().map(Some).collect();
+        let (caption, legend) = Default::default();
+        Self { title: title.into(), caption, legend, panels, columns, panel_size }
+    }
+
+    /// Large panels, at most two abreast.
+    pub(crate) fn abreast(title: &str, panels: Vec<Panel>, panel_size: (f64, f64)) -> Self {
+        Self { columns: panels.len().clamp(1, 2), panel_size, ..Self::grid(title, panels) }
+    }
+
+    pub(crate) fn with_legend(mut self, keys: impl IntoIterator<Item = (String, Swatch)>) -> Self {
+        self.legend.extend(keys);
+        self
+    }
+
+    /// Replaces the title.
+    pub fn with_title(self, title: impl Into<String>) -> Self {
+        Self { title: title.into(), ..self }
+    }
+
+    /// Adds a sentence to the caption, which stands under the title.
+    pub fn with_note(mut self, sentence: &str) -> Self {
+        if !self.caption.is_empty() && !sentence.is_empty() {
+            self.caption.push(' ');
+        }
+        self.caption.push_str(sentence);
+        self
+    }
+
+    /// The title.
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+
+    /// The sentences that say how to read the figure, and what it leaves out.
+    pub fn caption(&self) -> &str {
+        &self.caption
+    }
+
+    /// The figure as an SVG document, which is also valid inside HTML.
+    pub fn svg(&self) -> String {
+        svg(&paint::figure(self, Medium::Svg))
+    }
+
+    /// The legend's entries and the panels, each `width` wide, as separate SVG elements.
+    pub fn svg_parts(&self, width: f64) -> SvgParts {
+        let height = self.panel_size.1.min(width * self.panel_size.1 / self.panel_size.0 + 30.0);
+        let panels = self.panels.iter().flatten();
+        SvgParts {
+            legend: self.legend.iter().map(|key| svg(&paint::lone_key(key))).collect(),
+            panels: panels.map(|panel| svg(&paint::lone_panel(panel, (width, height)))).collect(),
+        }
+    }
+
+    /// The figure as a PNG file. Its text is set in a built-in font, DejaVu Sans.
+    pub fn png(&self) -> Vec<u8> {
+        RasterBackend::new()
+            .with_scale(PNG_SCALE)
+            .render_scene(&paint::figure(self, Medium::Png))
+            .expect("a figure has a positive size, and is encoded in memory")
+    }
+
+    /// The figure as lines of Braille and box-drawing characters.
+    pub fn text(&self, terminal: Terminal) -> String {
+        let columns = terminal.columns.clamp(30, 240);
+        let scene = paint::figure(self, Medium::Terminal { columns });
+        let rows = (scene.height / paint::CELL.1) as usize;
+        let drawn = TerminalBackend::new(columns, rows).render_scene(&scene);
+        // Ink takes the terminal's own colour, so that it reads on light and dark backgrounds.
+        let ink = format!("\x1b[38;2;{};{};{}m", INK.0, INK.1, INK.2);
+        let drawn =
+            if terminal.colour { drawn.replace(&ink, "\x1b[39m") } else { without_colour(&drawn) };
+        // Only the inner part of a range is drawn in blocks; a heavy line keeps its rows apart.
+        let drawn = drawn.replace('█', "━");
+        drawn.lines().take(rows).flat_map(|line| [line.trim_end(), "\n"]).collect()
+    }
+}
+
+/// Adds the `viewBox` that lets a page scale the picture.
+fn svg(scene: &Scene) -> String {
+    let opening = format!(r#"<svg viewBox="0 0 {} {}""#, scene.width, scene.height);
+    SvgBackend::new().render_scene(scene).replacen("<svg", &opening, 1)
+}
+
+fn without_colour(text: &str) -> String {
+    let mut pieces = text.split('\x1b');
+    let first = pieces.next();
+    first.into_iter().chain(pieces.filter_map(|piece| Some(piece.split_once('m')?.1))).collect()
+}

@@ -1,0 +1,136 @@
+//! Rows of estimates with their uncertainty: forests, box plots and comparisons of models.
+
+use super::{Facet, keys, marker_swatch};
+use crate::figure::{Figure, Swatch};
+use crate::palette::{Colour, GREY};
+use crate::panel::{Axis, Extent, Mark, Panel, Spread, slot_position};
+
+/// Past this many ranges, a single table is set in two columns.
+const LONGEST_COLUMN: usize = 40;
+/// How rows that come from quantiles are read.
+const QUANTILES: &str = "Medians, with 50% and 90% intervals.";
+
+/// Named rows, each with a range for every series that has one.
+pub type Table = Vec<(String, Vec<Option<Spread>>)>;
+
+/// Where a table's ranges go.
+struct Rows<'a> {
+    x: Axis,
+    y_label: &'a str,
+    slots: usize,
+    boxed: bool,
+    /// What the ranges are read against.
+    behind: Mark,
+}
+
+impl<'a> Rows<'a> {
+    /// One scale for all of `tables`.
+    fn new<'t>(labels: (&str, &'a str), tables: impl Iterator<Item = &'t Table> + Clone) -> Self {
+        let rows = tables.flatten();
+        let spreads = rows.clone().flat_map(|(_, spreads)| spreads).flatten();
+        let extent = Extent::of(spreads.flat_map(|s| [s.outer.0, s.centre, s.outer.1]));
+        let slots = rows.map(|(_, spreads)| spreads.len()).max().unwrap_or(1).max(1);
+        let x = Axis::between(labels.0, extent.padded(0.04));
+        Self { x, y_label: labels.1, slots, boxed: false, behind: Mark::Upright(0.0) }
+    }
+
+    fn panel(&self, title: &str, rows: &[(String, Vec<Option<Spread>>)]) -> Panel {
+        let striped = if self.slots > 1 { rows.len() } else { 0 };
+        let stripes = (0..striped).step_by(2).map(|row| Mark::Stripe(row as f64));
+        let mut marks: Vec<Mark> = stripes.chain([self.behind.clone()]).collect();
+        for (row, (_, spreads)) in rows.iter().enumerate() {
+            marks.extend(spreads.iter().enumerate().filter_map(|(series, spread)| {
+                let y = slot_position(row, series, self.slots);
+                Some(Mark::Range { y, spread: (*spread)?, series, boxed: self.boxed })
+            }));
+        }
+        let names = rows.iter().map(|(name, _)| name.clone()).collect();
+        Panel::new(title, self.x.clone(), Axis::categories(self.y_label, names, self.slots), marks)
+    }
+
+    /// The table in one panel or, if it is long, in two.
+    fn columns(&self, title: &str, table: &Table) -> Vec<Panel> {
+        if table.len() * self.slots <= LONGEST_COLUMN {
+            return vec![self.panel(title, table)];
+        }
+        table.chunks(table.len().div_ceil(2)).map(|rows| self.panel(title, rows)).collect()
+    }
+}
+
+fn figure(title: &str, panels: Vec<Panel>) -> Figure {
+    let width = if panels.len() > 1 { 460.0 } else { 620.0 };
+    Figure::abreast(title, panels, (width, 300.0))
+}
+
+/// A point range for each variable and series.
+pub fn forest(names: &[String], table: &Table) -> Figure {
+    let rows = Rows::new(("value", "variable"), [table].into_iter());
+    figure("Posterior intervals", rows.columns("", table))
+        .with_note(QUANTILES)
+        .with_legend(keys(names, marker_swatch))
+}
+
+/// A box for each row and class, in a panel for each facet. `labels` name the values and the rows.
+pub fn boxes(classes: &[String], labels: (&str, &str), facets: &[Facet<Table>]) -> Figure {
+    let rows = Rows { boxed: true, ..Rows::new(labels, facets.iter().map(|facet| &facet.data)) };
+    let panels = match facets {
+        [only] => rows.columns(&only.title, &only.data),
+        _ => facets.iter().map(|facet| rows.panel(&facet.title, &facet.data)).collect(),
+    };
+    figure("Coefficients by class", panels)
+        .with_note("Boxes span the quartiles, and whiskers 90% of the draws.")
+        .with_legend(keys(classes, |class| Swatch::Area(Colour::of_series(class))))
+}
+
+/// A prediction at each level of a factor, over the `observed` pairs of a value and a level's index.
+/// `labels` name the values and the factor.
+pub fn levels(
+    names: &[String],
+    labels: (&str, &str),
+    table: &Table,
+    observed: &[(f64, usize)],
+) -> Figure {
+    // Steps of the golden ratio spread the points across their row without clumps.
+    let jittered = observed.iter().enumerate().map(|(index, &(value, level))| {
+        (value, level as f64 + 0.6 * ((index as f64 * 0.618_034).fract() - 0.5))
+    });
+    let (x, behind) = (Axis::numbers(labels.0), Mark::Dots(super::evenly(jittered, 2_000), GREY));
+    let rows = Rows { x, behind, ..Rows::new(labels, [table].into_iter()) };
+    figure("Effect", vec![rows.panel("", table)]).with_legend(keys(names, marker_swatch))
+}
+
+/// A model's expected log predictive density.
+#[derive(Clone, Debug)]
+pub struct Score {
+    /// The model's name.
+    pub name: String,
+    /// The estimate.
+    pub elpd: f64,
+    /// Its standard error.
+    pub se: f64,
+    /// The standard error of its difference from the best model's.
+    pub difference_se: f64,
+}
+
+/// Models from the best to the worst, each with the uncertainty of its score and of its deficit.
+pub fn comparison(scores: &[Score]) -> Figure {
+    let mut scores: Vec<&Score> = scores.iter().collect();
+    scores.sort_by(|a, b| b.elpd.total_cmp(&a.elpd));
+    let around = |centre: f64, se: f64| Spread {
+        centre,
+        inner: (centre - se, centre + se),
+        outer: (centre - 2.0 * se, centre + 2.0 * se),
+    };
+    let row = |(place, score): (usize, &&Score)| {
+        let deficit = (place > 0).then(|| around(score.elpd, score.difference_se));
+        (score.name.clone(), vec![Some(around(score.elpd, score.se)), deficit])
+    };
+    let table: Table = scores.iter().enumerate().map(row).collect();
+    let rows = Rows::new(("elpd_loo (higher is better)", "model"), [&table].into_iter());
+    let behind = Mark::Upright(scores.first().map_or(f64::NAN, |best| best.elpd));
+    let panel = Rows { behind, ..rows }.panel("", &table);
+    let names = ["error of the score".to_owned(), "error of the gap to the best".to_owned()];
+    figure("Leave-one-out comparison", vec![panel])
+        .with_note("Lines span one and two standard errors. The dashed line is the best score.")
+        .with_legend(keys(&names[..scores.len().min(2)], marker_swatch))
+}

@@ -1,0 +1,16 @@
+//! Pictures of chains and posteriors, as functions of plain arrays.
+//!
+//! Each function of [`kinds`] describes a [`Figure`]: panels of marks in the data's own units.
+//! The figure is laid out only when it is asked for SVG, PNG or terminal text, so each medium
+//! gets margins and ticks that suit it. Axes and the three output formats are `kuva`'s.
+
+mod figure;
+mod kde;
+pub mod kinds;
+mod paint;
+mod palette;
+mod panel;
+
+pub use figure::{Figure, SvgParts, Terminal};
+pub use kde::Kde;
+pub use panel::{Point, Spread};
