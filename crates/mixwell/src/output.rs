@@ -58,14 +58,14 @@ impl Output {
         &self.path
     }
 
-    /// Makes the file from whatever `contents` writes.
-    pub fn write(self, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    /// Makes the file from whatever `contents` writes, and returns its name.
+    pub fn write(self, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<PathBuf> {
         let (file, staged) = self.stage()?;
         let mut buffer = BufWriter::with_capacity(1 << 16, file);
         contents(&mut buffer)
             .and_then(|()| buffer.flush())
             .map_err(Error::io("write", staged.path()))?;
-        staged.publish().map(drop)
+        staged.publish()
     }
 
     /// Opens the new file under a temporary name, which it keeps until [`Staged::publish`].

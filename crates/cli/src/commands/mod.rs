@@ -1,6 +1,8 @@
 //! The commands, a file each: `Args` for clap, and `Args::run`.
 
 mod completions;
+mod merge;
+mod summary;
 
 use mixwell::Result;
 
@@ -9,6 +11,10 @@ use crate::Exit;
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
 pub enum Command {
+    /// Print a run's estimates and diagnostics, and the verdict
+    Summary(summary::Args),
+    /// Join chains that ran on different machines
+    Merge(merge::Args),
     /// Print a script that completes these commands in a shell
     Completions(completions::Args),
 }
@@ -17,6 +23,8 @@ impl Command {
     pub fn run(self) -> Result<Exit> {
         match self {
             Self::Completions(args) => args.run(),
+            Self::Merge(args) => args.run(),
+            Self::Summary(args) => args.run(),
         }
     }
 }

@@ -31,8 +31,8 @@ pub(crate) struct Identity {
 pub(crate) struct Checkpoint {
     /// Draws kept by then.
     pub draws: usize,
-    /// Times that the chain had been retuned.
-    pub retunes: usize,
+    /// Times that the chain had been retuned. It owes one for each that this is short of the goal's.
+    pub retunes: i64,
     /// Iterations of warm-up made.
     pub warmup: u64,
     /// Iterations since the last retuning that were not warm-up, kept or not.
@@ -52,9 +52,9 @@ pub(crate) struct Checkpoint {
 #[serde(default)]
 pub(crate) struct OperatorTally {
     pub name: String,
-    pub proposed: u64,
+    pub updates: u64,
     pub accepted: f64,
-    pub step_size: Option<f64>,
+    pub step: Option<f64>,
 }
 
 impl Chain {

@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use mixwell_data::Table;
+use mixwell_stats::Summary;
 use serde::{Deserialize, Serialize};
 
 pub use chain::Chain;
-pub(crate) use chain::{Checkpoint, Identity};
+pub(crate) use chain::{Checkpoint, Identity, OperatorTally};
 pub use variable::{Dimension, Variable};
 
 use crate::Options;
@@ -81,6 +82,9 @@ pub struct Fit {
     pub(crate) goal: Goal,
     pub(crate) path: Option<PathBuf>,
     pub(crate) torn: bool,
+    /// The most threads to use on it.
+    pub(crate) threads: usize,
+    pub(crate) diagnostics: OnceLock<Vec<Summary>>,
     names: OnceLock<Vec<String>>,
 }
 
@@ -97,7 +101,17 @@ impl Fit {
         assert!(chains.iter().all(|chain| chain.width() == specification.width()));
         let draws = chains.iter().map(Chain::len).min().unwrap_or(0);
         let goal = Goal { draws, retunes: 0, automatic: false, finished: true };
-        Self { specification, table, chains, goal, path: None, torn: false, names: OnceLock::new() }
+        Self {
+            specification,
+            table,
+            chains,
+            goal,
+            path: None,
+            torn: false,
+            threads: usize::MAX,
+            diagnostics: OnceLock::new(),
+            names: OnceLock::new(),
+        }
     }
 
     /// What the run is of.
@@ -151,6 +165,16 @@ impl Fit {
         self.chains.iter().map(Chain::len).filter(|&len| len > 0).min().unwrap_or(0)
     }
 
+    /// The number of draws in all chains together.
+    pub fn total_draws(&self) -> usize {
+        self.chains.iter().map(Chain::len).sum()
+    }
+
+    /// The threads to use for work on this run that would keep `worthwhile` of them busy.
+    pub(crate) fn threads_for(&self, worthwhile: usize) -> usize {
+        crate::parallel::threads_for(worthwhile.min(self.threads))
+    }
+
     /// One column's draws by chain, each [`draws_per_chain`](Self::draws_per_chain) long.
     pub fn draws(&self, column: usize) -> Vec<&[f64]> {
         let len = self.draws_per_chain();
@@ -175,7 +199,7 @@ impl Fit {
                 .torn
                 .then(|| "The run's file ends in a torn record, which was left out.".into());
         }
-        let made: usize = self.chains.iter().map(Chain::len).sum();
+        let made = self.total_draws();
         let wanted = self.goal.draws.saturating_mul(self.chains.len());
         let torn = if self.torn { ", and its file ends in a torn record" } else { "" };
         let advice = match self.path() {

@@ -20,8 +20,9 @@ const BATCH_DRAWS: usize = 32;
 
 impl Fit {
     /// Writes the run to a file, from which it can be opened or resumed.
-    pub fn save(&self, output: Output) -> Result<()> {
-        output.write(|out| self.write_whole(out))
+    pub fn save(&mut self, output: Output) -> Result<()> {
+        self.path = Some(output.write(|out| self.write_whole(out))?);
+        Ok(())
     }
 
     /// The bytes of the run's file.

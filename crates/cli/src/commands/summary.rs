@@ -1,0 +1,39 @@
+//! `mixwell summary RUN [VARIABLE...]`
+
+use std::path::PathBuf;
+
+use mixwell::{Fit, Frame, Result};
+
+use crate::Exit;
+use crate::terminal::{self, FormatArg};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The run file
+    run: PathBuf,
+    /// Show only these, such as sigma, "b[age]" or "b[*,virginica]"; the verdict is still on all
+    #[arg(value_name = "VARIABLE")]
+    variables: Vec<String>,
+    #[command(flatten)]
+    format: FormatArg,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Exit> {
+        let fit = Fit::open(&self.run)?;
+        fit.require_draws()?;
+        // The verdict says so if the run is partial.
+        fit.shortfall().filter(|_| !fit.is_partial()).inspect(|torn| terminal::warn(torn));
+        show(&fit, &fit.summary_of(&fit.select(&self.variables)?), None, self.format)?;
+        Ok(Exit::Success)
+    }
+}
+
+/// Prints a summary table, then its footnote, the operators' acceptance rates and the verdict.
+pub fn show(fit: &Fit, table: &Frame, footnote: Option<String>, format: FormatArg) -> Result<()> {
+    let operators = fit.operators().map(|operators| operators.to_string().trim_end().to_owned());
+    let remarks: Vec<_> =
+        footnote.into_iter().chain(operators).chain([fit.verdict().to_string()]).collect();
+    format.print(table)?;
+    format.remark(remarks.join("\n\n"))
+}
