@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashMapExt};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{DataError, excerpt};
-use crate::levels::{Interner, Levels, finite, logical, number_label};
+use crate::levels::{Levels, finite, logical, number_label};
 
 /// What a column holds, and so whether a formula takes it as a slope or as a factor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,6 +38,10 @@ pub(crate) struct Origin {
 impl Origin {
     pub(crate) fn new(file: &str) -> Self {
         Self { file: file.into(), rows: None }
+    }
+
+    pub(crate) fn place(&self, row: usize, column: &str) -> String {
+        format!("{}, row {}, column `{}`", self.file, self.row_number(row), excerpt(column))
     }
 
     pub(crate) fn row_number(&self, row: usize) -> usize {
@@ -78,7 +82,7 @@ impl Column {
             let number = |value: Option<i128>| value.map_or(f64::NAN, |value| value as i64 as f64);
             return Self::from_numbers(name, values.map(number).collect::<Arc<[f64]>>());
         }
-        let levels = sorted_levels(values.map(|value| value.map(|value| value.to_string())));
+        let levels = Levels::of_texts(values.map(|value| value.map(|value| value.to_string())));
         Self::new(name, Cells::Labels(levels, Kind::Number))
     }
 
@@ -95,21 +99,28 @@ impl Column {
         name: impl Into<String>,
         cells: impl IntoIterator<Item = Option<S>>,
     ) -> Self {
-        Self::new(name, Cells::Labels(sorted_levels(cells), Kind::Text))
+        Self::new(name, Cells::Labels(Levels::of_texts(cells), Kind::Text))
     }
 
     /// A column whose levels keep the order of `labels`. A code that points at no label is missing,
     /// and a label that no row has is dropped.
     pub fn from_codes(name: impl Into<String>, labels: &[impl AsRef<str>], codes: &[u32]) -> Self {
-        Self::restore(name, labels, codes, Kind::Categorical)
+        Self::from_levels(name, Kind::Categorical, labels, codes)
     }
 
-    /// Puts a column together again from its [`levels`](Self::levels) and [`kind`](Self::kind).
-    pub fn restore(
+    /// A column of `FALSE` and `TRUE`, in which `None` is missing.
+    pub fn from_truths(name: impl Into<String>, truths: &[Option<bool>]) -> Self {
+        let codes: Vec<u32> =
+            truths.iter().map(|truth| truth.map_or(Levels::MISSING, u32::from)).collect();
+        Self::from_levels(name, Kind::Text, &["FALSE", "TRUE"], &codes)
+    }
+
+    /// The column that has this [`kind`](Self::kind) and these [`levels`](Self::levels).
+    pub fn from_levels(
         name: impl Into<String>,
+        kind: Kind,
         labels: &[impl AsRef<str>],
         codes: &[u32],
-        kind: Kind,
     ) -> Self {
         let labels: Vec<_> = labels.iter().map(Some).collect();
         Self::new(name, Cells::Labels(Levels::in_order(&labels, codes), kind))
@@ -185,7 +196,9 @@ impl Column {
 
     fn not_a_number(&self, row: usize, label: &str) -> DataError {
         let advice = match self.kind() {
-            Kind::Number => "; correct it, or leave the cell blank if it is missing",
+            Kind::Number => {
+                "; correct it, leave the cell blank if it is missing, or use the column as a factor if it holds labels"
+            }
             _ => ", and this column is used as numbers",
         };
         self.error(row, format!("`{}` is not a number{advice}", excerpt(label)))
@@ -228,8 +241,7 @@ impl Column {
     /// A cell's place for a message, as in "iris.csv, row 3, column `Species`". `row` counts from 0
     /// here; the message counts the file's data rows from 1, whatever rows were dropped since.
     pub fn place(&self, row: usize) -> String {
-        let Origin { file, .. } = &self.origin;
-        format!("{file}, row {}, column `{}`", self.origin.row_number(row), excerpt(&self.name))
+        self.origin.place(row, &self.name)
     }
 
     /// An error about one cell.
@@ -295,12 +307,4 @@ impl PartialEq for Column {
                 _ => false,
             }
     }
-}
-
-fn sorted_levels<S: AsRef<str>>(cells: impl IntoIterator<Item = Option<S>>) -> Levels {
-    let mut interner = Interner::default();
-    let code = |cell: Option<S>| cell.map_or(Levels::MISSING, |text| interner.code(text.as_ref()));
-    let codes: Vec<u32> = cells.into_iter().map(code).collect();
-    let labels: Vec<_> = interner.into_texts().into_iter().map(Some).collect();
-    Levels::sorted(&labels, &codes)
 }

@@ -40,6 +40,10 @@ pub enum DataError {
 }
 
 impl DataError {
+    pub(crate) fn unreadable(file: &str, cause: std::io::Error) -> Self {
+        Self::Unreadable { file: file.into(), cause }
+    }
+
     pub(crate) fn malformed(file: &str, problem: impl ToString) -> Self {
         Self::Malformed { file: file.into(), problem: problem.to_string() }
     }

@@ -6,6 +6,9 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashMapExt};
 use serde::{Deserialize, Serialize};
 
+/// From here up, an `f64` cannot tell neighbouring integers apart.
+pub(crate) const EXACT_INTEGERS: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+
 /// The distinct labels of a column and a code for each row. Every label has at least one row.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Levels {
@@ -83,6 +86,16 @@ impl Levels {
         }
         let renumber = |&code: &u32| *renumbered.get(code as usize).unwrap_or(&Self::MISSING);
         Self { labels: kept.into(), codes: codes.iter().map(renumber).collect() }
+    }
+
+    /// The distinct texts among `cells`, sorted.
+    pub(crate) fn of_texts<S: AsRef<str>>(cells: impl IntoIterator<Item = Option<S>>) -> Self {
+        let mut interner = Interner::default();
+        let code =
+            |cell: Option<S>| cell.map_or(Self::MISSING, |text| interner.code(text.as_ref()));
+        let codes: Vec<u32> = cells.into_iter().map(code).collect();
+        let labels: Vec<_> = interner.into_texts().into_iter().map(Some).collect();
+        Self::sorted(&labels, &codes)
     }
 
     /// The distinct values of a numeric column, in increasing order.

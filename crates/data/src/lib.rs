@@ -17,10 +17,12 @@ mod error;
 mod levels;
 mod read;
 mod table;
+mod times;
 mod write;
 
 pub use column::{Column, Kind};
 pub use error::DataError;
 pub use levels::{LabelIndex, Levels, number_label};
 pub use table::Table;
+pub use times::Clock;
 pub use write::CsvWriter;

@@ -1,38 +1,54 @@
-//! Reading a table from a file.
+//! Reading a table from a file, whose format is told from its first bytes and not from its name.
 
+mod cells;
+mod numbers;
+mod parquet;
+mod source;
+mod text;
+mod xlsx;
+
+use std::io::Read;
 use std::path::Path;
 
-use crate::column::{Column, Origin};
 use crate::error::DataError;
 use crate::table::Table;
+use source::Source;
 
 impl Table {
-    /// Reads a file, or standard input if `path` is `-`.
+    /// Reads delimited text, Parquet or xlsx, plain or under gzip. The path `-` is standard input.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, DataError> {
-        let file = path.as_ref().display().to_string();
-        match std::fs::read(path) {
-            Ok(bytes) => Self::parse(&bytes, &file),
-            Err(cause) => Err(DataError::Unreadable { file, cause }),
+        let path = path.as_ref();
+        let piped = path == Path::new("-");
+        let name = if piped { "standard input".into() } else { path.display().to_string() };
+        let unreadable = |cause| DataError::unreadable(&name, cause);
+        let mut bytes = Vec::new();
+        if piped {
+            std::io::stdin().lock().read_to_end(&mut bytes).map_err(unreadable)?;
+        } else {
+            let metadata = path.metadata().map_err(unreadable)?;
+            if metadata.is_file() && metadata.len() > source::SMALL {
+                return read(Source::file(path, metadata.len(), &name));
+            }
+            bytes = std::fs::read(path).map_err(unreadable)?;
         }
+        Self::parse(&bytes, &name)
     }
 
     /// Reads the contents of a file, which messages will call `name`.
     pub fn parse(bytes: &[u8], name: &str) -> Result<Self, DataError> {
-        let text = String::from_utf8_lossy(bytes);
-        let mut lines = text.lines().filter(|line| !line.trim().is_empty()).map(|line| {
-            line.split(',').map(|cell| cell.trim().trim_matches('"')).collect::<Vec<_>>()
-        });
-        let header = lines.next().ok_or_else(|| DataError::malformed(name, "the file is empty"))?;
-        let rows: Vec<_> = lines.collect();
-        let column = |(place, name): (usize, &&str)| {
-            let cells = rows.iter().map(|row| row.get(place).filter(|&&c| !matches!(c, "" | "NA")));
-            let numbers = cells.clone().map(|cell| cell.map_or(Ok(f64::NAN), |cell| cell.parse()));
-            match numbers.collect::<Result<Vec<f64>, _>>() {
-                Ok(values) => Column::from_numbers(*name, values),
-                Err(_) => Column::from_optional_text(*name, cells),
-            }
-        };
-        let columns = header.iter().enumerate().map(column).collect();
-        Ok(Self::checked(columns, rows.len(), Origin::new(name))?.with_notes(Vec::new()))
+        read(Source::memory(bytes, name))
+    }
+}
+
+fn read(source: Source) -> Result<Table, DataError> {
+    let refuse = |problem| Err(DataError::malformed(source.name, problem));
+    match source.start(8)?[..] {
+        [0x1f, 0x8b, ..] if !source.gzip => read(Source { gzip: true, ..source }),
+        [b'P', b'A', b'R', b'1', 0x15, ..] => parquet::read(source),
+        [b'P', b'K', 3, 4, ..] => xlsx::read(source),
+        [0xd0, 0xcf, 0x11, 0xe0, ..] => {
+            refuse("this is an old or password-protected Excel file; save it as plain xlsx or CSV")
+        }
+        _ => text::read(source),
     }
 }

@@ -121,7 +121,7 @@ fn read_table(
                     LevelKind::Text => Kind::Text,
                     LevelKind::Categorical => Kind::Categorical,
                 };
-                Column::restore(column.name, &labels, &read_cells(reader, record)?, kind)
+                Column::from_levels(column.name, kind, &labels, &read_cells(reader, record)?)
             }
         });
     }

@@ -1,0 +1,176 @@
+//! Cutting text into cells.
+//!
+//! General CSV readers hand over a cell's bytes, which must then be scanned again. Here a number is
+//! parsed where it lies, and the cursor also takes padding round quotes and runs of spaces.
+
+use std::borrow::Cow;
+
+use memchr::{memchr, memrchr2};
+
+/// What stands between cells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Separator {
+    Byte(u8),
+    /// Any run of spaces and tabs.
+    Spaces,
+    /// A tab or at least two spaces, so that a label may hold one.
+    Gaps,
+    /// There is one column.
+    None,
+}
+
+impl Separator {
+    #[inline]
+    fn is_padding(self, byte: u8) -> bool {
+        byte == b' ' || (byte == b'\t' && self != Self::Byte(b'\t'))
+    }
+
+    fn is_blanks(self) -> bool {
+        matches!(self, Self::Spaces | Self::Gaps)
+    }
+
+    /// The end of the last whole record of `bytes`, which start at the start of one.
+    pub(super) fn last_record_end(self, bytes: &[u8]) -> Option<usize> {
+        // The last byte is held back, since it may be half of a CRLF or of a doubled quote.
+        let limit = bytes.len().checked_sub(1)?;
+        let (mut from, mut found) = (0, None);
+        loop {
+            let quote = memchr(b'"', &bytes[from..limit]).map_or(limit, |at| from + at);
+            found = memrchr2(b'\n', b'\r', &bytes[from..quote]).map(|at| from + at).or(found);
+            let opens = quote < limit && self.opens_cell(&bytes[..quote]);
+            let end = if opens { closing_quote(bytes, quote + 1).unwrap_or(limit) } else { quote };
+            if end >= limit {
+                return found.map(|at| at + if bytes[at..].starts_with(b"\r\n") { 2 } else { 1 });
+            }
+            from = end + 1;
+        }
+    }
+
+    /// Whether a quote after `before` is the first thing in its cell.
+    fn opens_cell(self, before: &[u8]) -> bool {
+        let padding = before.iter().rev().take_while(|&&byte| self.is_padding(byte)).count();
+        match before[..before.len() - padding].last() {
+            None | Some(b'\n' | b'\r') => true,
+            Some(&byte) => self == Self::Byte(byte) || (self.is_blanks() && padding > 0),
+        }
+    }
+}
+
+fn closing_quote(bytes: &[u8], mut from: usize) -> Option<usize> {
+    loop {
+        let quote = from + memchr(b'"', &bytes[from..])?;
+        if bytes.get(quote + 1) != Some(&b'"') {
+            return Some(quote);
+        }
+        from = quote + 2;
+    }
+}
+
+/// A cell opens with a quotation mark that does not close where a cell ends.
+pub(super) struct Unclosed;
+
+/// A cell's text, without padding or quotes.
+pub(super) struct Cell<'a> {
+    pub(super) text: Cow<'a, str>,
+    pub(super) quoted: bool,
+}
+
+pub(super) struct Cursor<'a> {
+    text: &'a str,
+    separator: Separator,
+    /// The offset of the next byte.
+    pub(super) at: usize,
+    /// Line ends passed so far.
+    pub(super) lines: usize,
+}
+
+impl<'a> Cursor<'a> {
+    pub(super) fn new(text: &'a str, separator: Separator) -> Self {
+        Self { text, separator, at: 0, lines: 0 }
+    }
+
+    pub(super) fn is_done(&self) -> bool {
+        self.at >= self.text.len()
+    }
+
+    #[inline]
+    fn byte(&self, at: usize) -> u8 {
+        self.text.as_bytes().get(at).copied().unwrap_or(b'\n')
+    }
+
+    #[inline]
+    fn past_padding(&self, mut at: usize) -> usize {
+        while self.separator.is_padding(self.byte(at)) {
+            at += 1;
+        }
+        at
+    }
+
+    #[inline]
+    fn ends_cell(&self, at: usize) -> bool {
+        match (self.byte(at), self.separator) {
+            (b'\n' | b'\r', _) => true,
+            (byte, Separator::Byte(separator)) => byte == separator,
+            (b' ' | b'\t', Separator::Spaces) | (b'\t', Separator::Gaps) => true,
+            (b' ', Separator::Gaps) => matches!(self.byte(at + 1), b' ' | b'\t'),
+            _ => false,
+        }
+    }
+
+    /// Takes the cell if it is a bare number with a decimal point, and less in size than `limit`.
+    #[inline]
+    pub(super) fn number(&mut self, limit: f64) -> Option<f64> {
+        let rest = self.text.as_bytes().get(self.at..)?;
+        let (value, len) = fast_float2::parse_partial::<f64, _>(rest).ok()?;
+        (value.abs() < limit && self.ends_cell(self.at + len)).then(|| {
+            self.at += len;
+            value
+        })
+    }
+
+    /// Takes the cell, whatever it holds.
+    pub(super) fn cell(&mut self) -> Result<Cell<'a>, Unclosed> {
+        let start = self.past_padding(self.at);
+        let mut end = start;
+        if self.byte(start) == b'"' {
+            let close = closing_quote(self.text.as_bytes(), start + 1).ok_or(Unclosed)?;
+            let inside = &self.text[start + 1..close];
+            let breaks = inside.bytes().filter(|&byte| byte == b'\n').count();
+            end = close + 1;
+            if self.ends_cell(end) || self.ends_cell(self.past_padding(end)) {
+                self.at = end;
+                self.lines += breaks;
+                let text = if inside.contains('"') {
+                    inside.replace("\"\"", "\"").into()
+                } else {
+                    inside.into()
+                };
+                return Ok(Cell { text, quoted: true });
+            }
+            // `"Big" Jim` is one label as it stands, but a stray quote must not swallow lines.
+            if breaks > 0 || inside.contains('\r') {
+                return Err(Unclosed);
+            }
+        }
+        while !self.ends_cell(end) {
+            end += 1;
+        }
+        self.at = end;
+        Ok(Cell { text: self.text[start..end].trim_ascii_end().into(), quoted: false })
+    }
+
+    /// Steps over what follows a cell, and says whether the record goes on.
+    #[inline]
+    pub(super) fn advance(&mut self) -> bool {
+        self.at = self.past_padding(self.at);
+        let byte = self.byte(self.at);
+        if matches!(byte, b'\n' | b'\r') {
+            self.at += if byte == b'\r' && self.byte(self.at + 1) == b'\n' { 2 } else { 1 };
+            self.at = self.at.min(self.text.len());
+            self.lines += 1;
+            return false;
+        }
+        self.at += usize::from(!self.separator.is_blanks());
+        true
+    }
+}

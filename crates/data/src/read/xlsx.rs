@@ -1,0 +1,90 @@
+//! Excel workbooks. A worksheet has the titles, gaps and stray words of any file that people type,
+//! so it is transcribed to CSV and read as that.
+
+use std::io::{Cursor, Read, Seek};
+
+use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
+
+use super::source::{LARGEST_UNPACKED, Source};
+use super::text::{Writer, read_str};
+use crate::error::{DataError, excerpt};
+use crate::levels::number_label;
+use crate::table::Table;
+
+/// Reads the first visible worksheet that has any cells.
+pub(super) fn read(source: Source) -> Result<Table, DataError> {
+    let refuse = |cause: XlsxError| {
+        DataError::malformed(
+            source.name,
+            format!("this zip file cannot be read as an xlsx workbook: {cause}"),
+        )
+    };
+    let mut workbook = Xlsx::new(Cursor::new(source.all()?)).map_err(refuse)?;
+    let sheets: Vec<String> = (workbook.sheets_metadata().iter())
+        .filter(|sheet| sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible)
+        .map(|sheet| sheet.name.clone())
+        .collect();
+    for sheet in &sheets {
+        let text = transcribe(&mut workbook, sheet).map_err(refuse)?;
+        if !text.is_empty() {
+            let note = format!(
+                "{}: of {} sheets, `{}` was read",
+                source.name,
+                sheets.len(),
+                excerpt(sheet)
+            );
+            let notes = if sheets.len() > 1 { vec![note] } else { Vec::new() };
+            return read_str(&text, source.name, Writer::Sheet, notes);
+        }
+    }
+    Err(DataError::malformed(source.name, "the workbook is empty"))
+}
+
+fn transcribe(workbook: &mut Xlsx<impl Read + Seek>, sheet: &str) -> Result<String, XlsxError> {
+    let mut cells = workbook.worksheet_cells_reader(sheet)?;
+    let (mut text, mut at) = (String::new(), None);
+    while let Some(cell) = cells.next_cell()? {
+        let Some(spelling) = spell(cell.get_value()) else { continue };
+        let (row, column) = cell.get_position();
+        if at.is_some_and(|at| (row, column) <= at) {
+            return Err(XlsxError::Unexpected("its cells are out of order"));
+        }
+        let (last_row, last_column) = at.replace((row, column)).unwrap_or((0, 0));
+        let commas = if row == last_row { column - last_column } else { column } as usize;
+        let line_ends = (row - last_row) as usize;
+        if text.len() + commas + line_ends > LARGEST_UNPACKED {
+            return Err(XlsxError::Unexpected("the sheet holds over 512 MB"));
+        }
+        text.extend(std::iter::repeat_n('\n', line_ends).chain(std::iter::repeat_n(',', commas)));
+        text.push_str(&spelling);
+    }
+    Ok(text)
+}
+
+/// A cell as CSV, unless it is empty.
+fn spell(cell: &DataRef) -> Option<String> {
+    let quoted =
+        |text: &str| (!text.is_empty()).then(|| format!("\"{}\"", text.replace('"', "\"\"")));
+    match cell {
+        DataRef::Empty => None,
+        DataRef::Int(value) => Some(value.to_string()),
+        DataRef::Float(value) => Some(number_label(*value)),
+        DataRef::Bool(truth) => Some(if *truth { "TRUE" } else { "FALSE" }.into()),
+        DataRef::SharedString(text) => quoted(text),
+        DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
+            quoted(text)
+        }
+        DataRef::Error(error) => quoted(&error.to_string()),
+        DataRef::DateTime(time) if time.is_duration() => Some(number_label(time.as_f64())),
+        DataRef::DateTime(time) => {
+            let (year, month, day, hour, minute, second, _) = time.to_ymd_hms_milli();
+            let date = format!("{year:04}-{month:02}-{day:02}");
+            let clock = format!("{hour:02}:{minute:02}:{second:02}");
+            Some(match time.as_f64() {
+                days if days < 1.0 => clock,
+                days if days.fract() == 0.0 => date,
+                _ => format!("{date} {clock}"),
+            })
+        }
+    }
+}
