@@ -4,6 +4,7 @@
 //! nodes, and a [`Plan`] evaluates both together with no tape and no allocation.
 
 mod dense;
+mod exec;
 mod expr;
 mod gradient;
 mod graph;
@@ -11,12 +12,15 @@ mod op;
 pub mod plain;
 mod plan;
 mod recur;
+mod reduce;
 mod shape;
 mod shared;
 mod simplify;
+mod tiles;
 
+pub use exec::Evaluator;
 pub use expr::{Expr, Operand};
 pub use graph::{Graph, NodeId};
 pub use op::{Special, Unary};
-pub use plan::{Evaluator, Plan};
+pub use plan::Plan;
 pub use shared::Matrix;

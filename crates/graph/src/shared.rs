@@ -2,7 +2,9 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+use crate::tiles::Tiles;
 
 /// Hashes a long array by a sample. Equal arrays still collide, and equality settles the rest.
 fn sample_hash(len: usize, word: impl Fn(usize) -> u64) -> u64 {
@@ -64,24 +66,49 @@ impl Hash for Index {
 }
 
 /// A matrix of data, which shares its columns with their table.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Matrix(Arc<[Values]>);
+#[derive(Clone, Debug)]
+pub struct Matrix {
+    columns: Arc<[Values]>,
+    /// One rearranged copy serves every plan that is alive.
+    tiles: Arc<Mutex<Weak<Tiles>>>,
+}
 
 impl Matrix {
     /// Panics unless there is a column, and all columns have one length.
     pub fn new(columns: Vec<Arc<[f64]>>) -> Self {
         assert!(!columns.is_empty(), "a matrix needs a column");
         assert!(columns.iter().all(|c| c.len() == columns[0].len()), "ragged matrix");
-        Self(columns.into_iter().map(Values).collect())
+        Self { columns: columns.into_iter().map(Values).collect(), tiles: Arc::default() }
     }
 
     /// The number of rows.
     pub fn rows(&self) -> usize {
-        self.0[0].0.len()
+        self.columns[0].0.len()
     }
 
     /// The columns, in order.
     pub fn columns(&self) -> impl ExactSizeIterator<Item = &Arc<[f64]>> {
-        self.0.iter().map(|column| &column.0)
+        self.columns.iter().map(|column| &column.0)
+    }
+
+    pub(crate) fn tiles(&self) -> Arc<Tiles> {
+        let mut cached = self.tiles.lock().unwrap_or_else(PoisonError::into_inner);
+        let tiles = cached.upgrade().unwrap_or_else(|| Arc::new(Tiles::new(self)));
+        *cached = Arc::downgrade(&tiles);
+        tiles
+    }
+}
+
+impl PartialEq for Matrix {
+    fn eq(&self, other: &Self) -> bool {
+        self.columns == other.columns
+    }
+}
+
+impl Eq for Matrix {}
+
+impl Hash for Matrix {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.columns.iter().take(4).for_each(|column| column.hash(state));
     }
 }

@@ -106,20 +106,20 @@ pub fn ln_1p<S: Simd>(x: f64x8<S>) -> f64x8<S> {
     ln(sum) + lost.abs().simd_lt(1.0).select(lost, like(x, 0.0))
 }
 
-/// Stirling's series is accurate from here up.
-const STIRLING_FROM: usize = 10;
-
-/// Moves small `x` up to where Stirling's series holds. Gives the new argument, the product
+/// Moves `x` up past 10, where Stirling's series holds. Gives the new argument, the product
 /// `x (x + 1) …` of the steps taken, and that product's derivative.
 #[inline(always)]
 fn shift_up<S: Simd>(x: f64x8<S>) -> [f64x8<S>; 3] {
-    let small = x.simd_lt(STIRLING_FROM as f64);
-    let (mut product, mut slope) = (x, like(x, 1.0));
-    for k in 1..STIRLING_FROM {
-        slope = slope.mul_add(x + k as f64, product);
-        product *= x + k as f64;
+    let small = x.simd_lt(10.0);
+    // The factors pair off from the two ends: (x + k)(x + 9 - k) = u + k(9 - k).
+    let u = x * (x + 9.0);
+    let (mut product, mut slope) = (u, like(x, 1.0));
+    for offset in [8.0, 14.0, 18.0, 20.0] {
+        slope = slope.mul_add(u + offset, product);
+        product *= u + offset;
     }
-    let shifted = small.select(x + STIRLING_FROM as f64, x);
+    slope *= x.mul_add(2.0, 9.0);
+    let shifted = small.select(x + 10.0, x);
     [shifted, small.select(product, like(x, 1.0)), small.select(slope, like(x, 0.0))]
 }
 

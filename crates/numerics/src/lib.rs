@@ -5,9 +5,11 @@
 pub mod elementary;
 mod isa;
 mod lanes;
+mod matrix;
 pub mod rows;
 pub mod special;
 
 pub use fearless_simd;
 pub use isa::Isa;
 pub use lanes::{LANES, Pack, Padded, first_lanes};
+pub use matrix::Dense;

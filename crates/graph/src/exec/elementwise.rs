@@ -1,0 +1,80 @@
+//! Kernels that map rows to rows.
+
+use fearless_simd::{f64x8, prelude::*};
+use mixwell_numerics::{LANES, elementary};
+
+use super::address::Address;
+use super::{Block, Routine, routine};
+use crate::op::{Binary, Op, Special, Unary};
+use crate::plan::{Fused, Kernel};
+
+pub(super) fn routine<S: Simd>(
+    simd: S,
+    kernel: &Kernel,
+    args: &[Address],
+    out: Address,
+) -> Routine {
+    macro_rules! map {
+        (|$($x:ident),*| $value:expr) => {{
+            let &[$($x),*] = args else { unreachable!("{kernel:?} has other operands") };
+            routine!(simd, |Block { start, len, .. }| {
+                let (out, $($x),*) = (out.block(start), $($x.block(start)),*);
+                for pack in 0..len.div_ceil(LANES) {
+                    $(let $x = $x.load(simd, pack * LANES);)*
+                    out.store(pack * LANES, $value);
+                }
+            })
+        }};
+    }
+    macro_rules! all {
+        ($value:expr) => {
+            f64x8::splat(simd, $value)
+        };
+    }
+    match kernel {
+        Kernel::Copy => map!(|x| x),
+        Kernel::Fused(Fused::MulAdd) => map!(|a, b, c| a.mul_add(b, c)),
+        Kernel::Fused(Fused::MulSub) => map!(|a, b, c| a.mul_sub(b, c)),
+        Kernel::Fused(Fused::SubMul) => map!(|a, b, c| (-a).mul_add(b, c)),
+        Kernel::Map(Op::Select) => map!(|c, a, b| c.simd_eq(0.0).select(b, a)),
+        Kernel::Map(Op::Unary(function)) => match function {
+            Unary::Exp => map!(|x| elementary::exp(x)),
+            Unary::ExpM1 => map!(|x| elementary::exp_m1(x)),
+            Unary::ExpNegAbs => map!(|x| elementary::exp(-x.abs())),
+            Unary::Ln => map!(|x| elementary::ln(x)),
+            Unary::Ln1p => map!(|x| elementary::ln_1p(x)),
+            Unary::LnGamma => map!(|x| elementary::ln_gamma(x)),
+            Unary::Digamma => map!(|x| elementary::digamma(x)),
+            Unary::Sqrt => map!(|x| x.sqrt()),
+            Unary::Square => map!(|x| x * x),
+            Unary::Recip => map!(|x| all!(1.0) / x),
+            Unary::Abs => map!(|x| x.abs()),
+            Unary::Sign => map!(|x| x.abs().simd_gt(0.0).select(all!(1.0).copysign(x), all!(0.0))),
+            Unary::Softplus | Unary::InvLogit => unreachable!("plans expand {function:?}"),
+        },
+        Kernel::Map(Op::Binary(function)) => match function {
+            Binary::Add => map!(|a, b| a + b),
+            Binary::Sub => map!(|a, b| a - b),
+            Binary::Mul => map!(|a, b| a * b),
+            Binary::MulOrZero => map!(|a, b| a.simd_eq(0.0).select(all!(0.0), a * b)),
+            Binary::Min => map!(|a, b| (a.simd_lt(b) | a.is_nan()).select(a, b)),
+            Binary::Max => map!(|a, b| (a.simd_gt(b) | a.is_nan()).select(a, b)),
+            Binary::Less => map!(|a, b| a.simd_lt(b).select(all!(1.0), all!(0.0))),
+            Binary::LessOrEqual => map!(|a, b| a.simd_le(b).select(all!(1.0), all!(0.0))),
+            Binary::Equal => map!(|a, b| a.simd_eq(b).select(all!(1.0), all!(0.0))),
+            Binary::Logistic => map!(|x, t| x.simd_lt(0.0).select(t, all!(1.0)) / (t + 1.0)),
+        },
+        Kernel::Map(op) => one_at_a_time(op.clone(), args.to_vec(), out),
+        _ => unreachable!("{kernel:?} is not elementwise"),
+    }
+}
+
+pub(super) fn one_at_a_time(op: Op, args: Vec<Address>, out: Address) -> Routine {
+    Box::new(move |Block { start, len, .. }| {
+        let mut x = [0.0; Special::MAX_ARGUMENTS];
+        for row in 0..len {
+            x.iter_mut().zip(&args).for_each(|(x, arg)| *x = arg.block(start).get(row));
+            out.block(start).set(row, op.element(&x[..args.len()]));
+        }
+    })
+}

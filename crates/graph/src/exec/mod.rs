@@ -1,0 +1,132 @@
+//! Running a plan. Each step becomes a closure that is bound to its addresses and compiled for one
+//! instruction set, so that an evaluation is a list of calls with nothing to decode or allocate.
+
+mod address;
+mod elementwise;
+mod loops;
+mod reductions;
+mod scalars;
+mod whole;
+
+use std::sync::Arc;
+
+use fearless_simd::Simd;
+use mixwell_numerics::{Isa, dispatch};
+
+use self::address::{Address, Binder, Memory};
+use self::loops::{BoundLoop, Team};
+use crate::plan::{Kernel, Layout, Stage, Step};
+
+/// The rows that a kernel is to work on.
+#[derive(Clone, Copy)]
+struct Block {
+    start: usize,
+    len: usize,
+    /// Whether sums start afresh here.
+    is_first: bool,
+}
+
+type Routine = Box<dyn FnMut(Block) + Send>;
+
+/// Makes a [`Routine`] whose body is compiled for `$simd`'s instruction set.
+macro_rules! routine {
+    ($simd:ident, |$block:pat_param| $body:expr) => {
+        Box::new(move |$block: Block| {
+            $simd.vectorize(
+                #[inline(always)]
+                || $body,
+            )
+        })
+    };
+}
+use routine;
+
+enum Action {
+    Once(Routine, usize),
+    Loop(BoundLoop),
+}
+
+/// A plan with the memory to run it.
+pub struct Evaluator {
+    actions: Vec<Action>,
+    inputs: Address,
+    knobs: Address,
+    outputs: Vec<Address>,
+    team: Option<Team>,
+    /// The addresses point into these two.
+    _memory: Memory,
+    layout: Arc<Layout>,
+}
+
+impl Evaluator {
+    pub(crate) fn new(layout: Arc<Layout>, isa: Isa) -> Self {
+        let memory = Memory::new(layout.memory);
+        let binder = Binder::new(&memory, None);
+        layout.numbers.iter().for_each(|&(offset, value)| memory.at(offset, 1).write()[0] = value);
+        let actions = dispatch!(isa, simd => actions(simd, isa, &layout, &memory));
+        Self {
+            actions,
+            inputs: memory.at(0, layout.inputs),
+            knobs: memory.at(layout.inputs, layout.knobs),
+            outputs: layout.outputs.iter().map(|output| binder.bind(output)).collect(),
+            team: None,
+            _memory: memory,
+            layout,
+        }
+    }
+
+    /// Lets the loops over many rows use up to `threads` threads. No result changes.
+    pub fn use_threads(&mut self, threads: usize) {
+        let segments = self.layout.stages.iter().map(|stage| match stage {
+            Stage::Loop(rows) => rows.segments,
+            _ => 1,
+        });
+        self.team = Team::new(threads.min(segments.max().unwrap_or(1)));
+    }
+
+    /// Sets all the knobs.
+    pub fn set_knobs(&mut self, knobs: &[f64]) {
+        self.knobs.write().copy_from_slice(knobs);
+    }
+
+    /// Evaluates the outputs at the given inputs.
+    #[inline]
+    pub fn run(&mut self, inputs: &[f64]) {
+        self.inputs.write().copy_from_slice(inputs);
+        for action in &mut self.actions {
+            match action {
+                Action::Once(routine, rows) => {
+                    routine(Block { start: 0, len: *rows, is_first: true })
+                }
+                Action::Loop(rows) => rows.run(self.team.as_ref()),
+            }
+        }
+    }
+
+    /// The values of an output in the last run.
+    #[inline]
+    pub fn output(&self, position: usize) -> &[f64] {
+        self.outputs[position].read()
+    }
+}
+
+fn actions<S: Simd>(simd: S, isa: Isa, layout: &Layout, memory: &Memory) -> Vec<Action> {
+    let binder = Binder::new(memory, None);
+    let bind = |step: &Step, binder: &Binder| -> Routine {
+        let args: Vec<_> = step.args.iter().map(|arg| binder.bind(arg)).collect();
+        let out = binder.bind(&step.out);
+        match &step.kernel {
+            Kernel::Whole(op) => whole::routine(simd, isa, op, args, out),
+            kernel @ (Kernel::Map(_) | Kernel::Fused(_) | Kernel::Copy) => {
+                elementwise::routine(simd, kernel, &args, out)
+            }
+            kernel => reductions::routine(simd, kernel, &args, out),
+        }
+    };
+    let action = |stage: &Stage| match stage {
+        Stage::Scalars(steps) => Action::Once(scalars::routine(simd, steps, &binder), 1),
+        Stage::Once(step) => Action::Once(bind(step, &binder), step.rows),
+        Stage::Loop(rows) => Action::Loop(BoundLoop::new(rows, memory, &bind)),
+    };
+    layout.stages.iter().map(action).collect()
+}

@@ -1,0 +1,47 @@
+//! From expressions to a plan: choose kernels, put them in order, and give each value a place.
+//!
+//! Work on long vectors is gathered into loops over blocks of rows. A loop runs the density and its
+//! derivatives on one block while that block is in the first-level cache.
+
+mod layout;
+mod schedule;
+mod select;
+
+use std::sync::Arc;
+
+use mixwell_numerics::Isa;
+
+pub(crate) use layout::{Layout, Loop, Place, Stage, Step};
+pub(crate) use select::{Fused, Kernel};
+
+use crate::exec::Evaluator;
+use crate::expr::Expr;
+use crate::graph::Graph;
+
+/// A recipe for evaluating some expressions. It outlives their graph, and threads can share it.
+#[derive(Clone)]
+pub struct Plan(Arc<Layout>);
+
+impl Plan {
+    /// Plans the evaluation of `outputs`.
+    pub fn new<'g>(graph: &'g Graph, outputs: &[Expr<'g>]) -> Self {
+        let (tasks, outputs) = select::tasks(graph, outputs);
+        let order = schedule::order(&tasks);
+        Self(Arc::new(Layout::new(&tasks, &order, &outputs, graph.input_len(), graph.knob_len())))
+    }
+
+    /// An evaluator on the best instruction set, with every knob at zero.
+    pub fn evaluator(&self) -> Evaluator {
+        self.evaluator_on(Isa::chosen())
+    }
+
+    /// An evaluator on the given instruction set.
+    pub fn evaluator_on(&self, isa: Isa) -> Evaluator {
+        Evaluator::new(Arc::clone(&self.0), isa)
+    }
+
+    /// A rough count of the arithmetic in one evaluation.
+    pub fn cost(&self) -> usize {
+        self.0.cost
+    }
+}

@@ -1,0 +1,69 @@
+//! Less data, exactly: sums over rows rewritten as equal sums over fewer rows.
+//!
+//! A sum is split into its terms. The square of something linear in the parameters is reduced by a
+//! QR decomposition; a choice that the data makes is split into its two sets of rows; and rows
+//! that a term cannot tell apart are merged into one with a weight.
+
+mod merge;
+mod rows;
+mod squares;
+mod terms;
+
+use self::terms::Term;
+use crate::expr::Expr;
+use crate::graph::Graph;
+use crate::op::{Op, Unary};
+
+/// Shorter sums take no longer than a reduced one would.
+const MIN_ROWS: usize = 17;
+
+/// How many choices within choices are split into their rows.
+const MAX_SPLITS: usize = 4;
+
+impl Graph {
+    /// Expressions with the same values as `outputs`, up to rounding, that cost less to evaluate.
+    /// Call it before taking a gradient.
+    pub fn reduce<'g>(&'g self, outputs: &[Expr<'g>]) -> Vec<Expr<'g>> {
+        self.rewrite(outputs, |old, args| {
+            (old.node().op == Op::Sum).then(|| sum(args[0], MAX_SPLITS))
+        })
+    }
+}
+
+fn sum(rows: Expr<'_>, splits: usize) -> Expr<'_> {
+    let Some(terms) = terms::expand(rows) else { return rows.sum() };
+    let (len, mut total, mut rest) = (rows.len(), rows.graph().scalar(0.0), Vec::new());
+    for term in terms {
+        let reduced = match term.atom {
+            None => Some(term.column.broadcast(len).sum()),
+            Some(_) if len < MIN_ROWS => None,
+            Some(atom) => match atom.node().op {
+                Op::Unary(Unary::Square) => squares::reduce(atom.arg(0), term.column),
+                Op::Select if splits > 0 => split(atom, term.column, splits - 1),
+                _ => None,
+            },
+        };
+        match reduced {
+            Some(reduced) => total = total + term.factor * reduced,
+            None => rest.push(term),
+        }
+    }
+    total
+        + if len < MIN_ROWS {
+            Term::sum_all(rows.graph(), &rest)
+        } else {
+            merge::sum(rows.graph(), &rest, len)
+        }
+}
+
+/// The weighted sum of a `select` whose condition is data, with each branch on its own rows alone.
+fn split<'g>(choice: Expr<'g>, weights: Expr<'g>, splits: usize) -> Option<Expr<'g>> {
+    let condition = choice.arg(0).constant()?;
+    let (taken, not): (Vec<u32>, Vec<u32>) =
+        (0..choice.len() as u32).partition(|&row| condition[row as usize] != 0.0);
+    let branch = |position, rows: &[u32]| {
+        let kept = rows::restrict(&[choice.arg(position), weights], rows);
+        sum((kept[0] * kept[1]).broadcast(rows.len()), splits)
+    };
+    Some(branch(1, &taken) + branch(2, &not))
+}

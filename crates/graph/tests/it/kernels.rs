@@ -1,0 +1,150 @@
+//! Each operation, at lengths on both sides of a pack and of a block.
+
+use mixwell_graph::{Expr, Graph, Matrix, Plan, plain};
+
+use crate::{assert_close, check, noise, positions};
+
+const LENGTHS: [usize; 10] = [1, 2, 7, 8, 9, 41, 255, 256, 257, 700];
+
+/// Sums with irregular weights, so that no error in one row can hide behind another.
+fn blend(x: Expr) -> Expr {
+    (x * x.graph().data(noise(x.len(), 5))).sum()
+}
+
+#[test]
+fn elementwise_functions() {
+    let functions: [for<'g> fn(Expr<'g>, Expr<'g>) -> Expr<'g>; 16] = [
+        |x, y| (x * y).exp() - x.exp_m1() / (y + 3.0),
+        |x, y| (x + 2.0).ln() * (0.5 * y).ln_1p(),
+        |x, y| (x.square() + 0.1).sqrt() + y.abs() * x,
+        |x, y| (30.0 * x).softplus() + (5.0 * y).inv_logit(),
+        |x, y| (x - y).inv_logit().ln() + (-(x * 3.0).inv_logit()).ln_1p(),
+        |x, y| (8.0 * x + 9.0).ln_gamma() + (y + 1.5).digamma(),
+        |x, y| x.min(y) + 2.0 * x.max(y * 0.5),
+        |x, y| x.lt(y) * x + x.le(0.2) * y + x.eq(y) + x.sign(),
+        |x, y| x.lt(0.0).select((-x).sqrt(), x.ln() * y),
+        |x, y| x.exp().pow(y) + (x + 2.0).pow(y) + x.pow(3.0) + (y + 2.0).pow(-2.0),
+        |x, y| x.graph().data(noise(x.len(), 1)).max(0.0).pow(y.at(0) + 2.0),
+        |x, y| x.max(0.0).mul_or_zero(x.abs().ln() + y),
+        |x, y| (x - x.sum() / 3.0).square() * (y * x).sum().inv_logit(),
+        |x, y| (x.exp() * (y.exp() + 1.0)).ln() / x.exp() + (1.0 - y.inv_logit()).ln(),
+        |x, y| x.cumulative_sum() * y,
+        |x, y| {
+            x.graph()
+                .concat(&[y.at(0), x, y.exp()])
+                .slice(1, x.len() + 1)
+                .square()
+                .slice(1, x.len())
+        },
+    ];
+    for (function, len) in functions.iter().flat_map(|f| LENGTHS.map(|len| (f, len))) {
+        for other in [1, len] {
+            let graph = Graph::new();
+            check(blend(function(graph.input(len), graph.input(other))));
+        }
+    }
+}
+
+#[test]
+fn gathers_and_scatters() {
+    for (len, bins) in LENGTHS.into_iter().flat_map(|len| [1, 3, 40].map(|bins| (len, bins))) {
+        let runs = (0..len).map(|i| (i * bins / len) as u32).collect();
+        let cycles = (0..len).map(|i| (i % bins) as u32).collect();
+        for index in [positions(len, bins, 2), runs, cycles] {
+            let graph = Graph::new();
+            let (effects, rows) = (graph.input(bins), graph.input(len));
+            let spread = ((effects.gather(&index) + effects.at(0)).exp() * rows).inv_logit();
+            check(blend(spread.scatter(&index, bins).square()) + blend(spread));
+        }
+    }
+}
+
+#[test]
+fn products_with_data() {
+    for (len, width) in LENGTHS.into_iter().flat_map(|len| [1, 2, 15].map(|width| (len, width))) {
+        let graph = Graph::new();
+        let matrix = Matrix::new((0..width).map(|j| noise(len, j).into()).collect());
+        let eta = graph.input(1) + graph.matvec(&matrix, graph.input(width));
+        check(eta.softplus().sum() + blend(eta * graph.input(len)));
+    }
+}
+
+#[test]
+fn dense_linear_algebra() {
+    for (n, m) in [(1, 3), (2, 1), (3, 18), (9, 1), (17, 5)] {
+        let graph = Graph::new();
+        let (root, rows) = (graph.input(n * n), graph.input(m * n));
+        let identity: Vec<f64> = (0..n * n).map(|i| f64::from(i / n == i % n)).collect();
+        let covariance = root.matmul(root.transpose(n, n), n, n, n) + graph.data(identity);
+        check(blend(rows.gaussian_log_density(covariance, n)));
+        check(blend(covariance.cholesky(n).matmul(rows, n, n, m)));
+    }
+}
+
+#[test]
+fn bivariate_normal_density_in_closed_form() {
+    let graph = Graph::new();
+    let density = graph.input(2).gaussian_log_density(graph.data([4.0, 1.0, 1.0, 1.0]), 2);
+    let want = -0.5 * 13.0 / 3.0 - (std::f64::consts::TAU * 3f64.sqrt()).ln();
+    assert_close(
+        &plain::evaluate(&graph, &[density], &[1.0, 2.0], &[])[0],
+        &[want],
+        1e-15,
+        "density",
+    );
+}
+
+#[test]
+fn recurrences_follow_a_loop() {
+    type Rule = (
+        usize,
+        for<'g> fn(&[Expr<'g>], Expr<'g>, Expr<'g>) -> Expr<'g>,
+        fn(&[f64], f64, f64) -> f64,
+    );
+    let rules: [Rule; 4] = [
+        (1, |v, a, x| a * v[0] * 0.9 + x, |v, a, x| a * v[0] * 0.9 + x),
+        (2, |v, a, x| 0.4 * v[0] - a * v[1] * x + 1.0, |v, a, x| 0.4 * v[0] - a * v[1] * x + 1.0),
+        (1, |v, a, x| (a * v[0] + x).inv_logit(), |v, a, x| 1.0 / (1.0 + (-a * v[0] - x).exp())),
+        (2, |v, a, x| 0.1 * v[0] * v[1] + a * x, |v, a, x| 0.1 * v[0] * v[1] + a * x),
+    ];
+    for ((order, next, step), len) in
+        rules.into_iter().flat_map(|rule| [1, 3, 20, 301].map(|len| (rule, len)))
+    {
+        let graph = Graph::new();
+        let (first, a, x) = (graph.input(1), graph.input(1), graph.input(len));
+        let series = graph.recur(len, order, first, |lags| next(lags, a, x));
+        check(blend(series));
+
+        let inputs = noise(len + 2, 3);
+        let mut want = vec![inputs[0]; order.min(len)];
+        for t in order..len {
+            want.push(step(&[want[t - 1], want[t - order]], inputs[1], inputs[2 + t]));
+        }
+        assert_close(&plain::evaluate(&graph, &[series], &inputs, &[])[0], &want, 1e-13, "series");
+    }
+}
+
+#[test]
+fn a_sum_of_tiny_softplus_terms_keeps_its_relative_accuracy() {
+    let graph = Graph::new();
+    let mut evaluator = Plan::new(&graph, &[graph.input(300).softplus().sum()]).evaluator();
+    evaluator.run(&[-30.0; 300]);
+    assert_close(&[evaluator.output(0)[0] / 300.0 / 9.3576229688397e-14], &[1.0], 1e-13, "ratio");
+}
+
+#[test]
+fn threads_change_no_bit() {
+    let (graph, len) = (Graph::new(), 70_001);
+    let eta =
+        graph.input(5).gather(&positions(len, 5, 1)) + graph.input(1) * graph.data(noise(len, 2));
+    let value = eta.softplus().sum();
+    check(value);
+    let plan = Plan::new(&graph, &[value, graph.gradient(value), eta]);
+    let results = [1, 2, 3].map(|threads| {
+        let mut evaluator = plan.evaluator();
+        evaluator.use_threads(threads);
+        evaluator.run(&noise(6, 0));
+        [0, 1, 2].map(|i| evaluator.output(i).to_vec())
+    });
+    assert!(results[0] == results[1] && results[0] == results[2]);
+}

@@ -1,0 +1,208 @@
+//! A dense matrix with padded rows, and the products and factorisations that run in a sampler's loop.
+
+use serde::{Deserialize, Serialize};
+
+use crate::lanes::{LANES, Pack, Padded};
+use crate::{Isa, dispatch, rows};
+
+/// A row-major matrix whose rows are padded with zeros to whole packs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Dense {
+    height: usize,
+    width: usize,
+    values: Padded,
+}
+
+impl Dense {
+    /// A matrix of zeros.
+    pub fn zeros(height: usize, width: usize) -> Self {
+        Self { height, width, values: Padded::zeros(height * width.next_multiple_of(LANES)) }
+    }
+
+    /// The matrix whose entry in row `i` and column `j` is `entry(i, j)`.
+    pub fn from_fn(
+        height: usize,
+        width: usize,
+        mut entry: impl FnMut(usize, usize) -> f64,
+    ) -> Self {
+        let mut matrix = Self::zeros(height, width);
+        for i in 0..height {
+            matrix.row_mut(i).iter_mut().enumerate().for_each(|(j, x)| *x = entry(i, j));
+        }
+        matrix
+    }
+
+    /// The number of rows.
+    #[inline]
+    pub fn height(&self) -> usize {
+        self.height
+    }
+
+    /// The number of columns.
+    #[inline]
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    #[inline]
+    fn stride(&self) -> usize {
+        self.width.div_ceil(LANES)
+    }
+
+    /// Row `i`.
+    #[inline]
+    pub fn row(&self, i: usize) -> &[f64] {
+        &self.values[i * self.stride() * LANES..][..self.width]
+    }
+
+    /// Row `i`.
+    #[inline]
+    pub fn row_mut(&mut self, i: usize) -> &mut [f64] {
+        let start = i * self.stride() * LANES;
+        &mut self.values[start..][..self.width]
+    }
+
+    /// Row `i` with its padding.
+    #[inline]
+    pub fn row_packs(&self, i: usize) -> &[Pack] {
+        &self.values.packs()[i * self.stride()..][..self.stride()]
+    }
+
+    /// The transpose.
+    pub fn transposed(&self) -> Self {
+        Self::from_fn(self.width, self.height, |i, j| self.row(j)[i])
+    }
+
+    /// Copies from rows laid end to end.
+    pub fn read(&mut self, flat: &[f64]) {
+        // A NaN in an earlier use may have spread to the padding.
+        self.values.fill(0.0);
+        flat.chunks_exact(self.width)
+            .enumerate()
+            .for_each(|(i, row)| self.row_mut(i).copy_from_slice(row));
+    }
+
+    /// Copies to rows laid end to end.
+    pub fn write(&self, flat: &mut [f64]) {
+        flat.chunks_exact_mut(self.width)
+            .enumerate()
+            .for_each(|(i, row)| row.copy_from_slice(self.row(i)));
+    }
+
+    /// `out = Σ weights[i] · row i`, over as many rows as there are weights.
+    pub fn combine(&self, isa: Isa, weights: &[f64], out: &mut [Pack]) {
+        dispatch!(isa, simd => rows::combine(simd, weights, self.values.packs(), self.stride(), out));
+    }
+
+    /// `out[i] = row i · v`, for as many rows as `out` has room for.
+    pub fn dots(&self, isa: Isa, v: &[Pack], out: &mut [f64]) {
+        out.fill(0.0);
+        if let Some((last, body)) = v.split_last() {
+            let packs = self.values.packs();
+            dispatch!(isa, simd => rows::add_dots(packs, self.stride(), body, last.load(simd), out));
+        }
+    }
+
+    /// Becomes the product of `right` and the matrix on its left, which is given by its rows.
+    pub fn set_product<'a>(
+        &mut self,
+        isa: Isa,
+        left: impl Iterator<Item = &'a [f64]>,
+        right: &Self,
+    ) {
+        let stride = self.stride().max(1);
+        for (out, weights) in self.values.packs_mut().chunks_exact_mut(stride).zip(left) {
+            right.combine(isa, weights, out);
+        }
+    }
+
+    /// `self · right`.
+    pub fn times(&self, right: &Self) -> Self {
+        let mut product = Self::zeros(self.height, right.width);
+        product.set_product(Isa::chosen(), (0..self.height).map(|i| self.row(i)), right);
+        product
+    }
+
+    /// Takes from row `i` a combination of the rows from `first` on, and scales what is left by
+    /// `scale(its entry in column pivot)`. Columns in packs before `skip` are left alone.
+    #[inline]
+    fn eliminate(
+        &mut self,
+        isa: Isa,
+        step: Elimination,
+        scratch: &mut Padded,
+        scale: impl Fn(f64) -> f64,
+    ) {
+        let Elimination { row, first, weights, skip, pivot } = step;
+        let stride = self.stride();
+        let known = &mut scratch.packs_mut()[skip..stride];
+        let packs = self.values.packs_mut();
+        dispatch!(isa, simd => {
+            rows::combine(simd, weights, &packs[(first * stride + skip).min(packs.len())..], stride, known);
+            let own = &mut packs[row * stride..][skip..stride];
+            let (pack, lane) = (pivot / LANES - skip, pivot % LANES);
+            let factor = scale(own[pack].0[lane] - known[pack].0[lane]);
+            for (own, known) in own.iter_mut().zip(known.iter()) {
+                own.store((own.load(simd) - known.load(simd)) * factor);
+            }
+        });
+    }
+
+    /// Writes the lower Cholesky factor of this symmetric matrix, flat, and spoils the matrix. The
+    /// factor holds a NaN unless the matrix was positive definite. `scratch` is as long as a row.
+    pub fn cholesky(&mut self, isa: Isa, lower: &mut [f64], scratch: &mut Padded) {
+        let n = self.height;
+        lower.fill(0.0);
+        for i in 0..n {
+            let step = Elimination {
+                row: i,
+                first: 0,
+                weights: &lower[i * n..][..i],
+                skip: i / LANES,
+                pivot: i,
+            };
+            self.eliminate(isa, step, scratch, |pivot| pivot.sqrt().recip());
+            self.row(i).iter().enumerate().skip(i).for_each(|(j, &x)| lower[j * n + i] = x);
+        }
+    }
+
+    /// Replaces this matrix `B` by the solution of `T X = B`, where `T` is the lower or the upper
+    /// triangle of a flat square matrix. `scratch` is as long as a row.
+    pub fn solve(&mut self, isa: Isa, triangle: &[f64], upper: bool, scratch: &mut Padded) {
+        let n = self.height;
+        for i in (0..n).map(|step| if upper { n - 1 - step } else { step }) {
+            let (known, row) = (if upper { i + 1..n } else { 0..i }, &triangle[i * n..][..n]);
+            let step =
+                Elimination { row: i, first: known.start, weights: &row[known], skip: 0, pivot: 0 };
+            self.eliminate(isa, step, scratch, |_| row[i].recip());
+        }
+    }
+
+    /// `count` steps of modified Gram-Schmidt on the rows. Returns `R`, of `count` rows, and leaves
+    /// the later rows with what they do not share with the first `count`, so that for any `v`,
+    /// `|Σ v[i] old row i|² = |R v|² + |Σ v[i] new row i, for i ≥ count|²`.
+    pub fn orthogonalise(&mut self, count: usize) -> Self {
+        let mut r = Self::zeros(count, self.height);
+        let stride = self.stride();
+        dispatch!(Isa::chosen(), simd => for i in 0..count {
+            let (pivot, later) = self.values.packs_mut()[i * stride..].split_at_mut(stride);
+            let norm = rows::dot(simd, pivot, pivot).sqrt();
+            r.row_mut(i)[i] = norm;
+            if norm > 0.0 {
+                for (row, entry) in later.chunks_exact_mut(stride).zip(&mut r.row_mut(i)[i + 1..]) {
+                    *entry = rows::dot(simd, pivot, row) / norm;
+                    rows::add_scaled(simd, -*entry / norm, pivot, row);
+                }
+            }
+        });
+        r
+    }
+}
+
+struct Elimination<'a> {
+    row: usize,
+    first: usize,
+    weights: &'a [f64],
+    skip: usize,
+    pivot: usize,
+}
