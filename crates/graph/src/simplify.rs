@@ -79,6 +79,10 @@ impl<'g> Expr<'g> {
     }
 
     /// Whether the form of the expression shows it to be positive, barring underflow.
+    pub fn is_known_positive(self) -> bool {
+        self.is_positive(DEPTH)
+    }
+
     fn is_positive(self, depth: usize) -> bool {
         match &self.node().op {
             Op::Constant(values) => values.0.iter().all(|&x| x > 0.0),

@@ -1,4 +1,5 @@
 //! The model languages and the distributions.
 pub mod centring;
+pub mod distributions;
 
 pub mod regression;

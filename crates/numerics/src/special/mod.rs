@@ -1,6 +1,17 @@
 //! Special functions of one number at a time.
+//!
+//! The tail probabilities take [`Dual`] numbers, and so give a derivative in any argument.
 
+mod dual;
+mod expansion;
 mod gamma;
+mod incomplete_beta;
+mod incomplete_gamma;
+mod normal;
 
+pub use dual::Dual;
 pub(crate) use gamma::stirling_terms;
 pub use gamma::{digamma, ln_gamma, trigamma};
+pub use incomplete_beta::{STIRLING_FROM, ln_beta_binomial_lower, ln_beta_lower, ln_student_lower};
+pub use incomplete_gamma::{ln_gamma_lower, ln_gamma_upper};
+pub use normal::{LN_SQRT_TAU, ln_normal_lower};
