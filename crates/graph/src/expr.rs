@@ -179,6 +179,12 @@ impl<'g> Expr<'g> {
         self.graph.push(Op::Detach, &[self], self.len)
     }
 
+    /// The same values, in a node that all later users go through. Simplification may bypass any
+    /// other node, so only one of these has a meaningful [derivative](Graph::derivatives).
+    pub fn mark(self) -> Self {
+        self.graph.push(Op::Mark, &[self], self.len)
+    }
+
     fn divide(self, divisor: Self) -> Self {
         // Data is divided exactly, so that `x / 10 == 3` means what it says.
         static DIVIDE: Special =

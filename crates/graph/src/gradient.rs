@@ -33,7 +33,7 @@ impl Graph {
         self.total(&shares.collect::<Vec<_>>(), self.input_len())
     }
 
-    /// The derivatives of a scalar with respect to any nodes.
+    /// The derivatives of a scalar with respect to inputs or [marked](Expr::mark) nodes.
     pub fn derivatives<'g>(&'g self, output: Expr<'g>, nodes: &[Expr<'g>]) -> Vec<Expr<'g>> {
         assert_eq!(output.len(), 1, "only a scalar has a gradient");
         let order = self.reach(&[output], |_| true);
@@ -133,6 +133,7 @@ fn pull_back<'g>(y: Expr<'g>, position: usize, from: Share<'g>) -> Option<Share<
             };
             if x.len() == 1 { rows.sum() } else { rows }
         }
+        Op::Mark => adjoint,
         Op::Broadcast => adjoint.sum(),
         Op::Sum => adjoint.broadcast(x.len()),
         Op::Slice { start } => {

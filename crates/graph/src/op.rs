@@ -142,6 +142,8 @@ pub(crate) enum Op {
 
     /// Its operand, through which no gradient flows.
     Detach,
+    /// Its operand, behind a node that no rewrite looks through.
+    Mark,
     Broadcast,
     Sum,
     Slice {

@@ -46,7 +46,7 @@ pub(crate) fn apply(op: &Op, args: &[&[f64]], out: &mut [f64]) {
                 *y = op.element(&x[..args.len()]);
             }
         }
-        Op::Detach => out.copy_from_slice(a),
+        Op::Detach | Op::Mark => out.copy_from_slice(a),
         Op::Broadcast => out.fill(a[0]),
         Op::Sum => out[0] = a.iter().fold(0.0, |sum, x| sum + x),
         Op::Slice { start } => out.copy_from_slice(&a[*start..][..len]),

@@ -15,6 +15,12 @@ pub trait LogDensity {
         self.value_and_gradient(x, &mut vec![0.0; x.len()])
     }
 
+    /// Overwrites the coordinates of `x` that a user has given. Those are in the coordinates that the
+    /// density has if it never recentres.
+    fn impose(&mut self, given: &[Option<f64>], x: &mut [f64]) {
+        x.iter_mut().zip(given).for_each(|(x, given)| *x = given.unwrap_or(*x));
+    }
+
     /// Lets the density choose better coordinates in the light of `points`, which it rewrites to
     /// stand for the same states. Returns whether anything changed. Only warm-up calls this.
     fn recentre(&mut self, _points: &mut [Vec<f64>]) -> bool {

@@ -1,5 +1,6 @@
 //! Markov chain operators and their tuning.
 
+pub mod auto;
 mod density;
 mod random;
 

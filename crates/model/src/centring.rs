@@ -39,6 +39,28 @@ pub struct Site {
     pub value: NodeId,
 }
 
+/// What the rest of the model says about one element.
+#[derive(Clone, Copy, Debug)]
+pub struct Evidence {
+    /// Minus the second derivative of its log density.
+    pub precision: f64,
+    /// The first derivative, extrapolated to zero.
+    pub pull: f64,
+}
+
+impl Evidence {
+    /// How far the standard score moves for each unit of the coordinate.
+    pub fn shrink(self, scale: f64) -> f64 {
+        (1.0 + self.precision * scale * scale).sqrt().recip()
+    }
+
+    /// The coordinate that gives a standard score: the inverse of [`locate`].
+    pub fn coordinate(self, location: f64, scale: f64, standard: f64) -> f64 {
+        let shrink = self.shrink(scale);
+        standard / shrink - shrink * scale * (self.pull - self.precision * location)
+    }
+}
+
 /// Places a parameter whose prior has the given location and scale.
 pub fn locate<'g>(coordinates: Expr<'g>, location: Expr<'g>, scale: Expr<'g>) -> Located<'g> {
     let len = coordinates.len();
@@ -47,7 +69,7 @@ pub fn locate<'g>(coordinates: Expr<'g>, location: Expr<'g>, scale: Expr<'g>) ->
     let gain = 1.0 + precision * scale.square();
     let shrink = gain.sqrt().recip();
     let standard = shrink * (coordinates + shrink * scale * (pull - precision * location));
-    let value = location + scale * standard;
+    let value = (location + scale * standard).mark();
     let site = Site {
         coordinates: coordinates.id(),
         knobs: knobs.id(),

@@ -9,6 +9,8 @@ use bytemuck::{Pod, Zeroable};
 use fearless_simd::{f64x8, prelude::*};
 use serde::{Deserialize, Serialize};
 
+use crate::{Isa, dispatch, rows};
+
 /// How many numbers a [`Pack`] holds.
 pub const LANES: usize = 8;
 
@@ -62,6 +64,21 @@ impl Padded {
     #[inline(always)]
     pub fn packs_mut(&mut self) -> &mut [Pack] {
         &mut self.packs
+    }
+
+    pub(crate) fn grow(&mut self, len: usize) {
+        self.packs.resize(len.div_ceil(LANES), Pack::default());
+        self.len = len;
+    }
+
+    /// The dot product.
+    pub fn dot(&self, other: &Self) -> f64 {
+        dispatch!(Isa::chosen(), simd => rows::dot(simd, &self.packs, &other.packs))
+    }
+
+    /// Adds `weight · other`.
+    pub fn add_scaled(&mut self, weight: f64, other: &Self) {
+        dispatch!(Isa::chosen(), simd => rows::add_scaled(simd, weight, &other.packs, &mut self.packs));
     }
 }
 

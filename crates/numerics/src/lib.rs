@@ -2,6 +2,7 @@
 //!
 //! Each kernel is written once, generic over the instruction set; [`dispatch!`] picks the copy.
 
+mod eigen;
 pub mod elementary;
 mod isa;
 mod lanes;
@@ -9,6 +10,7 @@ mod matrix;
 pub mod rows;
 pub mod special;
 
+pub use eigen::extreme_eigenpairs;
 pub use fearless_simd;
 pub use isa::Isa;
 pub use lanes::{LANES, Pack, Padded, first_lanes};

@@ -68,6 +68,13 @@ impl Dense {
         &self.values.packs()[i * self.stride()..][..self.stride()]
     }
 
+    /// Adds a row at the bottom.
+    pub fn push_row(&mut self, row: &[f64]) {
+        self.height += 1;
+        self.values.grow(self.height * self.stride() * LANES);
+        self.row_mut(self.height - 1).copy_from_slice(row);
+    }
+
     /// The transpose.
     pub fn transposed(&self) -> Self {
         Self::from_fn(self.width, self.height, |i, j| self.row(j)[i])

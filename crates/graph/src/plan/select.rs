@@ -159,7 +159,7 @@ fn choose<'g>(expr: Expr<'g>, used_once: impl Fn(Expr) -> bool) -> (Kernel, Vec<
             op if args.is_empty() => Kernel::Leaf(op.clone()),
             op if op.is_elementwise() => Kernel::Map(op.clone()),
             Op::Slice { start } => Kernel::View { start: *start },
-            Op::Detach => Kernel::View { start: 0 },
+            Op::Detach | Op::Mark => Kernel::View { start: 0 },
             Op::Broadcast => Kernel::Copy,
             Op::Sum => Kernel::Sum,
             Op::Gather(index) => Kernel::Gather(Arc::new(Route::new(index))),

@@ -1,0 +1,107 @@
+//! A first metric, from how the gradient changes around one point.
+//!
+//! Differences are taken over about a standard deviation. That sees through kinks, such as a Laplace
+//! prior's, and needs no step size for rounding error.
+
+use mixwell_numerics::{Padded, extreme_eigenpairs};
+
+use super::dynamics::{Phase, Whitened, Workspace, fill_normal};
+use super::learn::stretch_significant;
+use super::metric::Metric;
+use crate::{ChainRng, LogDensity};
+
+/// Up to this dimension the whole Hessian is worth its gradients; beyond, its extreme directions.
+const WHOLE_HESSIAN: usize = 160;
+const EXTREME_DIRECTIONS: usize = 48;
+
+/// The most that one measurement may change a scale by.
+const TRUST: f64 = 100.0;
+
+/// Adjusts `scale` until a random step of that size from `x` changes each scaled component of the
+/// gradient by about 1. For a normal target with independent coordinates, that is their sd.
+pub(super) fn equilibrate(
+    target: &mut dyn LogDensity,
+    x: &[f64],
+    scale: &mut [f64],
+    rng: &mut ChainRng,
+) {
+    let dim = x.len();
+    let (mut base, mut gradient, mut moved) = (vec![0.0; dim], vec![0.0; dim], vec![0.0; dim]);
+    target.value_and_gradient(x, &mut base);
+    for _ in 0..12 {
+        // One coordinate at a time is exact; random steps take fewer gradients in many dimensions.
+        let probes = dim.min(8);
+        let (mut squares, mut used) = (vec![0.0; dim], 0.0);
+        for probe in 0..probes {
+            if probes == dim {
+                moved
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(i, step)| *step = f64::from(i == probe) * (dim as f64).sqrt());
+            } else {
+                moved
+                    .iter_mut()
+                    .for_each(|step| *step = if rand::RngExt::random(rng) { 1.0 } else { -1.0 });
+            }
+            moved
+                .iter_mut()
+                .zip(x.iter().zip(&*scale))
+                .for_each(|(step, (x, scale))| *step = x + *step * scale);
+            let is_finite = target.value_and_gradient(&moved, &mut gradient).is_finite();
+            if is_finite && gradient.iter().all(|g| g.abs() < 1e150) {
+                (0..dim).for_each(|i| squares[i] += ((gradient[i] - base[i]) * scale[i]).powi(2));
+                used += 1.0;
+            } else if probes == dim {
+                squares[probe] = f64::INFINITY;
+            }
+        }
+        let mut worst: f64 = 0.0;
+        for (scale, square) in scale.iter_mut().zip(squares) {
+            let factor = if used > 0.0 {
+                (square / used).powf(-0.25).clamp(1.0 / TRUST, TRUST / 3.0)
+            } else {
+                0.1
+            };
+            *scale = (*scale * factor).clamp(1e-100, 1e100);
+            worst = worst.max(factor.ln().abs());
+        }
+        if worst < 1.0 {
+            return;
+        }
+    }
+}
+
+/// Stretches the metric so that the target's curvature at its centre is 1 in every direction.
+/// Returns the largest change, as the absolute logarithm of a factor.
+pub(super) fn flatten(
+    target: &mut dyn LogDensity,
+    metric: &mut Metric,
+    work: &mut Workspace,
+    rng: &mut ChainRng,
+) -> f64 {
+    let dim = metric.dim();
+    let mut space = Whitened::new(target, metric, work);
+    let mut sides = [Phase::zeros(dim), Phase::zeros(dim)];
+    let curve = |direction: &Padded, out: &mut Padded| {
+        let mut reach = |step: f64| {
+            sides.iter_mut().zip([step, -step]).all(|(side, step)| {
+                side.y.iter_mut().zip(direction.iter()).for_each(|(y, u)| *y = step * u);
+                space.evaluate(side)
+            })
+        };
+        let step = [1.0, 0.1, 1e-2, 1e-4].into_iter().find(|&step| reach(step)).unwrap_or(f64::NAN);
+        let gradients = sides[0].gradient.iter().zip(sides[1].gradient.iter());
+        out.iter_mut()
+            .zip(gradients)
+            .for_each(|(out, (ahead, behind))| *out = (behind - ahead) / (2.0 * step));
+    };
+    let steps = if dim <= WHOLE_HESSIAN { dim } else { EXTREME_DIRECTIONS };
+    let Some((curvatures, directions)) =
+        extreme_eigenpairs(dim, steps, curve, |v| fill_normal(v, rng))
+    else {
+        return 0.0;
+    };
+    let factors: Vec<f64> =
+        curvatures.iter().map(|c| c.abs().sqrt().recip().clamp(1.0 / TRUST, TRUST)).collect();
+    stretch_significant(metric, &directions, &factors)
+}

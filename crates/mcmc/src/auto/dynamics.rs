@@ -1,0 +1,249 @@
+//! Hamiltonian dynamics in whitened coordinates, where the mass matrix is the identity.
+
+use mixwell_numerics::fearless_simd::{f64x8, prelude::*};
+use mixwell_numerics::{Isa, Padded, dispatch, rows};
+use rand::RngExt;
+use rand_distr::StandardNormal;
+use serde::{Deserialize, Serialize};
+
+use super::metric::{Metric, Scratch};
+use crate::{ChainRng, LogDensity};
+
+/// A step whose energy changes by more than this is taken again in smaller pieces.
+const REFINE_ABOVE: f64 = 3.0;
+
+/// An energy this far above the start's is a divergence, as in Stan.
+pub(super) const DIVERGENCE: f64 = 1000.0;
+
+/// A position with its log density and gradient, and a momentum.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Phase {
+    pub y: Padded,
+    pub gradient: Padded,
+    pub log_density: f64,
+    pub momentum: Padded,
+    /// Infinite if the point is rejected.
+    pub energy: f64,
+}
+
+impl Phase {
+    pub fn zeros(dim: usize) -> Self {
+        let zeros = || Padded::zeros(dim);
+        Self { y: zeros(), gradient: zeros(), log_density: 0.0, momentum: zeros(), energy: 0.0 }
+    }
+
+    /// Draws a new momentum.
+    pub fn refresh(&mut self, rng: &mut ChainRng) {
+        fill_normal(&mut self.momentum, rng);
+        self.energy = 0.5 * self.momentum.dot(&self.momentum) - self.log_density;
+    }
+}
+
+pub(super) fn fill_normal(values: &mut [f64], rng: &mut ChainRng) {
+    values.iter_mut().for_each(|x| *x = rng.sample(StandardNormal));
+}
+
+/// Memory for evaluating the target.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Workspace {
+    x: Padded,
+    gradient: Padded,
+    pub scratch: Scratch,
+    spare: [Phase; 2],
+}
+
+impl Workspace {
+    pub fn new(dim: usize) -> Self {
+        let spare = [Phase::zeros(dim), Phase::zeros(dim)];
+        Self {
+            x: Padded::zeros(dim),
+            gradient: Padded::zeros(dim),
+            scratch: Scratch::new(dim),
+            spare,
+        }
+    }
+}
+
+/// How to move along a trajectory.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Integrator {
+    /// Signed.
+    step: f64,
+    /// 1 if the drift carries the standard normal's force, and 0 if it is free.
+    stiffness: f64,
+    /// How often a step may be halved.
+    halvings: u32,
+    /// The drift is `y' = cos y + sin p` and `p' = cos p - stiffness sin y`.
+    cos: f64,
+    sin: f64,
+}
+
+impl Integrator {
+    /// The textbook method.
+    pub fn leapfrog(step: f64) -> Self {
+        Self { step, stiffness: 0.0, halvings: 0, cos: 1.0, sin: step }
+    }
+
+    /// Exact for a standard normal, whose motion is a rotation; the kicks carry only what is left of
+    /// the force (Shahbaba et al. 2014, "Split Hamiltonian Monte Carlo"). Steps that go wrong are halved.
+    pub fn split(step: f64) -> Self {
+        let (sin, cos) = step.sin_cos();
+        Self { step, stiffness: 1.0, halvings: 7, cos, sin }
+    }
+
+    pub fn size(self) -> f64 {
+        self.step.abs()
+    }
+
+    /// The same method, forwards or backwards in time.
+    pub fn towards(self, forwards: bool) -> Self {
+        if forwards { self } else { Self { step: -self.step, sin: -self.sin, ..self } }
+    }
+}
+
+/// How a step ended.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Outcome {
+    /// As it was asked for.
+    Whole,
+    /// In smaller pieces.
+    Refined,
+    /// In pieces that the way back would not use, so the trajectory must not go on.
+    Irreversible,
+    /// Not even the smallest pieces kept the energy.
+    Diverged,
+}
+
+/// A target as its metric makes it look.
+pub(super) struct Whitened<'a> {
+    pub target: &'a mut dyn LogDensity,
+    pub metric: &'a Metric,
+    pub work: &'a mut Workspace,
+    /// Gradients so far.
+    pub evaluations: u32,
+}
+
+impl<'a> Whitened<'a> {
+    pub fn new(
+        target: &'a mut dyn LogDensity,
+        metric: &'a Metric,
+        work: &'a mut Workspace,
+    ) -> Self {
+        Self { target, metric, work, evaluations: 0 }
+    }
+
+    #[inline(always)]
+    fn evaluate_inline(&mut self, at: &mut Phase) {
+        let Workspace { x, gradient, scratch, .. } = self.work;
+        self.evaluations += 1;
+        self.metric.position(&at.y, x, scratch);
+        at.log_density = self.target.value_and_gradient(x, gradient);
+        self.metric.whiten_gradient(gradient, &mut at.gradient, scratch);
+    }
+
+    /// Fills in the log density and gradient at `at.y`. Returns whether both are finite.
+    pub fn evaluate(&mut self, at: &mut Phase) -> bool {
+        self.evaluate_inline(at);
+        let is_finite = at.log_density.is_finite() && at.gradient.dot(&at.gradient).is_finite();
+        if !is_finite {
+            self.clear(at);
+        }
+        is_finite
+    }
+
+    /// What is not finite reaches the padding, where it would spoil later sums.
+    #[cold]
+    fn clear(&mut self, at: &mut Phase) {
+        let dim = self.metric.dim();
+        *at = Phase { log_density: f64::NEG_INFINITY, energy: f64::INFINITY, ..Phase::zeros(dim) };
+        self.work.scratch = Scratch::new(dim);
+    }
+
+    /// The target's own coordinates for `y`.
+    pub fn position(&mut self, y: &Padded) -> &[f64] {
+        self.metric.position(y, &mut self.work.x, &mut self.work.scratch);
+        &self.work.x
+    }
+
+    /// Kick, drift, kick. It preserves volume, and the opposite step undoes it.
+    fn step(&mut self, by: Integrator, from: &Phase, to: &mut Phase) {
+        dispatch!(Isa::chosen(), simd => {
+            let half = 0.5 * by.step;
+            let old = from.y.packs().iter().zip(from.gradient.packs()).zip(from.momentum.packs());
+            for (((y, gradient), p), (new_y, new_p)) in old.zip(to.y.packs_mut().iter_mut().zip(to.momentum.packs_mut())) {
+                let y = y.load(simd);
+                let p = y.mul_add(by.stiffness, gradient.load(simd)).mul_add(half, p.load(simd));
+                new_y.store(p.mul_add(by.sin, y * by.cos));
+                new_p.store(y.mul_add(-by.stiffness * by.sin, p * by.cos));
+            }
+            self.evaluate_inline(to);
+            for ((y, gradient), p) in to.y.packs().iter().zip(to.gradient.packs()).zip(to.momentum.packs_mut()) {
+                p.store(y.load(simd).mul_add(by.stiffness, gradient.load(simd)).mul_add(half, p.load(simd)));
+            }
+            to.energy = 0.5 * rows::dot(simd, to.momentum.packs(), to.momentum.packs()) - to.log_density;
+        });
+        if !to.energy.is_finite() {
+            self.clear(to);
+        }
+    }
+
+    /// Takes a step in `2^halvings` pieces. Returns whether the energy kept within bounds all the
+    /// way, which is so for the way back if it is for the way there.
+    fn in_pieces(
+        &mut self,
+        by: Integrator,
+        halvings: u32,
+        from: &Phase,
+        to: &mut Phase,
+        spare: &mut Phase,
+    ) -> bool {
+        let piece = Integrator::split(by.step / f64::from(1 << halvings));
+        let (mut low, mut high) = (from.energy, from.energy);
+        for i in 0..1 << halvings {
+            std::mem::swap(to, spare);
+            self.step(piece, if i == 0 { from } else { spare }, to);
+            (low, high) = (low.min(to.energy), high.max(to.energy));
+            if high - low > REFINE_ABOVE {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// One step of a trajectory, halved as often as it needs. The result counts only if the way
+    /// back would be halved as often, which keeps the move reversible (Bou-Rabee, Carpenter, Kleppe
+    /// and Liu 2025, "The within-orbit adaptive leapfrog no-U-turn sampler").
+    pub fn advance(&mut self, by: Integrator, from: &Phase, to: &mut Phase) -> Outcome {
+        self.step(by, from, to);
+        if by.halvings == 0 || (to.energy - from.energy).abs() <= REFINE_ABOVE {
+            return Outcome::Whole;
+        }
+        let [mut back, mut spare] = std::mem::take(&mut self.work.spare);
+        let outcome = match (1..=by.halvings).find(|&k| self.in_pieces(by, k, from, to, &mut spare))
+        {
+            None => Outcome::Diverged,
+            Some(used)
+                if (0..used)
+                    .any(|k| self.in_pieces(by.towards(false), k, to, &mut back, &mut spare)) =>
+            {
+                Outcome::Irreversible
+            }
+            Some(_) => Outcome::Refined,
+        };
+        self.work.spare = [back, spare];
+        outcome
+    }
+}
+
+/// Whether the trajectory from `start` to `end`, forwards in time, has begun to come back on itself.
+pub(super) fn has_turned(start: &Phase, end: &Phase) -> bool {
+    dispatch!(Isa::chosen(), simd => {
+        let (mut at_start, mut at_end) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 0.0));
+        let momenta = start.momentum.packs().iter().zip(end.momentum.packs());
+        for ((from, to), (p, q)) in start.y.packs().iter().zip(end.y.packs()).zip(momenta) {
+            let chord = to.load(simd) - from.load(simd);
+            (at_start, at_end) = (chord.mul_add(p.load(simd), at_start), chord.mul_add(q.load(simd), at_end));
+        }
+        at_start.reduce_sum() < 0.0 || at_end.reduce_sum() < 0.0
+    })
+}

@@ -1,0 +1,195 @@
+//! A better metric, from draws and their gradients.
+//!
+//! A direction is scaled by the fourth root of the ratio of its variance in the draws to its variance
+//! in the gradients. That minimises the Fisher divergence from a standard normal (Seyboldt, Carlson
+//! and Carpenter, arXiv:2603.18845). The sampling noise of the two variances cancels as far as the
+//! target is normal, so a few dozen draws serve where variances alone need hundreds.
+
+use mixwell_numerics::{Dense, Isa, Padded, extreme_eigenpairs};
+
+use super::dynamics::{Phase, Whitened, Workspace, fill_normal};
+use super::metric::Metric;
+use crate::{ChainRng, LogDensity};
+
+/// The present metric counts as this many draws.
+const PRIOR_DRAWS: f64 = 2.0;
+
+/// How many directions are tried at each update.
+const DIRECTIONS: usize = 32;
+
+/// The most multiplications that a product with the metric may take, for each coordinate.
+const MAX_COST: usize = 200;
+
+/// What an update found.
+pub(super) struct Lesson {
+    /// The largest change, as the absolute logarithm of a factor.
+    pub change: f64,
+    /// The largest mean square, over the coordinates, of the force that a standard normal does not
+    /// account for.
+    pub misfit: f64,
+}
+
+/// Whitened draws and their gradients, a row each.
+struct Sample {
+    draws: Dense,
+    gradients: Dense,
+}
+
+impl Sample {
+    /// Takes off and returns the means.
+    fn centre(&mut self) -> [Padded; 2] {
+        [&mut self.draws, &mut self.gradients].map(|rows| {
+            let mut mean = Padded::zeros(rows.width());
+            rows.combine(
+                Isa::chosen(),
+                &vec![1.0 / rows.height() as f64; rows.height()],
+                mean.packs_mut(),
+            );
+            (0..rows.height()).for_each(|i| {
+                rows.row_mut(i).iter_mut().zip(mean.iter()).for_each(|(x, m)| *x -= m)
+            });
+            mean
+        })
+    }
+
+    fn part(&self, rows: std::ops::Range<usize>) -> Self {
+        let pick = |all: &Dense| {
+            Dense::from_fn(rows.len(), all.width(), |i, j| all.row(rows.start + i)[j])
+        };
+        Self { draws: pick(&self.draws), gradients: pick(&self.gradients) }
+    }
+}
+
+fn factor(draw_squares: f64, gradient_squares: f64) -> f64 {
+    ((draw_squares + PRIOR_DRAWS) / (gradient_squares + PRIOR_DRAWS)).powf(0.25)
+}
+
+fn column_squares(rows: &Dense) -> Vec<f64> {
+    let mut squares = vec![0.0; rows.width()];
+    (0..rows.height())
+        .for_each(|i| squares.iter_mut().zip(rows.row(i)).for_each(|(sum, x)| *sum += x * x));
+    squares
+}
+
+/// Fits the metric's scales, directions and centre to `points`.
+pub(super) fn update(
+    target: &mut dyn LogDensity,
+    metric: &mut Metric,
+    work: &mut Workspace,
+    points: &[Vec<f64>],
+    rng: &mut ChainRng,
+) -> Lesson {
+    let dim = metric.dim();
+    let mut raw = Vec::new();
+    for x in points {
+        let mut gradient = Padded::zeros(dim);
+        if target.value_and_gradient(x, &mut gradient).is_finite()
+            && gradient.dot(&gradient).is_finite()
+        {
+            raw.push((x, gradient));
+        }
+    }
+    let whiten = |metric: &Metric, work: &mut Workspace| {
+        let mut sample = Sample { draws: Dense::zeros(0, dim), gradients: Dense::zeros(0, dim) };
+        let mut whitened = Padded::zeros(dim);
+        for (x, gradient) in &raw {
+            metric.whiten_gradient(gradient, &mut whitened, &mut work.scratch);
+            sample.draws.push_row(&metric.whiten(x, &mut work.scratch));
+            sample.gradients.push_row(&whitened);
+        }
+        let means = sample.centre();
+        (sample, means)
+    };
+    if raw.len() < 4 {
+        return Lesson { change: 0.0, misfit: f64::INFINITY };
+    }
+
+    let (sample, _) = whiten(metric, work);
+    let squares = column_squares(&sample.draws).into_iter().zip(column_squares(&sample.gradients));
+    let factors: Vec<f64> = squares.map(|(draws, gradients)| factor(draws, gradients)).collect();
+    metric.rescale(&factors);
+    let mut change = factors.iter().fold(0.0, |worst: f64, f| worst.max(f.ln().abs()));
+
+    let (sample, _) = whiten(metric, work);
+    if let Some((directions, factors)) = directions(&sample, rng) {
+        change = change.max(stretch_significant(metric, &directions, &factors));
+    }
+
+    // A normal's gradient points at its mean, so this has no noise either if the target is normal.
+    let (mut sample, [mut centre, mean_gradient]) = whiten(metric, work);
+    centre.add_scaled(1.0, &mean_gradient);
+    metric.centre = Whitened::new(target, metric, work).position(&centre).into();
+    for i in 0..raw.len() {
+        sample
+            .gradients
+            .row_mut(i)
+            .iter_mut()
+            .zip(sample.draws.row(i))
+            .for_each(|(force, y)| *force += y);
+    }
+    Lesson {
+        change,
+        misfit: column_squares(&sample.gradients).into_iter().fold(0.0, f64::max)
+            / raw.len() as f64,
+    }
+}
+
+/// The directions in which draws and gradients differ most in variance, with a factor for each.
+fn directions(sample: &Sample, rng: &mut ChainRng) -> Option<(Dense, Vec<f64>)> {
+    let (isa, count, dim) = (Isa::chosen(), sample.draws.height(), sample.draws.width());
+    // With few draws for the dimension, some direction always differs by chance. So one half
+    // proposes the directions and the other measures them.
+    let halves =
+        (count < 5 * dim).then(|| (sample.part(0..count / 2), sample.part(count / 2..count)));
+    let (proposing, measuring) = halves.as_ref().map_or((sample, sample), |(a, b)| (a, b));
+
+    let (mut weights, mut pull) = (vec![0.0; proposing.draws.height()], Padded::zeros(dim));
+    let difference = |v: &Padded, out: &mut Padded| {
+        for (rows, out) in [(&proposing.draws, &mut *out), (&proposing.gradients, &mut pull)] {
+            rows.dots(isa, v.packs(), &mut weights);
+            rows.combine(isa, &weights, out.packs_mut());
+        }
+        out.add_scaled(-1.0, &pull);
+    };
+    let (_, directions) = extreme_eigenpairs(dim, DIRECTIONS, difference, |v| fill_normal(v, rng))?;
+
+    let mut along = vec![0.0; measuring.draws.height()];
+    let mut squares = |rows: &Dense, k| {
+        rows.dots(isa, directions.row_packs(k), &mut along);
+        along.iter().map(|x| x * x).sum()
+    };
+    let factors = (0..directions.height())
+        .map(|k| factor(squares(&measuring.draws, k), squares(&measuring.gradients, k)));
+    let factors = factors.collect();
+    Some((directions, factors))
+}
+
+/// Stretches the metric along those orthonormal directions whose factors are worth their cost.
+/// Returns the largest change, as the absolute logarithm of a factor.
+pub(super) fn stretch_significant(metric: &mut Metric, directions: &Dense, factors: &[f64]) -> f64 {
+    let size = |k: usize| factors[k].ln().abs();
+    let mut order: Vec<usize> = (0..factors.len()).collect();
+    order.sort_by(|&a, &b| size(b).total_cmp(&size(a)));
+    let dim = metric.dim();
+    for &k in &order {
+        // A further direction costs nothing once the matrix is dense, and little while it is small.
+        let least = if metric.is_dense() {
+            0.0
+        } else if dim <= 64 {
+            0.05
+        } else {
+            0.2
+        };
+        if size(k) > least && (metric.is_dense() || metric.cost() < MAX_COST * dim) {
+            metric.stretch(&directions.row(k).into(), factors[k]);
+        }
+    }
+    order.first().map_or(0.0, |&k| size(k))
+}
+
+/// The state at `x` under a metric, if `x` has a density.
+pub(super) fn enter(space: &mut Whitened, x: &[f64]) -> Option<Phase> {
+    let y = space.metric.whiten(x, &mut space.work.scratch);
+    let mut state = Phase { y, ..Phase::zeros(x.len()) };
+    space.evaluate(&mut state).then_some(state)
+}

@@ -1,0 +1,48 @@
+//! Tuning a step size towards a rate of acceptance.
+
+use std::f64::consts::FRAC_PI_4;
+
+use serde::{Deserialize, Serialize};
+
+/// With fewer than about eight steps a turn, NUTS could not tell where a trajectory turns back.
+const LARGEST: f64 = 1.1 * FRAC_PI_4;
+
+/// Stochastic approximation on the logarithm of the step, with the later iterates averaged.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct StepSize {
+    target: f64,
+    log_step: f64,
+    log_average: f64,
+    /// How often the acceptance has crossed its target. The gain falls only then, so a step that
+    /// starts far off gets there quickly (Kesten 1958).
+    crossings: f64,
+    last_error: f64,
+}
+
+impl StepSize {
+    pub fn new(step: f64, target: f64) -> Self {
+        let log_step = step.min(LARGEST).ln();
+        Self { target, log_step, log_average: log_step, crossings: 0.0, last_error: 0.0 }
+    }
+
+    /// The step to try next.
+    pub fn current(&self) -> f64 {
+        self.log_step.exp()
+    }
+
+    /// The step to keep.
+    pub fn settled(&self) -> f64 {
+        self.log_average.exp()
+    }
+
+    pub fn learn(&mut self, acceptance: f64) {
+        let error = acceptance - self.target;
+        self.crossings += f64::from(error * self.last_error < 0.0);
+        self.last_error = error;
+        let gain = 0.25
+            / (self.target * (1.0 - self.target)).sqrt()
+            / (1.0 + 0.5 * self.crossings).powf(0.6);
+        self.log_step = (self.log_step + gain * error).clamp(-40.0, LARGEST.ln());
+        self.log_average += (self.log_step - self.log_average) / (1.0 + 0.5 * self.crossings);
+    }
+}
