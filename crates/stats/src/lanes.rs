@@ -1,13 +1,14 @@
 //! Reductions on the widest vectors that the processor has.
 
-use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use mixwell_numerics::fearless_simd::{f64x8, prelude::*};
+use mixwell_numerics::{Isa, dispatch, elementary};
 
 /// Values taken in one turn of a loop: four vectors, so that their additions overlap.
 pub(crate) const BLOCK: usize = 32;
 
 /// The sum of `values`.
 pub(crate) fn sum(values: &[f64]) -> f64 {
-    dispatch!(Level::new(), simd => sum_on(simd, values))
+    dispatch!(Isa::chosen(), simd => sum_on(simd, values))
 }
 
 #[inline(always)]
@@ -24,7 +25,7 @@ fn sum_on<S: Simd>(simd: S, values: &[f64]) -> f64 {
 /// The sum of `1 / value`.
 pub(crate) fn sum_of_reciprocals(values: &[f64]) -> f64 {
     let (vectors, rest) = values.as_chunks::<8>();
-    let total = dispatch!(Level::new(), simd => {
+    let total = dispatch!(Isa::chosen(), simd => {
         let mut total = f64x8::splat(simd, 0.0);
         for vector in vectors {
             total += f64x8::from_slice(simd, vector).recip();
@@ -34,10 +35,21 @@ pub(crate) fn sum_of_reciprocals(values: &[f64]) -> f64 {
     total + rest.iter().map(|value| value.recip()).sum::<f64>()
 }
 
+/// Writes `exp(top - value)` for each of `values`.
+pub(crate) fn exp_from(top: f64, values: &[f64], out: &mut [f64]) {
+    let ((vectors, rest), (out, out_rest)) = (values.as_chunks::<8>(), out.as_chunks_mut::<8>());
+    dispatch!(Isa::chosen(), simd => {
+        for (vector, out) in vectors.iter().zip(out.iter_mut()) {
+            elementary::exp(f64x8::splat(simd, top) - f64x8::from_slice(simd, vector)).store_slice(out);
+        }
+    });
+    out_rest.iter_mut().zip(rest).for_each(|(to, from)| *to = (top - from).exp());
+}
+
 /// The dot product over the shorter of `a` and `b`; fastest on a multiple of [`BLOCK`].
 pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
     let len = a.len().min(b.len());
-    dispatch!(Level::new(), simd => dot_on(simd, &a[..len], &b[..len]))
+    dispatch!(Isa::chosen(), simd => dot_on(simd, &a[..len], &b[..len]))
 }
 
 #[inline(always)]
@@ -58,7 +70,7 @@ fn dot_on<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
 /// The least and greatest of `values`, or `None` unless there are some and all are finite.
 pub(crate) fn finite_range(values: &[f64]) -> Option<(f64, f64)> {
     let first = *values.first()?;
-    dispatch!(Level::new(), simd => finite_range_on(simd, values, first))
+    dispatch!(Isa::chosen(), simd => finite_range_on(simd, values, first))
 }
 
 #[inline(always)]
@@ -79,5 +91,5 @@ fn finite_range_on<S: Simd>(simd: S, values: &[f64], first: f64) -> Option<(f64,
 /// Runs `work`, whose inlined loops the compiler may then widen.
 #[inline(always)]
 pub(crate) fn widened<T>(work: impl FnOnce() -> T) -> T {
-    dispatch!(Level::new(), _simd => work())
+    dispatch!(Isa::chosen(), _simd => work())
 }

@@ -75,7 +75,7 @@ impl Psis {
         };
 
         // Raw weights are the reciprocals of the likelihoods, scaled so that the largest is 1.
-        self.weights.iter_mut().zip(log_likelihood).for_each(|(to, from)| *to = (low - from).exp());
+        lanes::exp_from(low, log_likelihood, &mut self.weights);
         let lpd = if high - low < 600.0 {
             low + (lanes::sum_of_reciprocals(&self.weights) / draws).ln()
         } else {

@@ -1,5 +1,7 @@
 //! One sort of a variable's draws, from which come its quantiles and both kinds of normal score.
 
+use std::hint::select_unpredictable;
+
 use crate::lanes;
 
 /// Bits sorted in each of the two passes of the radix sort.
@@ -96,12 +98,12 @@ impl Sorted {
         let (mut first, mut last, mut below, mut above) = (0, len - 1, len / 2 - 1, len / 2);
         for near in 0..len / 2 {
             let lower_is_further = median - values[first] > values[last] - median;
-            let outer = if lower_is_further { first } else { last };
+            let outer = select_unpredictable(lower_is_further, first, last);
             first += usize::from(lower_is_further);
             last -= usize::from(!lower_is_further);
 
             let lower_is_nearer = median - values[below] <= values[above] - median;
-            let inner = if lower_is_nearer { below } else { above };
+            let inner = select_unpredictable(lower_is_nearer, below, above);
             below = below.wrapping_sub(usize::from(lower_is_nearer));
             above += usize::from(!lower_is_nearer);
 

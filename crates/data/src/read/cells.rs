@@ -5,7 +5,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::numbers::{Mark, Readings, evident_mark};
 use crate::column::{Cells, Column, Kind};
 use crate::error::excerpt;
-use crate::levels::{EXACT_INTEGERS, Levels, canonical, finite, logical, number_label};
+use crate::levels::{EXACT_INTEGERS, Interner, Levels, canonical, finite, logical, number_label};
 use crate::write::needs_guard;
 
 /// What a file as a whole suggests of its decimal mark, for a column that does not show its own.
@@ -107,8 +107,16 @@ impl Column {
         name: impl Into<String>,
         cells: impl IntoIterator<Item = Option<S>>,
     ) -> Self {
-        let present = |cell: Option<S>| cell.filter(|text| !text.as_ref().trim().is_empty());
-        let levels = Levels::of_texts(cells.into_iter().map(present));
+        let mut texts = Interner::default();
+        let code = |cell: Option<S>| cell.map_or(Levels::MISSING, |text| texts.code(text.as_ref()));
+        let codes: Vec<u32> = cells.into_iter().map(code).collect();
+        Self::from_coded_strings(name, texts.into_texts(), &codes)
+    }
+
+    /// As [`from_strings`](Self::from_strings), where row `i` holds `texts[codes[i]]` if there is one.
+    pub fn from_coded_strings(name: impl Into<String>, texts: Vec<String>, codes: &[u32]) -> Self {
+        let present = |text: String| (!text.trim().is_empty()).then_some(text);
+        let levels = Levels::sorted(&texts.into_iter().map(present).collect::<Vec<_>>(), codes);
         let labels: Vec<_> = levels.labels().iter().map(Some).collect();
         let readings: Vec<_> =
             levels.labels().iter().map(|label| Readings::of(label.trim())).collect();

@@ -9,6 +9,7 @@ mod xlsx;
 
 use std::io::Read;
 use std::path::Path;
+use std::thread;
 
 use crate::error::DataError;
 use crate::table::Table;
@@ -51,4 +52,22 @@ fn read(source: Source) -> Result<Table, DataError> {
         }
         _ => text::read(source),
     }
+}
+
+/// Runs `work`, which shares itself out, on as many cores as this many bytes can keep busy.
+fn on_cores(bytes: u64, work: impl Fn() + Sync) {
+    const BYTES_A_THREAD: u64 = 1 << 17;
+    // More would only wait their turn to read and to join.
+    const MOST_THREADS: u64 = 8;
+    let worthwhile = (bytes / BYTES_A_THREAD).min(MOST_THREADS) as usize;
+    if worthwhile < 2 {
+        return work();
+    }
+    thread::scope(|scope| {
+        for _ in 1..worthwhile.min(thread::available_parallelism().map_or(1, usize::from)) {
+            // If no thread can be had, this one does the work.
+            drop(thread::Builder::new().spawn_scoped(scope, &work));
+        }
+        work();
+    });
 }

@@ -2,6 +2,9 @@
 
 use std::fs::File;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use bytes::Bytes;
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type};
@@ -14,9 +17,11 @@ use parquet::errors::{ParquetError, Result};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 
+use super::on_cores;
 use super::source::{Place, Source};
 use crate::column::{Column, Origin};
 use crate::error::{DataError, excerpt};
+use crate::levels::{Interner, Levels};
 use crate::table::Table;
 use crate::times::Clock;
 
@@ -27,35 +32,45 @@ pub(super) fn read(source: Source) -> Result<Table, DataError> {
     let refuse = |cause: ParquetError| {
         DataError::malformed(source.name, format!("this Parquet file cannot be read: {cause}"))
     };
-    let file: Box<dyn FileReader> = match source.place {
-        Place::File(path) if !source.gzip => {
-            let file = File::open(path).map_err(|cause| source.unreadable(cause))?;
-            Box::new(SerializedFileReader::new(file).map_err(refuse)?)
-        }
-        _ => Box::new(SerializedFileReader::new(Bytes::from(source.all()?)).map_err(refuse)?),
+    let in_memory = match source.place {
+        Place::File(_) if !source.gzip => None,
+        _ => Some(Bytes::from(source.all()?)),
     };
-    let (mut columns, mut notes) = (Vec::new(), Vec::new());
-    for (index, field) in
-        file.metadata().file_metadata().schema_descr().columns().iter().enumerate()
-    {
-        let name = &field.path().parts()[0];
-        // pandas stores its index under such names.
-        if name.starts_with("__index_level_") {
-            continue;
-        }
-        let stored = Stored { file: &*file, index, field };
-        // The decoders assert what a damaged page can make false.
-        let damaged =
-            |_| Err(ParquetError::General(format!("column `{}` is damaged", excerpt(name))));
-        match catch_unwind(AssertUnwindSafe(|| stored.column()))
-            .unwrap_or_else(damaged)
-            .map_err(refuse)?
+    // Each thread opens the file for itself, since handles to one file share their position.
+    let open = || -> Result<Box<dyn FileReader>> {
+        Ok(match (&in_memory, source.place) {
+            (None, Place::File(path)) => Box::new(SerializedFileReader::new(File::open(path)?)?),
+            (bytes, _) => Box::new(SerializedFileReader::new(bytes.clone().unwrap_or_default())?),
+        })
+    };
+    let schema = open().map_err(refuse)?.metadata().file_metadata().schema_descr_ptr();
+    let next = AtomicUsize::new(0);
+    let found: Vec<OnceLock<_>> = schema.columns().iter().map(|_| OnceLock::new()).collect();
+    on_cores(source.size.min((found.len() as u64) << 20), || {
+        let Ok(file) = open() else { return };
+        let mut scratch = Vec::new();
+        while let index = next.fetch_add(1, Relaxed)
+            && let Some(field) = schema.columns().get(index)
         {
+            let stored = Stored { file: &*file, index, field };
+            // The decoders assert what a damaged page can make false.
+            if let Ok(column) = catch_unwind(AssertUnwindSafe(|| stored.column(&mut scratch))) {
+                found[index].get_or_init(|| column);
+            }
+        }
+    });
+
+    let (mut columns, mut notes) = (Vec::new(), Vec::new());
+    for (field, column) in schema.columns().iter().zip(found) {
+        let name = excerpt(&field.path().parts()[0]);
+        let damaged = || Err(ParquetError::General(format!("column `{name}` is damaged")));
+        match column.into_inner().unwrap_or_else(damaged).map_err(refuse)? {
+            // pandas stores its index under such names.
+            _ if name.starts_with("__index_level_") => {}
             Some(column) => columns.push(column),
             None => notes.push(format!(
-                "{}: column `{}` is nested or binary, so it was left out",
-                source.name,
-                excerpt(name)
+                "{}: column `{name}` is nested or binary, so it was left out",
+                source.name
             )),
         }
     }
@@ -73,7 +88,7 @@ struct Stored<'a> {
 
 impl Stored<'_> {
     /// The column, unless it holds neither numbers nor labels.
-    fn column(&self) -> Result<Option<Column>> {
+    fn column(&self, scratch: &mut Vec<f64>) -> Result<Option<Column>> {
         let (field, name) = (self.field, self.field.name());
         if field.max_rep_level() > 0 || field.path().parts().len() > 1 {
             return Ok(None);
@@ -84,7 +99,11 @@ impl Stored<'_> {
             Type::BOOLEAN => {
                 Column::from_truths(name, &self.cells::<BoolType, _>(None, |&truth| Some(truth))?)
             }
-            Type::DOUBLE => numbers(self.cells::<DoubleType, _>(f64::NAN, |&value| value)?),
+            Type::DOUBLE => {
+                scratch.clear();
+                self.append::<DoubleType, _>(scratch, f64::NAN, |&value| value)?;
+                Column::from_numbers(name, &scratch[..])
+            }
             Type::FLOAT => numbers(self.cells::<FloatType, _>(f64::NAN, |&value| value.into())?),
             Type::INT32 | Type::INT64 => self.integers()?,
             Type::INT96 => {
@@ -101,11 +120,16 @@ impl Stored<'_> {
             }
             Type::FIXED_LEN_BYTE_ARRAY => return Ok(None),
             Type::BYTE_ARRAY => {
-                let cells = self.cells::<ByteArrayType, _>(None, |bytes| Some(bytes.clone()))?;
-                if cells.iter().flatten().any(|bytes| bytes.as_utf8().is_err()) {
+                let (mut texts, mut binary) = (Interner::default(), false);
+                let codes = self.cells::<ByteArrayType, _>(Levels::MISSING, |bytes| {
+                    let text = str::from_utf8(bytes.data());
+                    binary |= text.is_err();
+                    texts.code(text.unwrap_or(""))
+                })?;
+                if binary {
                     return Ok(None);
                 }
-                Column::from_strings(name, cells.iter().map(|cell| cell.as_ref()?.as_utf8().ok()))
+                Column::from_coded_strings(name, texts.into_texts(), &codes)
             }
         }))
     }
@@ -161,8 +185,19 @@ impl Stored<'_> {
     }
 
     /// Every row's cell: `map` of its value, or `null`.
-    fn cells<T: DataType, C: Clone>(&self, null: C, map: impl Fn(&T::T) -> C) -> Result<Vec<C>> {
-        let (mut cells, mut levels, mut values) = (Vec::new(), Vec::new(), Vec::new());
+    fn cells<T: DataType, C: Clone>(&self, null: C, map: impl FnMut(&T::T) -> C) -> Result<Vec<C>> {
+        let mut cells = Vec::new();
+        self.append::<T, C>(&mut cells, null, map)?;
+        Ok(cells)
+    }
+
+    fn append<T: DataType, C: Clone>(
+        &self,
+        cells: &mut Vec<C>,
+        null: C,
+        mut map: impl FnMut(&T::T) -> C,
+    ) -> Result<()> {
+        let (mut levels, mut values) = (Vec::new(), Vec::new());
         for group in 0..self.file.num_row_groups() {
             let column = self.file.get_row_group(group)?.get_column_reader(self.index)?;
             let mut reader = get_typed_column_reader::<T>(column);
@@ -172,7 +207,7 @@ impl Stored<'_> {
                 cells
                     .try_reserve(rows)
                     .map_err(|_| ParquetError::General("it does not fit in memory".into()))?;
-                let mut mapped = values.iter().map(&map);
+                let mut mapped = values.iter().map(&mut map);
                 if present == rows {
                     cells.extend(mapped);
                 } else {
@@ -185,6 +220,6 @@ impl Stored<'_> {
                 values.clear();
             }
         }
-        Ok(cells)
+        Ok(())
     }
 }

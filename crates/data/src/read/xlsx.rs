@@ -11,7 +11,7 @@ use crate::error::{DataError, excerpt};
 use crate::levels::number_label;
 use crate::table::Table;
 
-/// Reads the first visible worksheet that has any cells.
+/// Reads the first visible worksheet that holds a number, or else the first that holds anything.
 pub(super) fn read(source: Source) -> Result<Table, DataError> {
     let refuse = |cause: XlsxError| {
         DataError::malformed(
@@ -24,25 +24,35 @@ pub(super) fn read(source: Source) -> Result<Table, DataError> {
         .filter(|sheet| sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible)
         .map(|sheet| sheet.name.clone())
         .collect();
+    let mut chosen = None;
     for sheet in &sheets {
-        let text = transcribe(&mut workbook, sheet).map_err(refuse)?;
-        if !text.is_empty() {
-            let note = format!(
-                "{}: of {} sheets, `{}` was read",
-                source.name,
-                sheets.len(),
-                excerpt(sheet)
-            );
-            let notes = if sheets.len() > 1 { vec![note] } else { Vec::new() };
-            return read_str(&text, source.name, Writer::Sheet, notes);
+        let (text, has_number) = transcribe(&mut workbook, sheet).map_err(refuse)?;
+        if has_number || (chosen.is_none() && !text.is_empty()) {
+            chosen = Some((sheet, text));
+        }
+        if has_number {
+            break;
         }
     }
-    Err(DataError::malformed(source.name, "the workbook is empty"))
+    let (sheet, text) =
+        chosen.ok_or_else(|| DataError::malformed(source.name, "the workbook is empty"))?;
+    let note =
+        format!("{}: of {} sheets, `{}` was read", source.name, sheets.len(), excerpt(sheet));
+    read_str(
+        &text,
+        source.name,
+        Writer::Sheet,
+        if sheets.len() > 1 { vec![note] } else { Vec::new() },
+    )
 }
 
-fn transcribe(workbook: &mut Xlsx<impl Read + Seek>, sheet: &str) -> Result<String, XlsxError> {
+/// A worksheet as CSV, and whether any cell is a number.
+fn transcribe(
+    workbook: &mut Xlsx<impl Read + Seek>,
+    sheet: &str,
+) -> Result<(String, bool), XlsxError> {
     let mut cells = workbook.worksheet_cells_reader(sheet)?;
-    let (mut text, mut at) = (String::new(), None);
+    let (mut text, mut at, mut has_number) = (String::new(), None, false);
     while let Some(cell) = cells.next_cell()? {
         let Some(spelling) = spell(cell.get_value()) else { continue };
         let (row, column) = cell.get_position();
@@ -57,8 +67,9 @@ fn transcribe(workbook: &mut Xlsx<impl Read + Seek>, sheet: &str) -> Result<Stri
         }
         text.extend(std::iter::repeat_n('\n', line_ends).chain(std::iter::repeat_n(',', commas)));
         text.push_str(&spelling);
+        has_number |= matches!(cell.get_value(), DataRef::Int(_) | DataRef::Float(_));
     }
-    Ok(text)
+    Ok((text, has_number))
 }
 
 /// A cell as CSV, unless it is empty.

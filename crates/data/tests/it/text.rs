@@ -200,6 +200,27 @@ fn a_file_of_many_blocks_reloads_exactly() {
 }
 
 #[test]
+fn decimals_of_every_length_are_correctly_rounded() {
+    let mut roll = dice(4);
+    let mut spell = |_| {
+        let mut text: String =
+            (0..1 + roll(18)).map(|_| char::from(b'0' + roll(10) as u8)).collect();
+        if text.len() > 15 || roll(4) > 0 {
+            text.insert(roll(text.len().min(15) + 1), '.');
+        }
+        if roll(2) == 0 { text } else { format!("-{text}") }
+    };
+    let texts: Vec<String> = (0..20_000).map(&mut spell).collect();
+    let expected: Vec<u64> =
+        texts.iter().map(|text| text.parse::<f64>().unwrap().to_bits()).collect();
+    let file = format!("x;y\n{};0\n", texts.join(";0\n"));
+    for table in [read(&file), read(file.replace('.', ","))] {
+        let found = table.columns()[0].numbers().unwrap();
+        assert!(found.iter().map(|value| value.to_bits()).eq(expected.iter().copied()));
+    }
+}
+
+#[test]
 fn no_text_panics() {
     let parts = [
         "1", "2.5", "3,5", "a", "é", ",", ",", ";", "\t", " ", "  ", "\n", "\n", "\r", "\"", "NA",

@@ -3,20 +3,17 @@
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
-use std::thread;
 
 use super::Stop;
 use super::blocks::{BLOCK, Blocks};
-use super::cursor::{Cursor, Unclosed};
+use super::cursor::{Cursor, Separator, Unclosed};
 use super::layout::Layout;
 use crate::error::{DataError, excerpt};
 use crate::levels::{EXACT_INTEGERS, Interner};
 use crate::read::cells::{Convention, is_missing};
 use crate::read::numbers::Mark;
+use crate::read::on_cores;
 use crate::read::source::Source;
-
-/// More threads than this would only wait their turn to read and to join.
-const MOST_THREADS: usize = 8;
 
 /// How to take a column's cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,33 +42,23 @@ pub(super) struct Body {
 pub(super) fn gather(source: Source, layout: &Layout, modes: &[Mode]) -> Result<Body, Stop> {
     let blocks = Blocks::new(source.open()?, layout.body_start, layout.separator);
     let blocks = Mutex::new(blocks.map_err(|cause| source.unreadable(cause))?);
-    let joiner = Mutex::new(Joiner::new(source.name, layout, modes));
+    let joiner = Mutex::new(Joiner::new(source, layout, modes));
     let work = || {
         const LOCKED: &str = "no reader panics while it holds a lock";
         let mut block = Vec::with_capacity((BLOCK + BLOCK / 8).min(source.size as usize + 1));
         let next = |block: &mut Vec<u8>| blocks.lock().expect(LOCKED).next(block);
-        while let Some((number, outcome)) = next(&mut block) {
+        let mut spare = Vec::new();
+while let Some((number, outcome)) = next(&mut block) {
             let piece = outcome.map_err(|cause| source.unreadable(cause).into()).and_then(|()| {
-                Ok(Piece::parse(str::from_utf8(&block).map_err(|_| Stop::NotUtf8)?, layout, modes))
+                let text = str::from_utf8(&block).map_err(|_| Stop::NotUtf8)?;
+Ok(Piece::parse(text, layout, modes, std::mem::take(&mut spare)))
             });
-            if !joiner.lock().expect(LOCKED).accept(number, piece) {
+            if !joiner.lock().expect(LOCKED).accept(number, piece, &mut spare) {
                 blocks.lock().expect(LOCKED).close();
             }
         }
     };
-    let worthwhile = (source.size as usize / (2 * BLOCK)).min(MOST_THREADS);
-    if worthwhile > 1 {
-        let cores = thread::available_parallelism().map_or(1, usize::from);
-        thread::scope(|scope| {
-            for _ in 1..worthwhile.min(cores) {
-                // If no thread can be had, this one does the work.
-                drop(thread::Builder::new().spawn_scoped(scope, work));
-            }
-            work();
-        });
-    } else {
-        work();
-    }
+    on_cores(source.size, work);
     let joiner = joiner.into_inner().expect("the readers have finished");
     joiner.stop.map_or(Ok(joiner.body), Err)
 }
@@ -106,6 +93,8 @@ struct Piece {
     text: String,
     ends: Vec<usize>,
     spoilt: Vec<bool>,
+    /// For each column, how many from there on are numbers with another column after them.
+    runs: Vec<usize>,
     rows: usize,
     lines: usize,
     /// How many rows stand above the first empty line.
@@ -115,9 +104,14 @@ struct Piece {
 }
 
 impl Piece {
-    fn parse(text: &str, layout: &Layout, modes: &[Mode]) -> Self {
-        let numbers = Vec::with_capacity(text.len() / 8);
+    fn parse(text: &str, layout: &Layout, modes: &[Mode], mut numbers: Vec<f64>) -> Self {
+numbers.clear();
+numbers.reserve(text.len() / 2);
         let mut piece = Self { numbers, spoilt: vec![false; modes.len()], ..Self::default() };
+        piece.runs = vec![0; modes.len()];
+        for column in (0..modes.len() - 1).rev().filter(|&column| modes[column] == Mode::Number) {
+            piece.runs[column] = piece.runs[column + 1] + 1;
+        }
         let mut cursor = Cursor::new(text, layout.separator);
         while !cursor.is_done() {
             let (start, line) = (cursor.at, cursor.lines);
@@ -142,16 +136,25 @@ impl Piece {
         layout: &Layout,
         modes: &[Mode],
     ) -> Result<Option<usize>, Unclosed> {
-        let points =
-            matches!(layout.convention, Convention::Known(Mark::Point) | Convention::Unknown);
+        let mark = match layout.convention {
+            Convention::Known(Mark::Point) | Convention::Unknown => Some(b'.'),
+            Convention::Known(Mark::Comma) if layout.separator != Separator::Byte(b',') => {
+                Some(b',')
+            }
+            _ => None,
+        };
         let before = (self.numbers.len(), self.ends.len());
         let (mut cells, mut filled, mut more) = (0, 0, true);
         while more {
+            if let (Some(mark), Some(&run @ 1..)) = (mark, self.runs.get(cells)) {
+                let taken = cursor.short_numbers(mark, run, &mut self.numbers);
+                cells += taken;
+                filled = if taken > 0 { cells } else { filled };
+            }
             let mode = modes.get(cells).copied().unwrap_or(Mode::Skip);
             cells += 1;
             if mode == Mode::Number
-                && points
-                && let Some(value) = cursor.number(EXACT_INTEGERS)
+                && let Some(value) = mark.and_then(|mark| cursor.number(mark))
             {
                 self.numbers.push(value);
                 filled = cells;
@@ -205,12 +208,13 @@ struct Joiner<'a> {
     lines: usize,
     first_gap: Option<usize>,
     joined: usize,
+likely_blocks: usize,
     early: BTreeMap<usize, Result<Piece, Stop>>,
     stop: Option<Stop>,
 }
 
 impl<'a> Joiner<'a> {
-    fn new(file: &'a str, layout: &Layout, modes: &'a [Mode]) -> Self {
+    fn new(source: Source<'a>, layout: &Layout, modes: &'a [Mode]) -> Self {
         let empty = |mode: &Mode| match mode {
             Mode::Number => Gathered::Numbers(Vec::new()),
             Mode::Text => Gathered::Texts(Interner::default(), Vec::new()),
@@ -218,26 +222,28 @@ impl<'a> Joiner<'a> {
         };
         let body = Body { columns: modes.iter().map(empty).collect(), rows: 0, gaps: false };
         let (lines, early) = (layout.body_line, BTreeMap::new());
-        Self { file, modes, body, lines, first_gap: None, joined: 0, early, stop: None }
+        let likely_blocks = 1 + source.size as usize / (BLOCK - BLOCK / 16);
+Self { file: source.name, likely_blocks, modes, body, lines, first_gap: None, joined: 0, early, stop: None }
     }
 
-    /// Takes the piece of a block, and says whether more are wanted.
-    fn accept(&mut self, number: usize, piece: Result<Piece, Stop>) -> bool {
+    /// Takes the piece of a block, and says whether more are wanted. May leave a used buffer in `spare`.
+    fn accept(&mut self, number: usize, piece: Result<Piece, Stop>, spare: &mut Vec<f64>) -> bool {
         self.early.insert(number, piece);
         while self.stop.is_none()
             && let Some(piece) = self.early.remove(&self.joined)
         {
             self.joined += 1;
             let joined = piece.and_then(|piece| {
-                self.join(piece).map_err(|problem| DataError::malformed(self.file, problem).into())
+                self.join(&piece).map_err(|problem| DataError::malformed(self.file, problem))?;
+                *spare = piece.numbers;
+                Ok(())
             });
             self.stop = joined.err();
         }
         self.stop.is_none()
     }
 
-    fn join(&mut self, piece: Piece) -> Result<(), String> {
-        if let Some((line, problem)) = piece.fault {
+    fn join(&mut self, piece: &Piece) -> Result<(), String> { if let Some((line, problem)) = &piece.fault {
             return Err(format!("line {} {problem}", self.lines + line + 1));
         }
         self.first_gap = self.first_gap.or(piece.first_gap.map(|above| self.body.rows + above));
@@ -255,13 +261,17 @@ impl<'a> Joiner<'a> {
         let (numbers_wide, texts_wide) =
             (piece.numbers.len() / piece.rows, piece.ends.len() / piece.rows);
         let (mut number, mut text) = (0, 0);
-        for ((column, mode), spoilt) in
-            self.body.columns.iter_mut().zip(self.modes).zip(piece.spoilt)
+        for ((column, mode), &spoilt) in
+            self.body.columns.iter_mut().zip(self.modes).zip(&piece.spoilt)
         {
             match column {
                 _ if spoilt => *column = Gathered::Spoilt,
                 Gathered::Numbers(values) => {
-                    values.try_reserve(piece.rows).map_err(full)?;
+                    if values.is_empty() {
+// Room that is never touched costs nothing, and moving a column does.
+let _ = values.try_reserve(piece.rows * self.likely_blocks);
+}
+values.try_reserve(piece.rows).map_err(full)?;
                     values.extend(piece.numbers.chunks_exact(numbers_wide).map(|row| row[number]));
                 }
                 Gathered::Texts(texts, codes) => {

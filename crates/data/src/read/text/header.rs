@@ -7,9 +7,9 @@ use crate::read::numbers::Readings;
 /// The most columns in a table.
 pub(super) const MOST_COLUMNS: usize = 1_000_000;
 
-/// Records are sampled until there are this many, or a third as many with `ENOUGH_CELLS` cells.
+/// Records are sampled until there are this many, or until `ENOUGH_WIDE` are wider than a title.
 const ENOUGH_RECORDS: usize = 48;
-const ENOUGH_CELLS: usize = 400;
+const ENOUGH_WIDE: usize = 12;
 
 /// A record that is not empty.
 pub(super) struct Record<'a> {
@@ -53,11 +53,11 @@ impl<'a> Sample<'a> {
     pub(super) fn take(text: &'a str, separator: Separator) -> Self {
         let mut cursor = Cursor::new(text, separator);
         let (mut records, mut widest) = (Vec::new(), 0);
-        // Cells are counted only in records as wide as any, since a long preamble has few.
+        
         let mut wide = 0;
         'records: while !cursor.is_done()
             && records.len() < ENOUGH_RECORDS
-            && (wide < ENOUGH_RECORDS / 3 || wide * widest < ENOUGH_CELLS)
+            && (wide < ENOUGH_WIDE || widest < 3)
             && (wide < 4 || wide * widest < MOST_COLUMNS)
         {
             let (line, mut cells) = (cursor.lines, Vec::with_capacity(widest));
@@ -73,7 +73,7 @@ impl<'a> Sample<'a> {
             let record = Record { cells, line, end: (cursor.at, cursor.lines) };
             if record.extent() > 0 {
                 widest = widest.max(record.cells.len());
-                wide += usize::from(2 * record.cells.len() > widest);
+                wide += usize::from(record.extent() > 2);
                 records.push(record);
             }
         }

@@ -2,13 +2,17 @@
 
 mod blocks;
 mod cursor;
+mod decimal;
 mod gather;
 mod header;
 mod layout;
 
+use std::sync::{Arc, Mutex, OnceLock};
+
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 
 use super::cells::interpret;
+use super::on_cores;
 use super::source::Source;
 use crate::column::{Cells, Column, Origin};
 use crate::error::{DataError, excerpt};
@@ -84,20 +88,22 @@ fn stream(source: Source, writer: Writer, mut notes: Vec<String>) -> Result<Tabl
     if body.gaps && layout.names.len() == 1 {
         notes.push(format!("{file}: empty lines were passed over; write NA for a missing value"));
     }
+    let settled: Vec<OnceLock<_>> = layout.names.iter().map(|_| OnceLock::new()).collect();
+    let unsettled = Mutex::new(body.columns.into_iter().zip(&settled));
+    let next = || unsettled.lock().ok()?.next();
+    on_cores(source.size / 16, || {
+        while let Some((cells, slot)) = next() {
+            slot.get_or_init(|| match cells {
+                Gathered::Numbers(values) => Ok(Cells::Numbers(values.into())),
+                Gathered::Texts(texts, codes) => interpret(texts.into_texts(), &codes, layout.convention),
+                Gathered::Spoilt | Gathered::Skipped => unreachable!("every column has been read"),
+            });
+        }
+    });
     let mut columns = Vec::with_capacity(layout.names.len());
-    for (place, (name, cells)) in layout.names.iter().zip(body.columns).enumerate() {
-        let cells = match cells {
-            Gathered::Numbers(values) => Cells::Numbers(values.into()),
-            Gathered::Texts(texts, codes) => {
-                interpret(texts.into_texts(), &codes, layout.convention).map_err(
-                    |(row, problem)| DataError::Cell {
-                        place: Origin::new(file).place(row, name),
-                        problem,
-                    },
-                )?
-            }
-            Gathered::Spoilt | Gathered::Skipped => continue,
-        };
+    let settled = settled.into_iter().filter_map(OnceLock::into_inner);
+    for (place, (name, cells)) in layout.names.iter().zip(settled).enumerate() {
+        let cells = cells.map_err(|(row, problem)| DataError::Cell { place: Origin::new(file).place(row, name), problem })?;
         let column = Column::new(name, cells);
         if !name.is_empty() {
             columns.push(column);
@@ -131,7 +137,7 @@ fn refuse_totals(table: &Table) -> Result<(), DataError> {
             .then_some((column, label))
     });
     let Some((column, label)) = label else { return Ok(()) };
-    let sums_up = |values: &std::sync::Arc<[f64]>| {
+    let sums_up = |values: &Arc<[f64]>| {
         let above = values[..last].iter().filter(|value| !value.is_nan());
         let (sum, count) = (above.clone().sum::<f64>(), above.count() as f64);
         [sum, sum / count].iter().any(|figure| (values[last] - figure).abs() < 0.005 * figure.abs())
