@@ -1,6 +1,7 @@
 //! Bayesian inference from a formula and a table.
 
 mod error;
+pub mod export;
 mod fit;
 mod frame;
 mod memory;

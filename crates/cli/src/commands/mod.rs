@@ -1,6 +1,7 @@
 //! The commands, a file each: `Args` for clap, and `Args::run`.
 
 mod completions;
+mod export;
 mod merge;
 mod summary;
 
@@ -13,6 +14,8 @@ use crate::Exit;
 pub enum Command {
     /// Print a run's estimates and diagnostics, and the verdict
     Summary(summary::Args),
+    /// Write a run's draws as CSV, Parquet, or Zarr for ArviZ
+    Export(export::Args),
     /// Join chains that ran on different machines
     Merge(merge::Args),
     /// Print a script that completes these commands in a shell
@@ -23,6 +26,7 @@ impl Command {
     pub fn run(self) -> Result<Exit> {
         match self {
             Self::Completions(args) => args.run(),
+            Self::Export(args) => args.run(),
             Self::Merge(args) => args.run(),
             Self::Summary(args) => args.run(),
         }

@@ -48,10 +48,10 @@ pub(super) fn gather(source: Source, layout: &Layout, modes: &[Mode]) -> Result<
         let mut block = Vec::with_capacity((BLOCK + BLOCK / 8).min(source.size as usize + 1));
         let next = |block: &mut Vec<u8>| blocks.lock().expect(LOCKED).next(block);
         let mut spare = Vec::new();
-while let Some((number, outcome)) = next(&mut block) {
+        while let Some((number, outcome)) = next(&mut block) {
             let piece = outcome.map_err(|cause| source.unreadable(cause).into()).and_then(|()| {
                 let text = str::from_utf8(&block).map_err(|_| Stop::NotUtf8)?;
-Ok(Piece::parse(text, layout, modes, std::mem::take(&mut spare)))
+                Ok(Piece::parse(text, layout, modes, std::mem::take(&mut spare)))
             });
             if !joiner.lock().expect(LOCKED).accept(number, piece, &mut spare) {
                 blocks.lock().expect(LOCKED).close();
@@ -105,8 +105,8 @@ struct Piece {
 
 impl Piece {
     fn parse(text: &str, layout: &Layout, modes: &[Mode], mut numbers: Vec<f64>) -> Self {
-numbers.clear();
-numbers.reserve(text.len() / 2);
+        numbers.clear();
+        numbers.reserve(text.len() / 2);
         let mut piece = Self { numbers, spoilt: vec![false; modes.len()], ..Self::default() };
         piece.runs = vec![0; modes.len()];
         for column in (0..modes.len() - 1).rev().filter(|&column| modes[column] == Mode::Number) {
@@ -208,7 +208,7 @@ struct Joiner<'a> {
     lines: usize,
     first_gap: Option<usize>,
     joined: usize,
-likely_blocks: usize,
+    likely_blocks: usize,
     early: BTreeMap<usize, Result<Piece, Stop>>,
     stop: Option<Stop>,
 }
@@ -223,7 +223,17 @@ impl<'a> Joiner<'a> {
         let body = Body { columns: modes.iter().map(empty).collect(), rows: 0, gaps: false };
         let (lines, early) = (layout.body_line, BTreeMap::new());
         let likely_blocks = 1 + source.size as usize / (BLOCK - BLOCK / 16);
-Self { file: source.name, likely_blocks, modes, body, lines, first_gap: None, joined: 0, early, stop: None }
+        Self {
+            file: source.name,
+            likely_blocks,
+            modes,
+            body,
+            lines,
+            first_gap: None,
+            joined: 0,
+            early,
+            stop: None,
+        }
     }
 
     /// Takes the piece of a block, and says whether more are wanted. May leave a used buffer in `spare`.
@@ -243,7 +253,8 @@ Self { file: source.name, likely_blocks, modes, body, lines, first_gap: None, jo
         self.stop.is_none()
     }
 
-    fn join(&mut self, piece: &Piece) -> Result<(), String> { if let Some((line, problem)) = &piece.fault {
+    fn join(&mut self, piece: &Piece) -> Result<(), String> {
+        if let Some((line, problem)) = &piece.fault {
             return Err(format!("line {} {problem}", self.lines + line + 1));
         }
         self.first_gap = self.first_gap.or(piece.first_gap.map(|above| self.body.rows + above));
@@ -268,10 +279,10 @@ Self { file: source.name, likely_blocks, modes, body, lines, first_gap: None, jo
                 _ if spoilt => *column = Gathered::Spoilt,
                 Gathered::Numbers(values) => {
                     if values.is_empty() {
-// Room that is never touched costs nothing, and moving a column does.
-let _ = values.try_reserve(piece.rows * self.likely_blocks);
-}
-values.try_reserve(piece.rows).map_err(full)?;
+                        // Room that is never touched costs nothing, and moving a column does.
+                        let _ = values.try_reserve(piece.rows * self.likely_blocks);
+                    }
+                    values.try_reserve(piece.rows).map_err(full)?;
                     values.extend(piece.numbers.chunks_exact(numbers_wide).map(|row| row[number]));
                 }
                 Gathered::Texts(texts, codes) => {

@@ -53,7 +53,7 @@ impl<'a> Sample<'a> {
     pub(super) fn take(text: &'a str, separator: Separator) -> Self {
         let mut cursor = Cursor::new(text, separator);
         let (mut records, mut widest) = (Vec::new(), 0);
-        
+
         let mut wide = 0;
         'records: while !cursor.is_done()
             && records.len() < ENOUGH_RECORDS

@@ -95,7 +95,9 @@ fn stream(source: Source, writer: Writer, mut notes: Vec<String>) -> Result<Tabl
         while let Some((cells, slot)) = next() {
             slot.get_or_init(|| match cells {
                 Gathered::Numbers(values) => Ok(Cells::Numbers(values.into())),
-                Gathered::Texts(texts, codes) => interpret(texts.into_texts(), &codes, layout.convention),
+                Gathered::Texts(texts, codes) => {
+                    interpret(texts.into_texts(), &codes, layout.convention)
+                }
                 Gathered::Spoilt | Gathered::Skipped => unreachable!("every column has been read"),
             });
         }
@@ -103,7 +105,10 @@ fn stream(source: Source, writer: Writer, mut notes: Vec<String>) -> Result<Tabl
     let mut columns = Vec::with_capacity(layout.names.len());
     let settled = settled.into_iter().filter_map(OnceLock::into_inner);
     for (place, (name, cells)) in layout.names.iter().zip(settled).enumerate() {
-        let cells = cells.map_err(|(row, problem)| DataError::Cell { place: Origin::new(file).place(row, name), problem })?;
+        let cells = cells.map_err(|(row, problem)| DataError::Cell {
+            place: Origin::new(file).place(row, name),
+            problem,
+        })?;
         let column = Column::new(name, cells);
         if !name.is_empty() {
             columns.push(column);

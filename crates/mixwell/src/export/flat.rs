@@ -1,0 +1,126 @@
+//! Draws as one table, a row for each, in the layout that R's `posterior` reads.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use mixwell_data::CsvWriter;
+use parquet::basic::{Repetition, Type as Physical};
+use parquet::data_type::{DoubleType, Int64Type};
+use parquet::errors::ParquetError;
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::types::Type;
+
+use crate::{Chain, Digits, Fit, Frame, parallel};
+
+/// The columns that come before the variables. Each counts from 1.
+const COUNTERS: [&str; 3] = [".chain", ".iteration", ".draw"];
+
+/// Cells that a thread spells in one go.
+const CELLS_A_JOB: usize = 1 << 15;
+
+impl Fit {
+    /// Every draw, by chain and then iteration: `.chain`, `.iteration`, `.draw`, the variables, and
+    /// the sampler's statistics.
+    pub fn draws_frame(&self) -> Frame {
+        let chains = self.chains();
+        let counted = (COUNTERS.iter().zip(counters(&chains)))
+            .fold(Frame::new(), |frame, (name, cells)| frame.integers(*name, cells));
+        (0..self.specification().width()).fold(counted, |frame, column| {
+            let cells = chains.iter().flat_map(|chain| chain.column(column)).copied();
+            frame.numbers(self.column_name(column), cells, Digits::Significant(4))
+        })
+    }
+
+    /// Writes the table of [`draws_frame`](Self::draws_frame) as CSV that reloads bit for bit.
+    pub fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
+        let width = self.specification().width();
+        let mut header = CsvWriter::new(&mut *out);
+        header.header(self.flat_names())?;
+        header.finish()?;
+
+        // Eight draws of a column share a cache line, so a job takes at least that many.
+        let rows_a_job = (CELLS_A_JOB / (width + COUNTERS.len())).max(8);
+        let (mut jobs, mut before) = (Vec::new(), 0);
+        for chain in self.chains() {
+            let starts = (0..chain.len()).step_by(rows_a_job);
+            jobs.extend(
+                starts.map(|start| (chain, before, start..chain.len().min(start + rows_a_job))),
+            );
+            before += chain.len();
+        }
+        let threads = self.threads_for(before * width / CELLS_A_JOB);
+        for round in jobs.chunks(16 * threads) {
+            let texts = parallel::map_with(
+                threads,
+                round,
+                || vec![0.0; width],
+                |values, (chain, before, rows)| {
+                    let mut writer = CsvWriter::new(Vec::with_capacity(rows.len() * width * 20));
+                    for draw in rows.clone() {
+                        chain.read_draw(draw, values);
+                        let counters =
+                            [chain.number(), draw + 1, before + draw + 1].map(|count| count as f64);
+                        counters.iter().chain(&*values).for_each(|&value| writer.number(value));
+                        writer.end_row()?;
+                    }
+                    writer.finish()
+                },
+            );
+            texts.into_iter().try_for_each(|text| out.write_all(&text?))?;
+        }
+        Ok(())
+    }
+
+    /// Writes the table of [`draws_frame`](Self::draws_frame) as Parquet. Draws are as good as
+    /// random bits, so it is not compressed.
+    pub(super) fn write_parquet(&self, out: File) -> Result<(), ParquetError> {
+        let field = |(place, name): (usize, &str)| {
+            let physical = if place < COUNTERS.len() { Physical::INT64 } else { Physical::DOUBLE };
+            let field = Type::primitive_type_builder(name, physical);
+            field.with_repetition(Repetition::REQUIRED).build().map(Arc::new)
+        };
+        let fields = self.flat_names().enumerate().map(field).collect::<Result<_, _>>()?;
+        let schema = Type::group_type_builder("draws").with_fields(fields).build()?;
+        let properties = WriterProperties::builder()
+            .set_dictionary_enabled(false)
+            .set_statistics_enabled(EnabledStatistics::None)
+            .build();
+        let mut file = SerializedFileWriter::new(out, Arc::new(schema), Arc::new(properties))?;
+        let mut group = file.next_row_group()?;
+        let chains = self.chains();
+        let (counters, mut place) = (counters(&chains), 0);
+        while let Some(mut column) = group.next_column()? {
+            if let Some(cells) = counters.get(place) {
+                column.typed::<Int64Type>().write_batch(cells, None, None)?;
+            } else {
+                for chain in &chains {
+                    column.typed::<DoubleType>().write_batch(
+                        chain.column(place - COUNTERS.len()),
+                        None,
+                        None,
+                    )?;
+                }
+            }
+            column.close()?;
+            place += 1;
+        }
+        group.close()?;
+        file.close().map(drop)
+    }
+
+    fn flat_names(&self) -> impl Iterator<Item = &str> {
+        COUNTERS.into_iter().chain(self.names().iter().chain(self.statistics()).map(String::as_str))
+    }
+}
+
+/// The cells of the [`COUNTERS`].
+fn counters(chains: &[&Chain]) -> [Vec<i64>; 3] {
+    let rows = chains
+        .iter()
+        .flat_map(|chain| (1..=chain.len() as i64).map(|draw| (chain.number() as i64, draw)));
+    let (numbers, iterations): (Vec<_>, Vec<_>) = rows.unzip();
+    let draws = (1..=numbers.len() as i64).collect();
+    [numbers, iterations, draws]
+}

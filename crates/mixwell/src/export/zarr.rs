@@ -1,0 +1,133 @@
+//! Groups as a Zarr store, with xarray's names for dimensions.
+//!
+//! The store has format 2, which every release of zarr-python reads, and is not compressed.
+
+use std::borrow::Cow;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value, json};
+
+use super::groups::{Array, Cells, Group};
+use crate::{Error, Output, Result};
+
+/// Writes the store out of sight, and then moves it to `path`.
+pub(super) fn write(groups: &[Group], path: &Path, force: bool, inputs: &[&Path]) -> Result<()> {
+    let failed = Error::io("write", path);
+    Output::new(path, force, inputs)?;
+    let replaced = path.canonicalize().ok();
+    if let Some(old) = &replaced {
+        refuse_unless_store(old, inputs).map_err(|why| {
+            Error::invalid(format!("{} {why}; choose another name", path.display()))
+        })?;
+    }
+    let destination = replaced.as_deref().unwrap_or(path);
+    let folder = destination.parent().unwrap_or(Path::new(""));
+    let stage = tempfile::Builder::new().prefix(".mixwell-").tempdir_in(folder).map_err(&failed)?;
+    let (new, old) = (stage.path().join("new"), stage.path().join("old"));
+    Store { root: new.clone(), metadata: Map::new() }.write(groups).map_err(&failed)?;
+    if replaced.is_some() {
+        fs::rename(destination, &old).map_err(&failed)?;
+    }
+    fs::rename(&new, destination).map_err(|cause| {
+        // Whatever was there goes back, if it can.
+        let _ = fs::rename(&old, destination);
+        failed(cause)
+    })
+}
+
+/// Replacing a folder removes all that is in it, so it must be a store, and hold no input.
+fn refuse_unless_store(folder: &Path, inputs: &[&Path]) -> Result<(), &'static str> {
+    if ![".zgroup", "zarr.json"].iter().any(|marker| folder.join(marker).is_file()) {
+        return Err("exists, and is not a Zarr store");
+    }
+    let inside = |input: &&Path| input.canonicalize().is_ok_and(|input| input.starts_with(folder));
+    if inputs.iter().any(inside) { Err("holds the run itself") } else { Ok(()) }
+}
+
+struct Store {
+    root: PathBuf,
+    /// Every metadata file by key, to be repeated in one file that opens quickly.
+    metadata: Map<String, Value>,
+}
+
+impl Store {
+    fn write(mut self, groups: &[Group]) -> io::Result<()> {
+        self.node("", ".zgroup", json!({"zarr_format": 2}), json!({}))?;
+        let origin = json!({"inference_library": "mixwell", "inference_library_version": env!("CARGO_PKG_VERSION")});
+        for group in groups {
+            self.node(
+                &format!("{}/", group.name),
+                ".zgroup",
+                json!({"zarr_format": 2}),
+                origin.clone(),
+            )?;
+            for array in group.coordinates.iter().chain(&group.arrays) {
+                self.array(&format!("{}/{}/", group.name, array.name), array)?;
+            }
+        }
+        let consolidated = json!({"zarr_consolidated_format": 1, "metadata": self.metadata});
+        fs::write(self.root.join(".zmetadata"), consolidated.to_string())
+    }
+
+    fn node(
+        &mut self,
+        prefix: &str,
+        kind: &str,
+        description: Value,
+        attributes: Value,
+    ) -> io::Result<()> {
+        // This fails where names differ only in case and the file system cannot tell them apart.
+        fs::create_dir(self.root.join(prefix))?;
+        for (file, contents) in [(kind, description), (".zattrs", attributes)] {
+            let key = format!("{prefix}{file}");
+            fs::write(self.root.join(&key), contents.to_string())?;
+            self.metadata.insert(key, contents);
+        }
+        Ok(())
+    }
+
+    /// An array of draws has a chunk for each chain; any other is one chunk.
+    fn array(&mut self, prefix: &str, array: &Array) -> io::Result<()> {
+        let (names, shape): (Vec<&str>, Vec<usize>) =
+            array.dimensions.iter().map(|(name, len)| (name.as_str(), *len)).unzip();
+        let count = if names.starts_with(&["chain", "draw"]) { shape[0] } else { 1 };
+        let mut chunks: Vec<usize> = shape.iter().map(|&len| len.max(1)).collect();
+        chunks[0] /= count;
+        let (dtype, bytes) = array.cells.encode();
+        let description = json!({
+            "zarr_format": 2, "shape": shape, "chunks": chunks, "dtype": dtype, "order": "C",
+            "compressor": null, "filters": null, "fill_value": null,
+        });
+        self.node(prefix, ".zarray", description, json!({"_ARRAY_DIMENSIONS": names}))?;
+        for (place, chunk) in bytes.chunks((bytes.len() / count).max(1)).enumerate() {
+            let key = format!("{prefix}{place}{}", ".0".repeat(shape.len() - 1));
+            File::create_new(self.root.join(key))?.write_all(chunk)?;
+        }
+        Ok(())
+    }
+}
+
+impl Cells {
+    /// NumPy's name for the type of the elements, and their bytes.
+    pub fn encode(&self) -> (String, Cow<'_, [u8]>) {
+        let order = if cfg!(target_endian = "little") { '<' } else { '>' };
+        match self {
+            Self::Numbers(values) => (format!("{order}f8"), bytemuck::cast_slice(values).into()),
+            Self::Integers(values) => (format!("{order}i8"), bytemuck::cast_slice(values).into()),
+            Self::Flags(values) => ("|b1".into(), bytemuck::cast_slice(values).into()),
+            Self::Text(labels) => {
+                let width =
+                    labels.iter().map(|label| label.chars().count()).max().unwrap_or(0).max(1);
+                let padded = labels
+                    .iter()
+                    .flat_map(|label| label.chars().chain(std::iter::repeat('\0')).take(width));
+                (
+                    format!("<U{width}"),
+                    padded.flat_map(|letter| u32::from(letter).to_le_bytes()).collect(),
+                )
+            }
+        }
+    }
+}
