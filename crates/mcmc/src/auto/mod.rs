@@ -15,6 +15,8 @@ mod optimise;
 mod quarter;
 mod start;
 mod step_size;
+#[cfg(test)]
+mod tests;
 mod warmup;
 
 use serde::{Deserialize, Serialize};

@@ -1,0 +1,173 @@
+//! The kernels leave known distributions invariant, and whole chains find them.
+
+use rand::RngExt;
+use rand_distr::StandardNormal;
+
+use super::dynamics::{Integrator, Phase, Whitened, Workspace};
+use super::metric::Metric;
+use super::nuts::Pool;
+use super::quarter::QuarterTurn;
+use super::{AutoChain, DrawStats, Settings, Step};
+use crate::{ChainRng, LogDensity, chain_rng};
+
+struct Density<F>(usize, F);
+
+impl<F: FnMut(&[f64], &mut [f64]) -> f64> LogDensity for Density<F> {
+    fn dim(&self) -> usize {
+        self.0
+    }
+
+    fn value_and_gradient(&mut self, x: &[f64], gradient: &mut [f64]) -> f64 {
+        Some(self.1(x, gradient)).filter(|value| value.is_finite()).unwrap_or(f64::NEG_INFINITY)
+    }
+}
+
+/// Neal's funnel: `x[0]` is standard normal, and the rest have sd `exp(x[0])`.
+fn funnel(x: &[f64], gradient: &mut [f64]) -> f64 {
+    let (precision, others) = ((-2.0 * x[0]).exp(), x.len() as f64 - 1.0);
+    let squares: f64 = x[1..].iter().map(|x| x * x * precision).sum();
+    gradient.iter_mut().zip(x).for_each(|(g, x)| *g = -x * precision);
+    gradient[0] = squares - x[0] - others;
+    -0.5 * (x[0] * x[0] + squares) - others * x[0]
+}
+
+/// Independent logarithms of exponential variables: skewed, with a wall on one side.
+fn log_exponential(x: &[f64], gradient: &mut [f64]) -> f64 {
+    gradient.iter_mut().zip(x).for_each(|(g, x)| *g = 1.0 - x.exp());
+    x.iter().map(|x| x - x.exp()).sum()
+}
+
+/// The mean of independent values is within five standard errors of `truth`.
+#[track_caller]
+fn assert_mean(values: &[f64], truth: f64, what: &str) {
+    let n = values.len() as f64;
+    let mean = values.iter().sum::<f64>() / n;
+    let error = (values.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / (n - 1.0) / n).sqrt();
+    assert!((mean - truth).abs() < 5.0 * error, "{what}: {mean} ± {error} is not {truth}");
+}
+
+/// The same for a chain, by the means of fifty batches.
+#[track_caller]
+fn assert_chain_mean(
+    draws: &[Vec<f64>],
+    statistic: impl Fn(&[f64]) -> f64,
+    truth: f64,
+    what: &str,
+) {
+    let mean =
+        |batch: &[Vec<f64>]| batch.iter().map(|x| statistic(x)).sum::<f64>() / batch.len() as f64;
+    assert_mean(&draws.chunks(draws.len() / 50).map(mean).collect::<Vec<_>>(), truth, what);
+}
+
+/// One transition from each of many exact draws of the funnel. If it is reversible, then any
+/// antisymmetric function of the two ends has mean zero.
+fn assert_reversible(
+    mut transition: impl FnMut(&mut Whitened, &mut Phase, &mut ChainRng) -> DrawStats,
+) {
+    let (mut rng, mut target) = (chain_rng(1, 0), Density(3, funnel));
+    let (metric, mut work) =
+        (Metric::diagonal(&[0.2, 0.0, -0.1], &[0.8, 1.0, 1.5]), Workspace::new(3));
+    let mut flows = [const { Vec::new() }; 3];
+    for _ in 0..60_000 {
+        let z: [f64; 3] = std::array::from_fn(|_| rng.sample(StandardNormal));
+        let from = [z[0], z[1] * z[0].exp(), z[2] * z[0].exp()];
+        let mut space = Whitened::new(&mut target, &metric, &mut work);
+        let mut state = super::learn::enter(&mut space, &from).unwrap();
+        transition(&mut space, &mut state, &mut rng);
+        let to = space.position(&state.y);
+        flows[0].push(to[0] - from[0]);
+        flows[1].push(f64::from(to[0] < -1.0) - f64::from(from[0] < -1.0));
+        flows[2].push((to[1] / to[0].exp()).powi(2) - z[1] * z[1]);
+    }
+    flows.iter().for_each(|flow| assert_mean(flow, 0.0, "net flow"));
+}
+
+#[test]
+fn nuts_is_reversible_with_leapfrog_steps() {
+    let mut pool = Pool::default();
+    assert_reversible(|space, state, rng| {
+        pool.transition(space, Integrator::leapfrog(0.4), state, rng)
+    });
+}
+
+#[test]
+fn nuts_is_reversible_when_it_halves_steps() {
+    let mut pool = Pool::default();
+    assert_reversible(|space, state, rng| {
+        pool.transition(space, Integrator::split(0.8), state, rng)
+    });
+}
+
+#[test]
+fn quarter_turns_are_reversible() {
+    let mut quarter = QuarterTurn::new(3);
+    assert_reversible(|space, state, rng| quarter.transition(space, 2, state, rng));
+}
+
+fn run(target: &mut dyn LogDensity, count: usize) -> (Vec<Vec<f64>>, Vec<DrawStats>) {
+    let mut chain = AutoChain::new(Settings::default(), chain_rng(2, 0), Vec::new());
+    let draw = || loop {
+        if let Step::Draw(stats) = chain.step(target).unwrap() {
+            return (chain.position().to_vec(), stats);
+        }
+    };
+    std::iter::repeat_with(draw).take(count).unzip()
+}
+
+#[test]
+fn a_correlated_normal_takes_few_gradients_at_any_scale() {
+    for dim in [1, 5, 40, 300] {
+        // Each coordinate has its own units, and all but the first move with the first.
+        let (scale, mean) = (|i: usize| 10f64.powi(i as i32 % 9 - 4), |i: usize| 50.0 * i as f64);
+        let standard = |x: &[f64], i: usize| {
+            let z = |i: usize| (x[i] - mean(i)) / scale(i);
+            if i == 0 { z(0) } else { z(i) - 3.0 * z(0) }
+        };
+        let mut target = Density(dim, |x: &[f64], gradient: &mut [f64]| {
+            (0..dim).for_each(|i| gradient[i] = -standard(x, i) / scale(i));
+            gradient[0] += (1..dim).map(|i| 3.0 * standard(x, i) / scale(0)).sum::<f64>();
+            (0..dim).map(|i| -0.5 * standard(x, i).powi(2)).sum()
+        });
+        let (draws, stats) = run(&mut target, 2000);
+        for i in [0, dim / 2, dim - 1] {
+            assert_chain_mean(&draws, |x| standard(x, i), 0.0, "mean");
+            assert_chain_mean(&draws, |x| standard(x, i).powi(2), 1.0, "variance");
+        }
+        let gradients: u32 = stats.iter().map(|stats| stats.n_leapfrog).sum();
+        assert!(gradients < 8 * 2000, "{gradients} gradients in {dim} dimensions");
+    }
+}
+
+#[test]
+fn a_skewed_target_has_its_moments() {
+    let (draws, _) = run(&mut Density(4, log_exponential), 20_000);
+    assert_chain_mean(&draws, |x| x[0], -std::f64::consts::EULER_GAMMA, "mean");
+    assert_chain_mean(&draws, |x| f64::from(x[1] < -4.0), -(-(-4f64).exp()).exp_m1(), "left tail");
+    assert_chain_mean(&draws, |x| x[2].exp(), 1.0, "mean of the exponential");
+}
+
+#[test]
+fn a_funnel_is_sampled_into_its_neck_without_divergences() {
+    let (draws, stats) = run(&mut Density(5, funnel), 40_000);
+    assert_chain_mean(&draws, |x| x[0] * x[0], 1.0, "variance");
+    assert_chain_mean(&draws, |x| f64::from(x[0] < -2.0), 0.02275013194817921, "neck");
+    assert_eq!(stats.iter().filter(|stats| stats.divergent).count(), 0);
+}
+
+#[test]
+fn a_wall_gives_divergences() {
+    let mut target = Density(1, |x: &[f64], gradient: &mut [f64]| {
+        gradient[0] = -x[0];
+        if x[0] > 0.0 { -0.5 * x[0] * x[0] } else { f64::NEG_INFINITY }
+    });
+    let (draws, stats) = run(&mut target, 5000);
+    assert_chain_mean(&draws, |x| x[0], (2.0 / std::f64::consts::PI).sqrt(), "mean");
+    assert!(stats.iter().any(|stats| stats.divergent));
+}
+
+#[test]
+fn no_density_anywhere_is_an_error() {
+    let mut chain = AutoChain::new(Settings::default(), chain_rng(2, 0), vec![Some(3.0), None]);
+    let error = chain.step(&mut Density(2, |_: &[f64], _: &mut [f64]| f64::NAN)).unwrap_err();
+    assert_eq!(error.point, [3.0, 0.0]);
+}
