@@ -1,0 +1,254 @@
+"""Prints reference.txt: textbook formulas in 400-digit arithmetic. Needs mpmath."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import mpmath as mp
+from mpmath import exp, gamma, inf, log, mpf, pi, sqrt
+
+mp.mp.dps = 400
+Function = Callable[[mpf], mpf]
+
+
+@dataclass
+class Law:
+    density: Function
+    cdf: Function
+    mean: mpf
+    least: mpf = -inf
+    discrete: bool = False
+
+
+def logistic(x: mpf) -> mpf:
+    return 1 / (1 + exp(-x))
+
+
+def located(density: Function, cdf: Function, mu: mpf, sigma: mpf) -> Law:
+    return Law(lambda y: density((y - mu) / sigma) / sigma, lambda y: cdf((y - mu) / sigma), mu)
+
+
+def student(nu: mpf, mu: mpf, sigma: mpf) -> Law:
+    def cdf(z: mpf) -> mpf:
+        tail = mp.betainc(nu / 2, 0.5, 0, nu / (nu + z * z), regularized=True) / 2
+        return tail if z < 0 else 1 - tail
+
+    constant = gamma((nu + 1) / 2) / gamma(nu / 2) / sqrt(nu * pi)
+    return located(lambda z: constant * (1 + z * z / nu) ** (-(nu + 1) / 2), cdf, mu, sigma)
+
+
+def half(law: Law, has_mean: bool = True) -> Law:
+    with mp.workdps(25):
+        mean = 2 * mp.quad(lambda y: y * law.density(y), [0, 1, 10, inf]) if has_mean else inf
+    return Law(lambda y: 2 * law.density(y), lambda y: 2 * law.cdf(y) - 1, mean, mpf(0))
+
+
+def counts(mass: Function, mean: mpf) -> Law:
+    return Law(mass, lambda y: mp.fsum(mass(mpf(k)) for k in range(int(y) + 1)), mean, mpf(0), True)
+
+
+def classes(*p: mpf) -> Law:
+    return counts(lambda y: p[int(y)], mp.fsum(k * share for k, share in enumerate(p)))
+
+
+def ordered_logistic(eta: mpf, *cuts: mpf) -> Law:
+    below = [0, *(logistic(cut - eta) for cut in cuts), 1]
+    return classes(*(b - a for a, b in zip(below, below[1:])))
+
+
+def neg_binomial(mu: mpf, phi: mpf) -> Law:
+    p = mu / (mu + phi)
+    return counts(lambda y: mp.binomial(y + phi - 1, y) * p**y * (1 - p) ** phi, mu)
+
+
+def positive(density: Function, cdf: Function, mean: mpf) -> Law:
+    return Law(density, cdf, mean, mpf(0))
+
+
+LAWS: dict[str, Callable[..., Law]] = {
+    "normal": lambda m, s: located(mp.npdf, mp.ncdf, m, s),
+    "student_t": student,
+    "cauchy": lambda m, s: located(
+        lambda z: 1 / (pi * (1 + z * z)), lambda z: 0.5 + mp.atan(z) / pi, m, s
+    ),
+    "laplace": lambda m, s: located(
+        lambda z: exp(-abs(z)) / 2, lambda z: exp(z) / 2 if z < 0 else 1 - exp(-z) / 2, m, s
+    ),
+    "double_exponential": lambda m, s: LAWS["laplace"](m, s),
+    "logistic": lambda m, s: located(lambda z: logistic(z) * logistic(-z), logistic, m, s),
+    "half_normal": lambda s: half(LAWS["normal"](0, s)),
+    "half_student_t": lambda nu, s: half(student(nu, 0, s)),
+    "half_cauchy": lambda s: half(LAWS["cauchy"](0, s), has_mean=False),
+    "half_laplace": lambda s: half(LAWS["laplace"](0, s)),
+    "half_logistic": lambda s: half(LAWS["logistic"](0, s)),
+    "lognormal": lambda m, s: positive(
+        lambda y: mp.npdf(log(y), m, s) / y, lambda y: mp.ncdf(log(y), m, s), exp(m + s * s / 2)
+    ),
+    "exponential": lambda b: positive(lambda y: b * exp(-b * y), lambda y: 1 - exp(-b * y), 1 / b),
+    "gamma": lambda a, b: positive(
+        lambda y: b**a * y ** (a - 1) * exp(-b * y) / gamma(a),
+        lambda y: mp.gammainc(a, 0, b * y, regularized=True),
+        a / b,
+    ),
+    "inv_gamma": lambda a, b: positive(
+        lambda y: b**a * y ** (-a - 1) * exp(-b / y) / gamma(a),
+        lambda y: mp.gammainc(a, b / y, inf, regularized=True),
+        b / (a - 1) if a > 1 else inf,
+    ),
+    "weibull": lambda a, s: positive(
+        lambda y: a / s * (y / s) ** (a - 1) * exp(-((y / s) ** a)),
+        lambda y: 1 - exp(-((y / s) ** a)),
+        s * gamma(1 + 1 / a),
+    ),
+    "beta": lambda a, b: positive(
+        lambda y: y ** (a - 1) * (1 - y) ** (b - 1) / mp.beta(a, b),
+        lambda y: mp.betainc(a, b, 0, y, regularized=True),
+        a / (a + b),
+    ),
+    "beta_proportion": lambda m, k: LAWS["beta"](m * k, (1 - m) * k),
+    "uniform": lambda a, b: Law(lambda y: 1 / (b - a), lambda y: (y - a) / (b - a), (a + b) / 2, a),
+    "bernoulli": lambda p: classes(1 - p, p),
+    "bernoulli_logit": lambda x: classes(logistic(-x), logistic(x)),
+    "binomial": lambda n, p: counts(lambda y: mp.binomial(n, y) * p**y * (1 - p) ** (n - y), n * p),
+    "binomial_logit": lambda n, x: LAWS["binomial"](n, logistic(x)),
+    "beta_binomial": lambda n, a, b: counts(
+        lambda y: mp.binomial(n, y) * mp.beta(y + a, n - y + b) / mp.beta(a, b), n * a / (a + b)
+    ),
+    "poisson": lambda m: counts(lambda y: m**y * exp(-m) / gamma(y + 1), m),
+    "poisson_log": lambda x: LAWS["poisson"](exp(x)),
+    "neg_binomial_2": neg_binomial,
+    "neg_binomial_2_log": lambda x, phi: neg_binomial(exp(x), phi),
+    "categorical": classes,
+    "categorical_logit": lambda *x: classes(*(exp(v) / mp.fsum(map(exp, x)) for v in x)),
+    "ordered_logistic": ordered_logistic,
+}
+
+
+def truncated(law: Law, lower: mpf, upper: mpf) -> Law:
+    start = mp.ceil(lower) - 1 if law.discrete else lower
+    before = law.cdf(start) if start > law.least - law.discrete else 0
+    mass = (law.cdf(upper) if upper < inf else 1) - before
+    first = max(start + law.discrete, law.least)
+    with mp.workdps(25):
+        if law.discrete:
+            points = map(mpf, range(int(first), int(min(upper, 2000)) + 1))
+            mean = mp.fsum(y * law.density(y) / mass for y in points)
+        else:
+            knots = [x for x in (-10, -1, 0, 0.5, 1, 3, 10, 100) if first < x < upper]
+            mean = mp.quad(lambda y: y * law.density(y) / mass, [first, *knots, upper])
+    return Law(lambda y: law.density(y) / mass, lambda y: (law.cdf(y) - before) / mass, mean)
+
+
+# Family and arguments | bounds, if truncated | outcomes, on both sides of each branch in the code.
+CASES = """
+normal 1 2 | | -75 -39.1 -38.9 -3 1 2.5 19 60
+normal 0.3 1.5 | -1 2 | -0.5 1.9
+normal 0 1 | 30 31 | 30.1
+normal 0 1 | -31 -30 | -30.5
+normal 1 2 | 0 inf | 0.7
+normal 1 2 | -inf -3 | -4
+student_t 3.5 1 2 | | -1e9 -4 0.9 1 1.3 7 1e7
+student_t 0.4 0 1 | | -20 0.3
+student_t 1999 0 1 | | -3 0.5
+student_t 2001 0 1 | | -3 0.5
+student_t 1e12 0 1 | | -3 0.5
+student_t 4 0 2 | 0 inf | 1.5
+student_t 0.6 1 2 | -2 7 | 1.5
+cauchy -1 0.5 | | -1e12 -1.2 -1 3 1e10
+cauchy 1 2 | -3 20 | 4
+laplace 1 2 | | -900 0.9 1.1 80
+laplace 0.5 2 | -1 4 | 2
+double_exponential 0 3 | | 1
+logistic 1 2 | | -1500 0 1 4 90
+logistic 1 2 | -1 5 | 2
+logistic 0 1 | 50 52 | 51
+half_normal 2 | | 1e-12 2.4e-5 2.6e-5 1 50
+half_normal 2 | -1 3 | 1
+half_student_t 3 2.5 | | 1e-9 2 1e6
+half_student_t 3 2.5 | 1 inf | 2
+half_cauchy 5 | | 1e-9 2 1e9
+half_cauchy 5 | -inf 30 | 2
+half_laplace 0.5 | | 1e-9 2
+half_logistic 2 | | 1e-9 2 100
+lognormal 0.5 0.8 | | 1e-9 0.7 3 1e8
+lognormal 0.5 0.8 | 1 4 | 2
+exponential 1.5 | | 1e-20 0.45 0.47 300
+exponential 1.5 | 2 5 | 3
+gamma 2.5 2 | | 1e-30 0.3 1.7 1.8 9 300
+gamma 3 1 | | 3.9 4.1
+gamma 0.01 0.01 | | 1e-100 50 200
+gamma 3000 10 | | 280 300 301 330
+gamma 2.5 2 | 0 1 | 0.5
+gamma 2.5 2 | 3 inf | 4
+inv_gamma 3 2 | | 0.01 0.49 0.51 4 1e6
+inv_gamma 0.4 0.3 | | 2
+inv_gamma 3 2 | 1 inf | 2
+inv_gamma 0.4 0.3 | -inf 5 | 2
+weibull 1.7 3 | | 1e-60 1.7e-10 1.9e-10 1 4 80
+weibull 0.6 2 | 1 6 | 3
+beta 2.5 4 | | 1e-40 0.1 0.41 0.42 0.9 0.999999
+beta 0.2 0.3 | | 1e-9 0.5 0.99
+beta 900 1500 | | 0.33 0.375 0.4
+beta 2 3 | 0.3 0.8 | 0.5
+beta_proportion 0.3 12 | | 0.2
+uniform -1 3 | | -0.9 2
+uniform -1 3 | 0 7 | 2
+bernoulli 0.3 | | 0 1
+bernoulli_logit -0.7 | | 0 1
+bernoulli_logit 40 | | 0 1
+binomial 10 0.3 | | 0 2 3 9 10
+binomial 1000 0.02 | | 1 20 120
+binomial 10 0.3 | 2 6 | 2 4
+binomial_logit 12 0.4 | | 0 6 7 12
+binomial_logit 12 35 | | 0 11 12
+beta_binomial 15 2.5 4 | | 0 4 9 14 15
+beta_binomial 15 990 1010 | | 3 12
+beta_binomial 15 3e12 7e12 | | 3 12
+beta_binomial 15 0.5 0.7 | 1 12 | 5
+poisson 3.2 | | 0 1 2 3 60
+poisson 1e-9 | | 0 1
+poisson 500 | | 300 500 700
+poisson 2 | 1 inf | 1 4
+poisson 2 | 30.5 40.5 | 32
+poisson_log 1.1 | | 0 5
+neg_binomial_2 3 2.5 | | 0 1 7 200
+neg_binomial_2 3 999 | | 1 7
+neg_binomial_2 3 1001 | | 1 7
+neg_binomial_2 3 1e15 | | 1 7
+neg_binomial_2 40 0.05 | | 0 3 900
+neg_binomial_2 3 2.5 | 1 inf | 2
+neg_binomial_2_log 1.2 4 | | 0 9
+neg_binomial_2_log 1.2 1e12 | | 9
+categorical 0.25 0.125 0.625 | | 0 1 2
+categorical_logit 0 1.5 | | 0 1
+categorical_logit 0.3 -1 | | 0 1
+categorical_logit 0 -1 2 0.5 | | 0 1 2 3
+categorical_logit 800 805 790 | | 0 2
+ordered_logistic 0.4 -1 0.5 2 | | 0 1 2 3
+ordered_logistic 60 -1 0.5 2 | | 0 1 3
+ordered_logistic -60 -1 0.5 2 | | 0 2 3
+ordered_logistic 0.4 1 | | 0 1
+"""
+
+
+def numbers(text: str) -> list[mpf]:
+    return [mpf(float(word)) for word in text.split()]
+
+
+def shown(x: mpf) -> str:
+    return repr(0.0 if abs(x) < 1e-320 else float(x))
+
+
+def ln(p: mpf) -> mpf:
+    return log(p) if p > mpf(10) ** -390 else -inf
+
+
+print("# family and arguments | bounds | outcome | log density, log CDF, log survival, mean")
+for case in CASES.strip().splitlines():
+    call, bounds, outcomes = case.split("|")
+    name, _, arguments = call.partition(" ")
+    law = LAWS[name](*numbers(arguments))
+    if bounds.strip():
+        law = truncated(law, *numbers(bounds))
+    for word, y in zip(outcomes.split(), numbers(outcomes)):
+        values = log(law.density(y)), ln(law.cdf(y)), ln(1 - law.cdf(y)), law.mean
+        print(f"{call}|{bounds}| {word} |", *map(shown, values))
