@@ -5,9 +5,17 @@ use std::f64::consts::LN_2;
 use mixwell_graph::{Expr, Unary};
 use mixwell_numerics::special::STIRLING_FROM;
 
+use super::density::Tail;
+
 /// `ln(1 - e^x)`, for `x <= 0`.
 pub(super) fn log1m_exp(x: Expr<'_>) -> Expr<'_> {
     x.lt(-LN_2).select((-x.exp()).ln_1p(), (-x.exp_m1()).ln())
+}
+
+/// One tail, from a formula for both that loses relative accuracy as a probability nears 1.
+pub(super) fn by_smaller_tail<'g>(tail: Tail, log_tail: impl Fn(Tail) -> Expr<'g>) -> Expr<'g> {
+    let own = log_tail(tail);
+    own.lt(-LN_2).select(own, log1m_exp(log_tail(tail.other())))
 }
 
 /// `ln(p / (1 - p))`.

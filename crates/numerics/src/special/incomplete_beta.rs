@@ -18,7 +18,8 @@ pub fn ln_beta_lower(a: Dual, b: Dual, logit_x: Dual) -> Dual {
     if logit_x.value.is_infinite() {
         return logit_x.value.min(0.0).into();
     }
-    if logit_x.value < ((a.value + 1.0) / (b.value + 1.0)).ln() {
+    // Changing sides here keeps the fraction's first term away from zero.
+    if logit_x.value < ((a.value + 0.5) / (b.value + 0.5)).ln() {
         below_mode(a, b, logit_x)
     } else {
         below_mode(b, a, -logit_x).complement()

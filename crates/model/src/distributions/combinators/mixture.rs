@@ -6,7 +6,7 @@ use std::rc::Rc;
 use mixwell_graph::Expr;
 
 use crate::distributions::density::{Density, Tail, Window};
-use crate::distributions::logs::log_sum_exp;
+use crate::distributions::logs::{by_smaller_tail, log_sum_exp};
 use crate::distributions::sampler::Form;
 use crate::distributions::support::{Bound, Measure, Support, is_whole, larger, smaller};
 use crate::distributions::{Distribution, Domain, Misuse, Outcome, Requirement, ensure};
@@ -150,8 +150,10 @@ impl<'g> Density<'g> for Mixture<'g> {
     }
 
     fn log_tail(&self, y: Expr<'g>, tail: Tail) -> Expr<'g> {
-        let terms = self.0.iter().map(|(weight, c)| weight.ln() + c.log_tail(y, tail));
-        log_sum_exp(&terms.collect::<Vec<_>>())
+        by_smaller_tail(tail, |tail| {
+            let terms = self.0.iter().map(|(weight, c)| weight.ln() + c.log_tail(y, tail));
+            log_sum_exp(&terms.collect::<Vec<_>>())
+        })
     }
 
     fn mean(&self) -> Expr<'g> {

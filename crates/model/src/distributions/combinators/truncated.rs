@@ -8,6 +8,7 @@ use rand::Rng;
 
 use crate::distributions::density::{Density, Tail, Window};
 use crate::distributions::families::UNIFORM;
+use crate::distributions::logs::by_smaller_tail;
 use crate::distributions::sampler::{Form, uniform};
 use crate::distributions::specials::floor;
 use crate::distributions::support::{
@@ -92,8 +93,10 @@ impl<'g> Density<'g> for Truncated<'g> {
     }
 
     fn log_tail(&self, y: Expr<'g>, tail: Tail) -> Expr<'g> {
-        let (above, upto) = tail.pick((self.window.above, y), (y, self.window.upto));
-        self.inner.window(above, upto).log_mass - self.window.log_mass
+        by_smaller_tail(tail, |tail| {
+            let (above, upto) = tail.pick((self.window.above, y), (y, self.window.upto));
+            self.inner.window(above, upto).log_mass - self.window.log_mass
+        })
     }
 
     fn mean(&self) -> Expr<'g> {

@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 use crate::distributions::family::vector;
-use crate::distributions::logs::log_sum_exp;
+use crate::distributions::logs::{by_smaller_tail, log_sum_exp};
 use crate::distributions::vectors::pick;
 
 pub static CATEGORICAL: Family = Family {
@@ -57,12 +57,14 @@ impl<'g> Density<'g> for Categorical<'g> {
     }
 
     fn log_tail(&self, y: Expr<'g>, tail: Tail) -> Expr<'g> {
-        let graph = y.graph();
-        let terms = (0..self.components().len()).map(|code| {
-            let code = graph.scalar(code as f64);
-            tail.pick(code.le(y), y.lt(code)).select(self.log_density(code), f64::NEG_INFINITY)
-        });
-        log_sum_exp(&terms.collect::<Vec<_>>())
+        by_smaller_tail(tail, |tail| {
+            let graph = y.graph();
+            let terms = (0..self.components().len()).map(|code| {
+                let code = graph.scalar(code as f64);
+                tail.pick(code.le(y), y.lt(code)).select(self.log_density(code), f64::NEG_INFINITY)
+            });
+            log_sum_exp(&terms.collect::<Vec<_>>())
+        })
     }
 
     fn mean(&self) -> Expr<'g> {

@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use crate::distributions::density::Window;
+use crate::distributions::logs::by_smaller_tail;
 
 pub static UNIFORM: Family = Family {
     name: "uniform",
@@ -30,7 +31,9 @@ impl<'g> Density<'g> for Uniform<'g> {
     }
 
     fn log_tail(&self, y: Expr<'g>, tail: Tail) -> Expr<'g> {
-        tail.pick(y - self.lower, self.upper - y).ln() + self.log_density(y)
+        by_smaller_tail(tail, |tail| {
+            tail.pick(y - self.lower, self.upper - y).ln() + self.log_density(y)
+        })
     }
 
     fn mean(&self) -> Expr<'g> {

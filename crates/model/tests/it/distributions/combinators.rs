@@ -58,7 +58,8 @@ fn a_censored_count_includes_its_limit_on_either_side() {
 fn a_time_censored_at_zero_says_nothing() {
     let g = Graph::new();
     let y = g.data([0.0, 2.0, 3.0]);
-    let d = named(&g, "weibull", &inputs(&g, 2)).censored(None, Some(g.data([1.0, 1.0, 0.0]))).unwrap();
+    let d =
+        named(&g, "weibull", &inputs(&g, 2)).censored(None, Some(g.data([1.0, 1.0, 0.0]))).unwrap();
     assert_eq!(*d.allows(y).constant().unwrap(), [1.0; 3]);
     assert_eq!(evaluate(d.log_density(y), &[2.0, 1.0])[0], 0.0);
     assert_gradient(d.log_density(y).sum(), &[2.0, 1.0]);
@@ -166,9 +167,18 @@ fn meaningless_combinations_are_refused() {
         (fixed(&g, "categorical", &[0.5, 0.5]).truncated(one, None), "not classes"),
         (inflated(half[0], normal.clone()).truncated(one, None), "continuous component alone"),
         (Distribution::mixture(half.clone(), vec![normal.clone(); 3]), "need 3 weights"),
-        (Distribution::mixture(half.clone(), vec![normal.clone(), poisson.clone()]), "all continuous"),
+        (
+            Distribution::mixture(half.clone(), vec![normal.clone(), poisson.clone()]),
+            "all continuous",
+        ),
         (Distribution::mixture(half.clone(), vec![normal.clone(), fixed(&g, "flat", &[])]), "flat"),
-        (Distribution::mixture(half.clone(), vec![normal.clone(), Distribution::point(g.input(1))]), "fixed"),
+        (
+            Distribution::mixture(
+                half.clone(),
+                vec![normal.clone(), Distribution::point(g.input(1))],
+            ),
+            "fixed",
+        ),
     ] {
         let message = result.err().unwrap().to_string();
         assert!(message.contains(words), "{message}");

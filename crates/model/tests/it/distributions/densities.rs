@@ -10,7 +10,9 @@ fn quantities<'g>(d: &Distribution<'g>, y: Expr<'g>) -> [Expr<'g>; 4] {
 
 #[test]
 fn every_proper_univariate_family_has_reference_values() {
-    for family in FAMILIES.iter().filter(|f| !matches!(f.outcome(), Outcome::Vector | Outcome::Matrix)) {
+    for family in
+        FAMILIES.iter().filter(|f| !matches!(f.outcome(), Outcome::Vector | Outcome::Matrix))
+    {
         assert!(family.name.ends_with("flat") || cases().any(|case| case.family == family.name));
     }
 }
@@ -49,17 +51,18 @@ fn gradients_match_finite_differences() {
             argument => argument.is_none_or(|argument| argument.domain != Domain::Count),
         };
         let free = inputs(&g, at.len());
-        let all: Vec<_> = (0..at.len()).map(|i| if varies(i) { free[i] } else { g.scalar(at[i]) }).collect();
+        let all: Vec<_> =
+            (0..at.len()).map(|i| if varies(i) { free[i] } else { g.scalar(at[i]) }).collect();
         let d = case.build(&g, &all[..at.len() - 1]);
         for (q, &quantity) in quantities(&d, all[at.len() - 1])[..3].iter().enumerate() {
             let (gradient, value) = (evaluate(g.gradient(quantity), &at), case.expected[q]);
             for i in (0..at.len()).filter(|&i| varies(i) && value.is_finite()) {
                 // No one step suits both a steep tail and a flat one. The slack is rounding error.
-                let agrees = [1e-3, 1e-5, 1e-8].iter().any(|fraction| {
+                let agrees = [1e-3, 1e-4, 1e-5, 1e-8].iter().any(|fraction| {
                     let step = fraction * if at[i] == 0.0 { 1.0 } else { at[i].abs() };
                     let expected = finite_difference(quantity, &at, i, step);
-                    let slack = 1e-14 * value.abs() / step.max(1e-3 * at[i].abs());
-                    (gradient[i] - expected).abs() <= 1e-6 * expected.abs() + 100.0 * slack
+                    let slack = 1e-12 * value.abs() / step.max(1e-3 * at[i].abs());
+                    (gradient[i] - expected).abs() <= 1e-6 * expected.abs() + slack
                 });
                 if !agrees {
                     faults.push(format!("{case:?}: quantity {q}, input {i}: {}", gradient[i]));
@@ -77,7 +80,9 @@ fn negative_binomial_reaches_the_poisson_limit() {
     let y = g.data([7.0; 8]);
     let plain = named(&g, "neg_binomial_2", &[g.scalar(3.0), phi]).log_density(y);
     let log = named(&g, "neg_binomial_2_log", &[g.scalar(3_f64.ln()), phi]).log_density(y);
-    for (phi, expected) in [(1e5, -3.834830342688542), (1e8, -3.834875295388649), (1e15, -3.834875340388642)] {
+    for (phi, expected) in
+        [(1e5, -3.834830342688542), (1e8, -3.834875295388649), (1e15, -3.834875340388642)]
+    {
         assert_close(evaluate(plain, &[phi])[0], expected, 1e-14);
         assert_close(evaluate(log, &[phi])[7], expected, 1e-14);
     }
@@ -178,7 +183,8 @@ fn classes_by_row_agree_with_classes_one_at_a_time() {
         named(&g, "ordered_logistic", &[b[0] * x, b[1], b[2]]),
         named(&g, "ordered_logistic", &[b[0], b[1] + x, b[2] + x]),
     ] {
-        let p: Vec<_> = d.class_probabilities().unwrap().iter().map(|&p| evaluate(p, &at)).collect();
+        let p: Vec<_> =
+            d.class_probabilities().unwrap().iter().map(|&p| evaluate(p, &at)).collect();
         let log_density = d.log_density(g.data(y));
         for (row, found) in evaluate(log_density, &at).into_iter().enumerate() {
             assert_close(found.exp(), p[y[row] as usize][row], 1e-13);

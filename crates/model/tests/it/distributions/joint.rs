@@ -59,7 +59,11 @@ fn transforms_carry_their_jacobians_and_invert() {
         let lkj = joint("lkj_corr", &[g.input(1).exp()], size);
         check_parameter(&g, &lkj, count, |i| i / size > i % size);
         let below_zero = fixed(&g, "normal", &[0.0, 1.0]).truncated(None, Some(g.scalar(0.0)));
-        for each in [fixed(&g, "lognormal", &[1.0, 2.0]), fixed(&g, "beta", &[2.0, 3.0]), below_zero.unwrap()] {
+        for each in [
+            fixed(&g, "lognormal", &[1.0, 2.0]),
+            fixed(&g, "beta", &[2.0, 3.0]),
+            below_zero.unwrap(),
+        ] {
             check_parameter(&g, &Joint::ordered(each, size).unwrap(), count, |_| true);
         }
     }
@@ -71,7 +75,8 @@ fn densities_match_closed_forms() {
     let at = |d: Joint<'_>, y: &[f64]| {
         d.log_density(d.arguments()[0].graph().data(y)).exp().constant().unwrap().to_vec()
     };
-    let dirichlet = at(joint("dirichlet", &[g.data([1.0, 2.0, 3.0])], 3), &[0.2, 0.3, 0.5, 0.2, 0.3, 0.6]);
+    let dirichlet =
+        at(joint("dirichlet", &[g.data([1.0, 2.0, 3.0])], 3), &[0.2, 0.3, 0.5, 0.2, 0.3, 0.6]);
     assert_close(dirichlet[0], 60.0 * 0.3 * 0.25, 1e-13);
     assert_eq!(dirichlet[1], 0.0);
 
@@ -79,8 +84,13 @@ fn densities_match_closed_forms() {
     let three = [1.0, 0.2, -0.3, 0.2, 1.0, 0.5, -0.3, 0.5, 1.0];
     assert_close(at(joint("lkj_corr", &[g.scalar(1.0)], 3), &three)[0], 2.0 / (PI * PI), 1e-13);
     let identity: Vec<f64> = (0..16).map(|i| f64::from(i % 5 == 0)).collect();
-    assert_close(at(joint("lkj_corr", &[g.scalar(1.0)], 4), &identity)[0], 27.0 / (32.0 * PI * PI), 1e-13);
-    let pairs = at(joint("lkj_corr", &[g.scalar(2.0)], 2), &[1.0, 0.5, 0.5, 1.0, 1.0, 1.5, 1.5, 1.0]);
+    assert_close(
+        at(joint("lkj_corr", &[g.scalar(1.0)], 4), &identity)[0],
+        27.0 / (32.0 * PI * PI),
+        1e-13,
+    );
+    let pairs =
+        at(joint("lkj_corr", &[g.scalar(2.0)], 2), &[1.0, 0.5, 0.5, 1.0, 1.0, 1.5, 1.5, 1.0]);
     assert_close(pairs[0], 0.75 * 0.75, 1e-13);
     assert_eq!(pairs[1], 0.0);
 
@@ -103,7 +113,10 @@ fn draws_have_the_known_moments() {
         let first = d.arguments()[0].graph().data(&draws[..50 * d.value_len()]);
         assert!(!d.allows(first).constant().unwrap().contains(&0.0));
         for &(i, j, expected) in moments {
-            assert_mean(draws.chunks(d.value_len()).map(|y| y[i] * j.map_or(1.0, |j| y[j])), expected);
+            assert_mean(
+                draws.chunks(d.value_len()).map(|y| y[i] * j.map_or(1.0, |j| y[j])),
+                expected,
+            );
         }
     };
     let dirichlet = joint("dirichlet", &[g.data([0.01, 2.0, 2.99])], 3);

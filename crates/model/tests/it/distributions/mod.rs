@@ -25,7 +25,8 @@ struct Case {
 }
 
 fn cases() -> impl Iterator<Item = Case> {
-    let numbers = |text: &str| text.split_whitespace().map(|x| x.parse().unwrap()).collect::<Vec<f64>>();
+    let numbers =
+        |text: &str| text.split_whitespace().map(|x| x.parse().unwrap()).collect::<Vec<f64>>();
     include_str!("reference.txt").lines().skip(1).map(move |line| {
         let fields: Vec<_> = line.split('|').collect();
         let (family, arguments) = fields[0].split_once(' ').unwrap();
@@ -103,12 +104,19 @@ fn finite_difference(x: Expr, at: &[f64], input: usize, step: f64) -> f64 {
 fn assert_gradient(x: Expr, at: &[f64]) {
     for (i, found) in evaluate(x.graph().gradient(x), at).into_iter().enumerate() {
         let expected = finite_difference(x, at, i, 1e-3);
-        assert!((found - expected).abs() < 1e-7 * (1.0 + expected.abs()), "{i}: {found}, {expected}");
+        assert!(
+            (found - expected).abs() < 1e-7 * (1.0 + expected.abs()),
+            "{i}: {found}, {expected}"
+        );
     }
 }
 
 /// `len` numbers from a sampler whose arguments are constants.
-fn draw(sampler: mixwell_model::distributions::Sampler, arguments: &[Expr], len: usize) -> Vec<f64> {
+fn draw(
+    sampler: mixwell_model::distributions::Sampler,
+    arguments: &[Expr],
+    len: usize,
+) -> Vec<f64> {
     let values: Vec<_> = arguments.iter().map(|x| x.constant().unwrap()).collect();
     let mut out = vec![0.0; len];
     sampler.draw(&values.iter().map(|x| &x[..]).collect::<Vec<_>>(), &mut rng(), &mut out);

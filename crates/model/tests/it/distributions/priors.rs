@@ -45,7 +45,8 @@ fn a_bound_may_depend_on_another_parameter() {
     let (free, at) = (inputs(&g, 2), [0.3, -1.2]);
     let a = fixed(&g, "beta", &[1.0, 2.0]).parameter(free[0]);
     let b = named(&g, "uniform", &[g.scalar(0.0), 1.0 - a.value]).parameter(free[1]);
-    let jacobian = finite_difference(a.value, &at, 0, 1e-3) * finite_difference(b.value, &at, 1, 1e-3);
+    let jacobian =
+        finite_difference(a.value, &at, 0, 1e-3) * finite_difference(b.value, &at, 1, 1e-3);
     assert_close(evaluate(a.log_prior + b.log_prior, &at)[0] - jacobian.ln(), LN_2, 1e-10);
     assert_gradient(a.log_prior + b.log_prior, &at);
 }
@@ -65,11 +66,18 @@ fn a_location_scale_form_gives_back_the_density() {
     let mut found = Vec::new();
     for case in cases().filter(|case| family(case.family).unwrap().outcome() == Outcome::Real) {
         let g = Graph::new();
-        let Some(form) = case.build(&g, &scalars(&g, &case.arguments)).location_scale() else { continue };
+        let Some(form) = case.build(&g, &scalars(&g, &case.arguments)).location_scale() else {
+            continue;
+        };
         assert!(!case.is_truncated);
-        let (x, log_slope) = if form.logarithmic { (case.y.ln(), case.y.ln()) } else { (case.y, 0.0) };
+        let (x, log_slope) =
+            if form.logarithmic { (case.y.ln(), case.y.ln()) } else { (case.y, 0.0) };
         let standard = form.standard.log_density((x - form.location) / form.scale);
-        assert_close((standard - form.scale.ln() - log_slope).number().unwrap(), case.expected[0], 1e-10);
+        assert_close(
+            (standard - form.scale.ln() - log_slope).number().unwrap(),
+            case.expected[0],
+            1e-10,
+        );
         found.push(case.family);
     }
     found.dedup();

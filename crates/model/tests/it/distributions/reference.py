@@ -105,7 +105,9 @@ LAWS: dict[str, Callable[..., Law]] = {
         a / (a + b),
     ),
     "beta_proportion": lambda m, k: LAWS["beta"](m * k, (1 - m) * k),
-    "uniform": lambda a, b: Law(lambda y: 1 / (b - a), lambda y: (y - a) / (b - a), (a + b) / 2, a),
+    "uniform": lambda a, b: Law(
+        lambda y: (y <= b) / (b - a), lambda y: min((y - a) / (b - a), 1), (a + b) / 2, a
+    ),
     "bernoulli": lambda p: classes(1 - p, p),
     "bernoulli_logit": lambda x: classes(logistic(-x), logistic(x)),
     "binomial": lambda n, p: counts(lambda y: mp.binomial(n, y) * p**y * (1 - p) ** (n - y), n * p),
@@ -176,7 +178,7 @@ exponential 1.5 | 2 5 | 3
 gamma 2.5 2 | | 1e-30 0.3 1.7 1.8 9 300
 gamma 3 1 | | 3.9 4.1
 gamma 0.01 0.01 | | 1e-100 50 200
-gamma 3000 10 | | 280 300 301 330
+gamma 3000 10 | | 280 299 301 330
 gamma 2.5 2 | 0 1 | 0.5
 gamma 2.5 2 | 3 inf | 4
 inv_gamma 3 2 | | 0.01 0.49 0.51 4 1e6
@@ -185,7 +187,7 @@ inv_gamma 3 2 | 1 inf | 2
 inv_gamma 0.4 0.3 | -inf 5 | 2
 weibull 1.7 3 | | 1e-60 1.7e-10 1.9e-10 1 4 80
 weibull 0.6 2 | 1 6 | 3
-beta 2.5 4 | | 1e-40 0.1 0.41 0.42 0.9 0.999999
+beta 2.5 4 | | 1e-40 0.1 0.39 0.41 0.9 0.999999
 beta 0.2 0.3 | | 1e-9 0.5 0.99
 beta 900 1500 | | 0.33 0.375 0.4
 beta 2 3 | 0.3 0.8 | 0.5
@@ -213,7 +215,7 @@ poisson_log 1.1 | | 0 5
 neg_binomial_2 3 2.5 | | 0 1 7 200
 neg_binomial_2 3 999 | | 1 7
 neg_binomial_2 3 1001 | | 1 7
-neg_binomial_2 3 1e15 | | 1 7
+neg_binomial_2 3 1e15 | | 1 2 7
 neg_binomial_2 40 0.05 | | 0 3 900
 neg_binomial_2 3 2.5 | 1 inf | 2
 neg_binomial_2_log 1.2 4 | | 0 9
@@ -222,7 +224,8 @@ categorical 0.25 0.125 0.625 | | 0 1 2
 categorical_logit 0 1.5 | | 0 1
 categorical_logit 0.3 -1 | | 0 1
 categorical_logit 0 -1 2 0.5 | | 0 1 2 3
-categorical_logit 800 805 790 | | 0 2
+categorical_logit 800 805 801 | | 0 2
+categorical_logit 0 -30 -40 | | 1 2
 ordered_logistic 0.4 -1 0.5 2 | | 0 1 2 3
 ordered_logistic 60 -1 0.5 2 | | 0 1 3
 ordered_logistic -60 -1 0.5 2 | | 0 2 3
