@@ -15,6 +15,7 @@
 mod autocovariance;
 mod lanes;
 mod moments;
+mod normal;
 mod pareto;
 mod psis;
 mod ranks;

@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable;
 
-use crate::lanes;
+use crate::{lanes, normal};
 
 /// Bits sorted in each of the two passes of the radix sort.
 const DIGIT: u32 = 11;
@@ -165,13 +165,5 @@ impl NormalScores {
 
 /// Blom's score for a rank that counts from 0.
 fn score(rank: f64, len: usize) -> f64 {
-    let p = (rank + 0.625) / (len as f64 + 0.25);
-    let mut z = (p / (1.0 - p)).ln() / 2.0;
-    z /= (1.0 + z * z / 9.0).powf(0.25);
-    for _ in 0..6 {
-        let miss = 0.5 * libm::erfc(-z / std::f64::consts::SQRT_2) - p;
-        let step = miss * (0.5 * z * z).exp() * std::f64::consts::TAU.sqrt();
-        z -= step / (1.0 + 0.5 * z * step);
-    }
-    z
+    normal::quantile((rank + 0.625) / (len as f64 + 0.25))
 }
