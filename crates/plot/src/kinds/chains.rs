@@ -7,12 +7,12 @@ use crate::panel::{Axis, Mark, Panel, Pen};
 
 const RANK_BINS: usize = 20;
 
-/// One chain's values of one quantity, at evenly spaced iterations or lags.
+/// One chain's values of one quantity, at evenly spaced draws or lags.
 #[derive(Clone, Debug)]
 pub struct Trace {
     /// The index of its name, and so its colour.
     pub series: usize,
-    /// The iteration or lag of the first value.
+    /// The draw or lag of the first value.
     pub first: usize,
     /// The distance between values.
     pub step: usize,
@@ -28,12 +28,12 @@ impl Trace {
     }
 }
 
-/// Each variable against the iteration, with the `divergent` iterations marked along the foot.
+/// Each variable against the draw, with the `divergent` draws marked along the foot.
 pub fn trace(names: &[String], variables: &[Facet<Vec<Trace>>], divergent: &[f64]) -> Figure {
     let panel = |variable: &Facet<Vec<Trace>>| {
         let mut marks: Vec<Mark> = variable.data.iter().map(|chain| chain.line(0.7)).collect();
         marks.push(Mark::Rug(divergent.to_vec(), ALARM));
-        Panel::new(&variable.title, Axis::integers("iteration"), Axis::numbers("value"), marks)
+        Panel::new(&variable.title, Axis::integers("draw"), Axis::numbers("value"), marks)
     };
     let alarm = ("divergence (along the foot)".into(), Swatch::Marker(ALARM, Shape::Cross));
     Figure::grid("Traces", variables.iter().map(panel).collect())
@@ -50,18 +50,27 @@ pub fn autocorrelation(names: &[String], variables: &[Facet<Vec<Trace>>]) -> Fig
         let lines = variable.data.iter().map(|chain| chain.line(1.4));
         let marks = [Mark::Level(0.0)].into_iter().chain(lines).collect();
         let y = Axis::between("autocorrelation", ends);
-        Panel::new(&variable.title, Axis::integers("lag (iterations)"), y, marks)
+        Panel::new(&variable.title, Axis::integers("lag (draws)"), y, marks)
     };
     Figure::grid("Autocorrelation", variables.iter().map(panel).collect())
         .with_note("The sooner it falls to zero, the more each draw is worth.")
         .with_legend(keys(names, solid_swatch))
 }
 
-/// A histogram for each chain of its draws' ranks among all chains', scaled to lie in 0 to 1.
-pub fn rank(variables: &[Facet<Vec<Vec<f64>>>]) -> Figure {
-    let panel = |variable: &Facet<Vec<Vec<f64>>>| {
-        let shares: Vec<Vec<f64>> = (variable.data.iter())
-            .map(|ranks| {
+/// The ranks of one variable's draws among those of all chains, scaled to lie in 0 to 1.
+#[derive(Clone, Debug)]
+pub struct Ranks {
+    /// What a row is, such as `chain`.
+    pub label: &'static str,
+    /// Each row's number and its ranks.
+    pub rows: Vec<(usize, Vec<f64>)>,
+}
+
+/// A histogram of each chain's ranks.
+pub fn rank(variables: &[Facet<Ranks>]) -> Figure {
+    let panel = |variable: &Facet<Ranks>| {
+        let shares: Vec<Vec<f64>> = (variable.data.rows.iter())
+            .map(|(_, ranks)| {
                 let counts = histogram(ranks, (0.0, 1.0), RANK_BINS);
                 counts.iter().map(|count| count / ranks.len().max(1) as f64).collect()
             })
@@ -79,9 +88,9 @@ pub fn rank(variables: &[Facet<Vec<Vec<f64>>>]) -> Figure {
             marks.push(Mark::Bars(bars, Colour::of_series(chain).tint(0.8)));
             marks.push(Mark::Level(foot - even * height));
         }
-        let chains = (1..=shares.len()).map(|chain| chain.to_string()).collect();
+        let chains = variable.data.rows.iter().map(|(number, _)| number.to_string()).collect();
         let x = Axis::between("rank among all draws", (0.0, 1.0));
-        Panel::new(&variable.title, x, Axis::categories("chain", chains, 2), marks)
+        Panel::new(&variable.title, x, Axis::categories(variable.data.label, chains, 2), marks)
     };
     Figure::grid("Ranks", variables.iter().map(panel).collect())
         .with_note("Chains that agree have level histograms, near the dashed line.")

@@ -6,38 +6,14 @@ use crate::kde::Kde;
 use crate::palette::{Colour, GREY, Shape};
 use crate::panel::{Axis, Extent, Mark, Panel, Pen, Point};
 
-const EXACT_POINTS: usize = 200;
-
-/// What is known of a prior.
-pub enum Prior<'a> {
-    /// Its density, as a function of the values at which it is wanted.
-    Exact(Box<dyn Fn(&[f64]) -> Vec<f64> + 'a>),
-    /// Draws from it.
-    Sampled(Kde),
-}
-
-impl Prior<'_> {
-    fn curve(&self, (low, high): (f64, f64)) -> Vec<Point> {
-        match self {
-            Self::Sampled(kde) => kde.curve((low, high)),
-            Self::Exact(density) => {
-                let step = (high - low) / EXACT_POINTS as f64;
-                let xs: Vec<f64> = (0..=EXACT_POINTS).map(|i| low + i as f64 * step).collect();
-                let ys = density(&xs);
-                xs.into_iter().zip(ys).filter(|(_, y)| y.is_finite()).collect()
-            }
-        }
-    }
-}
-
 /// One series' posterior for one variable.
-pub struct Marginal<'a> {
+pub struct Marginal {
     /// The index of its name, and so its colour.
     pub series: usize,
     /// The draws.
     pub posterior: Kde,
-    /// The prior, if it is to be drawn.
-    pub prior: Option<Prior<'a>>,
+    /// Draws from the prior, if it is to be drawn.
+    pub prior: Option<Kde>,
 }
 
 /// Each variable's posterior density, in front of its prior.

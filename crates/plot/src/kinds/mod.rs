@@ -10,8 +10,8 @@ mod predictions;
 mod ranges;
 mod xy;
 
-pub use chains::{Trace, autocorrelation, rank, trace};
-pub use densities::{Curve, Marginal, Prior, density, distributions};
+pub use chains::{Ranks, Trace, autocorrelation, rank, trace};
+pub use densities::{Curve, Marginal, density, distributions};
 pub use pairs::{Cloud, pairs};
 pub use predictions::{
     Band, Confusion, Effect, Frequencies, Replicates, calibration, confusion, effect,

@@ -1,29 +1,27 @@
 //! A model's predictions against the data.
 
-use super::{Facet, curve_swatch, evenly, keys, marker_swatch};
+use super::{Band, Facet, keys, marker_swatch};
 use crate::figure::{Figure, Swatch};
 use crate::kde::Kde;
 use crate::palette::{Colour, GREY, INK, Shape, WHITE};
 use crate::panel::{Axis, Extent, Mark, Panel, Pen, Point, Spread};
 
 const CHECK: &str = "Posterior predictive check";
-const MOST_POINTS: usize = 2_000;
 
 /// Observations, and data sets of the same size that a model simulated.
 #[derive(Clone, Debug)]
-pub struct Replicates {
+pub struct Replicates<T> {
     /// What was observed.
     pub response: String,
     /// The observations.
-    pub observed: Kde,
+    pub observed: T,
     /// The simulated data sets.
-    pub simulated: Vec<Kde>,
+    pub simulated: Vec<T>,
 }
 
 /// The density of the observations over those of simulated data sets.
-pub fn predictive_density(facets: &[Facet<Replicates>]) -> Figure {
-    let (faint, bold) = (Pen::solid(Colour::of_series(0).tint(0.35), 0.7), Pen::solid(INK, 2.0));
-    let panel = |Facet { title, data }: &Facet<Replicates>| {
+pub fn predictive_density(facets: &[Facet<Replicates<Kde>>]) -> Figure {
+    let curves = |Facet { title, data }: &Facet<Replicates<Kde>>| {
         // The middle of the simulated ranges, so that one wild data set cannot set the scale.
         let middle = |end: fn(&Kde) -> f64| {
             let mut ends: Vec<f64> = data.simulated.iter().map(end).collect();
@@ -33,10 +31,21 @@ pub fn predictive_density(facets: &[Facet<Replicates>]) -> Figure {
         let (low, high) = data.observed.bulk();
         let ends = [low, high, middle(|kde| kde.bulk().0), middle(|kde| kde.bulk().1)];
         let window = Extent::of(ends).padded(0.05);
-        let line = |kde: &Kde, pen| Mark::Line(kde.curve(window), pen);
-        let simulated = data.simulated.iter().map(|kde| line(kde, faint));
-        let marks = simulated.chain([line(&data.observed, bold)]).collect();
-        Panel::new(title, Axis::between(&data.response, window), Axis::from_zero("density"), marks)
+        let simulated = data.simulated.iter().map(|kde| kde.curve(window)).collect();
+        let (response, observed) = (data.response.clone(), data.observed.curve(window));
+        Facet { title: title.clone(), data: Replicates { response, observed, simulated } }
+    };
+    predictive_curves("density", &facets.iter().map(curves).collect::<Vec<_>>())
+}
+
+/// A curve made from the observations, over the same made from simulated data sets.
+/// `height` names what the curves measure.
+pub fn predictive_curves(height: &str, facets: &[Facet<Replicates<Vec<Point>>>]) -> Figure {
+    let (faint, bold) = (Pen::solid(Colour::of_series(0).tint(0.4), 0.7), Pen::solid(INK, 2.0));
+    let panel = |Facet { title, data }: &Facet<Replicates<Vec<Point>>>| {
+        let simulated = data.simulated.iter().map(|curve| Mark::Line(curve.clone(), faint));
+        let marks = simulated.chain([Mark::Line(data.observed.clone(), bold)]).collect();
+        Panel::new(title, Axis::numbers(&data.response), Axis::from_zero(height), marks)
     };
     let swatch = Swatch::Line(Pen { width: 2.0, ..faint });
     Figure::grid(CHECK, facets.iter().map(panel).collect())
@@ -78,46 +87,6 @@ pub fn predictive_frequencies(facets: &[Facet<Frequencies>]) -> Figure {
             ("observed".into(), Swatch::Area(fill)),
             ("simulated".into(), marker_swatch(0)),
         ])
-}
-
-/// A curve between two others: `(x, centre, (low, high))` in order of `x`.
-pub type Band = Vec<(f64, f64, (f64, f64))>;
-
-/// What a model expects as one predictor varies.
-#[derive(Clone, Debug)]
-pub struct Effect {
-    /// The predictor's name.
-    pub predictor: String,
-    /// The name of what is predicted.
-    pub response: String,
-    /// A curve and its band for each series.
-    pub bands: Vec<Band>,
-    /// The observations: one cloud in grey, or a cloud for each series in its colour.
-    pub observed: Vec<Vec<Point>>,
-}
-
-/// Curves with their bands, over the data.
-pub fn effect(names: &[String], facets: &[Facet<Effect>]) -> Figure {
-    let panel = |Facet { title, data }: &Facet<Effect>| {
-        let mut marks = Vec::new();
-        for (series, points) in data.observed.iter().enumerate() {
-            let colour = if data.observed.len() > 1 { Colour::of_series(series) } else { GREY };
-            let most = MOST_POINTS.div_ceil(data.observed.len());
-            marks.push(Mark::Dots(evenly(points.iter().copied(), most), colour));
-        }
-        for (series, band) in data.bands.iter().enumerate() {
-            let lower = band.iter().map(|&(x, _, (low, _))| (x, low));
-            let points =
-                lower.chain(band.iter().rev().map(|&(x, _, (_, high))| (x, high))).collect();
-            let outlined = data.bands.len() == 1;
-            marks.push(Mark::Area { points, colour: Colour::of_series(series), outlined });
-            let centre = band.iter().map(|&(x, centre, _)| (x, centre)).collect();
-            marks.push(Mark::Line(centre, Pen::of_series(series)));
-        }
-        Panel::new(title, Axis::numbers(&data.predictor), Axis::numbers(&data.response), marks)
-    };
-    Figure::grid("Effect", facets.iter().map(panel).collect())
-        .with_legend(keys(names, curve_swatch))
 }
 
 /// Observed against predicted shares, which a calibrated model keeps near the diagonal.

@@ -1,9 +1,10 @@
 //! Rows of estimates with their uncertainty: forests, box plots and comparisons of models.
 
-use super::{Facet, keys, marker_swatch};
+use super::{Facet, MOST_POINTS, evenly, keys, marker_swatch};
 use crate::figure::{Figure, Swatch};
 use crate::palette::{Colour, GREY};
 use crate::panel::{Axis, Extent, Mark, Panel, Spread, slot_position};
+use crate::spacing::scatter;
 
 /// Past this many ranges, a single table is set in two columns.
 const LONGEST_COLUMN: usize = 40;
@@ -82,21 +83,20 @@ pub fn boxes(classes: &[String], labels: (&str, &str), facets: &[Facet<Table>]) 
         .with_legend(keys(classes, |class| Swatch::Area(Colour::of_series(class))))
 }
 
-/// A prediction at each level of a factor, over the `observed` pairs of a value and a level's index.
-/// `labels` name the values and the factor.
-pub fn levels(
-    names: &[String],
+/// A panel of ranges over the `observed` pairs of a value and a row's index.
+/// `labels` name the values and the rows.
+pub(super) fn over_data(
+    title: &str,
     labels: (&str, &str),
     table: &Table,
     observed: &[(f64, usize)],
-) -> Figure {
-    // Steps of the golden ratio spread the points across their row without clumps.
-    let jittered = observed.iter().enumerate().map(|(index, &(value, level))| {
-        (value, level as f64 + 0.6 * ((index as f64 * 0.618_034).fract() - 0.5))
-    });
-    let (x, behind) = (Axis::numbers(labels.0), Mark::Dots(super::evenly(jittered, 2_000), GREY));
-    let rows = Rows { x, behind, ..Rows::new(labels, [table].into_iter()) };
-    figure("Effect", vec![rows.panel("", table)]).with_legend(keys(names, marker_swatch))
+) -> Panel {
+    let jittered = |(index, &(value, row)): (usize, &(f64, usize))| {
+        (value, row as f64 + 0.6 * (scatter(index) - 0.5))
+    };
+    let points: Vec<_> = observed.iter().enumerate().map(jittered).collect();
+    let (x, behind) = (Axis::numbers(labels.0), Mark::Dots(evenly(&points, MOST_POINTS), GREY));
+    Rows { x, behind, ..Rows::new(labels, [table].into_iter()) }.panel(title, table)
 }
 
 /// A model's expected log predictive density.

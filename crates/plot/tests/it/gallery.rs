@@ -64,12 +64,14 @@ impl Inputs {
         });
         let ranks = self.facets(variables, |v| {
             let share = |z: f64| 1.0 / (1.0 + (-1.7 * z).exp());
-            self.each(|series| chain(v + series, self.draws, 0.8).into_iter().map(share).collect())
+            let ranks =
+                |series| chain(v + series, self.draws, 0.8).into_iter().map(share).collect();
+            Ranks { label: "chain", rows: self.each(|series| (series + 1, ranks(series))) }
         });
         let marginals = self.facets(variables, |v| {
             let prior = Kde::new(chain(v, 4000, 0.0).into_iter().map(|z| units(3.0 * z)));
             let posterior = Kde::new(self.draws(v, 0));
-            vec![Marginal { series: 0, posterior, prior: Some(Prior::Sampled(prior)) }]
+            vec![Marginal { series: 0, posterior, prior: Some(prior) }]
         });
         let paired = variables.min(4);
         let cloud = Cloud {
