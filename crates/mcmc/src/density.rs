@@ -21,6 +21,13 @@ pub trait LogDensity {
         x.iter_mut().zip(given).for_each(|(x, given)| *x = given.unwrap_or(*x));
     }
 
+    /// Moves to inverse temperature `beta` along the density's own path, such as the prior times the
+    /// likelihood to the power `beta`, and says whether it has one. If it has not, tempering raises
+    /// the whole density to that power.
+    fn temper(&mut self, _beta: f64) -> bool {
+        false
+    }
+
     /// Lets the density choose better coordinates in the light of `points`, which it rewrites to
     /// stand for the same states. Returns whether anything changed. Only warm-up calls this.
     fn recentre(&mut self, _points: &mut [Vec<f64>]) -> bool {

@@ -2,7 +2,17 @@
 
 pub mod auto;
 mod density;
+mod operators;
 mod random;
+mod schedule;
 
 pub use density::LogDensity;
+pub use operators::{
+    Acceptance, ChainError, Event, Fault, Host, Level, Report, Sampler, ScheduleChain, State,
+    Temperature, Tuning,
+};
 pub use random::{ChainRng, chain_rng};
+pub use schedule::{
+    Adaptation, Direction, Drift, Integrator, Interval, Ladder, MAX_GROUP_DEPTH, Method, Operation,
+    Operator, Rung, Schedule, ScheduleError, Selection, Shrinkage, SliceAxes, StepSize, Sweep,
+};

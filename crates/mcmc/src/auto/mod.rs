@@ -14,7 +14,7 @@ mod nuts;
 mod optimise;
 mod quarter;
 mod start;
-mod step_size;
+pub(crate) mod step_size;
 #[cfg(test)]
 mod tests;
 mod warmup;

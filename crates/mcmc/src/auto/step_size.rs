@@ -9,8 +9,9 @@ const LARGEST: f64 = 1.1 * FRAC_PI_4;
 
 /// Stochastic approximation on the logarithm of the step, with the later iterates averaged.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct StepSize {
+pub(crate) struct StepSize {
     target: f64,
+    log_largest: f64,
     log_step: f64,
     log_average: f64,
     /// How often the acceptance has crossed its target. The gain falls only then, so a step that
@@ -22,7 +23,18 @@ pub(super) struct StepSize {
 impl StepSize {
     pub fn new(step: f64, target: f64) -> Self {
         let log_step = step.min(LARGEST).ln();
-        Self { target, log_step, log_average: log_step, crossings: 0.0, last_error: 0.0 }
+        Self {
+            log_largest: LARGEST.ln(),
+            log_step,
+            log_average: log_step,
+            ..Self::unbounded(target)
+        }
+    }
+
+    /// A step that starts at one, for a target whose scale could be anything.
+    pub fn unbounded(target: f64) -> Self {
+        let (log_step, log_average) = (0.0, 0.0);
+        Self { target, log_largest: 40.0, log_step, log_average, crossings: 0.0, last_error: 0.0 }
     }
 
     /// The step to try next.
@@ -42,7 +54,7 @@ impl StepSize {
         let gain = 0.25
             / (self.target * (1.0 - self.target)).sqrt()
             / (1.0 + 0.5 * self.crossings).powf(0.6);
-        self.log_step = (self.log_step + gain * error).clamp(-40.0, LARGEST.ln());
+        self.log_step = (self.log_step + gain * error).clamp(-40.0, self.log_largest);
         self.log_average += (self.log_step - self.log_average) / (1.0 + 0.5 * self.crossings);
     }
 }
