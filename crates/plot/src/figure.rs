@@ -40,6 +40,15 @@ pub struct Terminal {
     pub colour: bool,
 }
 
+impl Terminal {
+    /// The one at standard output, heeding `NO_COLOR`. A pipe or a file gets 80 plain columns.
+    pub fn of_standard_output() -> Self {
+        let columns =
+            console::Term::stdout().size_checked().map_or(80, |(_, columns)| columns.into());
+        Self { columns, colour: console::colors_enabled() }
+    }
+}
+
 /// A figure in pieces, which a web page can arrange to suit its width.
 #[derive(Clone, Debug)]
 pub struct SvgParts {
@@ -104,7 +113,8 @@ impl Figure {
 
     /// The legend's entries and the panels, each `width` wide, as separate SVG elements.
     pub fn svg_parts(&self, width: f64) -> SvgParts {
-        let height = self.panel_size.1.min(width * self.panel_size.1 / self.panel_size.0 + 30.0);
+        let height =
+            self.panel_size.1.min(width * self.panel_size.1 / self.panel_size.0 + 40.0).round();
         let panels = self.panels.iter().flatten();
         SvgParts {
             legend: self.legend.iter().map(|key| svg(&paint::lone_key(key))).collect(),
@@ -128,8 +138,11 @@ impl Figure {
         let drawn = TerminalBackend::new(columns, rows).render_scene(&scene);
         // Ink takes the terminal's own colour, so that it reads on light and dark backgrounds.
         let ink = format!("\x1b[38;2;{};{};{}m", INK.0, INK.1, INK.2);
-        let drawn =
-            if terminal.colour { drawn.replace(&ink, "\x1b[39m") } else { without_colour(&drawn) };
+        let drawn = if terminal.colour {
+            drawn.replace(&ink, "\x1b[39m")
+        } else {
+            console::strip_ansi_codes(&drawn).into()
+        };
         // Only the inner part of a range is drawn in blocks; a heavy line keeps its rows apart.
         let drawn = drawn.replace('█', "━");
         drawn.lines().take(rows).flat_map(|line| [line.trim_end(), "\n"]).collect()
@@ -140,10 +153,4 @@ impl Figure {
 fn svg(scene: &Scene) -> String {
     let opening = format!(r#"<svg viewBox="0 0 {} {}""#, scene.width, scene.height);
     SvgBackend::new().render_scene(scene).replacen("<svg", &opening, 1)
-}
-
-fn without_colour(text: &str) -> String {
-    let mut pieces = text.split('\x1b');
-    let first = pieces.next();
-    first.into_iter().chain(pieces.filter_map(|piece| Some(piece.split_once('m')?.1))).collect()
 }

@@ -10,7 +10,9 @@ pub mod kinds;
 mod paint;
 mod palette;
 mod panel;
+mod spacing;
 
 pub use figure::{Figure, SvgParts, Terminal};
 pub use kde::Kde;
 pub use panel::{Point, Spread};
+pub use spacing::{scatter, spaced};

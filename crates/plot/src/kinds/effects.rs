@@ -66,7 +66,11 @@ fn curves(bands: &[Band], observed: &[Vec<Point>]) -> Vec<Mark> {
     for (series, band) in bands.iter().enumerate() {
         let lower = band.iter().map(|&(x, _, (low, _))| (x, low));
         let points = lower.chain(band.iter().rev().map(|&(x, _, (_, high))| (x, high))).collect();
-        marks.push(Mark::Area { points, colour: Colour::of_series(series), outlined: bands.len() == 1 });
+        marks.push(Mark::Area {
+            points,
+            colour: Colour::of_series(series),
+            outlined: bands.len() == 1,
+        });
         let centre = band.iter().map(|&(x, centre, _)| (x, centre)).collect();
         marks.push(Mark::Line(centre, Pen::of_series(series)));
     }

@@ -5,6 +5,7 @@
 
 mod chains;
 mod densities;
+mod effects;
 mod pairs;
 mod predictions;
 mod ranges;
@@ -12,17 +13,22 @@ mod xy;
 
 pub use chains::{Ranks, Trace, autocorrelation, rank, trace};
 pub use densities::{Curve, Marginal, density, distributions};
+pub use effects::{Band, Course, Effect, effect};
 pub use pairs::{Cloud, pairs};
 pub use predictions::{
-    Band, Confusion, Effect, Frequencies, Replicates, calibration, confusion, effect,
+    Confusion, Frequencies, Replicates, calibration, confusion, predictive_curves,
     predictive_density, predictive_frequencies,
 };
-pub use ranges::{Score, Table, boxes, comparison, forest, levels};
+pub use ranges::{Score, Table, boxes, comparison, forest};
 pub use xy::{Join, xy};
 
 use crate::figure::Swatch;
 use crate::palette::{Colour, DISTINCT, Shape};
 use crate::panel::{Pen, Point};
+use crate::spacing::spaced;
+
+/// The most points in a panel.
+const MOST_POINTS: usize = 2_000;
 
 /// What one panel shows, under its title.
 #[derive(Clone, Debug)]
@@ -52,9 +58,8 @@ fn marker_swatch(series: usize) -> Swatch {
 }
 
 /// At most `most` of the points, evenly spaced.
-fn evenly(points: impl ExactSizeIterator<Item = Point>, most: usize) -> Vec<Point> {
-    let stride = points.len().div_ceil(most).max(1);
-    points.step_by(stride).collect()
+fn evenly(points: &[Point], most: usize) -> Vec<Point> {
+    spaced(points.len(), most).map(|index| points[index]).collect()
 }
 
 /// The polygon between a curve and the horizontal axis.

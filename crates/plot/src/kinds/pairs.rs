@@ -1,13 +1,13 @@
 //! Scatter plots of every pair of variables, with divergences marked.
 
-use super::{evenly, histogram, keys, under};
+use super::{MOST_POINTS, histogram, keys, under};
 use crate::figure::{Figure, Swatch};
 use crate::palette::{ALARM, Colour, Shape};
 use crate::panel::{Axis, Extent, Mark, Panel, Pen, Point};
+use crate::spacing::spaced;
 
 const BINS: usize = 30;
-/// The most points in a whole figure, and in one panel of it.
-const MOST_POINTS: (usize, usize) = (16_000, 2_000);
+const MOST_IN_FIGURE: usize = 16_000;
 const MOST_DIVERGENCES: usize = 300;
 
 /// One series' draws of every variable.
@@ -19,23 +19,23 @@ pub struct Cloud {
     pub divergent: Vec<usize>,
 }
 
-/// A triangle of scatter plots under the variables' histograms; for two, the scatter plot alone.
-pub fn pairs(names: &[String], variables: &[String], clouds: &[Cloud]) -> Figure {
+/// A triangle of scatter plots, under each variable's histogram if `margins` are wanted.
+pub fn pairs(names: &[String], variables: &[String], clouds: &[Cloud], margins: bool) -> Figure {
     let count = variables.len();
     let range = |variable: usize| {
         Extent::of(clouds.iter().flat_map(|cloud| &cloud.columns[variable]).copied()).padded(0.04)
     };
     let axis = |variable: usize| Axis::between(&variables[variable], range(variable));
     let scatters = (count * count.saturating_sub(1) / 2).max(1);
-    let most = (MOST_POINTS.0 / scatters).clamp(300, MOST_POINTS.1).div_ceil(clouds.len().max(1));
+    let most = (MOST_IN_FIGURE / scatters).clamp(300, MOST_POINTS).div_ceil(clouds.len().max(1));
     let scatter = |across: usize, up: usize| {
         let (mut marks, mut alarms) = (Vec::new(), Vec::new());
         for (series, Cloud { columns, divergent }) in clouds.iter().enumerate() {
             let point = |draw: usize| (columns[across][draw], columns[up][draw]);
-            let points = evenly((0..columns[up].len()).map(point), most);
+            let points = spaced(columns[up].len(), most).map(point).collect();
             marks.push(Mark::Dots(points, Colour::of_series(series)));
-            let points = evenly(divergent.iter().copied().map(point), MOST_DIVERGENCES);
-            alarms.push(Mark::Markers(points, ALARM, Shape::Cross));
+            let points = spaced(divergent.len(), MOST_DIVERGENCES).map(|at| point(divergent[at]));
+            alarms.push(Mark::Markers(points.collect(), ALARM, Shape::Cross));
         }
         marks.append(&mut alarms);
         Panel::new("", axis(across), axis(up), marks)
@@ -49,17 +49,18 @@ pub fn pairs(names: &[String], variables: &[String], clouds: &[Cloud]) -> Figure
         });
         Panel::new("", axis(variable), Axis::from_zero("share of draws"), marks.collect())
     };
-    let figure = if count == 2 {
-        Figure::abreast("Pairs", vec![scatter(0, 1)], (520.0, 420.0))
-    } else {
-        let cell = |index: usize| match (index / count, index % count) {
-            (row, column) if row == column => Some(margin(row)),
-            (row, column) => (column < row).then(|| scatter(column, row)),
-        };
-        let (panels, columns) = ((0..count * count).map(cell).collect(), count.max(1));
-        let panel_size = if count > 3 { (240.0, 200.0) } else { (300.0, 240.0) };
-        Figure { panels, columns, panel_size, ..Figure::grid("Pairs", Vec::new()) }
+    let side = if margins { count } else { count.saturating_sub(1) };
+    let cell = |index: usize| match (index / side + count - side, index % side) {
+        (row, column) if row == column => margins.then(|| margin(row)),
+        (row, column) => (column < row).then(|| scatter(column, row)),
     };
+    let (panels, columns) = ((0..side * side).map(cell).collect(), side.max(1));
+    let panel_size = match side {
+        1 => (520.0, 420.0),
+        2 | 3 => (300.0, 240.0),
+        _ => (240.0, 200.0),
+    };
+    let figure = Figure { panels, columns, panel_size, ..Figure::grid("Pairs", Vec::new()) };
     let divergences: usize = clouds.iter().map(|cloud| cloud.divergent.len()).sum();
     let alarm = (format!("divergence ({divergences})"), Swatch::Marker(ALARM, Shape::Cross));
     let thinned = clouds.iter().flat_map(|cloud| &cloud.columns).any(|draws| draws.len() > most);

@@ -111,8 +111,10 @@ impl Inputs {
         let effects = self.facets(1, |_| Effect {
             predictor: labels.0.into(),
             response: labels.1.into(),
-            bands: self.each(|series| band(series, units)),
-            observed: vec![points(0)],
+            course: Course::Curves {
+                bands: self.each(|series| band(series, units)),
+                observed: vec![points(0)],
+            },
         });
         let matrices = self.facets(2, |_| Confusion {
             classes: self.names(variables),
@@ -132,15 +134,19 @@ impl Inputs {
         });
         let shares = self.facets(1, |_| self.each(|series| band(series, |x| x)));
         let observed: Vec<_> = self.draws(0, 0).into_iter().zip((0..table.len()).cycle()).collect();
+        let levels = self.facets(1, |_| Effect {
+            course: Course::Levels { table: table.clone(), observed: observed.clone() },
+            ..effects[0].data.clone()
+        });
         vec![
             ("trace", trace(&names, &traces, &[1.0, 40.0])),
             ("autocorrelation", autocorrelation(&names, &lags)),
             ("rank", rank(&ranks)),
             ("density", density(&self.names(1), &marginals)),
-            ("pairs", pairs(&self.names(1), &self.names(paired), &[cloud])),
+            ("pairs", pairs(&self.names(1), &self.names(paired), &[cloud], true)),
             ("forest", forest(&names, &table)),
             ("boxes", boxes(&names, labels, &self.facets(1, |_| table.clone()))),
-            ("levels", levels(&names, labels, &table, &observed)),
+            ("levels", effect(&names, &levels)),
             ("comparison", comparison(&names.iter().enumerate().map(score).collect::<Vec<_>>())),
             ("predictive-density", predictive_density(&replicates)),
             ("predictive-frequencies", predictive_frequencies(&frequencies)),
