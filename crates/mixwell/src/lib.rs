@@ -12,7 +12,6 @@ pub mod parallel;
 pub mod records;
 mod run_file;
 mod summary;
-pub mod target;
 
 pub use error::{Error, Result};
 pub use fit::{Chain, DEFAULT_DRAWS, Dimension, Fit, STATISTICS, Specification, Variable};
