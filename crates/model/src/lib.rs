@@ -1,5 +1,35 @@
 //! The model languages and the distributions.
-pub mod centring;
-pub mod distributions;
+//!
+//! Model text passes through three phases, each with a type of its own:
+//!
+//! 1. `syntax` parses it into statements.
+//! 2. `check` resolves names against a table, matches dimensions and freezes whatever is computed
+//!    from whole columns. It finds every mistake, and gives a `program`.
+//! 3. `lower` writes that into a graph: as a posterior over unconstrained coordinates, or as
+//!    predictions for any rows, with a draw as input.
+//!
+//! [`Model`] is the door to all three.
 
+mod cases;
+pub mod centring;
+mod check;
+pub mod distributions;
+mod error;
+mod inspect;
+mod limits;
+mod lower;
+mod model;
+mod prior;
+mod program;
 pub mod regression;
+mod start;
+mod syntax;
+mod variables;
+
+pub use cases::{Cases, Prediction};
+pub use error::ModelError;
+pub use lower::{Coordinates, Law, Lowered};
+pub use model::{Model, ModelOptions, distribution};
+pub use prior::Prior;
+pub use syntax::{check_syntax, quote_name, quote_text};
+pub use variables::{Dimension, Observed, Response, Variable};

@@ -8,7 +8,7 @@ use mixwell_numerics::special::STIRLING_FROM;
 use super::density::Tail;
 
 /// `ln(1 - e^x)`, for `x <= 0`.
-pub(super) fn log1m_exp(x: Expr<'_>) -> Expr<'_> {
+pub(crate) fn log1m_exp(x: Expr<'_>) -> Expr<'_> {
     x.lt(-LN_2).select((-x.exp()).ln_1p(), (-x.exp_m1()).ln())
 }
 
@@ -19,12 +19,12 @@ pub(super) fn by_smaller_tail<'g>(tail: Tail, log_tail: impl Fn(Tail) -> Expr<'g
 }
 
 /// `ln(p / (1 - p))`.
-pub(super) fn logit(p: Expr<'_>) -> Expr<'_> {
+pub(crate) fn logit(p: Expr<'_>) -> Expr<'_> {
     p.operand_of(Unary::InvLogit).unwrap_or_else(|| p.ln() - (-p).ln_1p())
 }
 
 /// `ln Σ e^term`, element by element. Some term must be finite.
-pub(super) fn log_sum_exp<'g>(terms: &[Expr<'g>]) -> Expr<'g> {
+pub(crate) fn log_sum_exp<'g>(terms: &[Expr<'g>]) -> Expr<'g> {
     match *terms {
         [only] => only,
         [a, b] if a.number() == Some(0.0) => b.softplus(),
@@ -63,7 +63,7 @@ pub(super) fn log_factorial(n: Expr<'_>) -> Expr<'_> {
 }
 
 /// The logarithm of `n` choose `k`.
-pub(super) fn log_choose<'g>(n: Expr<'g>, k: Expr<'g>) -> Expr<'g> {
+pub(crate) fn log_choose<'g>(n: Expr<'g>, k: Expr<'g>) -> Expr<'g> {
     log_factorial(n) - log_factorial(k) - log_factorial(n - k)
 }
 

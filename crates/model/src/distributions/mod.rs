@@ -12,7 +12,7 @@ mod domain;
 mod families;
 mod family;
 mod joint;
-mod logs;
+pub(crate) mod logs;
 mod sampler;
 mod specials;
 mod support;

@@ -6,5 +6,6 @@ mod syntax;
 mod terms;
 
 pub use design::Design;
+pub(crate) use design::moments;
 pub use error::FormulaError;
 pub use terms::Terms;

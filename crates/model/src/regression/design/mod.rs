@@ -1,7 +1,7 @@
 //! Design matrices: the columns that a list of terms stands for, coded and named as in R.
 
 mod basis;
-pub(super) mod moments;
+pub(crate) mod moments;
 pub(super) mod values;
 mod variable;
 

@@ -1,25 +1,25 @@
 //! Summaries of a training column, for freezing terms and scaling priors.
 
-pub(in crate::regression) fn mean(x: &[f64]) -> f64 {
+pub(crate) fn mean(x: &[f64]) -> f64 {
     // Summing about the first value keeps the mean of a constant exact.
     let origin = x.first().copied().unwrap_or(f64::NAN);
     origin + x.iter().map(|x| x - origin).sum::<f64>() / x.len() as f64
 }
 
 /// The sample standard deviation; zero for a single value.
-pub(in crate::regression) fn sd(x: &[f64]) -> f64 {
+pub(crate) fn sd(x: &[f64]) -> f64 {
     let mean = mean(x);
     (x.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / (x.len().max(2) - 1) as f64).sqrt()
 }
 
-pub(super) fn sorted(x: &[f64]) -> Vec<f64> {
+pub(crate) fn sorted(x: &[f64]) -> Vec<f64> {
     let mut x = x.to_vec();
     x.sort_unstable_by(f64::total_cmp);
     x
 }
 
 /// R's default quantile of values in order.
-pub(super) fn quantile(ordered: &[f64], p: f64) -> f64 {
+pub(crate) fn quantile(ordered: &[f64], p: f64) -> f64 {
     let place = p * (ordered.len() - 1) as f64;
     let (below, above) = (ordered[place.floor() as usize], ordered[place.ceil() as usize]);
     below + place.fract() * (above - below)

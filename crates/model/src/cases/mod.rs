@@ -1,0 +1,207 @@
+//! A model's observed lines in any table, with the parameters of a draw as inputs.
+
+mod bind;
+mod gaps;
+mod growth;
+
+use std::ops::Range;
+
+use mixwell_data::Table;
+use mixwell_graph::{Expr, Graph};
+use rand::Rng;
+
+use crate::Model;
+use crate::error::Result;
+use crate::lower::{CHECKED, Extension, Frame, Law, Lowerer, Source};
+use crate::prior::Filler;
+use crate::program::{Form, Observation, Program, TermId, Univariate, offsets};
+use gaps::Gaps;
+
+/// The rows of a table, read with the levels, means and bases that the model froze.
+pub struct Cases<'m> {
+    model: &'m Model,
+    new: Option<Extension>,
+    fresh: Option<Fresh>,
+    predictable: Usable,
+    /// For each observed line.
+    scorable: Vec<Usable>,
+}
+
+/// The elements that unseen levels and new rows add to the parameters.
+struct Fresh {
+    filler: Filler,
+    /// Where each parameter of a draw goes among the inputs.
+    places: Vec<u32>,
+    len: usize,
+}
+
+/// The rows in which some terms have values.
+struct Usable {
+    first: usize,
+    gaps: Gaps,
+}
+
+impl Usable {
+    fn new(program: &Program, terms: &[TermId], new: Option<(&Extension, &[Gaps])>) -> Self {
+        let first = terms.iter().map(|&term| program.term(term).lead_in).max().unwrap_or(0);
+        Self {
+            first,
+            gaps: new.and_then(|(new, fields)| gaps::of_terms(program, terms, &new.rows, fields)),
+        }
+    }
+
+    fn has(&self, row: usize) -> bool {
+        row >= self.first && self.gaps.as_ref().is_none_or(|gaps| !gaps[row])
+    }
+}
+
+/// One observed line in some rows.
+#[derive(Clone)]
+pub struct Prediction<'g> {
+    /// The law of the outcome itself, without censoring or weights.
+    pub law: Law<'g>,
+    /// What was observed. Classes are coded from 0.
+    pub value: Expr<'g>,
+    /// As the line is written: one for each row, or one in all if it is not by row.
+    pub log_likelihood: Expr<'g>,
+    /// 1 where the outcome is at least the value, -1 where it is at most that, and otherwise 0.
+    pub censored: Option<Expr<'g>>,
+    /// How many times each row counts.
+    pub weight: Option<Expr<'g>>,
+}
+
+impl Model {
+    /// The fitted rows, or those of a new table. That needs only the columns that predict.
+    pub fn cases(&self, new: Option<&Table>) -> Result<Cases<'_>> {
+        let program = self.program();
+        let bound = new.map(|table| bind::bind(program, table)).transpose();
+        let bound = bound.map_err(|error| error.shown_in(self.text()))?;
+        let usable = |terms: &[TermId]| {
+            Usable::new(program, terms, bound.as_ref().map(|it| (&it.extension, &it.gaps[..])))
+        };
+        let latent = bound.iter().flat_map(|bound| &bound.latent).copied();
+        let predictors: Vec<_> = program.predictors().chain(latent.clone()).collect();
+        let all = |line: &Observation| {
+            line.law.terms().chain([line.value]).chain(latent.clone()).collect::<Vec<_>>()
+        };
+        let scorable = program.observations.iter().map(|line| usable(&all(line))).collect();
+        let predictable = usable(&predictors);
+        let new = bound.map(|bound| bound.extension);
+        let fresh = new.as_ref().and_then(|new| Fresh::new(program, new));
+        Ok(Cases { model: self, new, fresh, predictable, scorable })
+    }
+}
+
+impl Fresh {
+    fn new(program: &Program, new: &Extension) -> Option<Self> {
+        if program.dims.iter().map(|dim| dim.len).eq(new.lens.iter().copied()) {
+            return None;
+        }
+        let (mut places, mut len) = (Vec::new(), 0);
+        for parameter in &program.parameters {
+            let (mut steps, mut stride) = (Vec::new(), 1);
+            for &dim in parameter.dims.iter().rev() {
+                steps.insert(
+                    0,
+                    (0..program.dim(dim).len as u32).map(|place| place * stride).collect(),
+                );
+                stride *= new.lens[dim.0] as u32;
+            }
+            places.extend(offsets(&steps).into_iter().map(|place| len as u32 + place));
+            len += stride as usize;
+        }
+        let mut known = vec![false; len];
+        places.iter().for_each(|&place| known[place as usize] = true);
+        Some(Self { filler: Filler::new(program, Some(new), &known), places, len })
+    }
+}
+
+impl Cases<'_> {
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.new.as_ref().map_or(&self.model.program().rows, |new| &new.rows).len
+    }
+
+    /// The columns that a prediction reads.
+    pub fn predictors(&self) -> Vec<&str> {
+        let program = self.model.program();
+        let mut names = Vec::new();
+        for name in program
+            .fields_read(program.predictors())
+            .iter()
+            .flat_map(|it| program.fields[it.0].columns())
+        {
+            if !names.contains(&name) {
+                names.push(name);
+            }
+        }
+        names
+    }
+
+    /// Whether a row has every predictor. One that does not is lowered with stand-ins.
+    pub fn can_predict(&self, row: usize) -> bool {
+        self.predictable.has(row)
+    }
+
+    /// Whether a row has all that the likelihood of an observed line needs.
+    pub fn can_score(&self, line: usize, row: usize) -> bool {
+        self.scorable[line].has(row)
+    }
+
+    /// The number of inputs: the parameters, with any elements that this table adds to them.
+    pub fn input_len(&self) -> usize {
+        self.fresh.as_ref().map_or(self.model.parameter_len(), |fresh| fresh.len)
+    }
+
+    /// Sets `inputs` for one draw. An unseen level gets a fresh effect from its prior.
+    pub fn fill_inputs(&self, draw: &[f64], rng: &mut impl Rng, inputs: &mut Vec<f64>) {
+        inputs.clear();
+        let Some(fresh) = &self.fresh else {
+            return inputs.extend(&draw[..self.model.parameter_len()]);
+        };
+        inputs.resize(fresh.len, 0.0);
+        fresh.places.iter().zip(draw).for_each(|(&place, &value)| inputs[place as usize] = value);
+        fresh.filler.fill(inputs, rng);
+    }
+
+    /// Adds each observed line for some rows to `graph`, whose next inputs become this table's.
+    pub fn lower<'g>(&self, graph: &'g Graph, rows: Range<usize>) -> Vec<Prediction<'g>> {
+        let program = self.model.program();
+        let mut lowerer = Lowerer::of_draws(graph, program, self.new.as_ref());
+        let source = if self.new.is_some() { Source::New } else { Source::Fitted };
+        let frame = Frame { source, start: rows.start as isize, len: rows.len() };
+        let predict = |line: &Observation| {
+            let (arguments, value) =
+                (lowerer.arguments(frame, &line.law, None), lowerer.joined(frame, line.value));
+            let law = lowerer.build(&line.law, arguments.clone()).expect(CHECKED);
+            let log_likelihood = law.log_density(value);
+            let mut prediction =
+                Prediction { law, value, log_likelihood, censored: None, weight: None };
+            if let Form::Each(each) = &line.law.form {
+                prediction.unwrap(each, &arguments);
+            }
+            prediction
+        };
+        program.observations.iter().map(predict).collect()
+    }
+}
+
+impl<'g> Prediction<'g> {
+    /// Takes the censoring and the weights off a law.
+    fn unwrap(&mut self, law: &Univariate, arguments: &[Expr<'g>]) {
+        match law {
+            Univariate::Censored(inner, sides) => {
+                let signed = sides.iter().zip([-1.0, 1.0]);
+                let flags = signed.filter_map(|(side, sign)| Some(sign * arguments[(*side)?]));
+                self.censored = flags.chain(self.censored).reduce(|a, b| a + b);
+                self.unwrap(inner, arguments);
+            }
+            Univariate::Weighted(inner, weight) => {
+                self.weight =
+                    Some(self.weight.map_or(arguments[*weight], |it| it * arguments[*weight]));
+                self.unwrap(inner, arguments);
+            }
+            _ => self.law = Law::Each(law.build(self.value.graph(), arguments).expect(CHECKED)),
+        }
+    }
+}

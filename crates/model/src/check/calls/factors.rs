@@ -1,0 +1,113 @@
+//! Functions that give columns, groups and dimensions.
+
+use std::sync::Arc;
+
+use mixwell_data::Column;
+
+use super::{Call, Function};
+use crate::check::groups::Group;
+use crate::check::{Checker, Value};
+use crate::error::{ModelError, Result, listed};
+use crate::program::{DimId, Origin};
+use crate::syntax::Syntax;
+
+pub(super) const FUNCTIONS: &[Function<Value>] = &[
+    (&["column"], |checker, call| {
+        let ([name], []) = checker.bind(call, ["name"], [])?;
+        Ok(Value::Column(checker.table()?.columns()[checker.column_position(name)?].name().into()))
+    }),
+    (&["factor"], |checker, call| checker.factor(call)),
+    (&["interaction"], |checker, call| checker.crossed(call)),
+    (&["levels"], |checker, call| checker.levels(call)),
+    (&["drop_first"], |checker, call| checker.drop_first(call)),
+];
+
+impl Checker<'_> {
+    pub(super) fn column_position(&self, syntax: &Syntax) -> Result<usize> {
+        let table = self.table()?;
+        let name = syntax.name_or_text().unwrap_or(syntax.span.of(self.text));
+        table.position(name).ok_or_else(|| {
+            let error =
+                ModelError::at(syntax.span, format!("{} has no column `{name}`", table.source()));
+            error.suggest(name, table.names(), format!("it has {}", listed(table.names())))
+        })
+    }
+
+    fn groups(&mut self, call: Call) -> Result<Vec<crate::check::GroupId>> {
+        if call.arguments.is_empty() {
+            return Err(self.error(format!("`{}` needs a column", call.name)));
+        }
+        let mut group =
+            |syntax: &Syntax| self.value(syntax).and_then(|it| self.as_group(it, syntax.span));
+        call.arguments.iter().map(|argument| group(&argument.value)).collect()
+    }
+
+    fn crossed(&mut self, call: Call) -> Result<Value> {
+        let parts = self.groups(call)?;
+        Ok(Value::Group(if let [only] = parts[..] { only } else { self.interaction(&parts)? }))
+    }
+
+    fn factor(&mut self, call: Call) -> Result<Value> {
+        let ([column], [levels]) = self.bind(call, ["column"], ["levels"])?;
+        let value = self.value(column)?;
+        let group = self.as_group(value, column.span)?;
+        let Some(levels) = levels else { return Ok(Value::Group(group)) };
+        let stated = self.value(levels)?;
+        let labels: Arc<[String]> = self.as_labels(stated, levels.span)?.into();
+        self.distinct(&labels)?;
+        let found = self.group(group).clone();
+        let same = |other: &Group| {
+            let dim = self.program.dim(other.dim);
+            Arc::ptr_eq(&other.grouping, &found.grouping)
+                && other.ordered
+                && dim.labels.as_ref() == Some(&labels)
+        };
+        if let Some(known) = self.find_group(same) {
+            return Ok(Value::Group(known));
+        }
+        let name = self.program.dim(found.dim).name.clone();
+        let dim = self.add_dim(&name, labels, Origin::Stated)?;
+        let group = self.add_group(Group { dim, ordered: true, ..found });
+        self.codes_field(group, dim, false)?;
+        Ok(Value::Group(group))
+    }
+
+    /// The levels of one column, or those found in any of several.
+    fn levels(&mut self, call: Call) -> Result<Value> {
+        let groups = self.groups(call)?;
+        if let [only] = groups[..] {
+            return Ok(Value::Dimension(self.group(only).dim, Some(only)));
+        }
+        let dims: Vec<_> = groups.iter().map(|&it| self.program.dim(self.group(it).dim)).collect();
+        let names: Vec<&str> = dims.iter().map(|dim| dim.name.as_str()).collect();
+        let (key, name) = (names.join("_"), format!("levels({})", names.join(", ")));
+        let all: Vec<_> = dims.iter().map(|dim| dim.all_labels()).collect();
+        let labels: Arc<[String]> =
+            Column::from_text("", all.iter().flat_map(|it| it.iter())).levels().labels().into();
+        let known = self.program.dims.iter().position(|dim| dim.name == name);
+        let dim =
+            known.map_or_else(|| self.add_dim(&name, labels, Origin::Found), |it| Ok(DimId(it)))?;
+        self.program.dims[dim.0].key = key;
+        Ok(Value::Dimension(dim, None))
+    }
+
+    fn drop_first(&mut self, call: Call) -> Result<Value> {
+        let ([levels], []) = self.bind(call, ["column"], [])?;
+        let (whole, group) = self.dimension(levels)?;
+        let origin = Origin::AllButFirst(whole);
+        if let Some(known) = self.program.dims.iter().position(|dim| dim.origin == origin) {
+            return Ok(Value::Dimension(DimId(known), group));
+        }
+        let whole = self.program.dim(whole).clone();
+        if whole.len < 2 {
+            return Err(self.blame(levels.span, "has only one level, so dropping it leaves none"));
+        }
+        let dim = self.add_dim(
+            &format!("drop_first({})", whole.name),
+            whole.all_labels()[1..].into(),
+            origin,
+        )?;
+        self.program.dims[dim.0].key = whole.key;
+        Ok(Value::Dimension(dim, group))
+    }
+}

@@ -1,0 +1,133 @@
+//! Functions that run down the rows in file order: `lag`, `recur` and running totals.
+
+use foldhash::HashMap;
+
+use super::{Call, Function};
+use crate::check::{Checker, Num};
+use crate::error::Result;
+use crate::limits;
+use crate::program::{Field, Op, Shape, TermId};
+use crate::syntax::Syntax;
+
+pub(super) const FUNCTIONS: &[Function<Num>] = &[
+    (&["lag"], |checker, call| checker.lag(call)),
+    (&["recur"], |checker, _| {
+        let help = "write `name = recur(first = …, next = …)` on a line of its own";
+        Err(checker.error("`recur` must be all that a name stands for").help(help))
+    }),
+    (&["cumulative_sum", "cumsum"], |checker, call| {
+        let [x] = checker.numbers(call, ["x"])?;
+        match checker.shape(x) {
+            shape if shape == Shape::SCALAR => Ok(x),
+            shape => checker.push(Op::Running(x.id), shape),
+        }
+    }),
+];
+
+impl Checker<'_> {
+    /// A single number, or one for each row.
+    fn plain_number(&mut self, syntax: &Syntax) -> Result<Num> {
+        let num = self.number(syntax)?;
+        if self.shape(num).dims.is_empty() {
+            return Ok(num);
+        }
+        let problem = format!(
+            "must be one number a row, but it varies over {}",
+            self.describe(&self.shape(num))
+        );
+        Err(self.blame(num.span, problem))
+    }
+
+    fn lag(&mut self, call: Call) -> Result<Num> {
+        let ([x], [rows, first, by]) = self.bind(call, ["x"], ["rows", "first", "by"])?;
+        let x = self.number(x)?;
+        let shape = self.shape(x);
+        if !shape.row {
+            return Err(self.blame(x.span, "does not vary by row, so it has no lag"));
+        }
+        let rows =
+            rows.map(|it| self.number(it).and_then(|it| self.whole_number(it))).transpose()?;
+        let rows =
+            usize::try_from(rows.unwrap_or(1)).ok().filter(|it| (1..=limits::LAG).contains(it));
+        let rows =
+            rows.ok_or_else(|| self.error(format!("a lag is from 1 to {} rows", limits::LAG)))?;
+        let first = first.map(|it| self.plain_number(it).map(|it| it.id)).transpose()?;
+        match (by, first) {
+            (None, None) if self.term(x).moving => self.shifted(x, rows),
+            _ if self.term(x).moving => Err(self
+                .error("the lag of a recurrence takes neither `first` nor `by`")
+                .help("to start afresh in some rows, write `next = if_else(is_first, …, …)`")),
+            (None, _) => self.push(Op::Lag(x.id, rows, first), shape),
+            (Some(_), None) => Err(self
+                .error("a lag within groups needs a value for each group's first row")
+                .help(
+                    "add `first = …`; to leave those rows out, give them no weight with `weighted`",
+                )),
+            (Some(by), Some(first)) => {
+                let value = self.value(by)?;
+                let group = self.as_group(value, by.span)?;
+                let group = self.group(group).clone();
+                let field = Field::Earlier(group.grouping, rows);
+                let field = self.add_field(field, vec![group.found.earlier(rows)]);
+                let earlier = self.push(Op::Field(field), Shape::COLUMN)?;
+                self.push(Op::LagWithin(x.id, earlier.id, first), shape)
+            }
+        }
+    }
+
+    /// Moves a lag inwards, until it meets the recurrence itself or something that is free of it.
+    fn shifted(&mut self, x: Num, rows: usize) -> Result<Num> {
+        let mut moved: HashMap<TermId, TermId> = HashMap::default();
+        for id in self.program.reach([x.id], |term| term.moving) {
+            let op = match self.program.term(id).op.clone() {
+                Op::Previous(earlier) => Op::Previous(earlier + rows),
+                Op::Apply(function, mut operands) => {
+                    for operand in &mut operands {
+                        *operand = match moved.get(operand) {
+                            Some(&known) => known,
+                            None if !self.program.shape(*operand).row => *operand,
+                            None => self.push(Op::Lag(*operand, rows, None), Shape::COLUMN)?.id,
+                        };
+                    }
+                    Op::Apply(function, operands)
+                }
+                _ => unreachable!("nothing else may use a recurrence's earlier values"),
+            };
+            moved.insert(id, self.push(op, Shape::COLUMN)?.id);
+        }
+        Ok(Num { id: moved[&x.id], ..x })
+    }
+
+    pub(in crate::check) fn recur(&mut self, name: &str, call: Call) -> Result<Num> {
+        self.table()?;
+        let ([first, next], []) = self.bind(call, ["first", "next"], [])?;
+        self.recurrence = Some(name.into());
+        let (first, next) = (self.plain_number(first)?, self.plain_number(next)?);
+        self.recurrence = None;
+        if self.term(first).moving || self.term(first).lead_in > 0 {
+            return Err(self.blame(first.span, "is for the first rows, which have no earlier ones"));
+        }
+        let mut order = self.term(next).lead_in;
+        for id in self.program.reach([next.id], |term| term.moving) {
+            match self.program.term(id).op {
+                Op::Previous(0) => {
+                    let problem = "is what this line defines, so only its earlier rows are known";
+                    return Err(self
+                        .blame(self.program.term(id).span, problem)
+                        .help(format!("write `lag({name})`")));
+                }
+                Op::Previous(rows) => order = order.max(rows),
+                _ => {}
+            }
+        }
+        match order {
+            0 => Err(self
+                .blame(next.span, "has no `lag` in it")
+                .help(format!("write `{name} = …` without `recur`"))),
+            _ if order > limits::LAG => {
+                Err(self.error(format!("a lag is at most {} rows", limits::LAG)))
+            }
+            _ => self.push(Op::Recur(first.id, next.id, order), Shape::COLUMN),
+        }
+    }
+}

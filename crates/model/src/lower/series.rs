@@ -1,0 +1,141 @@
+//! Lowers the operations that read rows, or move between them.
+
+use std::sync::Arc;
+
+use mixwell_graph::Expr;
+
+use super::{Frame, Lowerer, Source};
+use crate::program::{DimId, FieldId, Op, Shape, TermId};
+
+impl<'g> Lowerer<'_, 'g> {
+    pub(super) fn field(&self, frame: Frame, field: FieldId) -> Vec<Expr<'g>> {
+        let is_whole = frame == self.whole(frame.source);
+        let cut = |values: &Arc<[f64]>| match is_whole {
+            true => self.g.data(values.clone()),
+            false => self.g.data(frame.rows().map(|row| values[row]).collect::<Arc<[f64]>>()),
+        };
+        self.rows(frame.source).fields[field.0].iter().map(cut).collect()
+    }
+
+    /// The rows of `frame`, out of a value for all its table's rows.
+    fn cut(&self, frame: Frame, whole: Expr<'g>) -> Expr<'g> {
+        whole.gather(&frame.rows().map(|row| row as u32).collect::<Vec<_>>())
+    }
+
+    pub(super) fn sum_rows(
+        &mut self,
+        source: TermId,
+        by: Option<FieldId>,
+        shape: &Shape,
+    ) -> Expr<'g> {
+        let frame = Frame::fitted(self.program, self.program.term(source).lead_in);
+        let parts = self.parts(frame, source);
+        let parts = parts.iter().map(|part| part.broadcast(frame.len));
+        let Some(by) = by else { return self.g.concat(&parts.map(Expr::sum).collect::<Vec<_>>()) };
+        let codes = &self.program.rows.fields[by.0][0];
+        let groups: Vec<u32> = frame.rows().map(|row| codes[row] as u32).collect();
+        let len = self.len(shape.dims[0]);
+        let sums: Vec<_> = parts.map(|part| part.scatter(&groups, len)).collect();
+        self.g.concat(&sums).transpose(sums.len(), len)
+    }
+
+    /// The fitted rows, and then the new ones if they have joined them.
+    pub(super) fn flatten(&mut self, source: TermId) -> Expr<'g> {
+        let fitted = self.joined(self.whole(Source::Fitted), source);
+        if self.len(DimId::ROWS) == self.program.rows.len {
+            return fitted;
+        }
+        let new = self.joined(self.whole(Source::New), source);
+        self.g.concat(&[fitted, new])
+    }
+
+    pub(super) fn spread(&mut self, frame: Frame, source: TermId, shape: &Shape) -> Vec<Expr<'g>> {
+        let (flat, width) = (self.flat(source), self.size(&shape.dims));
+        let skipped = if frame.source == Source::New { self.program.rows.len } else { 0 };
+        let places = |i| frame.rows().map(move |row| ((skipped + row) * width + i) as u32);
+        (0..width).map(|i| flat.gather(&places(i).collect::<Vec<_>>())).collect()
+    }
+
+    pub(super) fn running(&mut self, frame: Frame, source: TermId) -> Vec<Expr<'g>> {
+        let shape = self.program.shape(source);
+        let Some(&last) = shape.dims.last() else {
+            let totals = self.joined(self.whole(frame.source), source).cumulative_sum();
+            return vec![self.cut(frame, totals)];
+        };
+        let (mut parts, len) = (self.parts(frame, source).to_vec(), self.len(last));
+        if shape.row {
+            (0..parts.len())
+                .filter(|i| i % len > 0)
+                .for_each(|i| parts[i] = parts[i - 1] + parts[i]);
+            return parts;
+        }
+        let run = |start| parts[0].slice(start, len).cumulative_sum();
+        vec![self.g.concat(&(0..parts[0].len()).step_by(len).map(run).collect::<Vec<_>>())]
+    }
+
+    pub(super) fn lag(
+        &mut self,
+        frame: Frame,
+        source: TermId,
+        rows: usize,
+        first: Option<TermId>,
+    ) -> Vec<Expr<'g>> {
+        let earlier = Frame { start: frame.start - rows as isize, ..frame };
+        let parts = self.parts(earlier, source);
+        let Some(first) = first.filter(|_| earlier.start < 0) else { return parts.to_vec() };
+        let lacking: Vec<f64> = frame.rows().map(|row| f64::from(row < rows)).collect();
+        self.filled(frame, lacking, first, &parts)
+    }
+
+    pub(super) fn lag_within(
+        &mut self,
+        frame: Frame,
+        source: TermId,
+        earlier: TermId,
+        first: TermId,
+    ) -> Vec<Expr<'g>> {
+        let whole = self.whole(frame.source);
+        let earlier = self.parts(whole, earlier)[0].constant().expect("a field is data");
+        let places: Vec<u32> = frame.rows().map(|row| earlier[row].max(0.0) as u32).collect();
+        let parts = self.parts(whole, source);
+        let parts: Vec<_> =
+            parts.iter().map(|it| it.broadcast(whole.len).gather(&places)).collect();
+        let lacking = frame.rows().map(|row| f64::from(earlier[row] < 0.0)).collect();
+        self.filled(frame, lacking, first, &parts)
+    }
+
+    fn filled(
+        &mut self,
+        frame: Frame,
+        lacking: Vec<f64>,
+        first: TermId,
+        parts: &[Expr<'g>],
+    ) -> Vec<Expr<'g>> {
+        let (lacking, first) = (self.g.data(lacking), self.parts(frame, first)[0]);
+        parts.iter().map(|&part| lacking.select(first, part)).collect()
+    }
+
+    pub(super) fn recur(
+        &mut self,
+        frame: Frame,
+        id: TermId,
+        first: TermId,
+        next: TermId,
+        order: usize,
+    ) -> Expr<'g> {
+        let whole = self.whole(frame.source);
+        if frame != whole {
+            let all = self.parts(whole, id)[0];
+            return self.cut(frame, all);
+        }
+        let first = self.parts(whole, first)[0];
+        self.g.recur(whole.len, order, first, |lags| {
+            for moving in self.program.reach([next], |term| term.moving) {
+                if let Op::Previous(rows) = self.program.term(moving).op {
+                    self.known.insert((whole, moving), [lags[rows - 1]].into());
+                }
+            }
+            self.parts(whole, next)[0]
+        })
+    }
+}

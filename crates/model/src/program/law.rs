@@ -1,0 +1,71 @@
+//! The right-hand side of a `~`, with its arguments lined up with the left.
+
+use super::{Shape, TermId};
+use crate::distributions::Family;
+use crate::syntax::Span;
+
+#[derive(Clone)]
+pub(crate) struct LawSpec {
+    pub form: Form,
+    /// Each with its place in the text. A univariate law's have the law's dimensions, or none.
+    pub arguments: Vec<(TermId, Span)>,
+    /// Of the value that it describes.
+    pub shape: Shape,
+    pub span: Span,
+}
+
+#[derive(Clone)]
+pub(crate) enum Form {
+    Each(Univariate),
+    /// Increasing along the last dimension.
+    Ordered(Univariate),
+    /// Over the last dimension, or the last two.
+    Joint(&'static Family),
+}
+
+/// The numbers are places among the law's arguments.
+#[derive(Clone)]
+pub(crate) enum Univariate {
+    Family(&'static Family, Vec<usize>),
+    Point(usize),
+    Mixture(Vec<usize>, Vec<Univariate>),
+    Truncated(Box<Univariate>, [Option<usize>; 2]),
+    Censored(Box<Univariate>, [Option<usize>; 2]),
+    Weighted(Box<Univariate>, usize),
+}
+
+impl LawSpec {
+    pub fn terms(&self) -> impl Iterator<Item = TermId> {
+        self.arguments.iter().map(|&(term, _)| term)
+    }
+
+    /// The arguments that a prediction needs.
+    pub fn predictors(&self) -> Vec<TermId> {
+        let Form::Each(law) = &self.form else { return self.terms().collect() };
+        law.latent().places().into_iter().map(|place| self.arguments[place].0).collect()
+    }
+}
+
+impl Univariate {
+    /// The law of the outcome itself, before it was censored or weighted.
+    pub fn latent(&self) -> &Self {
+        match self {
+            Self::Censored(inner, _) | Self::Weighted(inner, _) => inner.latent(),
+            _ => self,
+        }
+    }
+
+    fn places(&self) -> Vec<usize> {
+        match self {
+            Self::Family(_, places) => places.clone(),
+            Self::Point(place) => vec![*place],
+            Self::Mixture(weights, parts) => {
+                parts.iter().flat_map(Self::places).chain(weights.iter().copied()).collect()
+            }
+            Self::Truncated(inner, sides) | Self::Censored(inner, sides) => {
+                inner.places().into_iter().chain(sides.iter().flatten().copied()).collect()
+            }
+            Self::Weighted(inner, weight) => [inner.places(), vec![*weight]].concat(),
+        }
+    }
+}

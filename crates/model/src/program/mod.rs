@@ -1,0 +1,183 @@
+//! The second phase's result: a model whose names are resolved, whose dimensions agree, and whose
+//! whole-column statistics are frozen. Lowering it cannot fail.
+
+mod dimension;
+mod law;
+mod rows;
+mod term;
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+pub(crate) use dimension::{Dim, DimId, Origin, offsets};
+pub(crate) use law::{Form, LawSpec, Univariate};
+pub(crate) use rows::{BASELINE, Cells, Field, FieldId, Grouping, Groups, Rows};
+pub(crate) use term::{Axis, Elementwise, Op, Quantity, Reduction, Shape, Term, TermId};
+
+use crate::Observed;
+use crate::error::{ModelError, Result};
+use crate::syntax::Span;
+
+#[derive(Clone, Default)]
+pub(crate) struct Program {
+    pub dims: Vec<Dim>,
+    /// Operands come before the terms that use them.
+    pub terms: Vec<Term>,
+    pub fields: Vec<Field>,
+    /// The fields' values in the fitted table.
+    pub rows: Rows,
+    pub cells: Vec<Cells>,
+    /// In order of declaration, which is their order in a draw and among the coordinates.
+    pub parameters: Vec<Parameter>,
+    /// The parameters, each after all that its prior depends on.
+    pub order: Vec<usize>,
+    pub saved: Vec<Saved>,
+    pub observations: Vec<Observation>,
+    pub targets: Vec<TermId>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Parameter {
+    pub name: String,
+    pub span: Span,
+    pub dims: Vec<DimId>,
+    /// How many unconstrained coordinates it takes.
+    pub free_len: usize,
+    /// One prior, unless later lines replaced it for some elements.
+    pub pieces: Vec<Piece>,
+}
+
+/// A prior, and the elements that it is for.
+#[derive(Clone)]
+pub(crate) struct Piece {
+    pub law: LawSpec,
+    pub proper: bool,
+    /// Pairs of a place in the law's dimensions and one in the parameter. `None` means all of both.
+    pub cover: Option<Vec<(u32, u32)>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Saved {
+    pub name: String,
+    pub term: TermId,
+}
+
+#[derive(Clone)]
+pub(crate) struct Observation {
+    pub law: LawSpec,
+    pub value: TermId,
+    pub span: Span,
+    pub about: Observed,
+    /// How a binary response was read, where that is not plain.
+    pub success: Option<Arc<str>>,
+}
+
+impl Piece {
+    /// The places in the law's dimensions that count, if not all do.
+    pub fn chosen(&self) -> Option<Vec<u32>> {
+        Some(self.cover.as_ref()?.iter().map(|pair| pair.0).collect())
+    }
+
+    /// The elements that it is for, if not all.
+    pub fn places(&self) -> Option<Vec<u32>> {
+        Some(self.cover.as_ref()?.iter().map(|pair| pair.1).collect())
+    }
+}
+
+impl Program {
+    pub fn improper(&self) -> Option<(&Parameter, &Piece)> {
+        self.parameters
+            .iter()
+            .find_map(|it| Some((it, it.pieces.iter().find(|piece| !piece.proper)?)))
+    }
+
+    pub fn require_proper(&self) -> Result<()> {
+        let Some((parameter, piece)) = self.improper() else { return Ok(()) };
+        let message = format!(
+            "the prior of `{}` is improper, so nothing can be drawn from it",
+            parameter.name
+        );
+        Err(ModelError::at(piece.law.span, message).help("give it a proper one, however wide"))
+    }
+
+    /// The arguments that predict the observed lines.
+    pub fn predictors(&self) -> impl Iterator<Item = TermId> {
+        self.observations.iter().flat_map(|line| line.law.predictors())
+    }
+
+    /// The observed lines, each saying whether it reads what another observes.
+    pub fn observed(&self) -> Vec<Observed> {
+        let columns = |terms: Vec<TermId>| -> HashSet<&str> {
+            self.fields_read(terms)
+                .iter()
+                .flat_map(|field| self.fields[field.0].columns())
+                .collect()
+        };
+        let responses = columns(self.observations.iter().map(|line| line.value).collect());
+        let about = |line: &Observation| {
+            let mut serial = self.reach(line.law.predictors(), |term| term.shape.row);
+            serial.retain(|&id| self.term(id).is_serial());
+            Observed {
+                autoregressive: !columns(line.law.predictors()).is_disjoint(&responses),
+                lagged: !columns(serial).is_disjoint(&responses),
+                ..line.about.clone()
+            }
+        };
+        self.observations.iter().map(about).collect()
+    }
+
+    pub fn term(&self, id: TermId) -> &Term {
+        &self.terms[id.0]
+    }
+
+    pub fn shape(&self, id: TermId) -> &Shape {
+        &self.term(id).shape
+    }
+
+    pub fn dim(&self, id: DimId) -> &Dim {
+        &self.dims[id.0]
+    }
+
+    /// The number of elements over `dims`, or `usize::MAX` if that is too many to count.
+    pub fn size(&self, dims: &[DimId]) -> usize {
+        dims.iter().fold(1, |size: usize, &dim| size.saturating_mul(self.dim(dim).len))
+    }
+
+    /// The labels of one element, as in `V1,virginica`.
+    pub fn element(&self, dims: &[DimId], mut position: usize) -> String {
+        let mut labels = Vec::new();
+        for dim in dims.iter().rev().map(|&dim| self.dim(dim)) {
+            labels.push(dim.label(position % dim.len));
+            position /= dim.len;
+        }
+        labels.reverse();
+        labels.join(",")
+    }
+
+    /// The terms that `roots` are made from, operands first. Those that `enter` refuses are left
+    /// out, and so is what lies only behind them.
+    pub fn reach(
+        &self,
+        roots: impl IntoIterator<Item = TermId>,
+        enter: impl Fn(&Term) -> bool,
+    ) -> Vec<TermId> {
+        let mut pending: Vec<TermId> = roots.into_iter().collect();
+        let mut seen = HashSet::default();
+        while let Some(id) = pending.pop() {
+            if enter(self.term(id)) && seen.insert(id) {
+                pending.extend(self.term(id).op.operands());
+            }
+        }
+        let mut found: Vec<TermId> = seen.into_iter().collect();
+        found.sort_unstable();
+        found
+    }
+
+    /// The fields that `roots` read in the rows at hand. Sums over the fitted rows do not count.
+    pub fn fields_read(&self, roots: impl IntoIterator<Item = TermId>) -> Vec<FieldId> {
+        let at_hand = |term: &Term| !matches!(term.op, Op::SumRows(..) | Op::PerLevel(..));
+        let field = |id| if let Op::Field(field) = self.term(id).op { Some(field) } else { None };
+        self.reach(roots, at_hand).into_iter().filter_map(field).collect()
+    }
+}

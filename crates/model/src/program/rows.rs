@@ -1,0 +1,194 @@
+//! What a model reads from a table, stated so that it can be read again from another.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use mixwell_data::{Levels, Table};
+
+use super::{Dim, DimId, Origin};
+use crate::error::{ModelError, Result, nearest};
+use crate::regression::Design;
+
+/// The code of the level that `drop_first` left out, whose effect is zero.
+pub(crate) const BASELINE: f64 = -1.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct FieldId(pub usize);
+
+/// One or more columns of numbers, made from a table.
+#[derive(Clone)]
+pub(crate) enum Field {
+    Numbers(String),
+    /// Each row's place along a dimension. Only an index, which is `open`, may meet a new level.
+    Codes {
+        grouping: Arc<Grouping>,
+        dim: DimId,
+        open: bool,
+    },
+    /// The row that stands this many before in the same group, or -1.
+    Earlier(Arc<Grouping>, usize),
+    Design(Arc<Design>, Vec<String>),
+}
+
+/// The values of a program's fields in some rows. A field that is not needed there is empty.
+#[derive(Clone, Default)]
+pub(crate) struct Rows {
+    pub len: usize,
+    pub fields: Vec<Vec<Arc<[f64]>>>,
+}
+
+/// A way to sort rows into groups: by the labels of one column, or of several together.
+pub(crate) struct Grouping {
+    /// Each column, with the labels that it had when the model was fitted.
+    pub columns: Vec<(String, Arc<[String]>)>,
+}
+
+/// The groups of one table.
+#[derive(Clone)]
+pub(crate) struct Groups {
+    pub labels: Arc<[String]>,
+    pub codes: Arc<[u32]>,
+}
+
+impl Grouping {
+    pub fn groups(&self, table: &Table) -> Result<Groups> {
+        let mut parts = Vec::new();
+        for (name, known) in &self.columns {
+            let levels = table.column(name)?.levels();
+            parts.push(Self::respelt(&levels, known));
+        }
+        Ok(parts.into_iter().reduce(|a, b| a.crossed(&b)).expect("a grouping has a column"))
+    }
+
+    /// `levels`, with those that were known spelt as they were then.
+    fn respelt(levels: &Levels, known: &[String]) -> Groups {
+        let spell = |(place, label): (Option<u32>, &String)| {
+            place.map_or(label, |place| &known[place as usize]).clone()
+        };
+        let labels = levels.positions_in(known).into_iter().zip(levels.labels()).map(spell);
+        Groups { labels: labels.collect(), codes: levels.codes().clone() }
+    }
+
+    /// An error about the group of one row.
+    pub fn error(&self, table: &Table, row: usize, problem: String) -> ModelError {
+        table.column(&self.columns[0].0).map_or_else(Into::into, |it| it.error(row, problem).into())
+    }
+}
+
+impl Groups {
+    /// The pairs that occur, in order, labelled `a:b`.
+    pub fn crossed(&self, other: &Self) -> Self {
+        let pairs = || self.codes.iter().copied().zip(other.codes.iter().copied());
+        let mut places: HashMap<(u32, u32), u32> = pairs().map(|pair| (pair, 0)).collect();
+        let mut distinct: Vec<(u32, u32)> = places.keys().copied().collect();
+        distinct.sort_unstable();
+        places.extend(distinct.iter().copied().zip(0..));
+        let label = |&(a, b): &(u32, u32)| {
+            format!("{}:{}", self.labels[a as usize], other.labels[b as usize])
+        };
+        Self {
+            labels: distinct.iter().map(label).collect(),
+            codes: pairs().map(|pair| places[&pair]).collect(),
+        }
+    }
+
+    /// Each row's place along `dim`. `unseen` may give one to a label that has none.
+    pub fn places(
+        &self,
+        dims: &[Dim],
+        dim: DimId,
+        mut unseen: impl FnMut(&str) -> Option<usize>,
+    ) -> std::result::Result<Arc<[f64]>, (usize, String)> {
+        let target = &dims[dim.0];
+        let dropped = match target.origin {
+            Origin::AllButFirst(whole) => dims[whole.0].find_all(&self.labels),
+            _ => vec![None; self.labels.len()],
+        };
+        let mut places = Vec::with_capacity(self.labels.len());
+        for (code, found) in target.find_all(&self.labels).into_iter().enumerate() {
+            let label = &self.labels[code];
+            let place = found.map(f64::from).or(dropped[code].map(|_| BASELINE));
+            let Some(place) = place.or_else(|| unseen(label).map(|place| place as f64)) else {
+                let row = self.codes.iter().position(|&it| it as usize == code).unwrap_or(0);
+                return Err((row, unknown_level(label, target)));
+            };
+            places.push(place);
+        }
+        Ok(self.codes.iter().map(|&code| places[code as usize]).collect())
+    }
+
+    pub fn earlier(&self, rows: usize) -> Arc<[f64]> {
+        let mut seen: Vec<Vec<u32>> = vec![Vec::new(); self.labels.len()];
+        let step = |(&code, row): (&u32, u32)| {
+            let before = &mut seen[code as usize];
+            before.push(row);
+            before.len().checked_sub(rows + 1).map_or(-1.0, |place| before[place].into())
+        };
+        self.codes.iter().zip(0..).map(step).collect()
+    }
+}
+
+fn unknown_level(label: &str, dim: &Dim) -> String {
+    let known = dim.labels.iter().flat_map(|all| all.iter().map(String::as_str));
+    let guess = nearest(label, known).map(|near| format!("; did you mean `{near}`?"));
+    let (name, listing) = (&dim.name, dim.listing());
+    format!(
+        "`{label}` is not a level of `{name}`, which has {listing}{}",
+        guess.unwrap_or_default()
+    )
+}
+
+impl Field {
+    /// The columns that it is made from.
+    pub fn columns(&self) -> Vec<&str> {
+        match self {
+            Self::Numbers(name) => vec![name],
+            Self::Codes { grouping, .. } | Self::Earlier(grouping, _) => {
+                grouping.columns.iter().map(|(name, _)| name.as_str()).collect()
+            }
+            Self::Design(_, names) => names.iter().map(String::as_str).collect(),
+        }
+    }
+}
+
+/// A made-up table with a row for each level of a group, or for each combination of several. It is
+/// how a column that is constant within groups serves as a predictor for them.
+#[derive(Clone)]
+pub(crate) struct Cells {
+    /// Each dimension, and the field that places rows along it.
+    pub axes: Vec<(DimId, FieldId)>,
+    /// Each field, and the axis whose level settles its value.
+    pub fields: Vec<(FieldId, usize)>,
+    /// Their values for the fitted levels.
+    pub rows: Rows,
+}
+
+impl Cells {
+    /// Fills the cells, each level from its first row in the first table that has it.
+    pub fn fill(&self, tables: &[&Rows], len_of: impl Fn(DimId) -> usize) -> Rows {
+        let first_rows = |&(dim, codes): &(DimId, FieldId)| {
+            let mut firsts = vec![(0, 0); len_of(dim)];
+            for (source, rows) in tables.iter().enumerate().rev() {
+                let codes = rows.fields[codes.0].first().map_or(&[][..], |codes| codes);
+                for (row, &code) in codes.iter().enumerate().rev().filter(|(_, code)| **code >= 0.0)
+                {
+                    firsts[code as usize] = (source, row);
+                }
+            }
+            firsts
+        };
+        let firsts: Vec<_> = self.axes.iter().map(first_rows).collect();
+        let len = firsts.iter().map(Vec::len).product();
+        let mut fields = vec![Vec::new(); tables[0].fields.len()];
+        for &(field, axis) in &self.fields {
+            let stride: usize = firsts[axis + 1..].iter().map(Vec::len).product();
+            let value = |part: usize, cell: usize| {
+                let (source, row) = firsts[axis][cell / stride % firsts[axis].len()];
+                tables[source].fields[field.0].get(part).map_or(f64::NAN, |values| values[row])
+            };
+            let part = |part| (0..len).map(|cell| value(part, cell)).collect();
+            fields[field.0] = (0..tables[0].fields[field.0].len()).map(part).collect();
+        }
+        Rows { len, fields }
+    }
+}

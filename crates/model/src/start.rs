@@ -1,0 +1,113 @@
+//! Starting values, given in the user's own parameters.
+
+use foldhash::HashMap;
+use mixwell_graph::{Graph, plain};
+
+use crate::error::{ModelError, Result, listed};
+use crate::lower::{Frame, Law, Lowerer, assembled};
+use crate::{Model, Variable};
+
+impl Model {
+    /// The [plain](crate::Coordinates::Plain) coordinates that give these values, and `None` for
+    /// the rest. A name such as `theta` sets every element, and one such as `theta[A]` sets one.
+    pub fn initial_point(&self, values: &[(String, f64)]) -> Result<Vec<Option<f64>>> {
+        if values.is_empty() {
+            return Ok(vec![None; self.dim()]);
+        }
+        let (given, program, graph) = (self.given(values)?, self.program(), Graph::new());
+        let mut lowerer = Lowerer::of_draws(&graph, program, None);
+        let mut point = Vec::new();
+        for (index, (parameter, variable)) in
+            program.parameters.iter().zip(self.variables()).enumerate()
+        {
+            let (value, own) = (lowerer.parameter(index), &given[variable.range()]);
+            let (mut free, mut supports, mut width) = (Vec::new(), Vec::new(), (1, 1));
+            for piece in &parameter.pieces {
+                let value = piece.places().map_or(value, |places| value.gather(&places));
+                match lowerer.law(Frame::NONE, &piece.law, piece.chosen().as_deref()) {
+                    Law::Each(each) => {
+                        free.push(each.unconstrain(value));
+                        supports.push((each.allows(value), each.describe_support()));
+                    }
+                    Law::Joint(joint) => {
+                        width = (joint.value_len(), joint.free_len());
+                        free.push(joint.unconstrain(value));
+                        supports.push((joint.allows(value), joint.describe_support()));
+                    }
+                }
+            }
+            let allowed: Vec<_> = supports.iter().map(|support| support.0).collect();
+            let outputs =
+                [&free, &allowed].map(|parts| assembled(&graph, &parameter.pieces, parts));
+            let outputs = plain::evaluate(&graph, &outputs, &given, &[]);
+            for (outcome, values) in own.chunks(width.0).enumerate() {
+                let free = &outputs[0][outcome * width.1..][..width.1];
+                let set = values.iter().filter(|value| !value.is_nan()).count();
+                if set > 0
+                    && (outputs[1][outcome] == 0.0
+                        || set < width.0
+                        || free.iter().any(|it| !it.is_finite()))
+                {
+                    let covers = |it: &crate::program::Piece| {
+                        it.places().is_none_or(|it| it.contains(&(outcome as u32)))
+                    };
+                    let piece = parameter.pieces.iter().position(covers).unwrap_or(0);
+                    let name = if width.0 == 1 {
+                        variable.names().swap_remove(outcome)
+                    } else {
+                        variable.name.clone()
+                    };
+                    let support = &supports[piece].1;
+                    let error = ModelError::at(
+                        parameter.pieces[piece].law.span,
+                        format!("`{name}` cannot start there"),
+                    );
+                    return Err(error.shown_in(self.text()).help(match support {
+                        _ if set < width.0 => "give all its elements, or none".into(),
+                        _ if support.contains(" bound") => {
+                            format!("it must be {support}; give the parameters in its bounds too")
+                        }
+                        _ => format!("it must be {support}, and not on an edge"),
+                    }));
+                }
+                point.extend(free.iter().map(|&free| (set > 0).then_some(free)));
+            }
+        }
+        Ok(point)
+    }
+
+    /// The parameters of a draw, with NaN where no value is given.
+    fn given(&self, values: &[(String, f64)]) -> Result<Vec<f64>> {
+        let parameters = &self.variables()[..self.program().parameters.len()];
+        let squeezed = |name: &str| name.replace([' ', '"', '\'', '`'], "");
+        let names: Vec<String> = parameters.iter().flat_map(Variable::names).collect();
+        let loose = names.iter().map(|name| squeezed(name)).zip(0..);
+        let places: HashMap<String, usize> = loose.chain(names.iter().cloned().zip(0..)).collect();
+        let mut given = vec![f64::NAN; names.len()];
+        for (name, value) in values {
+            let whole =
+                parameters.iter().find(|variable| variable.name == *name).map(Variable::range);
+            let one =
+                places.get(name).or_else(|| places.get(&squeezed(name))).map(|&at| at..at + 1);
+            let Some(range) = whole.or(one) else {
+                let wholes = || parameters.iter().map(|variable| variable.name.as_str());
+                let known = wholes().chain(names.iter().map(String::as_str));
+                let error = ModelError::new(format!(
+                    "no parameter is called `{name}`, so it has no starting value"
+                ));
+                return Err(error.suggest(
+                    name,
+                    known,
+                    format!("the parameters are {}", listed(wholes())),
+                ));
+            };
+            if !value.is_finite() {
+                return Err(ModelError::new(format!(
+                    "the starting value of `{name}` must be finite"
+                )));
+            }
+            given[range].fill(*value);
+        }
+        Ok(given)
+    }
+}

@@ -1,0 +1,131 @@
+//! A model as it was written.
+
+/// A range of bytes in the model text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Span {
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Span {
+    pub fn to(self, last: Span) -> Span {
+        Span { start: self.start, end: last.end }
+    }
+
+    pub fn of(self, text: &str) -> &str {
+        &text[self.start..self.end]
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum Statement {
+    /// `left ~ right`, perhaps after `param`.
+    Tilde { left: Syntax, right: Syntax, param: bool },
+    /// `left = right`, perhaps after `local`.
+    Define { left: Syntax, right: Syntax, local: bool },
+    /// `target += term`.
+    Target(Syntax),
+}
+
+/// An expression.
+#[derive(Debug)]
+pub(crate) struct Syntax {
+    pub form: Form,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub(crate) enum Form {
+    Number(f64),
+    Text(String),
+    Name(String),
+    /// A bare `:`, or an index left empty.
+    Whole,
+    List(Vec<Syntax>),
+    Range(Box<Syntax>, Box<Syntax>),
+    Negate(Box<Syntax>),
+    Not(Box<Syntax>),
+    /// Operators applied from left to right. It is flat so that a long sum is not a deep tree.
+    Chain(Box<Syntax>, Vec<(Operator, Syntax)>),
+    Index(Box<Syntax>, Vec<Syntax>),
+    Call(String, Span, Vec<Argument>),
+    /// The text inside `design(…)`, which is in R's syntax, and the offset at which it starts.
+    Design(String, usize),
+}
+
+#[derive(Debug)]
+pub(crate) struct Argument {
+    pub name: Option<(String, Span)>,
+    pub value: Syntax,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Operator {
+    Or,
+    And,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+    Equal,
+    Unequal,
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Contract,
+    Power,
+}
+
+impl Operator {
+    pub fn compares(self) -> bool {
+        use Operator::{AtLeast, AtMost, Equal, Greater, Less, Unequal};
+        matches!(self, Less | AtMost | Greater | AtLeast | Equal | Unequal)
+    }
+}
+
+impl Syntax {
+    pub fn name(&self) -> Option<&str> {
+        match &self.form {
+            Form::Name(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// A column's name, which may be written as a string.
+    pub fn name_or_text(&self) -> Option<&str> {
+        match &self.form {
+            Form::Name(name) | Form::Text(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    pub fn is_call(&self, function: &str) -> bool {
+        matches!(&self.form, Form::Call(name, ..) if name == function)
+    }
+
+    /// The name and indices of `name` or `name[…]`.
+    pub fn indexed_name(&self) -> Option<(&str, Span, &[Syntax])> {
+        match &self.form {
+            Form::Index(base, indices) => Some((base.name()?, base.span, indices)),
+            _ => Some((self.name()?, self.span, &[])),
+        }
+    }
+
+    /// The expressions directly inside this one.
+    pub fn children(&self) -> Vec<&Syntax> {
+        match &self.form {
+            Form::Number(_) | Form::Text(_) | Form::Name(_) | Form::Whole | Form::Design(..) => {
+                Vec::new()
+            }
+            Form::List(items) => items.iter().collect(),
+            Form::Range(first, last) => vec![first, last],
+            Form::Negate(inner) | Form::Not(inner) => vec![inner],
+            Form::Chain(first, rest) => {
+                [&**first].into_iter().chain(rest.iter().map(|(_, next)| next)).collect()
+            }
+            Form::Index(base, indices) => [&**base].into_iter().chain(indices).collect(),
+            Form::Call(_, _, arguments) => arguments.iter().map(|it| &it.value).collect(),
+        }
+    }
+}
