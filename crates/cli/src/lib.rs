@@ -1,7 +1,9 @@
 //! The `mixwell` command: arguments in, text out. The statistics are the library's.
 
 mod commands;
+mod sampling;
 mod terminal;
+mod watch;
 
 use std::ffi::OsString;
 

@@ -23,6 +23,7 @@ mod write;
 pub use column::{Column, Kind};
 pub use error::DataError;
 pub use levels::{LabelIndex, Levels, number_label};
+pub use read::decode;
 pub use table::Table;
 pub use times::Clock;
 pub use write::CsvWriter;

@@ -39,6 +39,20 @@ pub enum Error {
         /// The system's answer.
         cause: io::Error,
     },
+    /// The model's text is at fault, or does not suit the data.
+    #[error(transparent)]
+    Model(#[from] mixwell_model::ModelError),
+    /// The text of an explicit sampler is at fault.
+    #[error(transparent)]
+    Schedule(#[from] mixwell_mcmc::ScheduleError),
+    /// A run stopped because its file could not be added to.
+    #[error("{cause}\nThe draws saved before that are kept, and `mixwell resume {}` goes on from them.", path.display())]
+    Unsaved {
+        /// Why not.
+        cause: Box<Error>,
+        /// The file.
+        path: PathBuf,
+    },
 }
 
 impl Error {

@@ -1,5 +1,6 @@
 //! The choices that decide a run's draws.
 
+use mixwell_mcmc::Schedule;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
@@ -56,6 +57,11 @@ impl Default for Options {
 }
 
 impl Options {
+    /// The explicit sampler, if there is one.
+    pub fn schedule(&self) -> Result<Option<Schedule>> {
+        Ok(self.sampler.as_deref().map(Schedule::parse).transpose()?)
+    }
+
     /// Refuses values that make no sense, or that are past a limit.
     pub fn check(&self) -> Result<()> {
         let within = |name: &str, value: usize, low: usize, high: usize| {

@@ -32,6 +32,7 @@ impl Output {
         {
             // Comparing opens both files, which would wait for ever on a named pipe.
             let same = |input: &&&Path| {
+                let input = if **input == "-" { Path::new("/dev/stdin") } else { input };
                 input.is_file() && same_file::is_same_file(input, &path).unwrap_or(false)
             };
             if let Some(input) = inputs.iter().find(same) {

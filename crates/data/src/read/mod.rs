@@ -14,6 +14,7 @@ use std::thread;
 use crate::error::DataError;
 use crate::table::Table;
 use source::Source;
+pub use text::decode;
 
 impl Table {
     /// Reads delimited text, Parquet or xlsx, plain or under gzip. The path `-` is standard input.

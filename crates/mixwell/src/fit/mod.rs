@@ -1,6 +1,7 @@
 //! A run in memory: what was asked for, and the draws so far.
 
 mod chain;
+mod model;
 mod variable;
 
 use std::collections::BTreeMap;
@@ -8,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use mixwell_data::Table;
+use mixwell_model::Model;
 use mixwell_stats::Summary;
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +17,7 @@ pub use chain::Chain;
 pub(crate) use chain::{Checkpoint, Identity, OperatorTally};
 pub use variable::{Dimension, Variable};
 
-use crate::Options;
+use crate::{Error, Options, Result, parallel};
 
 /// The sampler's statistics for each draw, under Stan's names.
 pub const STATISTICS: [&str; 7] = [
@@ -82,8 +84,9 @@ pub struct Fit {
     pub(crate) goal: Goal,
     pub(crate) path: Option<PathBuf>,
     pub(crate) torn: bool,
-    /// The most threads to use on it.
-    pub(crate) threads: usize,
+    /// The most threads to use on it, if not one for each core.
+    pub(crate) threads: Option<usize>,
+    pub(crate) model: OnceLock<Model>,
     pub(crate) diagnostics: OnceLock<Vec<Summary>>,
     names: OnceLock<Vec<String>>,
 }
@@ -108,7 +111,8 @@ impl Fit {
             goal,
             path: None,
             torn: false,
-            threads: usize::MAX,
+            threads: None,
+            model: OnceLock::new(),
             diagnostics: OnceLock::new(),
             names: OnceLock::new(),
         }
@@ -172,7 +176,7 @@ impl Fit {
 
     /// The threads to use for work on this run that would keep `worthwhile` of them busy.
     pub(crate) fn threads_for(&self, worthwhile: usize) -> usize {
-        crate::parallel::threads_for(worthwhile.min(self.threads))
+        self.threads.map_or_else(|| parallel::threads_for(worthwhile), |most| most.min(worthwhile))
     }
 
     /// One column's draws by chain, each [`draws_per_chain`](Self::draws_per_chain) long.
@@ -210,11 +214,11 @@ impl Fit {
     }
 
     /// Fails if there is no draw to work with.
-    pub fn require_draws(&self) -> crate::Result<()> {
+    pub fn require_draws(&self) -> Result<()> {
         if self.draws_per_chain() > 0 {
             return Ok(());
         }
         let why = self.shortfall().map(|shortfall| format!(". {shortfall}")).unwrap_or_default();
-        Err(crate::Error::invalid(format!("there are no draws yet{why}")))
+        Err(Error::invalid(format!("there are no draws yet{why}")))
     }
 }

@@ -8,7 +8,7 @@ mod write;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use write::{write_checkpoint, write_draws, write_goal, write_header};
+pub(crate) use write::{write_checkpoint, write_draws, write_goal, write_run};
 
 use crate::fit::{Goal, Identity, Specification};
 use crate::records::Tag;

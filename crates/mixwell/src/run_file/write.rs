@@ -34,17 +34,22 @@ impl Fit {
 
     fn write_whole(&self, out: &mut dyn Write) -> io::Result<()> {
         write_preamble(out)?;
-        write_header(out, self)?;
-        for (place, chain) in self.chains.iter().enumerate() {
-            write_draws(out, place, chain, 0)?;
-            write_checkpoint(out, place, chain)?;
-        }
-        write_goal(out, self.goal)
+        write_run(out, self)
     }
 }
 
+/// All the records of a run as it stands.
+pub(crate) fn write_run(out: &mut dyn Write, fit: &Fit) -> io::Result<()> {
+    write_header(out, fit)?;
+    for (place, chain) in fit.chains.iter().enumerate() {
+        write_draws(out, place, chain, 0)?;
+        write_checkpoint(out, place, chain)?;
+    }
+    if fit.goal.finished { write_goal(out, fit.goal) } else { Ok(()) }
+}
+
 /// Everything that comes before the draws.
-pub(crate) fn write_header(out: &mut dyn Write, fit: &Fit) -> io::Result<()> {
+fn write_header(out: &mut dyn Write, fit: &Fit) -> io::Result<()> {
     let columns = fit.table().map_or(&[][..], |table| table.columns());
     let header = Header {
         mixwell: env!("CARGO_PKG_VERSION").into(),

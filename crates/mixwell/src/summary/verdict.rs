@@ -117,6 +117,10 @@ impl Fit {
             self.shortfall().filter(|_| self.is_partial()).or_else(|| self.advice(&verdict));
         let advice = advice.map(|advice| format!("\n{advice}")).unwrap_or_default();
         verdict.text = format!("{headline}: {}.{advice}", verdict.finding);
+        // No diagnostic can see the bias of a sampler that is not exact.
+        for caveat in self.options().schedule().iter().flatten().flat_map(|own| own.caveats()) {
+            verdict.text += &format!("\nCaution: {caveat}");
+        }
         verdict
     }
 

@@ -7,6 +7,7 @@ mod gather;
 mod header;
 mod layout;
 
+use std::borrow::Cow;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
@@ -46,13 +47,16 @@ pub(super) fn read(source: Source) -> Result<Table, DataError> {
         Ok(table) => Ok(table),
         Err(Stop::Failed(error)) => Err(error),
         Err(Stop::NotUtf8) => {
-            let bytes = source.all()?;
-            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-            detector.feed(&bytes, true);
-            let (text, ..) = detector.guess(None, Utf8Detection::Deny).decode(&bytes);
-            read_str(&text, source.name, Writer::Unknown, Vec::new())
+            read_str(&decode(&source.all()?), source.name, Writer::Unknown, Vec::new())
         }
     }
+}
+
+/// Text in whatever encoding it was saved, without its byte-order mark.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    detector.guess(None, Utf8Detection::Allow).decode(bytes).0
 }
 
 pub(super) fn read_str(

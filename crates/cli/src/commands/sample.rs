@@ -1,0 +1,38 @@
+//! `mixwell sample MODEL [DATA]`
+
+use std::path::{Path, PathBuf};
+
+use mixwell::{Model, Result, Table};
+
+use crate::Exit;
+use crate::sampling::SamplingArgs;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+With no --draws, the run goes on until R-hat is at most 1.01, ESS is at least 400 and at most 0.1% of
+iterations diverge. If that takes over 16000 draws a chain or 3 retunings, it is saved and exits 3.
+
+Example:
+  mixwell sample schools.mw schools.csv --seed 1 --out schools.run")]
+pub struct Args {
+    /// The model's file
+    model: PathBuf,
+    /// The table: CSV or the like, xlsx or Parquet, or - for standard input
+    data: Option<PathBuf>,
+    #[command(flatten)]
+    sampling: SamplingArgs,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Exit> {
+        let inputs: Vec<&Path> =
+            [&self.model].into_iter().chain(&self.data).map(AsRef::as_ref).collect();
+        self.sampling.options()?;
+        let output = self.sampling.output(&inputs)?;
+        let text = mixwell::read_model(&self.model)?;
+        let table = self.data.as_ref().map(Table::read).transpose()?;
+        let model = Model::new(&text, table.as_ref(), &self.sampling.model_options())?;
+        drop(table);
+        self.sampling.sample(model, &[], output)
+    }
+}

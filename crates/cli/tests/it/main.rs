@@ -1,0 +1,6 @@
+//! The `mixwell` program, run as people run it.
+
+mod docs;
+mod sample;
+mod stopping;
+mod support;

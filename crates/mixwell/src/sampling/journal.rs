@@ -1,0 +1,108 @@
+//! The file of a run in progress, shared by its threads. A run in memory has an empty journal.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use crate::fit::Goal;
+use crate::records::Writer;
+use crate::run_file::{write_checkpoint, write_draws, write_goal, write_run};
+use crate::{Chain, Error, Fit, Output, Result};
+
+/// How often a long run waits for the disk. A run that is shorter than this never does: it is
+/// safe from the end of its process, and quicker to repeat than to guard against a power cut.
+const SYNC_INTERVAL: Duration = Duration::from_secs(30);
+
+#[derive(Default)]
+pub(super) struct Journal(Mutex<Option<Open>>);
+
+struct Open {
+    writer: Writer,
+    /// Whether the file has its name yet.
+    published: bool,
+    started: Instant,
+    synced: Instant,
+}
+
+impl Journal {
+    /// Starts a file with what `fit` has so far. It stays out of sight until [`Self::publish`].
+    pub fn create(output: Output, fit: &Fit) -> Result<Self> {
+        let mut writer = Writer::create(output)?;
+        writer.write_with(|out| write_run(out, fit))?;
+        Ok(Self::new(writer, false))
+    }
+
+    pub fn open(writer: Writer) -> Self {
+        Self::new(writer, true)
+    }
+
+    fn new(writer: Writer, published: bool) -> Self {
+        let now = Instant::now();
+        Self(Mutex::new(Some(Open { writer, published, started: now, synced: now })))
+    }
+
+    /// Gives the file its name. Doing so only once a chain has got going means that a run which
+    /// cannot start leaves nothing behind and replaces nothing.
+    pub fn publish(&self) -> Result<()> {
+        self.with(|open| if open.published { Ok(()) } else { open.flush() })
+    }
+
+    /// Saves a chain's draws past the first `from`, and then its state.
+    pub fn chain(&self, place: usize, chain: &Chain, from: usize) -> Result<()> {
+        self.append(|out| {
+            write_draws(out, place, chain, from)?;
+            write_checkpoint(out, place, chain)
+        })
+    }
+
+    pub fn goal(&mut self, goal: Goal) -> Result<()> {
+        self.append(|out| write_goal(out, goal))
+    }
+
+    /// Returns the file's name.
+    pub fn close(self) -> Result<Option<PathBuf>> {
+        let Some(mut open) = self.0.into_inner().unwrap_or_else(PoisonError::into_inner) else {
+            return Ok(None);
+        };
+        if open.synced > open.started {
+            open.writer.sync()?
+        } else {
+            open.writer.flush()?
+        }
+        Ok(Some(open.writer.path().to_owned()))
+    }
+
+    fn append(&self, records: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        self.with(|open| {
+            open.writer.write_with(records)?;
+            open.flush()
+        })
+    }
+
+    fn with(&self, action: impl FnOnce(&mut Open) -> Result<()>) -> Result<()> {
+        let mut slot = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let Some(open) = slot.as_mut() else { return Ok(()) };
+        action(open).map_err(|error| {
+            // Nothing may follow half a record, so that the file ends in a torn tail at worst.
+            match slot.take() {
+                Some(open) if open.published && open.writer.path().is_file() => {
+                    Error::Unsaved { cause: Box::new(error), path: open.writer.path().to_owned() }
+                }
+                _ => error,
+            }
+        })
+    }
+}
+
+impl Open {
+    fn flush(&mut self) -> Result<()> {
+        self.writer.flush()?;
+        self.published = true;
+        if self.synced.elapsed() >= SYNC_INTERVAL {
+            self.writer.sync()?;
+            self.synced = Instant::now();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,233 @@
+//! A chain in motion: a sampler's state, the density that it explores, and its counts.
+
+use mixwell_mcmc::auto::{AutoChain, Settings, Step};
+use mixwell_mcmc::{Acceptance, ChainError, Schedule, ScheduleChain, chain_rng};
+use mixwell_model::{Coordinates, Model};
+use serde::{Deserialize, Serialize};
+
+use super::init;
+use crate::fit::{Checkpoint, Goal, Identity, OperatorTally};
+use crate::target::{Posterior, Target};
+use crate::{Chain, Error, Options, Result};
+
+/// Names the encoding of [`State`], which follows the samplers' fields and so may change with them.
+const ENCODING: &str = concat!("mixwell ", env!("CARGO_PKG_VERSION"));
+
+#[derive(Serialize, Deserialize)]
+enum State {
+    Auto(Box<AutoChain>),
+    Explicit(Box<ScheduleChain>),
+}
+
+/// All that the chains of a run share.
+pub(super) struct Recipe {
+    model: Model,
+    posterior: Posterior,
+    /// An explicit sampler, and the names that it knows the coordinates by.
+    explicit: Option<(Schedule, Vec<String>)>,
+    settings: Settings,
+    start: Vec<Option<f64>>,
+    thin: u64,
+}
+
+impl Recipe {
+    pub fn new(model: &Model, options: &Options) -> Result<Self> {
+        let start = model.initial_point(&init::parse(options.init.as_deref().unwrap_or(""))?)?;
+        let explicit = options.schedule()?.map(|schedule| (schedule, coordinate_names(model)));
+        let coordinates =
+            if explicit.is_some() { Coordinates::Plain } else { Coordinates::Adaptive };
+        Ok(Self {
+            model: model.clone(),
+            posterior: Posterior::new(model, coordinates),
+            explicit,
+            settings: Settings { warmup: options.warmup, target_accept: options.target_accept },
+            start,
+            thin: options.thin as u64,
+        })
+    }
+
+    /// Refuses a chain whose state this release cannot take up.
+    pub fn check(&self, chain: &Chain) -> Result<()> {
+        match &chain.checkpoint {
+            Some(Checkpoint { encoding, .. }) if encoding != ENCODING => {
+                Err(Error::invalid(format!(
+                    "this run was sampled by {encoding}, and {ENCODING} can read it but not resume \
+                     it; use that release, or sample again"
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Takes a chain up where it left off, and retunes it if the goal says so.
+    pub fn kernel(&self, chain: &Chain, goal: Goal, threads: usize) -> Result<Kernel<'_>> {
+        let (mut state, mut counts) = match &chain.checkpoint {
+            None => (self.start(chain.identity)?, Checkpoint::default()),
+            Some(checkpoint) => (decode(checkpoint, chain)?, checkpoint.clone()),
+        };
+        if counts.retunes < goal.retunes as i64 {
+            if let State::Auto(auto) = &mut state {
+                auto.retune();
+            }
+            counts = Checkpoint { warmup: counts.warmup, ..Checkpoint::default() };
+        }
+        counts.retunes = goal.retunes as i64;
+        let mut target = self.posterior.target();
+        target.use_threads(threads);
+        Ok(Kernel { recipe: self, state, target, counts })
+    }
+
+    fn explain(&self, fault: ChainError) -> Error {
+        let ChainError::Start(fault) = fault else { return Error::invalid(fault.to_string()) };
+        self.model.explain(&fault.point).map_or_else(
+            || Error::invalid(format!("{fault}; give one with --init, or use tighter priors")),
+            Error::from,
+        )
+    }
+
+    fn start(&self, Identity { seed, stream, .. }: Identity) -> Result<State> {
+        let (rng, start) = (chain_rng(seed, stream - 1), self.start.clone());
+        Ok(match &self.explicit {
+            None => State::Auto(Box::new(AutoChain::new(self.settings, rng, start))),
+            Some((schedule, names)) => State::Explicit(Box::new(ScheduleChain::new(
+                schedule,
+                names,
+                self.settings,
+                rng,
+                start,
+            )?)),
+        })
+    }
+}
+
+/// What operators call each coordinate: its element's name, where the two correspond one to one.
+fn coordinate_names(model: &Model) -> Vec<String> {
+    let names = |variable: &mixwell_model::Variable| match &variable.coordinates {
+        Some(own) if own.len() == variable.len() => variable.names().into_iter().collect(),
+        Some(own) => (1..=own.len()).map(|k| format!("{}[#{k}]", variable.name)).collect(),
+        None => Vec::new(),
+    };
+    model.variables().iter().flat_map(names).collect()
+}
+
+fn decode(checkpoint: &Checkpoint, chain: &Chain) -> Result<State> {
+    postcard::from_bytes(&checkpoint.state).map_err(|fault| {
+        Error::invalid(format!(
+            "the saved state of chain {} cannot be read: {fault}",
+            chain.number()
+        ))
+    })
+}
+
+impl State {
+    fn step(&mut self, target: &mut Target) -> Result<Step, ChainError> {
+        match self {
+            Self::Auto(chain) => Ok(chain.step(target)?),
+            Self::Explicit(chain) => chain.step(target),
+        }
+    }
+
+    fn position(&self) -> &[f64] {
+        match self {
+            Self::Auto(chain) => chain.position(),
+            Self::Explicit(chain) => chain.position(),
+        }
+    }
+
+    fn operators(&self) -> Vec<OperatorTally> {
+        let Self::Explicit(chain) = self else { return Vec::new() };
+        let tally = |Acceptance { operator, updates, accepted, step }| OperatorTally {
+            name: operator,
+            updates,
+            accepted,
+            step,
+        };
+        chain.acceptance().into_iter().map(tally).collect()
+    }
+}
+
+pub(super) struct Kernel<'a> {
+    recipe: &'a Recipe,
+    state: State,
+    target: Target,
+    counts: Checkpoint,
+}
+
+impl Kernel<'_> {
+    /// Makes one iteration, and adds it to `chain` if it is one to keep.
+    pub fn step(&mut self, chain: &mut Chain) -> Result<()> {
+        let step = self.state.step(&mut self.target).map_err(|fault| self.recipe.explain(fault))?;
+        let Step::Draw(stats) = step else {
+            self.counts.warmup += 1;
+            return Ok(());
+        };
+        self.counts.iterations += 1;
+        self.counts.divergences += u64::from(stats.divergent);
+        if self.counts.iterations.is_multiple_of(self.recipe.thin) {
+            let statistics = [
+                stats.lp,
+                stats.accept_stat,
+                stats.step_size,
+                f64::from(stats.tree_depth),
+                f64::from(stats.n_leapfrog),
+                f64::from(stats.divergent),
+                stats.energy,
+            ];
+            chain.push(self.target.saved(self.state.position()), &statistics);
+        }
+        Ok(())
+    }
+
+    /// Iterations of warm-up so far.
+    pub fn warmup(&self) -> u64 {
+        self.counts.warmup
+    }
+
+    /// The complete state of a chain that has kept `draws`.
+    pub fn checkpoint(&self, draws: usize) -> Result<Checkpoint> {
+        let state = postcard::to_stdvec(&self.state)
+            .map_err(|fault| Error::invalid(format!("a chain's state cannot be saved: {fault}")))?;
+        let operators = self.state.operators();
+        Ok(Checkpoint { draws, operators, encoding: ENCODING.into(), state, ..self.counts })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use mixwell_model::ModelOptions;
+
+    use super::*;
+
+    /// The draws of a chain that is retuned midway, and saved and restored after every `period` steps.
+    fn draws(sampler: Option<&str>, period: usize) -> Chain {
+        let text = "tau ~ half_normal(1)\nx[1:5] ~ normal(0, tau)\ntarget += -(x - 1)^2";
+        let model = Model::new(text, None, &ModelOptions::default()).unwrap();
+        let options = Options { sampler: sampler.map(String::from), thin: 2, ..Options::default() };
+        let recipe = Recipe::new(&model, &options).unwrap();
+        let mut chain = Chain::new(1, 6 + crate::STATISTICS.len());
+        chain.reserve(20).unwrap();
+        for retunes in 0..2 {
+            let goal = Goal { draws: 20, retunes, automatic: true, finished: false };
+            chain.discard_draws();
+            while chain.len() < goal.draws {
+                let mut kernel = recipe.kernel(&chain, goal, 1).unwrap();
+                for _ in 0..period {
+                    if chain.len() < goal.draws {
+                        kernel.step(&mut chain).unwrap();
+                    }
+                }
+                chain.checkpoint = Some(kernel.checkpoint(chain.len()).unwrap());
+            }
+        }
+        chain
+    }
+
+    #[test]
+    fn a_state_saved_at_any_step_gives_the_same_draws() {
+        let explicit = "metropolis auto heatbath 0.5 hybrid 4 auto nuts slice-1 1";
+        for sampler in [None, Some(explicit)] {
+            let (unbroken, broken) = (draws(sampler, 10_000), draws(sampler, 1));
+            assert!((0..broken.width()).all(|at| broken.column(at) == unbroken.column(at)));
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! What a run does once its chains have reached their goal.
+//!
+//! The choice depends on the draws alone, so a resumed run makes it as the first would have.
+
+use crate::Fit;
+use crate::fit::{DEFAULT_DRAWS, Goal};
+use crate::summary::Fault;
+
+/// The most draws a chain that a run makes by itself.
+pub const MAX_AUTOMATIC_DRAWS: usize = 16_000;
+/// The most times that a run retunes itself.
+pub const MAX_RETUNES: usize = 3;
+/// The most numbers, 4 GB of them, to which a run extends itself.
+const MAX_AUTOMATIC_VALUES: usize = 500_000_000;
+
+/// The next goal, and the reason for it if there is more to do.
+pub(super) fn next_goal(fit: &Fit) -> (Goal, Option<String>) {
+    let goal = fit.goal;
+    let finished = (Goal { finished: true, ..goal }, None);
+    if !goal.automatic {
+        return finished;
+    }
+    let verdict = fit.verdict();
+    let because = |action: &str| Some(format!("{}: {action}", verdict.finding()));
+    match verdict.fault {
+        None | Some(Fault::NotFinite { .. } | Fault::Frozen { .. }) => finished,
+        // A chain sticks where its steps are too long, just as it diverges there.
+        Some(Fault::Divergent | Fault::Stuck { .. }) => {
+            if fit.options().sampler.is_some() || goal.retunes >= MAX_RETUNES {
+                return finished;
+            }
+            let retuned = Goal { draws: DEFAULT_DRAWS, retunes: goal.retunes + 1, ..goal };
+            (retuned, because("starting again with smaller steps"))
+        }
+        Some(Fault::TooFew | Fault::Disagreement { .. } | Fault::Slow { .. }) => {
+            let affordable = MAX_AUTOMATIC_VALUES / (fit.chains.len() * fit.specification.width());
+            let draws = verdict.longer(goal.draws).min(MAX_AUTOMATIC_DRAWS).min(affordable);
+            if draws <= goal.draws {
+                return finished;
+            }
+            (Goal { draws, ..goal }, because(&format!("going on to {draws} draws a chain")))
+        }
+    }
+}
+
+impl Fit {
+    /// If a run that judges itself has stopped without passing, says how far it went.
+    pub fn gave_up(&self) -> Option<String> {
+        let Goal { draws, retunes, automatic, finished } = self.goal;
+        (automatic && finished && !self.verdict().converged()).then(|| {
+            format!(
+                "gave up with {draws} draws a chain (the cap is {MAX_AUTOMATIC_DRAWS}) and \
+                 {retunes} of at most {MAX_RETUNES} retunings"
+            )
+        })
+    }
+}

@@ -1,0 +1,5 @@
+//! The library, through its front door.
+
+mod run_file;
+mod runs;
+mod verdict;

@@ -1,0 +1,94 @@
+//! The verdict on chains whose faults are known.
+
+use mixwell::{Chain, Dimension, Fit, Specification, Variable};
+use rand::RngExt;
+
+/// A run of one parameter with two elements, the second made by `value(chain, noise, previous)`.
+fn fit(divergent: usize, value: impl Fn(usize, f64, f64) -> f64) -> Fit {
+    let dimension = Dimension { name: "k".into(), labels: vec!["1".into(), "2".into()] };
+    let variable = Variable { name: "x".into(), dimensions: vec![dimension], parameter: true };
+    let statistics = vec!["divergent__".into()];
+    let specification =
+        Specification { variables: vec![variable], statistics, ..Default::default() };
+    let chain = |number| {
+        let (mut rng, mut chain, mut last) =
+            (mixwell::mcmc::chain_rng(3, number), Chain::new(number, 3), 0.0);
+        chain.reserve(1000).unwrap();
+        for draw in 0..1000 {
+            last = value(number, rng.random::<f64>() - 0.5, last);
+            chain.push(&[rng.random(), last], &[f64::from(number == 1 && draw < divergent)]);
+        }
+        chain
+    };
+    Fit::from_draws(specification, None, (1..=4).map(chain).collect())
+}
+
+#[track_caller]
+fn assert_says(fit: &Fit, converged: bool, words: &str) {
+    let verdict = fit.verdict();
+    assert!(verdict.converged() == converged && verdict.to_string().contains(words), "{verdict}");
+}
+
+#[test]
+fn a_constant_element_is_no_alarm() {
+    assert_says(&fit(0, |_, _, _| 1.0), true, "Converged");
+    assert_says(&fit(0, |chain, _, _| 1.0 + chain as f64 * f64::EPSILON), true, "Converged");
+}
+
+#[test]
+fn stuck_chains_fail_by_name() {
+    assert_says(&fit(0, |chain, _, _| chain as f64), false, "stuck at one value of `x[2]`");
+    assert_says(
+        &fit(0, |chain, noise, _| if chain == 3 { 0.01 } else { noise }),
+        false,
+        "chain 3 is stuck",
+    );
+}
+
+#[test]
+fn a_chain_in_another_mode_is_named() {
+    assert_says(
+        &fit(0, |chain, noise, _| noise + f64::from(chain == 2)),
+        false,
+        "chain 2 is apart",
+    );
+}
+
+#[test]
+fn a_value_that_is_not_finite_never_passes() {
+    for bad in [f64::NAN, f64::INFINITY] {
+        assert_says(
+            &fit(0, |_, noise, _| if noise > 0.499 { bad } else { noise }),
+            false,
+            "`x[2]` is infinite",
+        );
+    }
+}
+
+#[test]
+fn slow_mixing_asks_for_a_longer_run() {
+    assert_says(&fit(0, |_, noise, last| 0.9 * last + noise), false, "Run longer");
+}
+
+#[test]
+fn antithetic_chains_pass_with_a_capped_ess() {
+    let fit = fit(0, |_, noise, last| -0.9 * last + noise);
+    assert!((fit.diagnostics()[1].ess_bulk - 4000.0 * 4000_f64.log10()).abs() < 1e-6);
+    assert_says(&fit, true, "Converged");
+}
+
+#[test]
+fn every_divergence_is_reported_and_over_one_in_a_thousand_fails() {
+    assert_says(&fit(4, |_, noise, _| noise), true, "4 of 4000 iterations diverged");
+    assert_says(&fit(5, |_, noise, _| noise), false, "5 of 4000 iterations diverged");
+}
+
+#[test]
+fn a_parameter_that_never_moves_fails() {
+    let options = mixwell::Options {
+        sampler: Some("metropolis 1e9".into()),
+        init: Some("x = 0".into()),
+        ..crate::runs::seeded(None)
+    };
+    assert_says(&crate::runs::run("x ~ normal(0, 1)", options), false, "`x` never moved");
+}
