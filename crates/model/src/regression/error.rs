@@ -3,6 +3,8 @@
 use std::fmt;
 use std::ops::Range;
 
+use crate::ModelError;
+
 /// A range of bytes in a formula.
 pub type Span = Range<usize>;
 
@@ -22,6 +24,13 @@ pub(super) type Result<T> = std::result::Result<T, FormulaError>;
 impl FormulaError {
     pub(super) fn new(message: impl fmt::Display, span: &Span) -> Self {
         Self { message: message.to_string(), span: span.clone(), help: None }
+    }
+
+    /// The error as a model's, showing the `text` that it points into.
+    pub(super) fn within(self, text: &str) -> ModelError {
+        let span = crate::syntax::Span { start: self.span.start, end: self.span.end };
+        let error = ModelError::at(span, self.message).shown_in(text);
+        self.help.into_iter().fold(error, ModelError::help)
     }
 
     pub(super) fn help(self, help: impl Into<String>) -> Self {

@@ -77,6 +77,34 @@ impl Terms {
         self
     }
 
+    /// Puts the column of each `s(x)` in the smooth's place, and returns the smooths.
+    pub(super) fn take_smooths(&mut self) -> Result<Vec<Node>> {
+        let mut smooths = Vec::new();
+        for position in 0..self.variables.len() {
+            let call = self.variables[position].clone();
+            if call.function() != Some("s") {
+                continue;
+            }
+            if self.terms.iter().any(|term| term.len() > 1 && term.contains(&position)) {
+                let help = "use a fixed basis, as in ns(x, 4) * f";
+                return Err(call.error("a smooth cannot be part of an interaction").help(help));
+            }
+            let column = call.arguments(["x", "k"])?.0.bare();
+            let straight = match column.kind {
+                Kind::Name(_) | Kind::Call(..) => column.clone(),
+                _ => column.inside("I"),
+            };
+            let same =
+                self.variables.iter().position(|own| own.to_string() == straight.to_string());
+            if same.is_some_and(|same| self.terms.contains(&vec![same])) {
+                self.terms.retain(|term| *term != [position]);
+            }
+            self.variables[position] = straight;
+            smooths.push(call);
+        }
+        Ok(smooths)
+    }
+
     /// Each term as it would be written.
     pub(super) fn written(&self) -> Vec<String> {
         let write = |term: &Term| {

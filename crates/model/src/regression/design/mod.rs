@@ -131,6 +131,20 @@ impl Design {
         &self.terms
     }
 
+    /// Each factor's name and first level.
+    pub(super) fn baselines(&self) -> Vec<(String, String)> {
+        let baseline = |own: &Variable| Some((own.name.clone(), own.baseline()?.clone()));
+        self.variables.iter().filter_map(baseline).collect()
+    }
+
+    /// The columns of the first term that is made of factors alone. With no intercept, they sum to one.
+    pub(super) fn standing_for_intercept(&self) -> impl Iterator<Item = usize> {
+        let of_factors =
+            |parts: &Vec<(usize, usize)>| parts.iter().all(|&(v, _)| self.variables[v].is_factor());
+        let term = self.columns.iter().position(of_factors).map(|column| self.terms[column]);
+        (0..self.columns.len()).filter(move |&column| Some(self.terms[column]) == term)
+    }
+
     /// The columns of the matrix for the rows of `table`. A plain numeric column is shared, not copied.
     pub fn matrix(&self, table: &Table) -> Result<Vec<Arc<[f64]>>, FormulaError> {
         let values = self.variables.iter().map(|variable| variable.evaluate(table));

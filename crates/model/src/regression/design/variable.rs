@@ -39,14 +39,18 @@ pub(in crate::regression) struct FactorCall<'a> {
     pub source: &'a Node,
     order: Option<&'a Node>,
     baseline: Option<&'a Node>,
+    /// Whether it asks for an ordered factor.
+    pub ordered: bool,
 }
 
 impl<'a> FactorCall<'a> {
     /// Reads `node`, if it is such a call.
     pub fn read(node: &'a Node) -> Result<Option<Self>> {
+        let mut ordered = matches!(node.function(), Some("ordered" | "as.ordered"));
         let (source, order, baseline) = match node.function() {
             Some("factor" | "as.factor" | "ordered" | "as.ordered" | "C") => {
-                let (source, [_, order, _]) = node.arguments(["x", "levels", "ordered"])?;
+                let (source, [_, order, flag]) = node.arguments(["x", "levels", "ordered"])?;
+                ordered = flag.map_or(Ok(ordered), Node::truth)?;
                 (source, order, None)
             }
             Some("relevel") => {
@@ -56,18 +60,20 @@ impl<'a> FactorCall<'a> {
             _ => return Ok(None),
         };
         Ok(Some(match Self::read(source)? {
-            Some(inner) => Self { source: inner.source, order: order.or(inner.order), baseline },
-            None => Self { source, order, baseline },
+            Some(inner) => {
+                Self { source: inner.source, order: order.or(inner.order), baseline, ordered }
+            }
+            None => Self { source, order, baseline, ordered },
         }))
     }
 
     /// Whether the call gives the levels an order of its own.
     pub fn states_order(&self) -> bool {
-        self.order.or(self.baseline).is_some()
+        self.order.is_some()
     }
 
-    /// The levels in `table`, in the order stated. A stated level that no row has is left out.
-    pub fn labels(&self, table: &Table) -> Result<Vec<String>> {
+    /// The levels in `table`, in the order stated. A stated level that no row has is kept if `all`.
+    pub fn labels(&self, table: &Table, all: bool) -> Result<Vec<String>> {
         let column = values::column(&values::frozen(self.source, table)?, table)?;
         let levels = column.levels();
         let mut labels = levels.labels().to_vec();
@@ -83,9 +89,11 @@ impl<'a> FactorCall<'a> {
                     order.error(column.error(row, format!("`{label}` is not among these levels")))
                 );
             }
-            let mut placed: Vec<_> = places.into_iter().zip(labels).collect();
-            placed.sort();
-            labels = placed.into_iter().map(|(_, label)| label).collect();
+            let mut placed: Vec<_> = stated.into_iter().map(|label| all.then_some(label)).collect();
+            for (place, label) in places.into_iter().flatten().zip(labels) {
+                placed[place as usize] = Some(label);
+            }
+            labels = placed.into_iter().flatten().collect();
         }
         if let Some(baseline) = self.baseline {
             let label = baseline.label()?;
@@ -103,7 +111,7 @@ impl Variable {
     pub fn new(node: &Node, table: &Table) -> Result<Self> {
         values::check_compared_levels(node, table)?;
         let (source, coding) = if let Some(factor) = FactorCall::read(node)? {
-            (values::frozen(factor.source, table)?, Coding::Factor(factor.labels(table)?))
+            (values::frozen(factor.source, table)?, Coding::Factor(factor.labels(table, false)?))
         } else if let Some(operand) = Basis::operand(node)? {
             let source = values::frozen(operand, table)?;
             let basis = Basis::new(node, &values::numbers(&source, table)?)?;
@@ -114,6 +122,14 @@ impl Variable {
             (values::frozen(node, table)?, Coding::Number)
         };
         Ok(Self { name: node.plain_name(), source, coding })
+    }
+
+    /// The first level, if it is a factor.
+    pub fn baseline(&self) -> Option<&String> {
+        match &self.coding {
+            Coding::Factor(labels) => labels.first(),
+            _ => None,
+        }
     }
 
     pub fn is_factor(&self) -> bool {

@@ -7,9 +7,9 @@ mod tokens;
 use serde::{Deserialize, Serialize};
 
 use super::error::{FormulaError, Result, Span};
+use crate::quote_text;
 
 pub(super) use parser::parse;
-pub(super) use print::quote_text;
 
 /// A piece of a formula, with its place.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -157,6 +157,13 @@ impl Node {
                 Some((left, &rest[0].1))
             }
             _ => None,
+        }
+    }
+
+    pub fn is_comparison(&self) -> bool {
+        match &self.bare().kind {
+            Kind::Chain(_, rest) => rest[0].0.precedence() < Operator::Plus.precedence(),
+            kind => matches!(kind, Kind::Not(_)),
         }
     }
 

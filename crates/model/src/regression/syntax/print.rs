@@ -2,23 +2,15 @@
 
 use std::fmt;
 
-use super::tokens::{continues_name, starts_name};
 use super::{Kind, Node, Operator};
-
-fn quote(text: &str, mark: char) -> String {
-    format!("{mark}{}{mark}", text.replace('\\', r"\\").replace(mark, &format!("\\{mark}")))
-}
-
-/// `text` as a literal.
-pub(in crate::regression) fn quote_text(text: &str) -> String {
-    quote(text, '"')
-}
+use crate::quote_text;
 
 /// `name`, in backticks unless it reads as a name without them.
-pub(in crate::regression) fn quote_name(name: &str) -> String {
-    let plain =
-        name.starts_with(|c| starts_name(c) && c != '.') && name.chars().all(continues_name);
-    if plain && !["TRUE", "FALSE"].contains(&name) { name.into() } else { quote(name, '`') }
+fn quote_name(name: &str) -> String {
+    match name {
+        "TRUE" | "FALSE" | "." => format!("`{name}`"),
+        _ => crate::quote_name(name),
+    }
 }
 
 impl fmt::Display for Node {

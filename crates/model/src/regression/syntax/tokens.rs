@@ -1,5 +1,7 @@
 //! Splits a formula into tokens.
 
+use unicode_ident::{is_xid_continue, is_xid_start};
+
 use super::Operator;
 use crate::regression::error::{FormulaError, Result, Span};
 
@@ -17,12 +19,12 @@ pub(super) enum Token {
     End,
 }
 
-pub(super) fn starts_name(c: char) -> bool {
-    c.is_alphabetic() || c == '.' || c == '_'
+fn starts_name(c: char) -> bool {
+    is_xid_start(c) || c == '.' || c == '_'
 }
 
-pub(super) fn continues_name(c: char) -> bool {
-    starts_name(c) || c.is_alphanumeric()
+fn continues_name(c: char) -> bool {
+    is_xid_continue(c) || c == '.'
 }
 
 /// The tokens of `text`, ending with [`Token::End`].
@@ -106,20 +108,20 @@ fn number(rest: &str, at: usize) -> Result<(Token, usize)> {
     }
 }
 
-/// The text between a pair of quotes, and the length with them. A backslash protects a quote or a backslash.
+/// The text between a pair of quotes, and the length with them. Backslashes are as in model text.
 fn quoted(rest: &str, quote: char) -> Option<(String, usize)> {
     let mut content = String::new();
-    let mut chars = rest.char_indices().skip(1).peekable();
+    let mut chars = rest.char_indices().skip(1);
     while let Some((at, c)) = chars.next() {
-        match c {
+        content.push(match c {
             _ if c == quote => return Some((content, at + 1)),
-            '\\' => content.push(
-                chars
-                    .next_if(|&(_, next)| next == quote || next == '\\')
-                    .map_or(c, |(_, next)| next),
-            ),
-            _ => content.push(c),
-        }
+            '\\' => match chars.next()?.1 {
+                'n' => '\n',
+                'r' => '\r',
+                other => other,
+            },
+            _ => c,
+        });
     }
     None
 }

@@ -1,0 +1,209 @@
+//! The text that formulas expand to, and the mistakes that they can hold.
+
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+
+use super::*;
+use crate::{Model, ModelOptions};
+
+fn table() -> Table {
+    let text = "y,x,t,k,n,yes,f,g,b,class,status\n\
+        1.5,1,2,0,4,no,a,p,u,red,1\n\
+        2.5,2,3,1,4,yes,b,p,v,green,2\n\
+        4.0,3,1,3,5,no,a,q,u,blue,2\n\
+        3.0,4,5,2,5,yes,b,q,v,red,1\n\
+        9.0,5,4,6,6,yes,c,r,u,green,2\n";
+    Table::parse(text.as_bytes(), "t.csv").unwrap()
+}
+
+/// The expansion of `formula`, which must also be a valid model. Choices follow it, after ` --`.
+fn expand(request: &str) -> Result<Expansion, String> {
+    let mut parts = request.split(" --");
+    let (formula, mut choices) = (parts.next().unwrap_or_default(), Choices::default());
+    for part in parts {
+        if part.contains('~') {
+            choices.priors.push(part.into())
+        } else {
+            choices.family = Some(part.into())
+        }
+    }
+    let expansion =
+        Regression::new(formula, &table(), &choices).and_then(|own| own.expand(&table()));
+    let expansion = expansion.map_err(|error| error.to_string())?;
+    let model = Model::new(&expansion.text, Some(&table()), &ModelOptions::default());
+    model.map_err(|error| format!("{error}\nin\n{}", expansion.text))?;
+    Ok(expansion)
+}
+
+#[track_caller]
+fn assert_holds(request: &str, words: &str) {
+    let text = expand(request).unwrap_or_else(|error| panic!("{request}: {error}")).text;
+    assert!(text.contains(words), "{request}\n{text}");
+}
+
+#[test]
+fn a_mixed_model_reads_as_a_statistician_would_write_it() {
+    // The response has mean 4 and sd 2.94; x has sd 1.58.
+    let expected = "\
+# y ~ x + yes + (1 + x | g), family gaussian
+X = design(x + yes)
+Z_g = design(1 + x)
+
+# Population coefficients
+b_scale[X] = [
+  4.64,  # x
+  7.34,  # yesyes
+]
+param b[X] ~ normal(0, b_scale)
+
+# Intercept, with the predictors at their means
+centred_intercept ~ normal(4, 7.34)
+intercept = centred_intercept - mean(X) @ b
+
+# Effects of each g
+sd_g_scale[Z_g] = [
+  2.94,  # Intercept
+  1.86,  # x
+]
+sd_g[Z_g] ~ half_student_t(3, sd_g_scale)
+cor_g[Z_g, Z_g] ~ lkj_corr(2)
+u_g[g, Z_g] ~ multi_normal(0, covariance(sd_g, cor_g))
+
+# Likelihood
+sigma ~ exponential(1 / 2.94)
+local eta = centred_intercept + center(X) @ b + Z_g @ u_g[g]
+y ~ normal(eta, sigma)
+";
+    let expansion = expand("y ~ x + yes + (1 + x | g)").unwrap();
+    assert_eq!(expansion.text, expected);
+    assert_eq!(expansion.headline, ["intercept", "b", "sd_g", "cor_g[Intercept,x]", "sigma"]);
+}
+
+#[test]
+fn default_priors_follow_the_family() {
+    // The counts sum to 12 and the exposures to 15; log y has mean 1.20 and sd 0.662.
+    assert_holds("k ~ x + offset(log(t)) --poisson", "student_t(3, -0.18, 2.5)");
+    assert_holds("k ~ x --nb", "normal(0, 0.632)");
+    assert_holds("k ~ x --nb", "shape ~ inv_gamma(0.4, 0.3)");
+    assert_holds("y ~ x --gamma", "student_t(3, 1.39, 2.5)");
+    assert_holds("y ~ x --lognormal", "normal(1.2, 1.65)");
+    assert_holds("y ~ x --student", "nu ~ gamma(2, 0.1)");
+    assert_holds("yes ~ x", "normal(0, 1.58)");
+    assert_holds("yes ~ f", "normal(0, 2.5)");
+    assert_holds("k ~ x --ordinal", "centred_cut[1:4] ~ ordered(student_t(3, 0, 2.5))");
+}
+
+#[test]
+fn the_spellings_of_brms_and_lme4() {
+    assert_holds("k | trials(n) + weights(t) ~ x", "k ~ weighted(binomial_logit(n, eta), t)");
+    assert_holds("cbind(k, n) ~ x", "binomial_logit(k + n, eta)");
+    assert_holds("yes ~ x --binomial(link = \"logit\")", "yes ~ bernoulli_logit(eta)");
+    assert_holds("y | cens(2 - status) ~ x --weibull", "right = 2 - status == 1");
+    assert_holds(
+        "y | cens(f %in% c('a', 'c') & !(x > 2)) ~ 1",
+        "right = (f == \"a\" or f == \"c\") and",
+    );
+    assert_holds("Surv(y, status) ~ x", "censored(weibull(shape, exp(eta)), right = status == 1)");
+    assert_holds("y | trunc(lb = 0) ~ x", "truncated(normal(eta, sigma), lower = 0)");
+    assert_holds("y | se(t, sigma = TRUE) ~ 1", "sqrt(sigma^2 + t^2)");
+    assert_holds("I(y > 2) ~ x", "(y > 2) ~ bernoulli_logit(eta)");
+    assert_holds("y ~ (1 | g/f)", "u_g[g] + u_g_f[g_f]");
+    assert_holds("y ~ x + (1 | b) + (0 + x | factor(g))", "Z_g @ u_g[g]");
+    assert_holds("y ~ (x || g)", "u_g[g, Z_g] ~ normal(0, sd_g)");
+    assert_holds("y ~ . - k - n - yes - b - class - status + (1 | g) + offset(t)", "design(x + f)");
+    assert_holds("y ~ x + s(x, k = 3)", "X = design(x)\ns_x = design(s(x, k = 3))");
+    assert_holds(
+        "class ~ s(x, k = 3) + (t | g) + (1 | f)",
+        "u_f[f, drop_first(class)] - u_f[f, \"blue\"]",
+    );
+    assert_holds("relevel(class, 'red') ~ x", "factor(class, [\"red\", \"blue\", \"green\"])");
+}
+
+#[test]
+fn stated_priors_are_copied_as_they_are() {
+    assert_holds("y ~ x --Intercept ~ normal(0, 1)", "\nintercept ~ normal(0, 1)");
+    assert_holds("y ~ x + f --b[f] ~ laplace(0, 1)", "b[[\"fb\", \"fc\"]] ~ laplace(0, 1)");
+    assert_holds("y ~ log(x) --b[log( x )] ~ half_normal(1)", "b[\"log(x)\"] ~ half_normal(1)");
+    assert_holds("class ~ x + t --b['t'] ~ normal(0, 1)", "b[\"t\"] ~ normal(0, 1)");
+    assert_holds("class ~ x + f --b[f] ~ horseshoe(scale_global = 0.1)", "half_student_t(1, 0.1)");
+    assert_holds(
+        "y ~ (x | g) + (1 | f) --sd ~ exponential(2) --sd_g[x] ~ half_normal(1)",
+        "sd_f ~ exponential(2)",
+    );
+}
+
+#[test]
+fn mistakes_say_where_and_what_to_write() {
+    for (request, words) in [
+        ("y ~ x + Y", "1 | y ~ x + Y\n  |         ^"),
+        ("y ~ . - nope", "no column `nope`"),
+        ("y = x", "`~` after its response"),
+        ("~ x", "the response is missing"),
+        ("y ~ x + 1 | g", "one bar, and is added in brackets"),
+        ("y ~ x + y", "cannot also be a predictor"),
+        ("y ~ x --poison", "the families are gaussian, student"),
+        ("yes ~ x --binomial(probit)", "has the logit link"),
+        ("k ~ x --binomial", "k | trials(n)"),
+        ("k ~ x --gamma", "row 1: `k` is 0"),
+        ("class ~ x --bernoulli", "has 3 classes"),
+        ("y | cens(status) ~ x", "cens(status == 1)"),
+        ("y ~ x --x ~ normal(0, 1)", "write `b[x]`"),
+        ("yes ~ x --sigma ~ exponential(1)", "no parameter `sigma`"),
+        ("y ~ x --b[z] ~ normal(0, 1)", "`b[x]`"),
+        ("y ~ x --b ~ flat() --b ~ flat()", "has a prior already"),
+        ("y ~ x --b ~ horseshoe(scale = 1)", "horseshoe(df, scale_global"),
+    ] {
+        let error = expand(request).expect_err(request);
+        assert!(error.contains(words), "{request}: {error}");
+    }
+}
+
+#[test]
+fn random_formulas_expand_or_are_refused() {
+    let atoms = [
+        "x",
+        "t",
+        "f",
+        "g",
+        "b",
+        "1",
+        "0",
+        ".",
+        "log(x)",
+        "s(t)",
+        "poly(x, 2)",
+        "(1 | g)",
+        "(x | b/f)",
+        "offset(t)",
+    ];
+    let noise = [
+        "(", ")", "|", "~", "^2", ",", "`", "'", "é", "I(", "-", "=", "1e", "c()", "%in%", "!",
+        "\n", "#",
+    ];
+    let responses =
+        ["y", "log(y)", "yes", "class", "b", "factor(k)", "k | trials(n)", "Surv(y, status)"];
+    let mut rng = rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(1);
+    let mut accepted = 0;
+    for _ in 0..3000 {
+        let mut formula = format!(
+            "{} ~ {}",
+            responses.choose(&mut rng).unwrap(),
+            atoms.choose(&mut rng).unwrap()
+        );
+        for _ in 0..rng.random_range(0..4) {
+            let joins: &[&str] =
+                if rng.random_bool(0.2) { &noise } else { &["+", "+", "+", "*", ":", "-", "/"] };
+            formula += &format!(
+                " {} {}",
+                joins.choose(&mut rng).unwrap(),
+                atoms.choose(&mut rng).unwrap()
+            );
+        }
+        match expand(&formula) {
+            Ok(_) => accepted += 1,
+            // The text of a formula that was accepted must be a model.
+            Err(error) => assert!(!error.contains("\nin\n#"), "{formula}: {error}"),
+        }
+    }
+    assert!(accepted > 1000, "{accepted}");
+}
