@@ -157,7 +157,14 @@ impl SessionArgs {
     }
 
     fn print_summary(self, fit: &Fit, path: &str) -> Result<()> {
-        let (all, shown) = (fit.names().len(), fit.highlights(SUMMARY_ROWS));
+        let all = fit.names().len();
+        let headline = fit.headline().filter(|columns| columns.len() <= 4 * SUMMARY_ROWS);
+        if let Some(columns) = headline.filter(|_| self.format.get() == Format::Table) {
+            let footnote = (columns.len() < all)
+                .then(|| format!("`mixwell summary {path}` prints all {all} rows."));
+            return summary::show(fit, &fit.summary_of(&columns), footnote, self.format);
+        }
+        let shown = fit.highlights(SUMMARY_ROWS);
         if self.format.get() != Format::Table || shown.len() == all {
             return summary::show(fit, &fit.summary(), None, self.format);
         }

@@ -1,5 +1,7 @@
 //! The choices that decide a run's draws.
 
+use std::hash::{BuildHasher, RandomState};
+
 use mixwell_mcmc::Schedule;
 use serde::{Deserialize, Serialize};
 
@@ -60,6 +62,12 @@ impl Options {
     /// The explicit sampler, if there is one.
     pub fn schedule(&self) -> Result<Option<Schedule>> {
         Ok(self.sampler.as_deref().map(Schedule::parse).transpose()?)
+    }
+
+    /// The same options, with a seed drawn if there was none.
+    pub fn seeded(self) -> Self {
+        // Short enough to type, and to be an integer in R.
+        Self { seed: self.seed.or_else(|| Some(RandomState::new().hash_one(()) >> 33)), ..self }
     }
 
     /// Refuses values that make no sense, or that are past a limit.

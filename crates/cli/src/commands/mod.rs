@@ -1,11 +1,16 @@
 //! The commands, a file each: `Args` for clap, and `Args::run`.
 
+mod compare;
 mod completions;
 mod estimate;
+mod evaluate;
 mod export;
+mod fit;
 mod merge;
+mod predict;
 mod resume;
 mod sample;
+mod simulate;
 pub mod summary;
 
 use mixwell::Result;
@@ -15,6 +20,8 @@ use crate::Exit;
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
 pub enum Command {
+    /// Fit a regression formula, such as "y ~ x + (1 | g)"
+    Fit(fit::Args),
     /// Sample a model's posterior, save the run, and print its summary
     Sample(sample::Args),
     /// Finish a run that was stopped, or make it longer
@@ -23,6 +30,14 @@ pub enum Command {
     Summary(summary::Args),
     /// Summarise any function of the parameters, such as "w0 > w1"
     Estimate(estimate::Args),
+    /// Predict each row of the fitted table or of a new one
+    Predict(predict::Args),
+    /// Score a run's predictions: in sample and by leave-one-out, or on new rows
+    Evaluate(evaluate::Args),
+    /// Rank runs by leave-one-out cross-validation
+    Compare(compare::Args),
+    /// Draw data sets from a run's posterior, or from its prior
+    Simulate(simulate::Args),
     /// Write a run's draws as CSV, Parquet, or Zarr for ArviZ
     Export(export::Args),
     /// Join chains that ran on different machines
@@ -34,12 +49,17 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<Exit> {
         match self {
+            Self::Compare(args) => args.run(),
             Self::Completions(args) => args.run(),
             Self::Estimate(args) => args.run(),
+            Self::Evaluate(args) => args.run(),
             Self::Export(args) => args.run(),
+            Self::Fit(args) => args.run(),
             Self::Merge(args) => args.run(),
+            Self::Predict(args) => args.run(),
             Self::Resume(args) => args.run(),
             Self::Sample(args) => args.run(),
+            Self::Simulate(args) => args.run(),
             Self::Summary(args) => args.run(),
         }
     }

@@ -14,6 +14,9 @@ pub struct Args {
     /// Show only these, such as sigma, "b[age]" or "b[*,virginica]"; the verdict is still on all
     #[arg(value_name = "VARIABLE")]
     variables: Vec<String>,
+    /// Show every class's coefficients, centred to sum to zero, in place of contrasts with the first
+    #[arg(long, alias = "centered")]
+    centred: bool,
     #[command(flatten)]
     format: FormatArg,
 }
@@ -24,7 +27,9 @@ impl Args {
         fit.require_draws()?;
         // The verdict says so if the run is partial.
         fit.shortfall().filter(|_| !fit.is_partial()).inspect(|torn| terminal::warn(torn));
-        show(&fit, &fit.summary_of(&fit.select(&self.variables)?), None, self.format)?;
+        let centred = self.centred.then(|| fit.centred_by_class()).transpose()?;
+        let shown = centred.as_ref().unwrap_or(&fit);
+        show(&fit, &shown.summary_of(&shown.select(&self.variables)?), None, self.format)?;
         Ok(Exit::Success)
     }
 }

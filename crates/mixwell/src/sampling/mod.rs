@@ -8,7 +8,6 @@ mod progress;
 mod round;
 
 use std::collections::BTreeMap;
-use std::hash::{BuildHasher, RandomState};
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::OnceLock;
@@ -49,9 +48,9 @@ enum File {
 
 impl<'a> Sampler<'a> {
     /// A new run of `model`.
-    pub fn new(model: Model, mut options: Options) -> Self {
-        // Short enough to type, and to be an integer in R.
-        let seed = *options.seed.get_or_insert_with(|| RandomState::new().hash_one(()) >> 33);
+    pub fn new(model: Model, options: Options) -> Self {
+        let options = options.seeded();
+        let seed = options.seed.unwrap_or_default();
         let goal = Goal {
             draws: options.draws.unwrap_or(DEFAULT_DRAWS),
             retunes: 0,

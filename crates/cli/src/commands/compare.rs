@@ -1,0 +1,61 @@
+//! `mixwell compare RUN...`
+
+use std::path::PathBuf;
+
+use mixwell::prediction::{Comparison, Loo, Refit, check_comparable};
+use mixwell::{Error, Fit, Result};
+
+use crate::Exit;
+use crate::terminal::{self, FormatArg};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Ranks runs by elpd_loo, the log density of each row given the others. It is found by importance
+sampling; rows where that is unreliable (a high Pareto k) are split into folds and refitted.
+
+Example:
+  mixwell compare normal.run laplace.run")]
+pub struct Args {
+    /// Runs that observe the same rows
+    #[arg(value_name = "RUN", required = true)]
+    runs: Vec<PathBuf>,
+    /// The most refits for each run
+    #[arg(long, value_name = "K", default_value = "10", value_parser = clap::value_parser!(u32).range(2..))]
+    folds: u32,
+    /// Refit every row, whatever its Pareto k: plain K-fold cross-validation
+    #[arg(long)]
+    kfold: bool,
+    /// Never refit
+    #[arg(long, conflicts_with_all = ["kfold", "folds"])]
+    no_refit: bool,
+    #[command(flatten)]
+    format: FormatArg,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Exit> {
+        let fits: Vec<Fit> =
+            self.runs.iter().map(|path| terminal::open(path)).collect::<Result<_>>()?;
+        let names: Vec<String> = self.runs.iter().map(|path| path.display().to_string()).collect();
+        let runs: Vec<(&str, &Fit)> = names.iter().map(String::as_str).zip(&fits).collect();
+        check_comparable(&runs)?;
+        let refit = match (self.no_refit, self.kfold) {
+            (true, _) => Refit::Never,
+            (_, true) => Refit::All(self.folds as usize),
+            _ => Refit::Unreliable(self.folds as usize),
+        };
+        let score = |&(name, fit): &(&str, &Fit)| {
+            let about = |error| Error::invalid(format!("{name}: {error}"));
+            let mut loo = Loo::new(fit).map_err(about)?;
+            if let folds @ 1.. = loo.folds(refit).len() {
+                terminal::note(format_args!("{name}: refitting; folds: {folds}"));
+            }
+            loo.refit(fit, refit).map_err(about)?;
+            Ok((name.to_owned(), loo))
+        };
+        let comparison = Comparison::new(runs.iter().map(score).collect::<Result<_>>()?);
+        self.format.print(&comparison.table())?;
+        comparison.remarks().iter().try_for_each(|remark| self.format.remark(remark))?;
+        Ok(Exit::Success)
+    }
+}

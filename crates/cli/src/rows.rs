@@ -1,0 +1,32 @@
+//! What `predict`, `evaluate` and `simulate` share: a run, and the rows to ask it about.
+
+use std::path::PathBuf;
+
+use mixwell::prediction::Predictor;
+use mixwell::{Result, Table};
+
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct RowsArgs {
+    /// The run file, from `fit` or `sample`
+    run: PathBuf,
+    /// A table of new rows [default: the rows that were fitted]
+    new: Option<PathBuf>,
+    /// The seed for new observations and for the effects of new groups [default: the run's]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+}
+
+impl RowsArgs {
+    /// Opens the files and does `job` with them.
+    pub fn with<T>(&self, job: impl FnOnce(Predictor) -> Result<T>) -> Result<T> {
+        let fit = terminal::open(&self.run)?;
+        let new = self.new.as_ref().map(Table::read).transpose()?;
+        if let (Some(new), Some(fitted)) = (&new, fit.table()) {
+            let used = new.select(fitted.names().filter(|name| new.get(name).is_some()))?;
+            used.remarks().into_iter().for_each(terminal::warn);
+        }
+        job(Predictor::new(&fit, new.as_ref()).seed(self.seed))
+    }
+}
