@@ -84,7 +84,7 @@ fn a_missing_cell_is_an_error_or_is_counted() {
         let dropping = Choices { drop_missing: true, ..Choices::default() };
         let model = Regression::new(formula, &table, &dropping).unwrap().model().unwrap();
         assert_eq!(model.kept_rows(), Some(&[0, 1, 3, 5][..]));
-        assert!(model.description().contains("2 rows"), "{}", model.description());
+        assert!(model.description().contains("2 of 6 rows"), "{}", model.description());
     }
 }
 
