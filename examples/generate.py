@@ -1,0 +1,128 @@
+"""Writes every example's data file again. Needs only the standard library."""
+
+import csv
+import math
+from collections.abc import Callable, Iterator
+from itertools import permutations
+from pathlib import Path
+from random import Random
+
+HERE = Path(__file__).parent
+Rows = Iterator[dict[str, object]]
+
+
+def inv_logit(x: float) -> float:
+    return 1 / (1 + math.exp(-x))
+
+
+def poisson(rng: Random, mean: float) -> int:
+    count, elapsed = 0, rng.expovariate(1)
+    while elapsed < mean:
+        count, elapsed = count + 1, elapsed + rng.expovariate(1)
+    return count
+
+
+def collinear(rng: Random) -> Rows:
+    for _ in range(100):
+        i0 = rng.gauss(0, 1)
+        i1 = i0 + rng.gauss(0, 0.1)
+        yield {"i0": i0, "i1": i1, "t": 0.5 + 2.5 * i0 - 0.5 * i1 + rng.gauss(0, 0.1)}
+
+
+def iris(rng: Random) -> Rows:
+    """Keeps the measurements, which are real, and draws the noise columns."""
+    for flower in csv.DictReader((HERE / "iris/iris.csv").read_text().splitlines()):
+        noise = {f"V{j}": rng.gauss(0, 1) for j in range(1, 26)}
+        yield noise | {name: cell for name, cell in flower.items() if name not in noise}
+
+
+def groups(rng: Random) -> Rows:
+    for school in range(1, 25):
+        funding = rng.gauss(0, 1)
+        level = rng.gauss(50 + 3 * funding, 4)
+        for _ in range(rng.randint(2, 20)):
+            hours = rng.randint(0, 10)
+            score = rng.gauss(level + 1.5 * hours, 8)
+            yield {"school": f"S{school:02}", "funding": funding, "hours": hours, "score": score}
+
+
+def slopes(rng: Random) -> Rows:
+    for plant in range(1, 21):
+        shared, own = rng.gauss(0, 1), rng.gauss(0, 1)
+        start, rate = 12 + 2 * shared, 3 + 0.6 * (0.6 * shared + 0.8 * own)
+        for week in range(6):
+            yield {"plant": plant, "week": week, "height": rng.gauss(start + rate * week, 1.5)}
+
+
+def counts(rng: Random) -> Rows:
+    for _ in range(250):
+        hours, bait = rng.randint(1, 8), rng.choice(["lure", "worm"])
+        mean = hours * math.exp(-0.2 + 0.7 * (bait == "worm")) * rng.gammavariate(4, 1 / 4)
+        caught = 0 if rng.random() < 0.3 else poisson(rng, mean)
+        yield {"hours": hours, "bait": bait, "caught": caught}
+
+
+def survival(rng: Random) -> Rows:
+    for _ in range(200):
+        load = rng.uniform(20, 60)
+        life = rng.weibullvariate(math.exp(6 - 0.03 * (load - 40)), 1.8)
+        watched = rng.uniform(200, 900)
+        state = "failed" if life < watched else "running"
+        yield {"load": load, "hours": min(life, watched), "state": state}
+
+
+def ordinal(rng: Random) -> Rows:
+    for _ in range(300):
+        dose, chance = rng.choice([0, 1, 2, 4]), rng.random()
+        level = sum(chance > inv_logit(cut - 0.6 * dose) for cut in (-0.5, 1, 2.5))
+        yield {"dose": dose, "relief": ["none", "slight", "good", "complete"][level]}
+
+
+def mixture(rng: Random) -> Rows:
+    for _ in range(400):
+        mean, sd = rng.choices([(10, 1), (16, 1.5), (24, 2)], [0.5, 0.3, 0.2])[0]
+        yield {"length": rng.gauss(mean, sd)}
+
+
+def series(rng: Random) -> Rows:
+    level, shock = 5.0, 0.0
+    for _ in range(300):
+        earlier, shock = shock, rng.gauss(0, 1)
+        level = 5 + 0.7 * (level - 5) + 0.4 * earlier + shock
+        yield {"level": level}
+
+
+def process(rng: Random) -> Rows:
+    for x in sorted(rng.uniform(0, 10) for _ in range(30)):
+        yield {"x": x, "y": rng.gauss(math.sin(x) + 0.5 * math.cos(x / 2), 0.25)}
+
+
+def curve(rng: Random) -> Rows:
+    for dose in [0, 0.5, 1, 2, 4, 8, 16, 32] * 5:
+        yield {"dose": dose, "effect": rng.gauss(2 + 10 * dose / (3 + dose), 0.8)}
+
+
+def matches(rng: Random) -> Rows:
+    teams = ["Ash", "Beech", "Cedar", "Elm", "Fir", "Hazel", "Larch", "Oak"]
+    strength = {team: rng.gauss(0, 1) for team in teams}
+    for home, away in list(permutations(teams, 2)) * 3:
+        won = rng.random() < inv_logit(0.4 + strength[home] - strength[away])
+        yield {"home": home, "away": away, "result": "won" if won else "lost"}
+
+
+def write(example: Callable[[Random], Rows]) -> None:
+    name = example.__name__
+    rows = list(example(Random(name)))
+    with (HERE / name / f"{name}.csv").open("w", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(rows[0])
+        for row in rows:
+            writer.writerow(round(x, 4) if isinstance(x, float) else x for x in row.values())
+
+
+if __name__ == "__main__":
+    for example in (
+        *(collinear, iris, groups, slopes, counts, survival),
+        *(ordinal, mixture, series, process, curve, matches),
+    ):
+        write(example)
