@@ -249,7 +249,7 @@ fn verify(
     options: &ModelOptions,
     dropped: bool,
 ) -> Result<()> {
-    let Some(last) = program.parameters.last() else {
+    let Some(last) = program.parameters.iter().rfind(|it| it.free_len > 0) else {
         let help = "declare one with its prior, as in `mu ~ normal(0, 1)`";
         return Err(ModelError::new("the model has no parameters").help(help));
     };

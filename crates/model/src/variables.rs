@@ -139,6 +139,10 @@ impl Namer {
 /// The parameters, then the saved values.
 pub(crate) fn variables(program: &Program) -> Vec<Variable> {
     let (mut namer, mut offset, mut free) = (Namer::default(), 0, 0);
+    // A dimension cannot share a name with a variable in the tools that draws are exported to.
+    let names =
+        program.parameters.iter().map(|it| &it.name).chain(program.saved.iter().map(|it| &it.name));
+    namer.uses.extend(names.map(|name| (name.clone(), 1)));
     let parameters = program.parameters.iter().map(|it| (&it.name, &it.dims, Some(it.free_len)));
     let saved = program.saved.iter().map(|it| (&it.name, &program.shape(it.term).dims, None));
     let variable = |(name, dims, free_len): (&String, &Vec<DimId>, Option<usize>)| {

@@ -86,6 +86,7 @@ impl Checker<'_> {
             return Ok(definition.value.clone());
         }
         if self.is_column(name) {
+            self.columns_read.push((name.into(), self.at));
             return Ok(Value::Column(name.into()));
         }
         if let Some(span) = self.definition_to_come(name) {

@@ -81,8 +81,11 @@ impl Checker<'_> {
             return Ok(dim);
         }
         self.distinct(&labels)?;
-        let dim = self.add_dim(&self.written(self.at), labels.clone(), Origin::Listed)?;
-        self.program.dims[dim.0].key.clear();
+        let name = self.written(self.at);
+        let dim = self.add_dim(&name, labels.clone(), Origin::Listed)?;
+        if !self.scope.names.contains_key(&name) {
+            self.program.dims[dim.0].key.clear();
+        }
         self.scope.lists.insert(labels, dim);
         Ok(dim)
     }

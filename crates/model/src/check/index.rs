@@ -35,10 +35,9 @@ impl Checker<'_> {
         }
         let own = self.shape(num).dims;
         if indices.len() > own.len() {
-            let (over, given) = (self.describe(&shape), indices.len());
+            let (over, given) = (self.extent(num), indices.len());
             let given = if given == 1 { "an index".into() } else { format!("{given} indices") };
-            let error =
-                self.blame(base.span, format!("varies over {over}, so it cannot take {given}"));
+            let error = self.blame(base.span, format!("{over}, so it cannot take {given}"));
             return Err(error.help("dimensions are declared on the left, as in `theta[group] ~ …`"));
         }
         let (mut axes, mut dims) = (Vec::new(), Vec::new());

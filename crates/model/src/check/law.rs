@@ -332,9 +332,8 @@ impl Checker<'_> {
 
     fn not_its_covariance(&self, given: Num, dim: DimId) -> ModelError {
         let (name, shape) = (&self.program.dim(dim).name, self.shape(given));
-        let over = self.describe(&shape);
-        let problem =
-            format!("must be a matrix over `{name}` and `{name}`, but it varies over {over}");
+        let extent = self.extent(given);
+        let problem = format!("must be a matrix over `{name}` and `{name}`, but it {extent}");
         self.blame(given.span, problem).help(match shape.dims[..] {
             [DimId::ROWS, _] => format!("for one point a level, build it from `levels({name})`"),
             _ if dim == DimId::ROWS => "build it with `gp_exp_quad_cov` and `add_diag`".into(),
@@ -351,7 +350,7 @@ pub(super) fn unknown_distribution(name: &str) -> ModelError {
     let meant = match plain {
         "n" | "norm" | "normal" | "gaussian" => {
             return error.help(
-                "write `normal(mean, sd)`: it takes a standard deviation, not a variance or a precision",
+                "write `normal(mu, sigma)`: it takes a standard deviation, not a variance or a precision",
             );
         }
         "t" | "student" | "studentt" => "student_t",

@@ -34,13 +34,31 @@ impl Checker<'_> {
             return self.align(num, &line.shape.dims);
         }
         let (name, own) = (self.written(line.span), self.describe(&self.shape(num)));
-        let wanted = self.describe(&line.shape);
-        let error = self.blame(num.span, format!("varies over {own}, but `{name}` over {wanted}"));
+        let wanted = match line.shape == Shape::SCALAR {
+            true => "is a single number".into(),
+            false => format!("over {}", self.describe(&line.shape)),
+        };
+        let error = self.blame(num.span, format!("varies over {own}, but `{name}` {wanted}"));
         Err(error.help(match self.shape(num).dims.first() {
             _ if line.shape.row => self.how_to_index(num),
             Some(&dim) if line.shape.dims.is_empty() => {
                 format!(
                     "pick one element, or write `{name}[{}]` on the left",
+                    self.program.dim(dim).name
+                )
+            }
+            Some(_) if self.term(num).listed => {
+                format!(
+                    "`{name}` needs a list of {}",
+                    self.len(line.shape.dims[line.shape.dims.len() - 1])
+                )
+            }
+            Some(&dim)
+                if !line.groups.is_empty() && self.program.dim(dim).origin == Origin::Found =>
+            {
+                format!(
+                    "if the groups are nested, write `{}[{}]`",
+                    self.written(num.span),
                     self.program.dim(dim).name
                 )
             }

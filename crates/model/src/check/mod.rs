@@ -83,6 +83,10 @@ struct Checker<'a> {
     line: Option<Line>,
     /// The name that the `recur` being checked defines.
     recurrence: Option<String>,
+    /// Each place where a bare name has stood for a column.
+    columns_read: Vec<(String, Span)>,
+    /// The parameters that would be observed lines if their names were columns.
+    suspects: Vec<(String, Span)>,
     /// Elements so far: in values without `row`, in each row of those with, and in a draw.
     elements: usize,
     width: usize,
@@ -101,6 +105,7 @@ pub(crate) fn check(
     let mut checker =
         Checker { statements, ..Checker::new(text, table, program, Scope::default()) };
     statements.iter().try_for_each(|statement| checker.statement(statement))?;
+    checker.refuse_misspelt_response()?;
     Ok((checker.program, checker.scope))
 }
 
@@ -151,6 +156,8 @@ impl<'a> Checker<'a> {
             at,
             line,
             recurrence,
+            columns_read: Vec::new(),
+            suspects: Vec::new(),
             elements,
             width,
             variables,

@@ -12,6 +12,14 @@ impl Checker<'_> {
         if names.is_empty() { "nothing".into() } else { names.join(" and ") }
     }
 
+    /// What `num` is like, to follow its name.
+    pub(super) fn extent(&self, num: Num) -> String {
+        match self.shape(num) {
+            shape if shape == Shape::SCALAR => "is a single number".into(),
+            shape => format!("varies over {}", self.describe(&shape)),
+        }
+    }
+
     /// Where each dimension of `num` goes among `dims`, if that is clear.
     pub(super) fn axes_into(&self, num: Num, dims: &[DimId]) -> Option<Vec<Axis>> {
         let term = self.term(num);
@@ -233,12 +241,12 @@ impl Checker<'_> {
             return Ok((i, j));
         }
         let (first, second) = (self.written(a.span), self.written(b.span));
-        let (over_a, over_b) = (self.describe(&left), self.describe(&right));
+        let (of_a, of_b) = (self.extent(a), self.extent(b));
         let error = self.error(format!(
-            "`@` needs one shared dimension, but `{first}` varies over {over_a}, and `{second}` over {over_b}"
+            "`@` needs one shared dimension, but `{first}` {of_a}, and `{second}` {of_b}"
         ));
         Err(error.help(match (left.dims.last(), shared.is_empty()) {
-            (Some(&dim), true) if left.row && !right.row => {
+            (Some(&dim), true) if left.row && !right.row && self.term(b).random => {
                 format!("declare it as `{second}[{}] ~ …`", self.program.dim(dim).name)
             }
             (_, true) => "to multiply element by element, write `*`".into(),

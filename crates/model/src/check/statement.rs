@@ -10,12 +10,12 @@ use super::line::Line;
 use super::response::Described;
 use super::{Checker, Definition, Num, Value};
 use crate::distributions::Outcome;
-use crate::error::{ModelError, Result, line_number};
+use crate::error::{ModelError, Result, line_number, nearest};
 use crate::inspect::Inspector;
 use crate::lower::{Frame, Law, Lowerer};
 use crate::program::{
-    DimId, Form, LawSpec, Observation, Op, Origin, Parameter, Piece, Saved, Shape, Univariate,
-    offsets,
+    DimId, Field, Form, LawSpec, Observation, Op, Origin, Parameter, Piece, Saved, Shape,
+    Univariate, offsets,
 };
 use crate::syntax::{self, Span, Statement, Syntax};
 use crate::{Observed, Response};
@@ -44,11 +44,26 @@ impl Checker<'_> {
         Err(self.blame(span, format!("is already defined, on line {line}")).help(help))
     }
 
+    /// Refuses to make an unknown of a name that an earlier line took for a column.
+    fn refuse_late(&self, name: &str, span: Span) -> Result<()> {
+        let Some((_, read)) =
+            self.columns_read.iter().find(|(it, at)| it == name && at.start < span.start)
+        else {
+            return Ok(());
+        };
+        let line = line_number(self.text, read.start);
+        let help = format!("move this line above that one, or write `column({name})` there");
+        Err(self
+            .blame(span, format!("has already stood for the column, on line {line}"))
+            .help(help))
+    }
+
     fn define(&mut self, left: &Syntax, right: &Syntax, local: bool) -> Result<()> {
         let Some((name, span, indices)) = left.indexed_name() else {
             return Err(self.error("only a name can stand on the left of `=`"));
         };
         self.defined_twice(name, span, "a name means one thing throughout, so choose another")?;
+        let first_new = self.program.dims.len();
         let line = self.declared(span, indices)?;
         self.line = Some(line.clone());
         let mut value = match &right.form {
@@ -69,18 +84,18 @@ impl Checker<'_> {
             let named = self.push(Op::Join(vec![whole.id]), line.shape)?;
             value = Value::Number(self.by_row(named)?.id);
         }
-        if let Value::Number(term) = value {
-            let shape = self.program.shape(term).clone();
-            if self.program.term(term).random
-                && !local
-                && !shape.row
-                && !shape.dims.contains(&DimId::ROWS)
-            {
-                self.count_variables(self.program.size(&shape.dims))?;
-                self.program.saved.push(Saved { name: name.into(), term });
+        match value {
+            Value::Number(term) if self.program.term(term).random => {
+                self.refuse_late(name, span)?;
+                let shape = self.program.shape(term).clone();
+                if !local && !shape.row && !shape.dims.contains(&DimId::ROWS) {
+                    self.count_variables(self.program.size(&shape.dims))?;
+                    self.program.saved.push(Saved { name: name.into(), term });
+                }
             }
+            _ if indices.is_empty() => self.name_dimension(name, &value, first_new),
+            _ => {}
         }
-        self.name_dimension(name, &value);
         self.scope
             .names
             .insert(name.into(), Definition { value, span, parameter: None, used: false });
@@ -88,16 +103,23 @@ impl Checker<'_> {
     }
 
     /// A matrix, a list or a grouping gives its name to a dimension that was made for it.
-    fn name_dimension(&mut self, name: &str, value: &Value) {
+    fn name_dimension(&mut self, name: &str, value: &Value, first_new: usize) {
         let dim = match value {
-            Value::Number(term) => self.program.shape(*term).dims.last().copied(),
+            Value::Number(term) if self.program.shape(*term).row => {
+                self.program.shape(*term).dims.last().copied()
+            }
             Value::Group(group) => Some(self.group(*group).dim),
             Value::Dimension(dim, None) => Some(*dim),
             _ => None,
         };
-        let Some(dim) = dim.map(|dim| &mut self.program.dims[dim.0]) else { return };
-        let is_made = matches!(dim.origin, Origin::Listed | Origin::Stated | Origin::Found);
-        if is_made && (dim.origin == Origin::Stated || dim.name.contains(['(', '[', ':'])) {
+        let Some(id) = dim.filter(|dim| dim.0 >= first_new) else { return };
+        let dim = self.program.dim(id);
+        let is_made = match dim.origin {
+            Origin::Found => !self.is_column(&dim.name),
+            origin => matches!(origin, Origin::Listed | Origin::Stated),
+        };
+        let dim = &mut self.program.dims[id.0];
+        if is_made {
             dim.name = name.into();
             if dim.key != "term" {
                 dim.key = name.into();
@@ -169,6 +191,7 @@ impl Checker<'_> {
         call: Call,
         param: bool,
     ) -> Result<()> {
+        self.refuse_late(name, span)?;
         let mut line = self.declared(span, indices)?;
         if indices.is_empty() && call.name.starts_with("multi_normal") && self.table.is_some() {
             if !param {
@@ -179,6 +202,9 @@ impl Checker<'_> {
         let dims = line.shape.dims.clone();
         self.count_variables(self.program.size(&dims))?;
         let (piece, free_len) = self.prior(line, call)?;
+        if !param && dims.is_empty() && piece.law.terms().any(|it| self.program.term(it).random) {
+            self.suspects.push((name.into(), span));
+        }
         let index = self.program.parameters.len();
         let whole = self.push(Op::Parameter(index), Shape::flat(dims.clone()))?;
         let value = Value::Number(self.by_row(whole)?.id);
@@ -322,6 +348,23 @@ impl Checker<'_> {
             about,
             success,
         });
+        Ok(())
+    }
+
+    /// A parameter that nothing uses, named almost like a column that nothing uses, is that column.
+    pub(super) fn refuse_misspelt_response(&self) -> Result<()> {
+        let Some(table) = self.table else { return Ok(()) };
+        let read: HashSet<&str> = self.program.fields.iter().flat_map(Field::columns).collect();
+        for (name, span) in self.suspects.iter().filter(|(name, _)| !self.scope.names[name].used) {
+            if let Some(column) = nearest(name, table.names().filter(|it| !read.contains(it))) {
+                let problem = format!(
+                    "is not a column of {}, and nothing uses it as a parameter",
+                    table.source()
+                );
+                let help = format!("did you mean `{column}`? If not, write `param {name}`");
+                return Err(self.blame(*span, problem).help(help));
+            }
+        }
         Ok(())
     }
 

@@ -58,7 +58,8 @@ impl<'a, 'g> Lowerer<'a, 'g> {
                 log_prior = log_prior + parameter.log_prior;
                 values.push(parameter.value);
             }
-            let value = assembled(g, pieces, &values);
+            let value = assembled(g, pieces, &values)
+                .broadcast(program.size(&program.parameters[index].dims));
             lowerer.parameters.iter_mut().for_each(|all| all[index] = value);
         }
         let log_likelihood =

@@ -157,6 +157,7 @@ impl<'a> Parser<'a> {
             return Err(ModelError::at(first, "`param` goes with `~`, and `local` with `=`"));
         }
         self.at += 1;
+        self.skip_breaks();
         let right = self.expression()?;
         Ok(match sign {
             Token::Tilde => Statement::Tilde { left, right, param },

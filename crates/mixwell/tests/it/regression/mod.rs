@@ -21,7 +21,7 @@ fn options() -> Options {
 }
 
 /// A table from CSV whose lines are separated by `/`.
-fn csv(text: &str) -> Table {
+pub fn csv(text: &str) -> Table {
     Table::parse(text.replace(" / ", "\n").as_bytes(), "t.csv").unwrap()
 }
 
@@ -87,7 +87,7 @@ fn draws(fit: &Fit, name: &str) -> Vec<f64> {
 
 /// Checks a mean and a standard deviation to four Monte Carlo errors.
 #[track_caller]
-fn assert_moments(found: Summary, mean: f64, sd: f64) {
+pub fn assert_moments(found: Summary, mean: f64, sd: f64) {
     assert!((found.mean - mean).abs() < 4.0 * found.mcse_mean, "{found:?}");
     assert!(
         (found.sd / sd - 1.0).abs() < 4.0 / found.ess_tail.min(found.ess_bulk).sqrt(),
@@ -96,7 +96,7 @@ fn assert_moments(found: Summary, mean: f64, sd: f64) {
 }
 
 #[track_caller]
-fn assert_near(found: f64, expected: f64, tolerance: f64) {
+pub fn assert_near(found: f64, expected: f64, tolerance: f64) {
     assert!((found - expected).abs() <= tolerance, "{found} is not {expected} ± {tolerance}");
 }
 

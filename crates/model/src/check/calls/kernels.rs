@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::program::{Axis, DimId, Elementwise};
 
 pub(super) const FUNCTIONS: &[Function<Num>] = &[
-    (&["gp_exp_quad_cov", "cov_exp_quad"], |it, call| {
+    (&["gp_exp_quad_cov"], |it, call| {
         it.stationary(call, |x| x[2].square() * (x[0] * (-0.5 / x[1].square())).exp())
     }),
     (&["gp_exponential_cov"], |it, call| {

@@ -174,6 +174,9 @@ impl Checker<'_> {
 
     pub(in crate::check) fn times_own_transpose(&mut self, matrix: Num) -> Result<Num> {
         let matrix = self.flatten(matrix)?;
+        if self.shape(matrix).dims.len() != 2 {
+            return Err(self.blame(matrix.span, "must be a matrix"));
+        }
         let transposed = self.transpose(matrix)?;
         self.contract(matrix, transposed)
     }
@@ -182,11 +185,8 @@ impl Checker<'_> {
     fn side(&self, matrix: Num) -> Result<DimId> {
         match self.shape(matrix) {
             Shape { row: false, dims } if dims.len() == 2 && dims[0] == dims[1] => Ok(dims[0]),
-            shape => {
-                let problem = format!(
-                    "must be a square matrix, but it varies over {}",
-                    self.describe(&shape)
-                );
+            _ => {
+                let problem = format!("must be a square matrix, but it {}", self.extent(matrix));
                 Err(self.blame(matrix.span, problem))
             }
         }

@@ -31,18 +31,16 @@ const NUMERIC: [&[Function<Num>]; 4] =
     [summaries::FUNCTIONS, matrices::FUNCTIONS, kernels::FUNCTIONS, series::FUNCTIONS];
 
 /// Stan's endings for the functions of a distribution, and whether the logarithm is undone.
-const ENDINGS: [(&str, Quantity, bool); 7] = [
+const ENDINGS: [(&str, Quantity, bool); 5] = [
     ("_lpdf", Quantity::Density, false),
     ("_lpmf", Quantity::Density, false),
-    ("_lupdf", Quantity::Density, false),
-    ("_lupmf", Quantity::Density, false),
     ("_lcdf", Quantity::Cdf, false),
     ("_lccdf", Quantity::Survival, false),
     ("_cdf", Quantity::Cdf, true),
 ];
 
 /// The name of every function, but for those of distributions.
-pub(crate) fn function_names() -> impl Iterator<Item = &'static str> {
+fn function_names() -> impl Iterator<Item = &'static str> {
     let numeric = NUMERIC.into_iter().flatten().map(|function| function.0);
     let others = elementwise::FUNCTIONS.iter().map(|function| function.0);
     numeric.chain(others).chain(factors::FUNCTIONS.iter().map(|it| it.0)).flatten().copied()
@@ -205,5 +203,19 @@ impl Checker<'_> {
         let (given, []) = self.bind(call, names, [])?;
         let numbers = given.iter().map(|it| self.number(it)).collect::<Result<Vec<_>>>()?;
         Ok(std::array::from_fn(|place| numbers[place]))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_manual_lists_every_function() {
+        let manual = include_str!("../../../../../docs/language.md");
+        for name in super::function_names() {
+            assert!(
+                ["`", "("].iter().any(|after| manual.contains(&format!("{name}{after}"))),
+                "{name}"
+            );
+        }
     }
 }

@@ -134,8 +134,8 @@ impl Checker<'_> {
         let (dim, _) = self.dimension(syntax)?;
         let Some(axis) = shape.dims.iter().rposition(|&own| own == dim) else {
             let name = &self.program.dim(dim).name;
-            let error = self
-                .blame(x.span, format!("varies over {}, not over `{name}`", self.describe(&shape)));
+            let error =
+                self.blame(x.span, format!("does not vary over `{name}`: it {}", self.extent(x)));
             return Err(if shape.row {
                 error.help(format!("for each level's own, write `by = {name}`"))
             } else {
