@@ -4,7 +4,8 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use mixwell::{Fit, Format, Model, ModelOptions, Options, Output, Result, Sampler};
+use mixwell::text::command;
+use mixwell::{Error, Fit, Format, Model, ModelOptions, Options, Output, Result, Sampler};
 
 use crate::Exit;
 use crate::commands::summary;
@@ -107,6 +108,13 @@ impl SamplingArgs {
     /// Where to save the run. Without `--out` it is named after the first of `inputs`.
     pub fn output(&self, inputs: &[&Path]) -> Result<Output> {
         if let Some(path) = &self.out {
+            if path == "-" || path.is_dir() {
+                let what = if path == "-" { "standard output" } else { "a folder" };
+                let path = path.display();
+                return Err(Error::invalid(format!(
+                    "--out needs a file's name, and {path} is {what}"
+                )));
+            }
             return Output::new(path, self.force, inputs);
         }
         let stem = inputs.first().and_then(|input| input.file_stem()).filter(|stem| *stem != "-");
@@ -142,36 +150,36 @@ impl SessionArgs {
             terminal::note(format_args!("Interrupted. {shortfall}"));
             return Ok(Exit::Interrupted);
         }
-        let path = fit.path().unwrap_or(Path::new("")).display();
+        let path = fit.path().unwrap_or(Path::new(""));
         let (chains, draws) = (fit.chains().len(), fit.draws_per_chain());
         let plural = if chains == 1 { "" } else { "s" };
         let seconds = mixwell::Digits::Significant(2).show(start.elapsed().as_secs_f64(), 0);
         terminal::note(format_args!(
-            "saved: {path} ({chains} chain{plural} of {draws} draws, {seconds} s)\n"
+            "saved: {} ({chains} chain{plural} of {draws} draws, {seconds} s)\n",
+            path.display()
         ));
-        self.print_summary(&fit, &path.to_string())?;
+        self.print_summary(&fit, path)?;
         Ok(fit.gave_up().map_or(Exit::Success, |how_far| {
             terminal::note(format_args!("error: {how_far}"));
             Exit::Unconverged
         }))
     }
 
-    fn print_summary(self, fit: &Fit, path: &str) -> Result<()> {
-        let all = fit.names().len();
-        let headline = fit.headline().filter(|columns| columns.len() <= 4 * SUMMARY_ROWS);
-        if let Some(columns) = headline.filter(|_| self.format.get() == Format::Table) {
-            let footnote = (columns.len() < all)
-                .then(|| format!("`mixwell summary {path}` prints all {all} rows."));
-            return summary::show(fit, &fit.summary_of(&columns), footnote, self.format);
-        }
-        let shown = fit.highlights(SUMMARY_ROWS);
-        if self.format.get() != Format::Table || shown.len() == all {
+    /// Prints the summary, which for people is cut down to a screen or so.
+    fn print_summary(self, fit: &Fit, path: &Path) -> Result<()> {
+        if self.format.get() != Format::Table {
             return summary::show(fit, &fit.summary(), None, self.format);
         }
-        let footnote = format!(
-            "Of a long variable these are the first elements and the one that mixes worst.\n\
-             `mixwell summary {path}` prints all {all} rows."
-        );
-        summary::show(fit, &fit.summary_of(&shown), Some(footnote), self.format)
+        let (shown, choice) = match fit.headline().filter(|own| own.len() <= 4 * SUMMARY_ROWS) {
+            Some(headline) => (headline, ""),
+            None => (
+                fit.highlights(SUMMARY_ROWS),
+                "Of a long variable these are the first elements and the one that mixes worst.\n",
+            ),
+        };
+        let all = fit.names().len();
+        let footnote = (shown.len() < all)
+            .then(|| format!("{choice}`{}` prints all {all} rows.", command("summary", path)));
+        summary::show(fit, &fit.summary_of(&shown), footnote, self.format)
     }
 }

@@ -1,5 +1,6 @@
 //! The terminal while a run goes on: a progress bar if it takes a while, and Ctrl-C.
 
+use std::io::{self, IsTerminal};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -23,13 +24,16 @@ pub struct Watch {
 }
 
 impl Watch {
-    /// From now on, Ctrl-C or a job scheduler's SIGTERM asks for a stop, and a second forces it.
+    /// From now on, Ctrl-C or a job scheduler's SIGTERM asks for a stop. A second Ctrl-C forces it.
     pub fn new() -> Self {
         let interrupted = Arc::new(AtomicBool::new(false));
         // If a handler cannot be set, the signal ends the process, which a run's file survives.
         for signal in [SIGINT, SIGTERM] {
-            let status = Exit::Interrupted as i32;
-            let _ = flag::register_conditional_shutdown(signal, status, interrupted.clone());
+            // Programs such as `timeout` send a signal twice without meaning to insist.
+            if signal == SIGINT && io::stderr().is_terminal() {
+                let status = Exit::Interrupted as i32;
+                let _ = flag::register_conditional_shutdown(signal, status, interrupted.clone());
+            }
             let _ = flag::register(signal, interrupted.clone());
         }
         // Passing the limit on a file's size is then an error that can be explained.

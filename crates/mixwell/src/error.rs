@@ -46,7 +46,10 @@ pub enum Error {
     #[error(transparent)]
     Schedule(#[from] mixwell_mcmc::ScheduleError),
     /// A run stopped because its file could not be added to.
-    #[error("{cause}\nThe draws saved before that are kept, and `mixwell resume {}` goes on from them.", path.display())]
+    #[error(
+        "{cause}\nThe draws saved before that are kept, and `{}` goes on from them.",
+        crate::text::command("resume", path)
+    )]
     Unsaved {
         /// Why not.
         cause: Box<Error>,

@@ -2,8 +2,10 @@
 
 use mixwell_graph::{Graph, Plan};
 
-use crate::{Chain, Fit, Frame, Result, Specification, Variable, parallel};
+use crate::{Chain, Error, Fit, Frame, Result, Specification, Variable, parallel};
 
+/// The most numbers in the draws of an expression.
+const MAX_VALUES: usize = 500_000_000;
 /// Values read that take about as long as starting a thread.
 const VALUES_PER_THREAD: usize = 100_000;
 
@@ -20,10 +22,21 @@ impl Fit {
         let model = self.model()?;
         let graph = Graph::new();
         let (variable, value) = model.lower_expression(&graph, expression)?;
-        let plan = Plan::new(&graph, &[value]);
-        let variable = Variable { parameter: false, ..Variable::from(&variable) };
+        let mut variable = Variable { parameter: false, ..Variable::from(&variable) };
+        // Without brackets, an element of `a - b` would read as `a` less an element of `b`.
+        let is_name = |name: &str| name.chars().all(|c| c.is_alphanumeric() || "._".contains(c));
+        if !variable.dimensions.is_empty() && !is_name(&variable.name) {
+            variable.name = format!("({})", variable.name);
+        }
         let (inputs, width) = (model.parameter_len(), variable.size());
+        if width.saturating_mul(self.total_draws()) > MAX_VALUES {
+            return Err(Error::invalid(format!(
+                "the expression has {width} elements, whose draws would take over 4 GB; pick some, \
+                 sum them, or for a value in each row use `predict`"
+            )));
+        }
 
+        let plan = Plan::new(&graph, &[value]);
         let evaluate = |chain: &Chain| {
             let mut derived = Chain::identified(chain.identity, width);
             derived.reserve(chain.len())?;

@@ -1,4 +1,52 @@
 //! Bayesian inference from a formula and a table.
+//!
+//! This crate is the whole of mixwell but for its terminal and its Python: both are thin clients of
+//! what is here.
+//!
+//! # A tour
+//!
+//! [`fit`] takes a regression formula and [`sample`] any model's text. Both give a [`Fit`], whose
+//! results are [`Frame`]s: tables that print for people, or as CSV or JSON.
+//!
+//! ```
+//! use mixwell::prediction::Predictor;
+//! use mixwell::{Fit, Options, Table};
+//!
+//! // `Table::read` takes the path of a CSV, Parquet or xlsx file.
+//! let csv = "dose,y\n0,0.9\n1,3.2\n2,4.8\n3,7.3\n4,8.9\n5,11.2\n6,12.8\n7,15.1\n";
+//! let table = Table::parse(csv.as_bytes(), "trial.csv")?;
+//! let options = Options { seed: Some(1), ..Options::default() };
+//!
+//! let line = mixwell::fit("y ~ dose", &table, options.clone())?;
+//! println!("{}\n{}", line.summary(), line.verdict());
+//! println!("{}", Predictor::new(&line, None).predict()?);
+//! assert!(line.verdict().converged());
+//!
+//! let text = "a ~ normal(0, 5); b ~ normal(0, 5); y ~ normal(a + b * dose, 0.2)";
+//! let fit = mixwell::sample(text, Some(&table), options)?;
+//! let steep = fit.estimate("b > 1.5")?;
+//! assert!(steep.numbers_of("mean").is_some_and(|probability| probability[0] > 0.99));
+//!
+//! // The draws themselves are a slice for each chain.
+//! let b = fit.select(&["b"])?[0];
+//! assert_eq!(fit.draws(b).len(), 4);
+//! assert_eq!(Fit::from_bytes(&fit.to_bytes())?.draws(b), fit.draws(b));
+//! # Ok::<(), mixwell::Error>(())
+//! ```
+//!
+//! [`Sampler`] adds a file, a progress callback, stopping and resuming, and [`merge()`] joins chains
+//! that ran on different machines.
+//!
+//! # Where things are
+//!
+//! | To | Use |
+//! |---|---|
+//! | choose a family or priors, or fit each group | [`regression`] |
+//! | predict, score, compare or simulate | [`prediction`] |
+//! | write draws for other tools | [`export`] |
+//! | run operators on a log density of your own | [`mcmc`] |
+//! | use a model's log density in a sampler of your own | [`target`] |
+//! | diagnose draws that were made elsewhere | [`stats`] |
 
 mod error;
 mod estimate;
@@ -18,6 +66,7 @@ mod run_file;
 mod sampling;
 mod summary;
 pub mod target;
+pub mod text;
 
 pub use error::{Error, Result};
 pub use fit::{Chain, DEFAULT_DRAWS, Dimension, Fit, STATISTICS, Specification, Variable};

@@ -36,34 +36,32 @@ pub fn map_with<I, S, T: Send>(
     let items = items.into_iter();
     let helpers = threads.min(items.len()).saturating_sub(1);
     let queue = Mutex::new(items.enumerate());
+    let results = Mutex::new(Vec::new());
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
     let work = || {
         let mut own = None;
-        std::iter::from_fn(next)
+        let done: Vec<_> = std::iter::from_fn(next)
             .map(|(index, item)| (index, job(own.get_or_insert_with(&scratch), item)))
-            .collect::<Vec<_>>()
+            .collect();
+        results.lock().unwrap_or_else(PoisonError::into_inner).extend(done);
     };
-    let mut results: Vec<_> = alongside(helpers, work, work).into_iter().flatten().collect();
+    alongside(helpers, work, work);
+    let mut results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
     results.sort_unstable_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
 }
 
 /// Runs `own` on this thread and `helper` on up to `helpers` others: fewer if the system has none
-/// to give. A helper's panic is passed on.
-pub(crate) fn alongside<T: Send>(
-    helpers: usize,
-    helper: impl Fn() -> T + Sync,
-    own: impl FnOnce() -> T,
-) -> Vec<T> {
+/// to give. It waits for their work, but not for the threads to be torn down.
+pub(crate) fn alongside(helpers: usize, helper: impl Fn() + Sync, own: impl FnOnce()) {
     thread::scope(|scope| {
-        let spawn = |_| thread::Builder::new().spawn_scoped(scope, &helper).ok();
-        let started: Vec<_> = (0..helpers).map_while(spawn).collect();
-        let mut results = vec![own()];
-        for handle in started {
-            results.push(handle.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        for _ in 0..helpers {
+            if thread::Builder::new().spawn_scoped(scope, &helper).is_err() {
+                break;
+            }
         }
-        results
-    })
+        own();
+    });
 }
 
 #[cfg(test)]

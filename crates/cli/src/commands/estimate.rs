@@ -12,7 +12,7 @@ use crate::terminal::{self, FormatArg};
 A comparison is 1 or 0, so its mean is a probability.
 
 Example:
-  mixwell estimate schools.run \"mu > 0\" \"theta[\\\"A\\\"] - mu\"")]
+  mixwell estimate schools.run \"mu > 0\" \"theta[A] - mu\"")]
 pub struct Args {
     /// The run file
     run: PathBuf,
@@ -28,7 +28,13 @@ impl Args {
         let fit = terminal::open(&self.run)?;
         let mut table = Frame::new();
         for expression in &self.expressions {
-            table.append(fit.estimate(expression)?);
+            let rows = fit.estimate(expression)?;
+            if rows.numbers_of("mean").is_some_and(|means| means.iter().any(|mean| mean.is_nan())) {
+                terminal::warn(format_args!(
+                    "`{expression}` is infinite or undefined in some draws"
+                ));
+            }
+            table.append(rows);
         }
         self.format.print(&table)?;
         Ok(Exit::Success)

@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use mixwell::{Model, Result, Table};
+use mixwell::{Error, Model, Result, Table};
 
 use crate::Exit;
 use crate::sampling::SamplingArgs;
+
+const TABLES: [&str; 5] = ["csv", "gz", "parquet", "tsv", "xlsx"];
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -29,10 +31,28 @@ impl Args {
             [&self.model].into_iter().chain(&self.data).map(AsRef::as_ref).collect();
         self.sampling.options()?;
         let output = self.sampling.output(&inputs)?;
-        let text = mixwell::read_model(&self.model)?;
+        let text = self.model_text()?;
         let table = self.data.as_ref().map(Table::read).transpose()?;
         let model = Model::new(&text, table.as_ref(), &self.sampling.model_options())?;
         drop(table);
         self.sampling.sample(model, &[], output)
+    }
+
+    /// The model's text, unless the argument is something else by mistake.
+    fn model_text(&self) -> Result<String> {
+        let name = self.model.to_string_lossy();
+        if name.contains(" ~") && !self.model.exists() {
+            return Err(Error::invalid(format!(
+                "`sample` takes the name of a model's file; for a regression formula, use \
+                 `mixwell fit {} DATA`",
+                mixwell::text::shell_word(&name)
+            )));
+        }
+        if self.model.extension().is_some_and(|own| TABLES.iter().any(|table| own == *table)) {
+            return Err(Error::invalid(format!(
+                "{name} looks like a table, but the model comes first: `mixwell sample MODEL DATA`"
+            )));
+        }
+        mixwell::read_model(&self.model)
     }
 }

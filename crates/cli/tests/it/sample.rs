@@ -42,12 +42,37 @@ fn csv_and_json_carry_nothing_but_the_table() {
 }
 
 #[test]
+fn slips_in_the_arguments_are_named() {
+    let folder = Folder::with_groups();
+    folder.fails("mixwell sample groups.csv groups.mw", "the model comes first");
+    folder.fails("mixwell sample 'y ~ site' groups.csv", "mixwell fit 'y ~ site'");
+    folder.fails(&format!("{SAMPLE} --out . --force"), "is a folder");
+    folder.fails(&format!("{SAMPLE} --out -"), "needs a file");
+    let output = folder.shell(&format!("{SAMPLE} --out run; mixwell estimate run 'log(mu - 1)'"));
+    assert!(output.status.success() && stderr(&output).contains("infinite or undefined"));
+}
+
+#[test]
+fn a_model_s_file_may_be_saved_as_any_editor_does() {
+    let folder = Folder::with_groups();
+    let text = GROUPS_MODEL.replace("mu", "größe").replace('\n', "\r\n");
+    let marked = format!("\u{feff}{text}");
+    let utf16: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let latin: Vec<u8> = text.chars().map(|c| c as u8).collect();
+    let clean = folder.succeeds(&format!("{SAMPLE} --format csv")).replace("mu,", "größe,");
+    for bytes in [marked.into_bytes(), utf16, latin] {
+        folder.write("groups.mw", bytes);
+        assert_eq!(folder.succeeds(&format!("{SAMPLE} --format csv")), clean);
+    }
+}
+
+#[test]
 fn only_a_run_that_judges_itself_exits_on_its_verdict() {
     let folder = Folder::with_groups();
     let hopeless = "mixwell sample groups.mw groups.csv --seed 1 --sampler 'metropolis 0.001'";
     let output = folder.shell(&format!("{hopeless} --out run"));
     assert_eq!(output.status.code(), Some(3));
-    assert!(stderr(&output).contains("the cap is 16000"));
+    assert!(stderr(&output).contains("the cap of 16000 draws"));
     let summary = folder.succeeds("mixwell summary run");
     assert!(summary.contains("Not converged") && summary.contains("acceptance"), "{summary}");
     assert!(folder.succeeds(&format!("{hopeless} --draws 100")).contains("Not converged"));

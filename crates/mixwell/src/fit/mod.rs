@@ -207,7 +207,7 @@ impl Fit {
         let wanted = self.goal.draws.saturating_mul(self.chains.len());
         let torn = if self.torn { ", and its file ends in a torn record" } else { "" };
         let advice = match self.path() {
-            Some(path) => format!("`mixwell resume {}` finishes it", path.display()),
+            Some(path) => format!("`{}` finishes it", crate::text::command("resume", path)),
             None => "Resume it to finish".into(),
         };
         Some(format!("The run is partial: it has {made} of {wanted} draws{torn}. {advice}."))

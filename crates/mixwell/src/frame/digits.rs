@@ -12,7 +12,7 @@ pub enum Digits {
 }
 
 /// Digits for a number whose uncertainty is zero or unknown.
-const EXACT_DIGITS: i32 = 6;
+const EXACT_DIGITS: usize = 6;
 
 impl Digits {
     /// The text of `value`, which stands in `row`.
@@ -27,12 +27,15 @@ impl Digits {
             Self::Decimals(places) if value.abs() < 1e15 => fixed(value, *places),
             Self::Decimals(_) => format!("{value:.2e}"),
             Self::Significant(_) if value == 0.0 => "0".into(),
-            Self::Significant(digits) => to_place(value, magnitude(value) + 1 - *digits as i32),
+            Self::Significant(digits) => to_place(value, last_place(value, *digits)),
             Self::Uncertain(errors) if errors[row] > 0.0 && errors[row].is_finite() => {
-                to_place(value, magnitude(errors[row]) - 1)
+                to_place(value, last_place(errors[row], 2))
             }
             Self::Uncertain(_) if value.fract() == 0.0 => to_place(value, 0),
-            Self::Uncertain(_) => to_place(value, magnitude(value) + 1 - EXACT_DIGITS),
+            Self::Uncertain(_) => match to_place(value, last_place(value, EXACT_DIGITS)) {
+                text if text.contains('e') || !text.contains('.') => text,
+                text => text.trim_end_matches('0').trim_end_matches('.').into(),
+            },
         }
     }
 }
@@ -40,6 +43,12 @@ impl Digits {
 /// The power of ten of the leading digit.
 fn magnitude(value: f64) -> i32 {
     value.abs().log10().floor() as i32
+}
+
+/// The power of ten of the last of `digits` digits, once rounding has carried: 0.00996 is 0.010.
+fn last_place(value: f64, digits: usize) -> i32 {
+    let digits = digits.max(1) as i32;
+    magnitude(value / (1.0 - 0.5 * 10_f64.powi(-digits))).min(f64::MAX_10_EXP) + 1 - digits
 }
 
 /// Rounds to the digit worth `10^place`, with an exponent where that is much shorter.
@@ -77,7 +86,7 @@ mod tests {
             (251.4, 68.0, "251"),
             (-0.001, 0.5, "0.00"),
             (1.234e12, 2e10, "1.234e12"),
-            (0.125, 0.0, "0.125000"),
+            (0.125, 0.0, "0.125"),
             (1.0, 0.0, "1"),
             (f64::NAN, 1.0, "NA"),
         ] {
@@ -88,6 +97,7 @@ mod tests {
     #[test]
     fn fixed_precision() {
         assert_eq!(Significant(2).show(0.012_34, 0), "0.012");
+        assert_eq!(Significant(2).show(0.009_96, 0), "0.010");
         assert_eq!(Significant(2).show(1234.5, 0), "1234");
         assert_eq!(Significant(2).show(1.26e-9, 0), "1.3e-9");
         assert_eq!(Decimals(3).show(1.000_49, 0), "1.000");

@@ -5,7 +5,6 @@ mod print;
 
 pub use digits::Digits;
 pub use print::Format;
-pub(crate) use print::printable;
 
 /// Named columns of equal length. Only [`Format::Table`] rounds.
 #[derive(Clone, Debug, Default, PartialEq)]

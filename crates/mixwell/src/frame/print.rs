@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use mixwell_data::CsvWriter;
 
 use super::{Frame, Values};
+use crate::text::printable;
 
 /// A way to print a [`Frame`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -81,15 +82,6 @@ impl Values {
             Self::Numbers(cells, digits) => digits.show(cells[row], row),
         }
     }
-}
-
-/// `text` with its control characters spelt out, so that a label cannot drive a terminal.
-pub(crate) fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        if c.is_control() { shown.extend(c.escape_default()) } else { shown.push(c) }
-    }
-    shown
 }
 
 impl std::fmt::Display for Frame {

@@ -34,6 +34,29 @@ pub fn sample(text: &str, table: Option<&Table>, options: Options) -> Result<Fit
 /// A run that is ready to start, or to go on.
 ///
 /// Threads, files, interruptions and resumptions make no difference to the draws.
+///
+/// ```
+/// use std::ops::ControlFlow;
+///
+/// use mixwell::{Fit, Model, ModelOptions, Options, Output, Sampler};
+///
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let path = folder.path().join("x.run");
+/// let model = Model::new("x ~ gamma(2, 1)", None, &ModelOptions::default())?;
+/// let options = Options { sampler: Some("metropolis auto".into()), ..Options::default() };
+/// let stopped = Sampler::new(model, options)
+///     .save_to(Output::new(&path, false, &[])?)
+///     .watch(|progress| {
+///         eprintln!("{} of {} draws", progress.draws, progress.total);
+///         ControlFlow::Break(())
+///     })
+///     .run()?;
+/// assert!(stopped.is_partial());
+///
+/// Sampler::resume_file(&path)?.run_to(Some(2_000))?;
+/// assert_eq!(Fit::open(&path)?.draws_per_chain(), 2_000);
+/// # Ok::<(), mixwell::Error>(())
+/// ```
 pub struct Sampler<'a> {
     fit: Fit,
     file: Option<File>,

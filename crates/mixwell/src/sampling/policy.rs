@@ -47,11 +47,15 @@ impl Fit {
     /// If a run that judges itself has stopped without passing, says how far it went.
     pub fn gave_up(&self) -> Option<String> {
         let Goal { draws, retunes, automatic, finished } = self.goal;
-        (automatic && finished && !self.verdict().converged()).then(|| {
-            format!(
-                "gave up with {draws} draws a chain (the cap is {MAX_AUTOMATIC_DRAWS}) and \
-                 {retunes} of at most {MAX_RETUNES} retunings"
-            )
+        let fault = (automatic && finished).then(|| self.verdict().fault)??;
+        Some(match fault {
+            Fault::TooFew | Fault::Disagreement { .. } | Fault::Slow { .. } => {
+                format!("the checks still fail at the cap of {draws} draws a chain")
+            }
+            _ if retunes >= MAX_RETUNES => {
+                format!("the checks still fail at the cap of {retunes} retunings")
+            }
+            _ => "the checks fail, and more draws would not cure that".into(),
         })
     }
 }

@@ -2,6 +2,7 @@
 
 mod abridge;
 mod verdict;
+mod wording;
 
 use mixwell_stats::{Summariser, Summary};
 

@@ -5,10 +5,10 @@
 
 use std::fmt;
 
-use mixwell_stats::{Summariser, Summary};
+use mixwell_stats::Summary;
 
+use super::wording;
 use crate::Fit;
-use crate::frame::printable;
 
 /// The largest R-hat that passes.
 pub const MAX_RHAT: f64 = 1.01;
@@ -16,8 +16,6 @@ pub const MAX_RHAT: f64 = 1.01;
 pub const MIN_ESS: f64 = 400.0;
 /// The largest share of divergent iterations that passes.
 pub const MAX_DIVERGENT: f64 = 0.001;
-/// An R-hat past this is more than a run that is a little short.
-const FAR_APART: f64 = 1.1;
 
 /// The judgement on a run. It prints as a sentence or two.
 #[derive(Clone, Debug, PartialEq)]
@@ -87,9 +85,15 @@ impl Fit {
         // Each test is written so that NaN fails it.
         let judged = |row: &Summary| !(row.rhat + row.ess_bulk + row.ess_tail).is_nan();
         let agree = moving().all(|(_, row)| row.rhat <= MAX_RHAT);
-        let stuck = moving().filter(|(_, row)| row.rhat > MAX_RHAT).find_map(|(column, row)| {
-            Some(Fault::Stuck { column, chain: self.chains[row.stuck_chain?].number() })
-        });
+        // A computed value can rest at one number, as a rare event does, in a chain that moves.
+        let parameters =
+            self.layout().filter(|(variable, _)| variable.parameter).flat_map(|(_, own)| own);
+        let parameters = parameters.map(|column| (column, &self.diagnostics()[column]));
+        let stuck = parameters.filter(|(_, row)| varies(row) && row.rhat > MAX_RHAT).find_map(
+            |(column, row)| {
+                Some(Fault::Stuck { column, chain: self.chains[row.stuck_chain?].number() })
+            },
+        );
         let fault = if self.draws_per_chain() < 4 {
             Some(Fault::TooFew)
         } else if let Some((column, _)) = moving().find(|(_, row)| !row.mean.is_finite()) {
@@ -110,11 +114,9 @@ impl Fit {
 
         let (finding, text) = Default::default();
         let mut verdict = Verdict { rhat, ess, divergences, iterations, fault, finding, text };
-        verdict.finding = self.finding(&verdict);
+        verdict.finding = wording::finding(self, &verdict);
         let headline = if verdict.converged() { "Converged" } else { "Not converged" };
-        // The next step for a partial run is to finish it, whatever else is wrong.
-        let advice =
-            self.shortfall().filter(|_| self.is_partial()).or_else(|| self.advice(&verdict));
+        let advice = wording::advice(self, &verdict);
         let advice = advice.map(|advice| format!("\n{advice}")).unwrap_or_default();
         verdict.text = format!("{headline}: {}.{advice}", verdict.finding);
         // No diagnostic can see the bias of a sampler that is not exact.
@@ -156,101 +158,6 @@ impl Fit {
             .filter(|(variable, columns)| !trivial(variable, columns.start))
             .find(|(_, columns)| rows[columns.clone()].iter().all(|row| row.constant))
             .map(|(_, columns)| columns.start)
-    }
-
-    fn finding(&self, verdict: &Verdict) -> String {
-        let &Verdict { rhat, ess, divergences, iterations, .. } = verdict;
-        let name = |column: usize| format!("`{}`", printable(&self.names()[column]));
-        let diverged = format!("{divergences} of {iterations} iterations diverged");
-        // Rounded away from the thresholds, so that a failing figure never reads as a passing one.
-        let (rhat, ess) = ((rhat * 1e3).ceil() / 1e3, ess.floor());
-        let main = match verdict.fault {
-            None => format!("R-hat is at most {rhat:.3} and ESS at least {ess}"),
-            Some(Fault::TooFew) => "there are too few draws to judge".into(),
-            Some(Fault::NotFinite { column }) => {
-                format!("{} is infinite or undefined in some draws", name(column))
-            }
-            Some(Fault::Frozen { column }) => format!("{} never moved", name(column)),
-            Some(Fault::Divergent) => {
-                return format!("{diverged}, so part of the posterior may have been missed");
-            }
-            Some(Fault::Stuck { column, chain }) => {
-                format!("chain {chain} is stuck at one value of {}", name(column))
-            }
-            Some(Fault::Disagreement { column }) => {
-                let odd = self.odd_chain(column).filter(|_| rhat > FAR_APART);
-                let odd = odd.map(|chain| format!("; chain {chain} is apart from the rest"));
-                let (name, odd) = (name(column), odd.unwrap_or_default());
-                format!(
-                    "R-hat is {rhat:.3} for {name} (over {MAX_RHAT}) and ESS as low as {ess}{odd}"
-                )
-            }
-            Some(Fault::Slow { column }) => {
-                format!("ESS is only {ess} for {} (under {MIN_ESS})", name(column))
-            }
-        };
-        if divergences > 0 { format!("{main}; {diverged}") } else { main }
-    }
-
-    /// The one chain without which the others agree about a column.
-    fn odd_chain(&self, column: usize) -> Option<usize> {
-        const MOST_CHAINS: usize = 32;
-        let (chains, draws) = (self.chains(), self.draws(column));
-        if !(3..=MOST_CHAINS).contains(&chains.len()) {
-            return None;
-        }
-        let mut summariser = Summariser::new();
-        let odd = (0..chains.len()).find(|&odd| {
-            summariser.summarise(&[&draws[..odd], &draws[odd + 1..]].concat()).rhat < 1.02
-        });
-        odd.map(|odd| chains[odd].number())
-    }
-
-    fn advice(&self, verdict: &Verdict) -> Option<String> {
-        let explicit = self.options().sampler.is_some();
-        let resumable = self.chains.iter().any(|chain| chain.checkpoint.is_some());
-        let draws = verdict.longer(self.draws_per_chain());
-        let longer = match self.path() {
-            Some(path) if resumable => {
-                format!("`mixwell resume {} --draws {draws}`", path.display())
-            }
-            _ => format!("{draws} draws a chain"),
-        };
-        let retune = "Try other step sizes, or `auto` in place of one";
-        let Some(fault) = verdict.fault else {
-            return (verdict.divergences > 0).then(|| {
-                "So few rarely matter; if the far tails do, use --target-accept 0.95.".into()
-            });
-        };
-        Some(match fault {
-            Fault::NotFinite { .. } => {
-                "Check the line that defines it for an overflow, a division by zero or a missing prior."
-                    .into()
-            }
-            Fault::Frozen { .. } | Fault::Stuck { .. } if explicit => {
-                format!("{retune}, and see that some operator updates it.")
-            }
-            Fault::Divergent if explicit => format!("{retune} with a higher --target-accept."),
-            Fault::Divergent if self.goal.retunes == 0 && !self.goal.automatic => {
-                "Leave out --draws and the sampler will retune itself, or use --target-accept 0.95."
-                    .into()
-            }
-            Fault::Divergent => "Smaller steps did not cure it: look for a prior that is flat or too \
-                                 wide, a scale near zero or a jump in the density."
-                .into(),
-            Fault::Disagreement { .. } if explicit && verdict.rhat > FAR_APART => {
-                format!("{retune}, or run longer: {longer}.")
-            }
-            Fault::Disagreement { .. } if verdict.rhat <= FAR_APART || draws < 1_000 => {
-                format!("Run longer: {longer}.")
-            }
-            Fault::Frozen { .. } | Fault::Stuck { .. } | Fault::Disagreement { .. } => {
-                "Look at its trace: there may be several modes, or the data and priors may not pin \
-                 it down. A tighter prior or an order constraint often cures that."
-                    .into()
-            }
-            Fault::TooFew | Fault::Slow { .. } => format!("Run longer: {longer}."),
-        })
     }
 }
 

@@ -116,7 +116,7 @@ fn a_hopeless_run_stops_at_the_cap() {
     assert!(!fit.is_partial() && fit.gave_up().is_some());
 
     let fit = run(WALL, seeded(None));
-    assert!(fit.gave_up().unwrap().contains("3 of at most 3 retunings"));
+    assert!(fit.gave_up().unwrap().contains("the cap of 3 retunings"));
     assert!(fit.verdict().to_string().contains("diverged"));
     assert!(run(WALL, seeded(1000)).gave_up().is_none());
 }
@@ -171,6 +171,7 @@ fn an_estimate_is_a_function_of_each_draw() {
     let positive = fit.draws(0).concat().iter().filter(|&&mu| mu > 1.0).count() as f64 / 400.0;
     let mean = fit.estimate("mu > 1").unwrap().numbers_of("mean").unwrap()[0];
     assert!((mean - positive).abs() < 1e-12);
+    assert_eq!(derived.names()[1], "(theta - mu)[B]");
 }
 
 #[test]

@@ -84,6 +84,15 @@ fn every_divergence_is_reported_and_over_one_in_a_thousand_fails() {
 }
 
 #[test]
+fn a_flat_prior_with_no_data_fails_and_is_named() {
+    assert_says(
+        &crate::runs::run("x ~ flat()", crate::runs::seeded(None)),
+        false,
+        "`x` has a flat prior",
+    );
+}
+
+#[test]
 fn a_parameter_that_never_moves_fails() {
     let options = mixwell::Options {
         sampler: Some("metropolis 1e9".into()),

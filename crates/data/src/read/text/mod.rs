@@ -54,9 +54,12 @@ pub(super) fn read(source: Source) -> Result<Table, DataError> {
 
 /// Text in whatever encoding it was saved, without its byte-order mark.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    if let Ok(text) = str::from_utf8(bytes) {
+        return text.trim_start_matches('\u{feff}').into();
+    }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(bytes, true);
-    detector.guess(None, Utf8Detection::Allow).decode(bytes).0
+    detector.guess(None, Utf8Detection::Deny).decode(bytes).0
 }
 
 pub(super) fn read_str(
