@@ -81,8 +81,10 @@ pub(super) fn bind(program: &Program, table: &Table) -> Result<Bound> {
     lens[DimId::ROWS.0] += if spread.is_some() { table.rows() } else { 0 };
     let size =
         |dims: &[DimId]| dims.iter().fold(1, |size: usize, dim| size.saturating_mul(lens[dim.0]));
-    if let Some(term) =
-        in_use.iter().map(|&id| program.term(id)).find(|it| size(&it.shape.dims) > limits::ELEMENTS)
+    if let Some(term) = in_use
+        .iter()
+        .map(|&id| program.term(id))
+        .find(|it| size(&it.shape.dims) > limits::ELEMENTS.max(program.size(&it.shape.dims)))
     {
         let message = format!(
             "with the new rows, this has more than {} elements, which is the limit",

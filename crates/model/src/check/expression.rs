@@ -86,7 +86,7 @@ impl Checker<'_> {
             return Ok(definition.value.clone());
         }
         if self.is_column(name) {
-            self.columns_read.push((name.into(), self.at));
+            self.columns_read.entry(name.into()).or_insert(self.at);
             return Ok(Value::Column(name.into()));
         }
         if let Some(span) = self.definition_to_come(name) {
@@ -120,6 +120,13 @@ impl Checker<'_> {
     }
 
     fn unknown(&self, name: &str) -> ModelError {
+        let error = self.error(format!("nothing is called `{name}`"));
+        let words = self.table.iter().flat_map(|table| table.columns()).filter(|it| it.is_text());
+        if let Some(column) =
+            words.into_iter().find(|it| it.levels().labels().iter().any(|it| it == name))
+        {
+            return error.help(format!("for the level of `{}`, write `\"{name}\"`", column.name()));
+        }
         let columns = self.table.iter().flat_map(|table| table.names());
         let known = self.scope.names.keys().map(String::as_str).chain(columns);
         let advice = match self.table {
@@ -140,7 +147,7 @@ impl Checker<'_> {
             ),
             None => "give it a prior above; if it is a column, name the data file too".into(),
         };
-        self.error(format!("nothing is called `{name}`")).suggest(name, known, advice)
+        error.suggest(name, known, advice)
     }
 
     pub(super) fn as_listed(&mut self, num: Num) -> Num {

@@ -38,12 +38,7 @@ impl Checker<'_> {
         labels: Arc<[String]>,
         origin: Origin,
     ) -> Result<DimId> {
-        if labels.len() > limits::LEVELS {
-            let limit = limits::LEVELS;
-            return Err(
-                self.error(format!("`{name}` has more than {limit} levels, which is the limit"))
-            );
-        }
+        self.budget.labels(labels.len())?;
         let (name, len) = (name.to_owned(), labels.len());
         self.program.dims.push(Dim { key: name.clone(), name, len, labels: Some(labels), origin });
         Ok(DimId(self.program.dims.len() - 1))
@@ -51,15 +46,10 @@ impl Checker<'_> {
 
     /// `1:len`.
     pub(super) fn count(&mut self, len: i64) -> Result<DimId> {
-        if len < 1 {
+        let Some(len) = usize::try_from(len).ok().filter(|&len| len > 0) else {
             return Err(self.error("this would have no elements"));
-        }
-        let Some(len) = usize::try_from(len).ok().filter(|&len| len <= limits::LEVELS) else {
-            let limit = limits::LEVELS;
-            return Err(
-                self.error(format!("this has more than {limit} elements, which is the limit"))
-            );
         };
+        limits::dimension(len)?;
         Ok(*self.scope.counts.entry(len).or_insert_with(|| {
             let (name, key) = (format!("1:{len}"), format!("dim_{len}"));
             self.program.dims.push(Dim { name, key, len, labels: None, origin: Origin::Count });

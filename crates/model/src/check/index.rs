@@ -130,6 +130,7 @@ impl Checker<'_> {
         }
         let is_range = matches!(value, Value::Range(..));
         let labels = self.as_labels(value, index.span)?;
+        self.budget.labels(labels.len())?;
         let places = self.places(dim, &labels, index.span)?;
         Ok(match made {
             None => Selection::One(places[0] as usize),

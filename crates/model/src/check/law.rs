@@ -336,6 +336,12 @@ impl Checker<'_> {
         let problem = format!("must be a matrix over `{name}` and `{name}`, but it {extent}");
         self.blame(given.span, problem).help(match shape.dims[..] {
             [DimId::ROWS, _] => format!("for one point a level, build it from `levels({name})`"),
+            [side, _] if dim == DimId::ROWS => {
+                format!(
+                    "with no index, the left is over `row`; add `[{}]`",
+                    self.program.dim(side).name
+                )
+            }
             _ if dim == DimId::ROWS => "build it with `gp_exp_quad_cov` and `add_diag`".into(),
             _ => "build it with `covariance(sds, correlation)` or `diag_matrix(variances)`".into(),
         })

@@ -22,7 +22,7 @@ pub(crate) use columns::used_columns;
 use crate::distributions::Distribution;
 use crate::error::{ModelError, Result};
 use crate::inspect::Inspector;
-use crate::limits;
+use crate::limits::Budget;
 use crate::lower::{Frame, Law, Lowerer, Source};
 use crate::program::{Dim, DimId, FieldId, Op, Origin, Program, Shape, Term, TermId};
 use crate::syntax::{Span, Statement, Syntax};
@@ -83,14 +83,11 @@ struct Checker<'a> {
     line: Option<Line>,
     /// The name that the `recur` being checked defines.
     recurrence: Option<String>,
-    /// Each place where a bare name has stood for a column.
-    columns_read: Vec<(String, Span)>,
+    /// Where each bare name first stood for a column.
+    columns_read: HashMap<String, Span>,
     /// The parameters that would be observed lines if their names were columns.
     suspects: Vec<(String, Span)>,
-    /// Elements so far: in values without `row`, in each row of those with, and in a draw.
-    elements: usize,
-    width: usize,
-    variables: usize,
+    budget: Budget,
 }
 
 pub(crate) fn check(
@@ -120,7 +117,7 @@ pub(crate) fn check_expression(
     checker.at = syntax.span;
     let value = checker.number(syntax)?;
     let value = checker.flatten(value)?;
-    checker.count_variables(checker.program.size(&checker.shape(value).dims))?;
+    checker.budget.variables(checker.program.size(&checker.shape(value).dims))?;
     Ok((checker.program, value.id))
 }
 
@@ -146,7 +143,7 @@ pub(crate) fn check_distribution<'g>(
 impl<'a> Checker<'a> {
     fn new(text: &'a str, table: Option<&'a Table>, program: Program, scope: Scope) -> Self {
         let (at, line, recurrence) = (Span::default(), None, None);
-        let (elements, width, variables) = (0, 0, 0);
+
         Self {
             text,
             table,
@@ -156,11 +153,9 @@ impl<'a> Checker<'a> {
             at,
             line,
             recurrence,
-            columns_read: Vec::new(),
+            columns_read: HashMap::default(),
             suspects: Vec::new(),
-            elements,
-            width,
-            variables,
+            budget: Budget::default(),
         }
     }
 
@@ -245,34 +240,7 @@ impl<'a> Checker<'a> {
         if term.lead_in >= self.program.rows.len.max(1) {
             return Err(self.error("this lag reaches past the start of the table in every row"));
         }
-        let size = self.program.size(&term.shape.dims);
-        let (most, total, most_in_all) = match term.shape.row {
-            true => (limits::WIDTH, &mut self.width, limits::TOTAL_WIDTH),
-            false => (limits::ELEMENTS, &mut self.elements, limits::TOTAL_ELEMENTS),
-        };
-        *total = total.saturating_add(size);
-        let each = if term.shape.row { " in each row" } else { "" };
-        let excess = if size > most {
-            format!("this has more than {most} elements{each}")
-        } else if *total > most_in_all {
-            format!("the model's values have more than {most_in_all} elements{each} in all")
-        } else if term.hops > limits::ROW_NESTING {
-            format!("this has more than {} lags or sums on top of one another", limits::ROW_NESTING)
-        } else if self.program.terms.len() >= limits::TERMS {
-            format!("the model has more than {} steps", limits::TERMS)
-        } else {
-            return Ok(());
-        };
-        Err(self.error(format!("{excess}, which is the limit")))
-    }
-
-    fn count_variables(&mut self, more: usize) -> Result<()> {
-        self.variables = self.variables.saturating_add(more);
-        if self.variables <= limits::VARIABLES {
-            return Ok(());
-        }
-        let limit = limits::VARIABLES;
-        Err(self.error(format!("a draw would hold more than {limit} numbers, which is the limit")))
+        self.budget.term(&self.program, term).map_err(|error| error.or_at(self.at))
     }
 
     fn scalar(&mut self, value: f64) -> Result<Num> {

@@ -147,6 +147,12 @@ impl Checker<'_> {
                 format!("to give each row its own, write `{written}[{}]`", dim.name)
             }
             Origin::Listed => format!("to sum over `{0}`, write `@`, as in `{0} @ b`", dim.name),
+            Origin::AllButFirst(_) => {
+                format!(
+                    "for a slope in each class, declare `b[X, {}]` over `X = columns(…)`, and write `X @ b`",
+                    dim.name
+                )
+            }
             Origin::Rows => "to add to a matrix's diagonal, write `add_diag(K, …)`".into(),
             _ => format!("pick one, as in `[{}]`, or index it by a column", dim.label(0)),
         }

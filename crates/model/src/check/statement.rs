@@ -46,9 +46,7 @@ impl Checker<'_> {
 
     /// Refuses to make an unknown of a name that an earlier line took for a column.
     fn refuse_late(&self, name: &str, span: Span) -> Result<()> {
-        let Some((_, read)) =
-            self.columns_read.iter().find(|(it, at)| it == name && at.start < span.start)
-        else {
+        let Some(read) = self.columns_read.get(name).filter(|read| read.start < span.start) else {
             return Ok(());
         };
         let line = line_number(self.text, read.start);
@@ -89,7 +87,7 @@ impl Checker<'_> {
                 self.refuse_late(name, span)?;
                 let shape = self.program.shape(term).clone();
                 if !local && !shape.row && !shape.dims.contains(&DimId::ROWS) {
-                    self.count_variables(self.program.size(&shape.dims))?;
+                    self.budget.variables(self.program.size(&shape.dims))?;
                     self.program.saved.push(Saved { name: name.into(), term });
                 }
             }
@@ -194,13 +192,14 @@ impl Checker<'_> {
         self.refuse_late(name, span)?;
         let mut line = self.declared(span, indices)?;
         if indices.is_empty() && call.name.starts_with("multi_normal") && self.table.is_some() {
-            if !param {
+            let mentions = |it: &Statement| it.right().mentions(name);
+            if !param && !self.statements.iter().any(mentions) {
                 return Err(self.varies_by_row(&line));
             }
             line.shape.dims.push(DimId::ROWS);
         }
         let dims = line.shape.dims.clone();
-        self.count_variables(self.program.size(&dims))?;
+        self.budget.variables(self.program.size(&dims))?;
         let (piece, free_len) = self.prior(line, call)?;
         if !param && dims.is_empty() && piece.law.terms().any(|it| self.program.term(it).random) {
             self.suspects.push((name.into(), span));
@@ -231,7 +230,9 @@ impl Checker<'_> {
         indices: &[Syntax],
         call: Call,
     ) -> Result<()> {
-        let Parameter { name, dims, pieces, .. } = self.program.parameters[index].clone();
+        let Parameter { name, dims, pieces, .. } = &self.program.parameters[index];
+        let (name, dims) = (name.clone(), dims.clone());
+        let is_independent = matches!(pieces[0].law.form, Form::Each(_));
         let mut line = Line { span: self.at, shape: Shape::SCALAR, groups: Vec::new() };
         let mut steps = Vec::new();
         for (axis, &dim) in dims.iter().enumerate() {
@@ -255,7 +256,7 @@ impl Checker<'_> {
             let help = "a parameter has one prior; any further term goes in `target +=`";
             return self.defined_twice(&name, span, help);
         }
-        if is_joint(call) || !matches!(pieces[0].law.form, Form::Each(_)) {
+        if is_joint(call) || !is_independent {
             return Err(self.error("only independent elements can be given a prior of their own"));
         }
         let (mut piece, _) = self.prior(line, call)?;
@@ -320,10 +321,10 @@ impl Checker<'_> {
         let response = self.tried(&law, frame, |inspector, built| {
             inspector.outcome(frame, &law, &built, (value.id, left.span), column.as_deref())?;
             Ok(match (&built, &coded) {
+                (Law::Each(each), _) if each.outcome() == Outcome::Count => Response::Counts,
                 (_, Some(coded)) => Response::Classes(coded.classes.clone()),
                 (Law::Joint(joint), _) => Response::Vector(joint.value_len()),
-                (Law::Each(each), _) if each.outcome() == Outcome::Real => Response::Continuous,
-                _ => Response::Counts,
+                (Law::Each(_), None) => Response::Continuous,
             })
         })?;
         let reached = self.program.reach(law.terms(), |term| term.shape.row);

@@ -77,6 +77,14 @@ pub(crate) enum Operator {
     Power,
 }
 
+impl Statement {
+    pub fn right(&self) -> &Syntax {
+        match self {
+            Self::Tilde { right, .. } | Self::Define { right, .. } | Self::Target(right) => right,
+        }
+    }
+}
+
 impl Operator {
     pub fn compares(self) -> bool {
         use Operator::{AtLeast, AtMost, Equal, Greater, Less, Unequal};
@@ -98,6 +106,10 @@ impl Syntax {
             Form::Name(name) | Form::Text(name) => Some(name),
             _ => None,
         }
+    }
+
+    pub fn mentions(&self, name: &str) -> bool {
+        self.name() == Some(name) || self.children().iter().any(|child| child.mentions(name))
     }
 
     pub fn is_call(&self, function: &str) -> bool {

@@ -130,6 +130,7 @@ impl Checker<'_> {
                 "a model has no loops: write `theta[group] ~ …` for each level".into()
             }
             "if" => "write `if_else(condition, a, b)`".into(),
+            "pi" => "write `pi`, without brackets".into(),
             "ln" => "write `log`".into(),
             "plogis" | "sigmoid" | "expit" | "ilogit" => "write `inv_logit`".into(),
             "pnorm" => "write `Phi`".into(),

@@ -13,8 +13,14 @@ fn what_is_past_a_limit_is_refused() {
         |open: &str, close: &str| format!("a = {}x{}", open.repeat(100_000), close.repeat(100_000));
     let lags: String = (1..99).map(|i| format!("a{i} = lag(a{})\n", i - 1)).collect();
     let many: String = (0..99).map(|i| format!("a{i}[1:1000, 1:1000] = 1\n")).collect();
-    let mixtures =
-        format!("w = rep_vector(0.001, 1000); x ~ {}", "mixture(w, ".repeat(3) + "normal(0, 1))))");
+    let ranges: String = (2..99)
+        .map(|i| {
+            format!(
+                "b{i}[{i}:99999] = 1
+"
+            )
+        })
+        .collect();
     for (text, message) in [
         (deep("(", ")"), "nested more than 64 deep"),
         (deep("[", "]"), "nested more than 64 deep"),
@@ -24,15 +30,16 @@ fn what_is_past_a_limit_is_refused() {
         (deep("2^", ""), "nested more than 64 deep"),
         (deep("not ", ""), "nested more than 64 deep"),
         ("#".repeat(2_000_000), "over 1000000 bytes"),
-        ("b[1:1e12] ~ normal(0, 1)".into(), "more than 1000000 elements"),
+        ("b[1:1e12] ~ normal(0, 1)".into(), "more than 1000000 labels"),
         ("b[1:1e6, 1:1e6, 1:1e6, 1:1e6] ~ normal(0, 1)".into(), "more than 2000000 numbers"),
         ("b[x, row] ~ normal(0, 1)".into(), "more than 2000000 numbers"),
-        ("K = gp_exp_quad_cov(x, 1, 1)".into(), "more than 16777216 elements"),
-        ("K = diag_matrix(1:100000)".into(), "more than 16777216 elements"),
+        ("K = gp_exp_quad_cov(x, 1, 1)".into(), "more than 4194304 elements"),
+        ("K = diag_matrix(1:100000)".into(), "more than 4194304 elements"),
         ("a = lag(x, 1e9)".into(), "from 1 to 1000 rows"),
         (format!("a0 = x\n{lags}"), "more than 32 lags"),
-        (many.repeat(1) + &many.replace('a', "b"), "in all"),
-        (mixtures, "1000 weights for 1 components"),
+        (many, "elements in all"),
+        (ranges, "labels in all"),
+        ("a = rep_vector(x, 100000)".into(), "cells"),
     ] {
         let error = Model::new(&text, Some(&table), &ModelOptions::default()).unwrap_err();
         assert!(error.message().contains(message), "{message}: {error}");

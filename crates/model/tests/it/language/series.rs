@@ -82,6 +82,8 @@ fn a_gaussian_process_is_observed_or_latent_over_rows_or_levels() {
     let by_row =
         model(&format!("s ~ flat(); f[row] ~ {process}; y ~ normal(f, 1)"), "y,x / 1,0 / 2,3");
     close(at(&by_row, &[2.0, 0.5, 0.7]).log_prior, pair(0.5, 0.7));
+    let bare = model(&by_row.text().replace("f[row]", "f"), "y,x / 1,0 / 2,3");
+    assert_eq!(bare.variables(), by_row.variables());
 
     let named = "K = gp_exp_quad_cov(levels(x), s, 3); f[x] ~ multi_normal(0, K)";
     for prior in [&format!("f[x] ~ {process}"), named] {
