@@ -1,9 +1,9 @@
 //! What `predict`, `evaluate` and `simulate` share: a run, and the rows to ask it about.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use mixwell::prediction::Predictor;
-use mixwell::{Result, Table};
+use mixwell::{Fit, Result, Table};
 
 use crate::terminal;
 
@@ -21,7 +21,7 @@ pub struct RowsArgs {
 impl RowsArgs {
     /// Opens the files and does `job` with them.
     pub fn with<T>(&self, job: impl FnOnce(Predictor) -> Result<T>) -> Result<T> {
-        let fit = terminal::open(&self.run)?;
+        let fit = open(&self.run)?;
         let new = self.new.as_ref().map(Table::read).transpose()?;
         if let (Some(new), Some(fitted)) = (&new, fit.table()) {
             let used = new.select(fitted.names().filter(|name| new.get(name).is_some()))?;
@@ -29,4 +29,14 @@ impl RowsArgs {
         }
         job(Predictor::new(&fit, new.as_ref()).seed(self.seed))
     }
+}
+
+/// Opens a run, with a warning if its draws are not fit to predict from.
+pub fn open(path: &Path) -> Result<Fit> {
+    let fit = terminal::open(path)?;
+    let verdict = fit.verdict();
+    if !verdict.converged() && !fit.is_partial() {
+        terminal::warn(format_args!("{} has not converged: {}", path.display(), verdict.finding()));
+    }
+    Ok(fit)
 }

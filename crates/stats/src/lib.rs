@@ -13,6 +13,7 @@
 //! ```
 
 mod autocovariance;
+mod concordance;
 mod lanes;
 mod moments;
 mod normal;
@@ -24,6 +25,7 @@ mod series;
 mod summary;
 
 pub use autocovariance::autocorrelation;
+pub use concordance::concordance;
 pub use moments::{log_mean_exp, mean, quantile_of_sorted, quantiles, sd, sum_with_error};
 pub use psis::{LooRow, Psis};
 pub use scores::{Confusion, coverage, r_squared, rmse};

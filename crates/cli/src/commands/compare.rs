@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use mixwell::prediction::{Comparison, Loo, Refit, check_comparable};
-use mixwell::{Error, Fit, Result};
+use mixwell::prediction::{Refit, compare_aloud};
+use mixwell::{Fit, Result};
 
-use crate::Exit;
 use crate::terminal::{self, FormatArg};
+use crate::{Exit, rows};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -35,25 +35,17 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<Exit> {
         let fits: Vec<Fit> =
-            self.runs.iter().map(|path| terminal::open(path)).collect::<Result<_>>()?;
+            self.runs.iter().map(|path| rows::open(path)).collect::<Result<_>>()?;
         let names: Vec<String> = self.runs.iter().map(|path| path.display().to_string()).collect();
         let runs: Vec<(&str, &Fit)> = names.iter().map(String::as_str).zip(&fits).collect();
-        check_comparable(&runs)?;
         let refit = match (self.no_refit, self.kfold) {
             (true, _) => Refit::Never,
             (_, true) => Refit::All(self.folds as usize),
             _ => Refit::Unreliable(self.folds as usize),
         };
-        let score = |&(name, fit): &(&str, &Fit)| {
-            let about = |error| Error::invalid(format!("{name}: {error}"));
-            let mut loo = Loo::new(fit).map_err(about)?;
-            if let folds @ 1.. = loo.folds(refit).len() {
-                terminal::note(format_args!("{name}: refitting; folds: {folds}"));
-            }
-            loo.refit(fit, refit).map_err(about)?;
-            Ok((name.to_owned(), loo))
-        };
-        let comparison = Comparison::new(runs.iter().map(score).collect::<Result<_>>()?);
+        let comparison = compare_aloud(&runs, refit, |name, folds| {
+            terminal::note(format_args!("refitting {name} (folds: {folds})"));
+        })?;
         self.format.print(&comparison.table())?;
         comparison.remarks().iter().try_for_each(|remark| self.format.remark(remark))?;
         Ok(Exit::Success)

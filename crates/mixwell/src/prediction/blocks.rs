@@ -45,7 +45,8 @@ pub(crate) struct Block<'a> {
 pub(crate) struct Observations {
     /// NaN where it is missing; for classes, the code.
     pub values: Vec<f64>,
-    pub censored: Vec<bool>,
+    /// 1 where the outcome is above the value, -1 where it is at most that, and otherwise 0.
+    pub censored: Vec<i8>,
     pub weights: Vec<f64>,
 }
 
@@ -188,7 +189,7 @@ impl Block<'_> {
         (0..self.len())
             .filter(|&row| !self.can_score(target.line, row))
             .for_each(|row| values[row] = f64::NAN);
-        let censored = each(line.censored, 0.0).iter().map(|&flag| flag != 0.0).collect();
+        let censored = each(line.censored, 0.0).iter().map(|&side| side as i8).collect();
         Observations { values, censored, weights: each(line.weight, 1.0) }
     }
 

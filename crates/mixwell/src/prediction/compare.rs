@@ -14,10 +14,25 @@ pub struct Comparison {
 
 /// Compares named runs by leave-one-out cross-validation.
 pub fn compare(runs: &[(&str, &Fit)], refit: Refit) -> Result<Comparison> {
+    compare_aloud(runs, refit, |_, _| {})
+}
+
+/// Like [`compare`], but tells `announce` a run's name and its number of folds before refitting it.
+pub fn compare_aloud(
+    runs: &[(&str, &Fit)],
+    refit: Refit,
+    announce: impl Fn(&str, usize),
+) -> Result<Comparison> {
     check_comparable(runs)?;
     let score = |&(name, fit): &(&str, &Fit)| {
         let mut loo = Loo::new(fit).map_err(about(name))?;
-        loo.refit(fit, refit).map_err(about(name))?;
+        let folds = loo.folds(refit);
+        if !folds.is_empty() {
+            announce(name, folds.len());
+        }
+        for fold in folds {
+            loo.absorb(&fold.score(fit).map_err(about(name))?);
+        }
         Ok((name.to_owned(), loo))
     };
     Ok(Comparison::new(runs.iter().map(score).collect::<Result<_>>()?))

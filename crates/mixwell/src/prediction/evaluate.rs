@@ -1,6 +1,8 @@
 //! How well a run predicts: in sample beside leave-one-out, or on new rows.
 
-use mixwell_stats::{Confusion, Psis, log_mean_exp, mean, r_squared, rmse, sum_with_error};
+use mixwell_stats::{
+    Confusion, Psis, concordance, log_mean_exp, mean, r_squared, rmse, sum_with_error,
+};
 
 use super::interval::TAIL;
 use super::loo::psis_for;
@@ -19,7 +21,7 @@ pub struct Evaluation {
     pub scores: Vec<Scores>,
     /// What a reader should know about them.
     pub remarks: Vec<String>,
-    censored: Vec<bool>,
+    censored: Vec<i8>,
 }
 
 /// The predictions of the scored rows, made in one way.
@@ -38,7 +40,7 @@ pub struct Scores {
 /// What is found for one block of rows.
 struct Part {
     observed: Vec<f64>,
-    censored: Vec<bool>,
+    censored: Vec<i8>,
     scores: Vec<Scores>,
     unreliable: usize,
     skipped: usize,
@@ -107,11 +109,6 @@ impl Predictor<'_> {
         if skipped > 0 {
             remarks.push(format!("Rows that have a missing value, and are not scored: {skipped}."));
         }
-        if let bounds @ 1.. = censored.iter().filter(|&&censored| censored).count() {
-            remarks.push(format!(
-                "Censored rows count in `elpd` alone, which is the fairest score here: {bounds}."
-            ));
-        }
         if let Some(psis) = psis.filter(|_| unreliable > 0) {
             remarks.push(format!(
                 "Leave-one-out is unreliable for {unreliable} of {} rows, whose Pareto k is above {:.2}. \
@@ -177,6 +174,17 @@ fn score(
     part
 }
 
+/// Whether an outcome is in its central interval or, if it is censored, the chance that it is.
+fn covered([below, at_most]: [f64; 2], side: i8) -> f64 {
+    let (from, to) = match side {
+        0 => return f64::from(at_most >= TAIL && below <= 1.0 - TAIL),
+        1.. => (at_most, 1.0),
+        _ => (0.0, at_most),
+    };
+    let overlap = to.min(1.0 - TAIL) - from.max(TAIL);
+    if overlap > 0.0 { overlap / (to - from) } else { 0.0 }
+}
+
 impl Evaluation {
     /// Counts of rows by observed and predicted class, for one of [`scores`](Self::scores).
     pub fn confusion(&self, scores: &Scores) -> Confusion {
@@ -188,21 +196,22 @@ impl Evaluation {
     fn measures(&self, scores: &Scores) -> Vec<(String, f64)> {
         let mut measures = Vec::new();
         if self.classes.is_empty() {
-            let exact = |values: &mut dyn Iterator<Item = f64>| -> Vec<f64> {
-                values
-                    .zip(&self.censored)
-                    .filter(|(_, censored)| !**censored)
-                    .map(|(value, _)| value)
-                    .collect()
-            };
-            let observed = exact(&mut self.observed.iter().copied());
-            let expected = exact(&mut scores.expected.iter().copied());
-            let inside =
-                |[below, at_most]: &[f64; 2]| f64::from(*at_most >= TAIL && *below <= 1.0 - TAIL);
-            measures.push(("rmse".into(), rmse(&observed, &expected)));
-            measures.push(("r_squared".into(), r_squared(&observed, &expected)));
-            measures
-                .push(("coverage_90".into(), mean(&exact(&mut scores.rank.iter().map(inside)))));
+            let (observed, expected) = (&self.observed, &scores.expected);
+            // A bound has no error to square, and leaving it out would favour low predictions.
+            if self.censored.iter().any(|&side| side != 0) {
+                measures
+                    .push(("concordance".into(), concordance(observed, &self.censored, expected)));
+            } else {
+                measures.push(("rmse".into(), rmse(observed, expected)));
+                measures.push(("r_squared".into(), r_squared(observed, expected)));
+            }
+            let inside: Vec<f64> = scores
+                .rank
+                .iter()
+                .zip(&self.censored)
+                .map(|(&rank, &side)| covered(rank, side))
+                .collect();
+            measures.push(("coverage_90".into(), mean(&inside)));
         } else {
             let confusion = self.confusion(scores);
             measures.push(("accuracy".into(), confusion.accuracy()));

@@ -139,13 +139,6 @@ impl Loo {
         self.refitted += fold.elpd.len();
         self.unconverged += usize::from(!fold.converged);
     }
-
-    /// Makes the refits that `refit` calls for, one after another and each on all cores.
-    pub fn refit(&mut self, fit: &Fit, refit: Refit) -> Result<()> {
-        self.folds(refit)
-            .into_iter()
-            .try_for_each(|fold| fold.score(fit).map(|fold| self.absorb(&fold)))
-    }
 }
 
 impl Fold {

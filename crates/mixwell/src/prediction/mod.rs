@@ -14,7 +14,7 @@ mod simulate;
 use mixwell_model::{Observed, Response};
 
 pub(crate) use blocks::{Block, Series};
-pub use compare::{Comparison, check_comparable, compare};
+pub use compare::{Comparison, check_comparable, compare, compare_aloud};
 pub use evaluate::{Evaluation, Scores};
 pub use loo::{Fold, Loo, Refit};
 pub use simulate::Simulator;

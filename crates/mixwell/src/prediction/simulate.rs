@@ -18,6 +18,8 @@ pub struct Simulator<'a> {
     predictor: Predictor<'a>,
     model: &'a Model,
     table: Table,
+    /// The columns that a prediction reads.
+    predictors: Vec<String>,
     planned: Planned<'a>,
 }
 
@@ -51,12 +53,9 @@ impl<'a> Predictor<'a> {
         let table = table.ok_or_else(|| {
             Error::invalid("the model observes no column, so it has none to simulate")
         })?;
-        Ok(Simulator {
-            predictor: self,
-            model,
-            table: table.clone(),
-            planned: Planned::new(model, self.new)?,
-        })
+        let planned = Planned::new(model, self.new)?;
+        let predictors = planned.cases.predictors().into_iter().map(String::from).collect();
+        Ok(Simulator { predictor: self, model, table: table.clone(), predictors, planned })
     }
 }
 
@@ -81,8 +80,17 @@ impl Simulator<'_> {
             }
         }
         let number = Column::from_numbers(".draw", vec![(index + 1) as f64; table.rows()]);
-        let others = table.columns().iter().filter(|column| column.name() != ".draw").cloned();
+        let others = table.columns().iter().filter(|column| !self.is_stale(column.name())).cloned();
         Ok(Table::from_columns([number].into_iter().chain(others).collect())?)
+    }
+
+    /// Whether a column would contradict the simulated values, as a censoring flag would, or `y`
+    /// beside a new `log(y)`: the model reads it, but not to predict, and it is not drawn.
+    fn is_stale(&self, name: &str) -> bool {
+        let is_read = self.model.table().is_some_and(|table| table.get(name).is_some());
+        let is_drawn =
+            self.model.observed().iter().any(|line| line.column.as_deref() == Some(name));
+        name == ".draw" || (is_read && !is_drawn && !self.predictors.iter().any(|own| own == name))
     }
 
     /// The most further passes that a data set can need.
@@ -139,9 +147,16 @@ impl Simulator<'_> {
         Ok(table)
     }
 
+    /// Whether the only observed line has its own column, in the same row, among its arguments.
+    fn reads_itself(&self, observed: &Observed) -> bool {
+        observed.autoregressive && !observed.lagged && self.model.observed().len() == 1
+    }
+
     fn column(&self, observed: &Observed, element: Option<usize>, mut values: Vec<f64>) -> Column {
         let name = match element {
             Some(element) => format!("{}[{}]", observed.name, element + 1),
+            // The successes in `cbind(s, f)` also count towards the trials, so they must stay.
+            None if self.reads_itself(observed) => format!("{}.simulated", observed.name),
             None => observed.column.clone().unwrap_or_else(|| observed.name.clone()),
         };
         // Rows that only serve as lags keep their values.

@@ -113,6 +113,14 @@ fn censoring_in_either_spelling() {
     assert_recovers(&survival, &[("intercept", 1.0), ("b[x]", 0.5), ("shape", 2.0)]);
     let censored = fit_with("time | cens(status == 1) ~ x", &table, &choices("weibull", &[]));
     assert_eq!(draws(&survival, "shape"), draws(&censored, "shape"));
+
+    let scores = Predictor::new(&survival, None).evaluate().unwrap().table(false);
+    assert_eq!(texts(&scores, "measure")[..2], ["concordance", "coverage_90"]);
+    // The log hazard ratio of two rows is normal(0, √2), which orders 72.5% of pairs rightly.
+    assert_near(numbers(&scores, "loo")[0], 0.725, 0.07);
+    assert_near(numbers(&scores, "loo")[1], 0.9, 0.05);
+    let simulated = Predictor::new(&survival, None).simulator().unwrap().table(0).unwrap();
+    assert_eq!(Vec::from_iter(simulated.names()), [".draw", "x", "time"]);
 }
 
 #[test]
