@@ -40,8 +40,12 @@ enum Exit {
 
 /// Runs the command that `args` give, the first being the program's name, and returns its exit status.
 pub fn run(args: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
-    let exit = match Cli::try_parse_from(args) {
-        Ok(cli) => cli.command.run().unwrap_or_else(|error| {
+    let args: Vec<OsString> = args.into_iter().map(Into::into).collect();
+    if let Some(status) = mixwell_classic::run_installed(&args) {
+        return status;
+    }
+    let exit = match Cli::try_parse_from(&args) {
+        Ok(cli) => cli.command.run(args[0].as_ref()).unwrap_or_else(|error| {
             terminal::note(format_args!("error: {error}"));
             match error {
                 mixwell::Error::Interrupted => Exit::Interrupted,

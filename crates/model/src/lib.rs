@@ -13,6 +13,7 @@
 mod cases;
 pub mod centring;
 mod check;
+pub mod classic;
 pub mod distributions;
 mod error;
 mod inspect;

@@ -20,14 +20,18 @@ mod normal;
 mod pareto;
 mod psis;
 mod ranks;
+mod realisations;
 mod scores;
 mod series;
 mod summary;
+mod weighted;
 
 pub use autocovariance::autocorrelation;
 pub use concordance::concordance;
 pub use moments::{log_mean_exp, mean, quantile_of_sorted, quantiles, sd, sum_with_error};
 pub use psis::{LooRow, Psis};
+pub use realisations::Realisations;
 pub use scores::{Confusion, coverage, r_squared, rmse};
 pub use series::{ess_mean, mcse_mean};
 pub use summary::{Summariser, Summary};
+pub use weighted::{WeightedMean, Weights};

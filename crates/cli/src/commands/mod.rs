@@ -1,5 +1,6 @@
 //! The commands, a file each: `Args` for clap, and `Args::run`.
 
+mod classic;
 mod compare;
 mod completions;
 mod estimate;
@@ -12,6 +13,8 @@ mod resume;
 mod sample;
 mod simulate;
 pub mod summary;
+
+use std::path::Path;
 
 use mixwell::Result;
 
@@ -42,13 +45,18 @@ pub enum Command {
     Export(export::Args),
     /// Join chains that ran on different machines
     Merge(merge::Args),
+    /// Run one of FBM's formula commands, or install them as programs
+    #[command(disable_help_flag = true)]
+    Classic(classic::Args),
     /// Print a script that completes these commands in a shell
     Completions(completions::Args),
 }
 
 impl Command {
-    pub fn run(self) -> Result<Exit> {
+    /// `called` is the name that the program was run by.
+    pub fn run(self, called: &Path) -> Result<Exit> {
         match self {
+            Self::Classic(args) => args.run(called),
             Self::Compare(args) => args.run(),
             Self::Completions(args) => args.run(),
             Self::Estimate(args) => args.run(),

@@ -11,6 +11,12 @@ impl Fit {
         if let Some(model) = self.model.get() {
             return Ok(model);
         }
+        if self.is_classic() {
+            return Err(Error::invalid(
+                "this is a classic log, whose formulas are not a model in mixwell's language; \
+                 dist-mc continues it, and dist-est and dist-dgen work with its states",
+            ));
+        }
         let specification = &self.specification;
         let options = ModelOptions {
             prior_only: specification.prior_only,

@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use super::{
     BatchHead, CHECKPOINT, COLUMN, CheckpointHead, DRAWS, Data, GOAL, HEADER, Header, LevelKind,
 };
+use crate::classic::Log;
 use crate::fit::{Chain, Checkpoint, Fit, Goal};
 use crate::options::{MAX_CHAIN_NUMBER, MAX_CHAINS, MAX_COLUMNS};
 use crate::records::{Reader, Record};
@@ -40,6 +41,9 @@ impl Fit {
     }
 
     pub(crate) fn read(mut reader: Reader) -> Result<Self> {
+        if Log::is_in(&reader) {
+            return Log::read(reader)?.into_fit();
+        }
         let records = reader.records().to_vec();
         let mut records = records.into_iter();
         let first = records.next().ok_or_else(|| cut_short(&reader))?;
