@@ -37,7 +37,7 @@ pub struct SamplingArgs {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Sampling")]
-struct ChainArgs {
+pub struct ChainArgs {
     /// The seed of the random numbers [default: drawn, printed and stored]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -77,18 +77,11 @@ pub struct SessionArgs {
     pub format: FormatArg,
 }
 
-impl SamplingArgs {
-    /// How to read the model.
-    pub fn model_options(&self) -> ModelOptions {
-        let &Self { prior_only, drop_missing, .. } = self;
-        ModelOptions { prior_only, drop_missing, ..ModelOptions::default() }
-    }
-
-    /// How to sample it.
+impl ChainArgs {
+    /// How to sample.
     pub fn options(&self) -> Result<Options> {
-        let &ChainArgs { seed, chains, draws, warmup, thin, target_accept, first_chain, .. } =
-            &self.chains;
-        let (sampler, init) = (self.chains.sampler.clone(), self.chains.init.clone());
+        let &Self { seed, chains, draws, warmup, thin, target_accept, first_chain, .. } = self;
+        let (sampler, init) = (self.sampler.clone(), self.init.clone());
         let options = Options {
             chains,
             first_chain,
@@ -103,6 +96,19 @@ impl SamplingArgs {
         options.check()?;
         options.schedule()?;
         Ok(options)
+    }
+}
+
+impl SamplingArgs {
+    /// How to read the model.
+    pub fn model_options(&self) -> ModelOptions {
+        let &Self { prior_only, drop_missing, .. } = self;
+        ModelOptions { prior_only, drop_missing, ..ModelOptions::default() }
+    }
+
+    /// How to sample it.
+    pub fn options(&self) -> Result<Options> {
+        self.chains.options()
     }
 
     /// Where to save the run. Without `--out` it is named after the first of `inputs`.

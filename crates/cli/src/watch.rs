@@ -70,6 +70,14 @@ impl Watch {
     }
 }
 
+/// A bar for `total` jobs, which clears itself when dropped.
+pub fn counter(total: usize, jobs: &'static str) -> ProgressBar {
+    let template = "{bar:30} {pos} of {len} {msg}, {eta} left";
+    let style = ProgressStyle::with_template(template).expect("the template is valid");
+    let bar = ProgressBar::new(total as u64).with_style(style).with_message(jobs);
+    bar.with_finish(ProgressFinish::AndClear)
+}
+
 fn new_bar(progress: &Progress) -> ProgressBar {
     let style = ProgressStyle::with_template("{bar:30} {wide_msg}").expect("the template is valid");
     let bar = ProgressBar::new(progress.total as u64).with_position(progress.draws as u64);

@@ -48,6 +48,7 @@
 //! | use a model's log density in a sampler of your own | [`target`] |
 //! | diagnose draws that were made elsewhere | [`stats`] |
 
+pub mod calibrate;
 pub mod classic;
 mod error;
 mod estimate;

@@ -1,5 +1,6 @@
 //! The commands, a file each: `Args` for clap, and `Args::run`.
 
+mod calibrate;
 mod classic;
 mod compare;
 mod completions;
@@ -41,6 +42,8 @@ pub enum Command {
     Compare(compare::Args),
     /// Draw data sets from a run's posterior, or from its prior
     Simulate(simulate::Args),
+    /// Check the sampler on a model, by fitting data simulated from its prior
+    Calibrate(calibrate::Args),
     /// Write a run's draws as CSV, Parquet, or Zarr for ArviZ
     Export(export::Args),
     /// Join chains that ran on different machines
@@ -57,6 +60,7 @@ impl Command {
     pub fn run(self, called: &Path) -> Result<Exit> {
         match self {
             Self::Classic(args) => args.run(called),
+            Self::Calibrate(args) => args.run(),
             Self::Compare(args) => args.run(),
             Self::Completions(args) => args.run(),
             Self::Estimate(args) => args.run(),

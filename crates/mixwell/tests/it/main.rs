@@ -1,6 +1,8 @@
 //! The library, through its front door.
 
 mod awkward;
+mod calibration;
+mod ill_posed;
 mod regression;
 mod run_file;
 mod runs;

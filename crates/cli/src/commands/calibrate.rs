@@ -1,0 +1,67 @@
+//! `mixwell calibrate MODEL [DATA]`
+
+use std::path::{Path, PathBuf};
+
+use mixwell::calibrate::{Calibrator, DEFAULT_SIMULATIONS};
+use mixwell::{Model, ModelOptions, Result, Table};
+
+use crate::sampling::{ChainArgs, SessionArgs};
+use crate::{Exit, terminal, watch};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Each data set is simulated from a draw of the prior, and fitted as `mixwell sample` would fit it. If
+the posteriors are right, 50% and 90% intervals cover the true values that often (cover50, cover90),
+and bias_z and width_z are standard normal. They are positive if the posterior is too high or too wide.
+
+Example:
+  mixwell calibrate schools.mw schools.csv --seed 1")]
+pub struct Args {
+    /// The model's file. Its priors must be proper
+    model: PathBuf,
+    /// The table, for its predictors and groups. What the model observes is simulated afresh
+    data: Option<PathBuf>,
+    /// The number of data sets to simulate and fit
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_SIMULATIONS)]
+    simulations: usize,
+    /// Simulate from this model, to check that MODEL is the same one written another way
+    #[arg(long, value_name = "MODEL")]
+    simulate_from: Option<PathBuf>,
+    /// Leave out rows that have a missing cell in a column that the model uses
+    #[arg(long)]
+    drop_missing: bool,
+    #[command(flatten)]
+    session: SessionArgs,
+    #[command(flatten)]
+    chains: ChainArgs,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Exit> {
+        let options = self.chains.options()?;
+        let table = self.data.as_ref().map(Table::read).transpose()?;
+        let reading = ModelOptions { drop_missing: self.drop_missing, ..ModelOptions::default() };
+        let read = |path: &Path| -> Result<Model> {
+            Ok(Model::new(&mixwell::read_model(path)?, table.as_ref(), &reading)?)
+        };
+        let model = read(&self.model)?;
+        let generator = self.simulate_from.as_deref().map(read).transpose()?;
+        let mut calibrator = Calibrator::new(&model, options)
+            .simulate_from(generator.as_ref().unwrap_or(&model))
+            .simulations(self.simulations);
+        if let Some(threads) = self.session.threads {
+            calibrator = calibrator.threads(threads.get());
+        }
+        terminal::note(format_args!(
+            "{}\nseed: {}",
+            model.description().trim_end(),
+            calibrator.seed()
+        ));
+        let bar = watch::counter(self.simulations, "data sets");
+        let calibration = calibrator.run(|| bar.inc(1))?;
+        drop(bar);
+        self.session.format.print(&calibration.table())?;
+        self.session.format.remark(calibration)?;
+        Ok(Exit::Success)
+    }
+}
