@@ -117,19 +117,9 @@ impl Checker<'_> {
             let codes = self.codes(group, self.group(group).dim, false)?;
             Coded { codes, success: Some(classes[1].as_str().into()), classes }
         } else {
-            let mut classes = ["0", "1"].map(String::from);
-            if let Some(column) = column.filter(|column| column.is_text()) {
-                let (levels, numbers) = (column.levels(), column.numbers()?);
-                if levels.labels()[0].parse::<f64>().is_err() {
-                    classes = ["FALSE", "TRUE"].map(String::from);
-                    for (class, truth) in classes.iter_mut().zip([0.0, 1.0]) {
-                        let row = numbers.iter().position(|&value| value == truth);
-                        class.clone_from(
-                            &row.and_then(|row| column.label(row)).unwrap_or(class.clone()),
-                        );
-                    }
-                }
-            }
+            let is_logical =
+                column.and_then(|it| it.label(0)).is_some_and(|it| it.parse::<f64>().is_err());
+            let classes = if is_logical { ["FALSE", "TRUE"] } else { ["0", "1"] }.map(String::from);
             Coded { codes: self.as_number(response, span)?, classes: classes.into(), success: None }
         };
         self.set_classes(draft, coded)
