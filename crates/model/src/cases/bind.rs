@@ -36,7 +36,7 @@ pub(super) fn bind(program: &Program, table: &Table) -> Result<Bound> {
             "`{}` is not observed row by row, so new rows cannot be predicted",
             line.about.name
         );
-        let help = "to predict from a Gaussian process, declare it as `f[row] ~ multi_normal(…)`, and observe `f` with noise";
+        let help = "declare the process as `f[row] ~ multi_normal(…)`, and observe `f` with noise";
         return Err(ModelError::at(line.span, message).help(help));
     }
     let (in_use, fields) = (terms_in_use(program), program.fields.len());

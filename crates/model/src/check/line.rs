@@ -153,7 +153,8 @@ impl Checker<'_> {
         let (table, dim) = (self.table()?, self.program.dim(dim));
         let column = self.program.fields[field.0].columns().join(":");
         let message = format!(
-            "`{column}` is not constant within each `{}`: rows {} and {} of {} are both `{}`, but differ",
+            "`{column}` is not constant within each `{}`: rows {} and {} of {} are \
+             both `{}`, but differ",
             dim.name,
             table.row_number(first),
             table.row_number(second),

@@ -149,7 +149,8 @@ impl Checker<'_> {
             Origin::Listed => format!("to sum over `{0}`, write `@`, as in `{0} @ b`", dim.name),
             Origin::AllButFirst(_) => {
                 format!(
-                    "for a slope in each class, declare `b[X, {}]` over `X = columns(…)`, and write `X @ b`",
+                    "for a slope in each class, declare `b[X, {}]` over `X = columns(…)`, and \
+                     write `X @ b`",
                     dim.name
                 )
             }

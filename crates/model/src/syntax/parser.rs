@@ -202,24 +202,28 @@ impl<'a> Parser<'a> {
         let first = self.span();
         let mut left = self.prefix()?;
         while let Some((level, inner)) = levels(self.peek()).filter(|&(level, _)| level >= lowest) {
-            let (mut rest, mut last) = (Vec::new(), None);
-            while levels(self.peek()).is_some_and(|(next, _)| next == level) {
-                let (token, span) = self.tokens[self.at].clone();
-                if matches!(level, Level::Comparison | Level::Range) && last.is_some() {
-                    return Err(ModelError::at(span, format!("`{}` cannot be chained", span.of(self.text)))
-                        .help("write `a < b and b < c` for comparisons, `interaction(a, b, c)` for groups"));
+            let goes_on = |this: &Self| levels(this.peek()).is_some_and(|(next, _)| next == level);
+            let form = if self.eat(&Token::Colon) {
+                Form::Range(Box::new(left), Box::new(self.infix(inner)?))
+            } else {
+                let mut rest = Vec::new();
+                while let &Token::Operator(operator) = self.peek()
+                    && goes_on(self)
+                    && (rest.is_empty() || !operator.compares())
+                {
+                    self.at += 1;
+                    self.skip_breaks();
+                    rest.push((operator, self.infix(inner)?));
                 }
-                self.at += 1;
-                self.skip_breaks();
-                last = Some(token.clone());
-                let operator =
-                    if let Token::Operator(it) = token { it } else { Operator::Subtract };
-                rest.push((operator, self.infix(inner)?));
-            }
-            let form = match rest.pop_if(|_| level == Level::Range) {
-                Some((_, end)) => Form::Range(Box::new(left), Box::new(end)),
-                None => Form::Chain(Box::new(left), rest),
+                Form::Chain(Box::new(left), rest)
             };
+            if goes_on(self) {
+                let message = format!("`{}` cannot be chained", self.span().of(self.text));
+                return Err(ModelError::at(self.span(), message).help(match level {
+                    Level::Range => "to combine three columns, write `interaction(a, b, c)`",
+                    _ => "write `a < b and b < c`",
+                }));
+            }
             left = self.since(first, form);
         }
         self.depth -= 1;

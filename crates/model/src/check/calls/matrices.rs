@@ -168,7 +168,7 @@ impl Checker<'_> {
             (0 | 1, false) => Ok(x),
             _ => Err(self
                 .blame(x.span, "has no order of dimensions to swap")
-                .help("`@` finds the shared one by itself; to sum down the rows, write `sum(…, over = row)`")),
+                .help("`@` finds the shared one; to sum rows, write `sum(…, over = row)`")),
         }
     }
 

@@ -7,7 +7,8 @@ use mixwell_model::ModelOptions;
 use super::try_model;
 
 const ROWS: &str = "y,x,count,school,grade,sigma,gappy,typo
-    / 1.5,1,1,A,low,2,1,1 / 2.5,0,2,B,high,2,,2 / 0.5,3,-1,A,mid,1,3,3 / 1,4,0,C,low,1,4,4o / 2,4,0,C,low,1,4,5";
+    / 1.5,1,1,A,low,2,1,1 / 2.5,0,2,B,high,2,,2 / 0.5,3,-1,A,mid,1,3,3 
+    / 1,4,0,C,low,1,4,4o / 2,4,0,C,low,1,4,5";
 
 #[test]
 fn each_mistake_gets_its_message() {

@@ -110,7 +110,8 @@ fn rows_of_one_new_level_share_a_fresh_effect() {
 #[test]
 fn fresh_effects_follow_correlations_nesting_and_group_predictors() {
     let slopes = model(
-        "v[g, 1:2] ~ multi_normal([1, 2], covariance([1, 2], 0.5)); y ~ normal(v[g, 1] + v[g, 2] * x, 1)",
+        "v[g, 1:2] ~ multi_normal([1, 2], covariance([1, 2], 0.5))
+         y ~ normal(v[g, 1] + v[g, 2] * x, 1)",
         "y,g,x / 0,a,1",
     );
     assert_spread(&slopes, "g,x / new,1", &[0.0, 0.0], 3.0, 7.0);

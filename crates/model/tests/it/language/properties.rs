@@ -11,8 +11,10 @@ use super::{evaluate, model, table};
 const ROWS: &str = "y,x,n,g,h,u / 0.5,1,1,a,1,2 / 0.25,2,0,b,2,3 / 0.75,4,1,a,2,2 / 0.1,3,1,c,1,1";
 const NEW: &str = "x,n,g,h,u / 1,1,a,1,2 / 5,0,new,3,3 / ,1,c,2,1";
 
-const PRELUDE: &str = "X = columns(x, u); s ~ half_normal(1); b[X] ~ normal(0, s); e[g] ~ normal(0, s)
-    k[1:2] ~ dirichlet(1); v[g, 1:2] ~ normal(0, 1); z[row] ~ normal(0, 1); R[1:2, 1:2] ~ lkj_corr(1)\n";
+const PRELUDE: &str =
+    "X = columns(x, u); s ~ half_normal(1); b[X] ~ normal(0, s); e[g] ~ normal(0, s)
+    k[1:2] ~ dirichlet(1); v[g, 1:2] ~ normal(0, 1); z[row] ~ normal(0, 1)
+    R[1:2, 1:2] ~ lkj_corr(1)\n";
 
 /// What each capital after a `$` may become. The first few of a list end the recursion.
 const GRAMMAR: [(char, &[&str]); 5] = [
@@ -211,7 +213,7 @@ fn exercise(model: &Model, rng: &mut Random) {
 #[test]
 fn random_models_are_refused_or_lower() {
     let (table, mut accepted) = (table(ROWS), 0);
-    let count = std::env::var("MODELS").map_or(4_000, |count| count.parse().unwrap());
+    let count = 4_000;
     for seed in 0..count {
         let rng = &mut Random::seed_from_u64(seed);
         let statement = expand("$S", 0, rng);
@@ -228,7 +230,7 @@ fn random_models_are_refused_or_lower() {
         match outcome {
             Ok(Ok(())) => accepted += 1,
             Ok(Err(line)) => assert!(line.is_some(), "the error for `{statement}` has no line"),
-            Err(_) => eprintln!("PANIC `{statement}`"),
+            Err(_) => panic!("`{statement}` caused a panic"),
         }
     }
     assert!(accepted > count / 20, "only {accepted} were accepted");

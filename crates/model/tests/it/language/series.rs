@@ -51,7 +51,8 @@ fn an_arma_may_recur_on_errors_or_on_means() {
 
 #[test]
 fn a_recurrence_may_be_nonlinear_and_of_second_order() {
-    let text = "a ~ flat(); v = recur(first = y, next = sqrt(a * lag(v)) + lag(v * y, 2)); y ~ normal(v, 1)";
+    let text = "a ~ flat(); v = recur(first = y, next = sqrt(a * lag(v)) + lag(v * y, 2))
+        y ~ normal(v, 1)";
     let mut v = vec![1.0, 3.0];
     for t in 2..5 {
         v.push(f64::sqrt(2.0 * v[t - 1]) + v[t - 2] * Y[t - 2]);
