@@ -3,11 +3,13 @@
 //! Everything that opening needs is JSON or plain numbers, so that later releases can read it. The
 //! sampler's state is an opaque blob that only resuming decodes.
 
+mod patch;
 mod read;
 mod write;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use patch::Base;
 pub(crate) use write::{write_checkpoint, write_draws, write_goal, write_run};
 
 use crate::fit::{Goal, Identity, Specification};
@@ -26,6 +28,8 @@ const GOAL: Tag = *b"GOAL";
 const DRAWS: Tag = *b"DRAW";
 /// One chain's complete state.
 const CHECKPOINT: Tag = *b"STAT";
+/// The same, with the sampler's part as a patch to that of the chain's last [`CHECKPOINT`].
+const PATCH: Tag = *b"DIFF";
 
 /// The words that start a batch: the chain's place, the first draw's place, the number of draws.
 type BatchHead = [u64; 3];

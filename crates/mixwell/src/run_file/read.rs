@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::{
     BatchHead, CHECKPOINT, COLUMN, CheckpointHead, DRAWS, Data, GOAL, HEADER, Header, LevelKind,
+    PATCH, patch,
 };
 use crate::classic::Log;
 use crate::fit::{Chain, Checkpoint, Fit, Goal};
@@ -60,15 +61,22 @@ impl Fit {
         (fit.goal, fit.torn) = (header.goal, reader.is_torn());
 
         let mut batches: Vec<Batches> = fit.chains.iter().map(|_| Batches::default()).collect();
+        let mut patches = vec![None; fit.chains.len()];
         for record in records {
             match record.tag {
                 DRAWS => find_batch(&mut reader, record, width, &mut batches)?,
-                CHECKPOINT => {
-                    let (place, checkpoint) = read_checkpoint(&mut reader, record)?;
+                CHECKPOINT | PATCH => {
+                    let (place, mut checkpoint) = read_checkpoint(&mut reader, record)?;
                     if batches.get(place).is_none_or(|found| checkpoint.draws > found.len) {
                         return Err(reader.damaged(record, "a state is ahead of its chain's draws"));
                     }
-                    fit.chains[place].checkpoint = Some(checkpoint);
+                    let chain = &mut fit.chains[place];
+                    // A patch is set aside, and its base stays in place, until it proves the last.
+                    patches[place] = (record.tag == PATCH).then(|| {
+                        let base = chain.checkpoint.take().unwrap_or_default().state;
+                        (record, std::mem::replace(&mut checkpoint.state, base))
+                    });
+                    chain.checkpoint = Some(checkpoint);
                 }
                 GOAL => {
                     let goal: Goal = read_json(&mut reader, record)?;
@@ -80,6 +88,13 @@ impl Fit {
                 }
                 // A later release's record: checked, and passed over.
                 _ => drop(reader.read(record)?),
+            }
+        }
+        for (chain, patch) in fit.chains.iter_mut().zip(patches) {
+            if let (Some(checkpoint), Some((record, patch))) = (&mut chain.checkpoint, patch) {
+                checkpoint.state = patch::apply(&checkpoint.state, &patch).ok_or_else(|| {
+                    reader.damaged(record, "a patch does not fit its chain's state")
+                })?;
             }
         }
         read_batches(reader, &mut fit.chains, batches)?;

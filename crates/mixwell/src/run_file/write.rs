@@ -7,7 +7,7 @@ use mixwell_data::{Column, Kind};
 
 use super::{
     BatchHead, CHECKPOINT, COLUMN, CheckpointHead, DRAWS, Data, DataColumn, GOAL, HEADER, Header,
-    LevelKind,
+    LevelKind, PATCH,
 };
 use crate::fit::{Chain, Fit, Goal};
 use crate::records::{write_preamble, write_record};
@@ -43,7 +43,7 @@ pub(crate) fn write_run(out: &mut dyn Write, fit: &Fit) -> io::Result<()> {
     write_header(out, fit)?;
     for (place, chain) in fit.chains.iter().enumerate() {
         write_draws(out, place, chain, 0)?;
-        write_checkpoint(out, place, chain)?;
+        write_checkpoint(out, place, chain, None)?;
     }
     if fit.goal.finished { write_goal(out, fit.goal) } else { Ok(()) }
 }
@@ -101,9 +101,16 @@ pub(crate) fn write_draws(
     Ok(())
 }
 
-pub(crate) fn write_checkpoint(out: &mut dyn Write, place: usize, chain: &Chain) -> io::Result<()> {
+/// The chain's state: whole, or as `patch` gives it.
+pub(crate) fn write_checkpoint(
+    out: &mut dyn Write,
+    place: usize,
+    chain: &Chain,
+    patch: Option<&[u8]>,
+) -> io::Result<()> {
     let Some(checkpoint) = &chain.checkpoint else { return Ok(()) };
     let json = serde_json::to_vec(checkpoint)?;
     let head: CheckpointHead = [place as u64, json.len() as u64];
-    write_record(out, CHECKPOINT, &[bytes_of(&head), &json, &checkpoint.state])
+    let (tag, state) = patch.map_or((CHECKPOINT, &checkpoint.state[..]), |patch| (PATCH, patch));
+    write_record(out, tag, &[bytes_of(&head), &json, state])
 }

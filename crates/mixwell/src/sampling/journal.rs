@@ -2,12 +2,12 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::fit::Goal;
 use crate::records::Writer;
-use crate::run_file::{write_checkpoint, write_draws, write_goal, write_run};
+use crate::run_file::{Base, write_checkpoint, write_draws, write_goal, write_run};
 use crate::{Chain, Error, Fit, Output, Result};
 
 /// How often a long run waits for the disk. A run that is shorter than this never does: it is
@@ -16,6 +16,19 @@ const SYNC_INTERVAL: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 pub(super) struct Journal(Mutex<Option<Open>>);
+
+/// What the journal holds of one chain.
+pub(super) struct Saved {
+    draws: usize,
+    base: Base,
+}
+
+impl Saved {
+    /// For a chain that has not moved since it was opened or saved.
+    pub fn all_of(chain: &Chain) -> Self {
+        Self { draws: chain.len(), base: Base::default() }
+    }
+}
 
 struct Open {
     writer: Writer,
@@ -48,11 +61,14 @@ impl Journal {
         self.with(|open| if open.published { Ok(()) } else { open.flush() })
     }
 
-    /// Saves a chain's draws past the first `from`, and then its state.
-    pub fn chain(&self, place: usize, chain: &Chain, from: usize) -> Result<()> {
+    /// Saves a chain's new draws, and then its state.
+    pub fn chain(&self, place: usize, chain: &Chain, saved: &mut Saved) -> Result<()> {
+        let from = std::mem::replace(&mut saved.draws, chain.len());
+        let state = chain.checkpoint.as_ref().filter(|_| self.lock().is_some());
+        let patch = state.and_then(|checkpoint| saved.base.patch(&checkpoint.state));
         self.append(|out| {
             write_draws(out, place, chain, from)?;
-            write_checkpoint(out, place, chain)
+            write_checkpoint(out, place, chain, patch.as_deref())
         })
     }
 
@@ -80,8 +96,12 @@ impl Journal {
         })
     }
 
+    fn lock(&self) -> MutexGuard<'_, Option<Open>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn with(&self, action: impl FnOnce(&mut Open) -> Result<()>) -> Result<()> {
-        let mut slot = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = self.lock();
         let Some(open) = slot.as_mut() else { return Ok(()) };
         action(open).map_err(|error| {
             // Nothing may follow half a record, so that the file ends in a torn tail at worst.

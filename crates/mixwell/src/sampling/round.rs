@@ -10,7 +10,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-use super::journal::Journal;
+use super::journal::{Journal, Saved};
 use super::kernel::{Kernel, Recipe};
 use super::progress::{Progress, Watcher};
 use crate::fit::Goal;
@@ -38,7 +38,7 @@ pub(super) fn run(
         chain.truncate(chain.checkpoint.as_ref().map_or(0, |checkpoint| checkpoint.draws));
         progress.draws += chain.len().min(goal.draws);
         if chain.len() < goal.draws {
-            let saved = chain.len();
+            let saved = Saved::all_of(chain);
             waiting.push_back(Runner { place, chain, kernel: None, saved, unsaved_since: None });
         }
     }
@@ -153,8 +153,7 @@ struct Runner<'a> {
     chain: &'a mut Chain,
     /// Made in the chain's first turn, so that the threads share that work too.
     kernel: Option<Box<Kernel<'a>>>,
-    /// Draws that are in the journal.
-    saved: usize,
+    saved: Saved,
     unsaved_since: Option<Instant>,
 }
 
@@ -196,8 +195,7 @@ impl<'a> Runner<'a> {
     fn save(&mut self, journal: &Journal) -> Result<()> {
         if let (Some(kernel), Some(_)) = (&self.kernel, self.unsaved_since.take()) {
             self.chain.checkpoint = Some(kernel.checkpoint(self.chain.len())?);
-            journal.chain(self.place, self.chain, self.saved)?;
-            self.saved = self.chain.len();
+            journal.chain(self.place, self.chain, &mut self.saved)?;
         }
         Ok(())
     }

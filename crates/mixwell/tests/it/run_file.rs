@@ -1,11 +1,11 @@
 //! A run's file, whole, cut, damaged and forged.
 
 use std::fs;
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 use std::path::Path;
 
 use mixwell::data::Column;
-use mixwell::records::Writer;
+use mixwell::records::{Reader, Writer};
 use mixwell::{Error, Fit, Options, Output, Sampler, Table};
 use rand::RngExt;
 
@@ -113,6 +113,34 @@ fn a_cut_in_an_extension_or_a_retuning_resumes_in_place() {
             assert!(!reopened.is_partial() && !reopened.is_torn());
         }
     }
+}
+
+#[test]
+fn a_large_state_is_saved_as_a_patch_and_resumes_exactly() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("run");
+    let sampler = || {
+        let options = Options {
+            chains: 1,
+            thin: 1000,
+            sampler: Some("met-1 -r 1".into()),
+            ..seeded(10_000)
+        };
+        Sampler::new(model("x[1:3000] ~ normal(0, 1)"), options)
+    };
+    let patched = || {
+        let reader = Reader::open(&path);
+        reader.is_ok_and(|reader| reader.records().iter().any(|record| record.tag == *b"DIFF"))
+    };
+    let stopped = sampler()
+        .save_to(Output::new(&path, false, &[]).unwrap())
+        .watch(|_| if patched() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        .run()
+        .unwrap();
+    assert_eq!(records(&fs::read(&path).unwrap()).last().unwrap().0, b"DIFF");
+    let draws = Some(stopped.draws_per_chain() + 2);
+    let resumed = Sampler::resume_file(&path).unwrap().run_to(draws).unwrap();
+    assert!(bits(&resumed) == bits(&sampler().run_to(draws).unwrap()));
 }
 
 #[test]
