@@ -9,7 +9,9 @@ mod evaluate;
 mod export;
 mod fit;
 mod merge;
+mod plot;
 mod predict;
+mod report;
 mod resume;
 mod sample;
 mod simulate;
@@ -42,6 +44,10 @@ pub enum Command {
     Compare(compare::Args),
     /// Draw data sets from a run's posterior, or from its prior
     Simulate(simulate::Args),
+    /// Draw a picture of runs, in the terminal or as SVG or PNG
+    Plot(plot::Args),
+    /// Write one HTML page about a run, with its verdict and pictures
+    Report(report::Args),
     /// Check the sampler on a model, by fitting data simulated from its prior
     Calibrate(calibrate::Args),
     /// Write a run's draws as CSV, Parquet, or Zarr for ArviZ
@@ -68,7 +74,9 @@ impl Command {
             Self::Export(args) => args.run(),
             Self::Fit(args) => args.run(),
             Self::Merge(args) => args.run(),
+            Self::Plot(args) => args.run(),
             Self::Predict(args) => args.run(),
+            Self::Report(args) => args.run(),
             Self::Resume(args) => args.run(),
             Self::Sample(args) => args.run(),
             Self::Simulate(args) => args.run(),

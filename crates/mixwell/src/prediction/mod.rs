@@ -49,7 +49,7 @@ impl<'a> Target<'a> {
         }
     }
 
-    fn name(self) -> String {
+    pub fn name(self) -> String {
         match self.observed.response {
             Response::Vector(_) => format!("{}[{}]", self.observed.name, self.element + 1),
             _ => self.observed.name.clone(),

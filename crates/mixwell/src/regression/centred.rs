@@ -40,6 +40,11 @@ impl Fit {
         Ok(Fit::from_draws(specification, None, chains))
     }
 
+    /// Whether [`centred_by_class`](Self::centred_by_class) has anything to centre.
+    pub(crate) fn has_contrasts(&self) -> bool {
+        self.contrasts().is_ok_and(|found| !found.is_empty())
+    }
+
     fn contrasts(&self) -> Result<Vec<Contrasts>> {
         let responses =
             self.model()?.observed().iter().filter_map(|observed| match &observed.response {
