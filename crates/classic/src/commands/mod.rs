@@ -11,6 +11,7 @@ mod listing;
 mod logs;
 mod mc_spec;
 mod mean;
+mod plot;
 mod series;
 mod state;
 mod tables;
@@ -36,6 +37,8 @@ pub const PROGRAMS: &[Program] = &[
     state::DIST_DISPLAY,
     tables::DIST_TBL,
     tables::DIST_PLT,
+    plot::PLOT,
+    plot::PLOT_POINTS,
     tables::DIST_HIST,
     estimates::DIST_EST,
     estimates::MC_AIS,

@@ -5,6 +5,7 @@ use mixwell_mcmc::chain_rng;
 use mixwell_model::distributions::{Distribution, Outcome};
 use mixwell_plot::kinds::{self, Curve};
 use mixwell_plot::{Figure, Kde};
+use mixwell_stats::quantiles;
 
 use super::MAX_SERIES;
 use crate::{Error, Result};
@@ -27,7 +28,7 @@ pub fn distributions(named: &[(&str, &str)], range: Option<(f64, f64)>) -> Resul
     let graph = Graph::new();
     let read = |(_, text): &(&str, &str)| mixwell_model::distribution(&graph, text);
     let laws = named.iter().map(read).collect::<Result<Vec<_>, _>>()?;
-    let (low, high) = range.unwrap_or_else(|| bulk(&laws));
+    let (low, high) = range.unwrap_or_else(|| covering(&laws));
     if !(low < high && (high - low).is_finite()) {
         return Err(Error::invalid(match range {
             Some(_) => "--range must run from a lower number to a higher, such as -10:10",
@@ -50,32 +51,65 @@ fn offset(law: &Distribution) -> f64 {
     f64::from(law.outcome() == Outcome::Class)
 }
 
-/// A range that holds nearly all of each distribution, and is even about zero if it nearly is.
-fn bulk(laws: &[Distribution]) -> (f64, f64) {
-    let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
-    for law in laws {
+/// Where a distribution lies, found from draws of it. All NaN if it is improper.
+struct Whereabouts {
+    /// Nearly all of it.
+    bulk: (f64, f64),
+    /// The central 80%.
+    middle: (f64, f64),
+}
+
+impl Whereabouts {
+    fn of(law: &Distribution) -> Self {
         let arguments: Vec<Vec<f64>> = law.arguments().iter().copied().map(numbers).collect();
         let arguments: Vec<&[f64]> = arguments.iter().map(Vec::as_slice).collect();
         let mut draws = vec![0.0; DRAWS];
         law.sampler().draw(&arguments, &mut chain_rng(0, 0), &mut draws);
-        let (from, to) = Kde::new(draws).bulk();
-        let margin = if law.outcome() == Outcome::Real { 0.03 * (to - from) } else { 0.5 };
-        (low, high) = (low.min(from + offset(law) - margin), high.max(to + offset(law) + margin));
+        let middle = quantiles(&mut draws, [0.1, 0.9]).into();
+        let (low, high) = Kde::new(draws).bulk();
+        let margin = if law.outcome() == Outcome::Real { 0.03 * (high - low) } else { 0.5 };
+        Self { bulk: (low + offset(law) - margin, high + offset(law) + margin), middle }
     }
+}
+
+/// A range that holds nearly all of each distribution, and is even about zero if it nearly is.
+fn covering(laws: &[Distribution]) -> (f64, f64) {
+    let bulks = laws.iter().map(|law| Whereabouts::of(law).bulk);
+    let (low, high) =
+        bulks.fold((f64::INFINITY, f64::NEG_INFINITY), |a, b| (a.0.min(b.0), a.1.max(b.1)));
     let reach = high.max(-low);
     if (low + high).abs() < 0.2 * reach { (-reach, reach) } else { (low, high) }
 }
 
-fn curve<'g>(graph: &'g Graph, law: &Distribution<'g>, (low, high): (f64, f64)) -> Curve {
+fn curve<'g>(graph: &'g Graph, law: &Distribution<'g>, range: (f64, f64)) -> Curve {
     let discrete = law.outcome() != Outcome::Real;
-    let step = (high - low) / (POINTS - 1) as f64;
-    let (first, step) = if discrete { (low.ceil(), step.ceil()) } else { (low, step) };
-    let places = (0..POINTS).map(|index| first + index as f64 * step);
-    let xs: Vec<f64> = places.filter(|&x| !discrete || x <= high).collect();
+    let Whereabouts { bulk, middle } = Whereabouts::of(law);
+    let grid = |(low, high): (f64, f64)| {
+        let place = move |index: usize| low + (high - low) * index as f64 / (POINTS - 1) as f64;
+        (0..POINTS).map(place).map(move |x| if discrete { x.round() + 0.0 } else { x })
+    };
+    // A narrow distribution beside a wide one needs points of its own.
+    let mut xs: Vec<f64> =
+        grid(range).chain(grid(bulk)).filter(|x| (range.0..=range.1).contains(x)).collect();
+    xs.sort_by(f64::total_cmp);
+    xs.dedup();
+    if xs.is_empty() {
+        return Curve { points: Vec::new(), discrete };
+    }
     let outcomes = graph.data(xs.iter().map(|x| x - offset(law)).collect::<Vec<_>>());
     let heights = law.allows(outcomes).select(law.log_density(outcomes).exp(), graph.scalar(0.0));
     let heights = numbers(heights.broadcast(xs.len()));
-    Curve { points: xs.into_iter().zip(heights).collect(), discrete }
+    let mut points: Vec<_> = xs.into_iter().zip(heights).collect();
+    let central =
+        points.iter().filter(|(x, _)| (middle.0..=middle.1).contains(x)).map(|point| point.1);
+    // A pole is cut short, or it would flatten all the rest.
+    let ceiling = central.reduce(f64::max).map_or(f64::INFINITY, |height| 3.0 * height);
+    points
+        .iter_mut()
+        .filter(|point| !discrete && point.1 > ceiling)
+        .for_each(|point| point.1 = f64::NAN);
+    points.retain(|point| !discrete || point.1 > 0.0);
+    Curve { points, discrete }
 }
 
 #[cfg(test)]
@@ -96,17 +130,11 @@ mod tests {
 
     #[test]
     fn counts_have_probabilities_at_whole_numbers_and_classes_count_from_one() {
-        let near = |found: Vec<(f64, f64)>, truth: [(f64, f64); 4]| {
+        let near = |found: Vec<(f64, f64)>, truth: &[(f64, f64)]| {
             assert_eq!(found.len(), truth.len());
             assert!(found.iter().zip(truth).all(|(a, b)| a.0 == b.0 && (a.1 - b.1).abs() < 1e-14));
         };
-        near(
-            points("binomial(2, 0.5)", (-0.5, 3.5)),
-            [(0., 0.25), (1., 0.5), (2., 0.25), (3., 0.)],
-        );
-        near(
-            points("categorical([0.1, 0.9])", (0.0, 3.0)),
-            [(0., 0.), (1., 0.1), (2., 0.9), (3., 0.)],
-        );
+        near(points("binomial(2, 0.5)", (-0.5, 3.5)), &[(0., 0.25), (1., 0.5), (2., 0.25)]);
+        near(points("categorical([0.1, 0.9])", (0.0, 3.0)), &[(1., 0.1), (2., 0.9)]);
     }
 }

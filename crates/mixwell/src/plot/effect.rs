@@ -22,6 +22,8 @@ const MOST_CELLS: usize = 4_000_000;
 const MOST_PREDICTORS: usize = 24;
 /// The height of the strip that a class's observations are spread over.
 const STRIP: f64 = 0.04;
+/// The depth below zero of the strips of three or more classes.
+const STRIPS: f64 = 0.12;
 
 /// One run's predictions: for each value of the predictor, a spread for each curve.
 type Spreads = Vec<Vec<Option<Spread>>>;
@@ -108,7 +110,7 @@ fn clouds(subject: &Subject, xs: &[f64]) -> Result<Vec<Vec<Point>>> {
             _ if y.is_nan() || censoring != 0.0 => {}
             0 => clouds[0].push((x, y)),
             1 => clouds[0].push((x, y + jitter)),
-            _ => clouds[y as usize].push((x, 0.6 * jitter - STRIP * (y + 1.0))),
+            _ => clouds[y as usize].push((x, 0.5 * jitter - STRIPS * (y + 1.0) / curves as f64)),
         }
     }
     Ok(clouds)

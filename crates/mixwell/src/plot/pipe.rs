@@ -10,7 +10,7 @@ use crate::{Error, Result};
 /// Series past the last of `names` are numbered, and `labels` name the axes.
 pub fn pipe(input: &str, join: Join, names: &[String], labels: (&str, &str)) -> Result<Figure> {
     let mut series: Vec<Vec<Point>> = vec![Vec::new()];
-    for (line, number) in input.trim_start_matches('\u{feff}').lines().zip(1..) {
+    for (line, number) in input.lines().zip(1..) {
         let mut words = line.split_whitespace().map(str::parse::<f64>);
         let current = series.len() - 1;
         match (words.next(), words.next(), words.next()) {

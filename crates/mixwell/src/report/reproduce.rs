@@ -2,19 +2,15 @@
 
 use maud::{Markup, html};
 
+use crate::text::shell_word;
 use crate::{Fit, Options};
-
-/// `text` as one word of a shell command.
-fn word(text: &str) -> String {
-    shlex::try_quote(&text.replace('\0', "")).unwrap_or_default().into_owned()
-}
 
 /// The `sample` command for `chains` of the run, which share a seed and have consecutive streams.
 fn sample(fit: &Fit, seed: u64, first_chain: usize, chains: usize, out: &str) -> String {
     let (specification, usual) = (fit.specification(), Options::default());
     let Options { draws, warmup, thin, sampler, target_accept, init, .. } = fit.options();
     let mut words = vec!["mixwell sample model.mw".to_owned()];
-    words.extend(fit.table().map(|table| word(table.source())));
+    words.extend(fit.table().map(|table| shell_word(table.source())));
     let unless = |value: usize, usual: usize| (value != usual).then(|| value.to_string());
     let options = [
         ("--seed", Some(seed.to_string())),
@@ -23,9 +19,9 @@ fn sample(fit: &Fit, seed: u64, first_chain: usize, chains: usize, out: &str) ->
         ("--draws", draws.map(|draws| draws.to_string())),
         ("--warmup", warmup.map(|warmup| warmup.to_string())),
         ("--thin", unless(*thin, usual.thin)),
-        ("--sampler", sampler.as_deref().map(word)),
+        ("--sampler", sampler.as_deref().map(shell_word)),
         ("--target-accept", target_accept.map(|rate| rate.to_string())),
-        ("--init", init.as_deref().map(word)),
+        ("--init", init.as_deref().map(shell_word)),
     ];
     words
         .extend(options.into_iter().filter_map(|(name, value)| Some(format!("{name} {}", value?))));
@@ -58,7 +54,7 @@ fn commands(fit: &Fit) -> Vec<String> {
 
 pub(super) fn recipe(fit: &Fit) -> Markup {
     let version = env!("CARGO_PKG_VERSION");
-    if fit.note("classic").is_some() {
+    if fit.is_classic() {
         let Options { seed, sampler, .. } = fit.options();
         return html! {
             p { "This is a log of the classic commands. Give " code { "dist-spec" } " the formulas above, and "

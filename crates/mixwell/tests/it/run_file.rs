@@ -120,12 +120,8 @@ fn a_large_state_is_saved_as_a_patch_and_resumes_exactly() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("run");
     let sampler = || {
-        let options = Options {
-            chains: 1,
-            thin: 1000,
-            sampler: Some("met-1 -r 1".into()),
-            ..seeded(10_000)
-        };
+        let options =
+            Options { chains: 1, thin: 1000, sampler: Some("met-1 -r 1".into()), ..seeded(10_000) };
         Sampler::new(model("x[1:3000] ~ normal(0, 1)"), options)
     };
     let patched = || {

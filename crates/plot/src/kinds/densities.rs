@@ -74,22 +74,15 @@ pub struct Curve {
 /// Several distributions on one pair of axes.
 pub fn distributions(names: &[String], curves: &[Curve]) -> Figure {
     let mut marks = Vec::new();
-    let mut top: f64 = 0.0;
+
     for (series, Curve { points, discrete }) in curves.iter().enumerate() {
         let colour = Colour::of_series(series);
-        let mut heights: Vec<f64> = points.iter().map(|p| p.1).filter(|y| y.is_finite()).collect();
-        heights.sort_by(|a, b| b.total_cmp(a));
-        let highest = heights.first().copied().unwrap_or(0.0);
         if *discrete {
-            top = top.max(highest);
             marks.push(Mark::Line(points.clone(), Pen::solid(colour, 0.8)));
             if points.len() <= 80 {
                 marks.push(Mark::Markers(points.clone(), colour, Shape::of_series(series)));
             }
         } else {
-            // A density with a pole runs off the top, rather than flattening all the rest.
-            let typical = heights.get(heights.len() / 50).filter(|&&height| height > 0.0);
-            top = top.max(typical.map_or(highest, |height| highest.min(3.0 * height)));
             marks.push(Mark::Line(points.clone(), Pen::of_series(series)));
         }
     }
@@ -103,6 +96,6 @@ pub fn distributions(names: &[String], curves: &[Curve]) -> Figure {
         _ => curve_swatch(series),
     };
     let title = if let [name] = names { name } else { "" };
-    let panel = Panel::new(title, x, Axis::between(y, (0.0, 1.06 * top)), marks);
+    let panel = Panel::new(title, x, Axis::from_zero(y), marks);
     Figure::grid("Distributions", vec![panel]).with_legend(keys(names, swatch))
 }

@@ -26,7 +26,8 @@ pub enum Course {
     Curves {
         /// A curve and its band for each series.
         bands: Vec<Band>,
-        /// The observations: one cloud in grey, or a cloud for each series in its colour.
+        /// The observations: one cloud in grey, or, if the curves are probabilities of
+        /// classes, a cloud for each in its colour, just below zero.
         observed: Vec<Vec<Point>>,
     },
     /// At each level of a factor.
@@ -44,7 +45,13 @@ pub fn effect(names: &[String], facets: &[Facet<Effect>]) -> Figure {
         let Effect { predictor, response, course } = data;
         match course {
             Course::Curves { bands, observed } => {
-                let (x, y) = (Axis::numbers(predictor), Axis::numbers(response));
+                // Probabilities keep their whole scale, with room for the classes' strips.
+                let y = if observed.len() > 1 {
+                    Axis::between(response, (-0.16, 1.03))
+                } else {
+                    Axis::numbers(response)
+                };
+                let x = Axis::numbers(predictor);
                 Panel::new(title, x, y, curves(bands, observed))
             }
             Course::Levels { table, observed } => {
