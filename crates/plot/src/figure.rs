@@ -115,10 +115,10 @@ impl Figure {
     pub fn svg_parts(&self, width: f64) -> SvgParts {
         let height =
             self.panel_size.1.min(width * self.panel_size.1 / self.panel_size.0 + 40.0).round();
-        let panels = self.panels.iter().flatten();
+
         SvgParts {
             legend: self.legend.iter().map(|key| svg(&paint::lone_key(key))).collect(),
-            panels: panels.map(|panel| svg(&paint::lone_panel(panel, (width, height)))).collect(),
+            panels: paint::lone_panels(self, (width, height)).iter().map(svg).collect(),
         }
     }
 

@@ -1,7 +1,9 @@
 //! The `mixwell` program, run as people run it.
 
 mod docs;
+mod plot;
 mod regression;
+mod report;
 mod sample;
 mod stopping;
 mod support;

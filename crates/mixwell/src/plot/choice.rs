@@ -142,7 +142,14 @@ pub(super) fn choose(
                 *turn
             });
             order[..most].sort_unstable();
-            (order, "that are most clearly away from zero, from each variable in turn")
+            (
+                order,
+                if turns.len() > 1 {
+                    "that are clearest of zero, from each variable in turn"
+                } else {
+                    "that are clearest of zero"
+                },
+            )
         }
     };
     order.truncate(most);

@@ -25,6 +25,10 @@ const STRIP: f64 = 0.04;
 /// The depth below zero of the strips of three or more classes.
 const STRIPS: f64 = 0.12;
 
+const BAND: &str = "The expected value, with its 90% interval.";
+const AVERAGING: &str = "One predictor is varied while the others keep each row's own values, and \
+                         the rows are averaged; among the points, the others vary with it.";
+
 /// One run's predictions: for each value of the predictor, a spread for each curve.
 type Spreads = Vec<Vec<Option<Spread>>>;
 
@@ -43,7 +47,7 @@ fn drawn_classes(subject: &Subject) -> Result<Vec<(usize, String)>> {
 
 /// The spread of the mean of each `group` of consecutive rows of `table`, or of the rows in use.
 fn averages(subject: &Subject, table: Option<&crate::Table>, group: usize) -> Result<Spreads> {
-    let predictor = table.map_or(subject.predictor(), |own| subject.predictor_of(Some(own)));
+    let predictor = table.map_or(subject.predictor(), |own| subject.predictor_of(own));
     let predictor = predictor.draws(Some(DRAWS));
     let (target, draws) = (predictor.target()?, predictor.draw_count());
     let classes = drawn_classes(subject)?;
@@ -194,12 +198,8 @@ pub(super) fn effect(runs: &[Run], request: &Request) -> Result<Figure> {
     let mut notes = Vec::new();
     if subjects.iter().all(Subject::has_separate_rows) && !first.predictors()?.is_empty() {
         let (chosen, left_out) = predictors::choose(first, &request.variables)?;
-        let averaged = if first.predictors()?.len() > 1 {
-            ", averaged over the data's other columns"
-        } else {
-            ""
-        };
-        notes.extend([format!("The expected value{averaged}, with its 90% interval."), left_out]);
+        notes.extend([BAND.into(), left_out]);
+        notes.extend((first.predictors()?.len() > 1).then(|| AVERAGING.into()));
         for name in &chosen {
             let sweep = Sweep::new(first, name)?;
             add(name, &|subjects| along(subjects, first, &sweep))?;

@@ -53,12 +53,12 @@ impl<'a> Subject<'a> {
 
     /// Predicts the rows in use.
     pub fn predictor(&self) -> Predictor<'_> {
-        self.predictor_of(self.some.as_ref())
+        Predictor::of_fitted(self.fit, self.some.as_ref()).response(self.response)
     }
 
     /// Predicts other rows.
-    pub fn predictor_of<'t>(&'t self, table: Option<&'t Table>) -> Predictor<'t> {
-        Predictor::new(self.fit, table).response(self.response)
+    pub fn predictor_of<'t>(&'t self, table: &'t Table) -> Predictor<'t> {
+        Predictor::new(self.fit, Some(table)).response(self.response)
     }
 
     /// For each row in use: its value, which is NaN if it has none, and 1 if that is only a lower

@@ -78,7 +78,7 @@ impl Predictor<'_> {
     /// Scores the predictions. Leave-one-out figures come from Pareto-smoothed importance sampling.
     pub fn evaluate(&self) -> Result<Evaluation> {
         let target = self.target()?;
-        let names: &[_] = match self.new {
+        let names: &[_] = match self.new.filter(|_| !self.fitted) {
             Some(_) => &["new"],
             None if self.fit.specification().prior_only => &["prior"],
             None => &["in_sample", "loo"],

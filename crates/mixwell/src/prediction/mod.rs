@@ -26,6 +26,8 @@ use crate::{Error, Fit, Result, Table};
 pub struct Predictor<'a> {
     fit: &'a Fit,
     new: Option<&'a Table>,
+    /// Whether `new` is only some of the fitted rows, so that they can be left out.
+    fitted: bool,
     response: Option<&'a str>,
     seed: u64,
     /// Every draw is used if this is `None`.
@@ -68,7 +70,19 @@ impl<'a> Target<'a> {
 impl<'a> Predictor<'a> {
     /// For the rows of `new`, or else the rows that `fit` was fitted to.
     pub fn new(fit: &'a Fit, new: Option<&'a Table>) -> Self {
-        Self { fit, new, response: None, seed: fit.options().seed.unwrap_or(0), most_draws: None }
+        Self {
+            fit,
+            new,
+            fitted: false,
+            response: None,
+            seed: fit.options().seed.unwrap_or(0),
+            most_draws: None,
+        }
+    }
+
+    /// For `rows`, which are some of those that `fit` was fitted to, or else for all of them.
+    pub(crate) fn of_fitted(fit: &'a Fit, rows: Option<&'a Table>) -> Self {
+        Self { fitted: true, ..Self::new(fit, rows) }
     }
 
     /// Chooses what to predict, in a model that observes more than one thing.

@@ -64,6 +64,9 @@ fn prose(text: &str) -> Markup {
 fn verdict(fit: &Fit) -> Markup {
     let verdict = fit.verdict();
     let text = verdict.to_string();
+    // The headline has a place of its own, so the finding starts the sentence.
+    let mut text = text.split_once(": ").map_or(text.as_str(), |(_, finding)| finding).to_owned();
+    text.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
     let (class, sign, headline) = match verdict.converged() {
         true => ("pass", "✓", "Converged"),
         false => ("fail", "✗", "Not converged"),
@@ -86,7 +89,7 @@ fn verdict(fit: &Fit) -> Markup {
         div .verdict.(class) {
             h2 { span aria-hidden="true" { (sign) " " } (headline) }
             @for line in text.lines() {
-                p { (prose(line.strip_prefix(headline).and_then(|rest| rest.strip_prefix(": ")).unwrap_or(line))) }
+                p { (prose(line)) }
             }
             @if !verdict.converged() { p { "Do not rely on the estimates below." } }
             @if fit.specification().prior_only { p { "These are draws from the prior: the observations were left out." } }

@@ -1,16 +1,24 @@
 //! The commands that make a run again.
 
+use std::path::Path;
+
 use maud::{Markup, html};
 
 use crate::text::shell_word;
-use crate::{Fit, Options};
+use crate::{Fit, Options, Table};
+
+/// The name of the data's file. Its folder is nothing to a reader, and may say who the author is.
+fn file_name(table: &Table) -> String {
+    let name = Path::new(table.source()).file_name().unwrap_or_default().to_string_lossy();
+    if name.contains('.') && !name.starts_with('-') { name.into() } else { "data.csv".into() }
+}
 
 /// The `sample` command for `chains` of the run, which share a seed and have consecutive streams.
 fn sample(fit: &Fit, seed: u64, first_chain: usize, chains: usize, out: &str) -> String {
     let (specification, usual) = (fit.specification(), Options::default());
     let Options { draws, warmup, thin, sampler, target_accept, init, .. } = fit.options();
     let mut words = vec!["mixwell sample model.mw".to_owned()];
-    words.extend(fit.table().map(|table| shell_word(table.source())));
+    words.extend(fit.table().map(|table| shell_word(&file_name(table))));
     let unless = |value: usize, usual: usize| (value != usual).then(|| value.to_string());
     let options = [
         ("--seed", Some(seed.to_string())),
@@ -71,7 +79,7 @@ pub(super) fn recipe(fit: &Fit) -> Markup {
         p { "Save the model above as " code { "model.mw" } ", and run:" }
         pre #commands { (commands(fit).join("\n")) }
         @if let Some(table) = fit.table() {
-            p { "The data are " (table.rows()) " rows of " code { (table.source()) } ". The run file holds the "
+            p { "The data are " (table.rows()) " rows of " code { (file_name(table)) } ". The run file holds the "
                 (table.columns().len()) " columns that the model uses; this page holds only what its pictures show." }
         }
         p.aside { "This page was made by mixwell " (version) ". One version on one instruction set gives the \

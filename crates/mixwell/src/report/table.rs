@@ -19,6 +19,7 @@ pub(super) fn estimates(fit: &Fit) -> Markup {
     let mut order = if natural { (0..count).collect() } else { worst_mixing_first(fit) };
     order.truncate(MOST_ROWS);
     let (shown, folded) = order.split_at(if count <= LONGEST_WHOLE { count } else { SHOWN });
+    let main = if folded.is_empty() { Vec::new() } else { main_columns(fit) };
     let rows = |columns: &[usize]| table("Estimates", &fit.summary_of(columns));
     html! {
         p.aside {
@@ -32,8 +33,18 @@ pub(super) fn estimates(fit: &Fit) -> Markup {
             details { summary { "The next " (folded.len()) " of " (count) " rows" } (rows(folded)) }
         }
         @if count > MOST_ROWS { p.aside { code { "mixwell summary" } " prints every row." } }
+        @if !main.is_empty() { h3 { "The main quantities" } (rows(&main)) }
         @if let Some(operators) = fit.operators() { h3 { "The sampler's operators" } (table("Operators", &operators)) }
     }
+}
+
+/// What a reader of a large model looks for: a formula's coefficients, or else the short variables.
+fn main_columns(fit: &Fit) -> Vec<usize> {
+    let headline = fit.headline();
+    let short =
+        fit.layout().map(|(_, columns)| columns).filter(|columns| columns.len() <= LONGEST_WHOLE);
+    let leads = |column: &usize| headline.as_ref().is_none_or(|own| own.contains(column));
+    short.flatten().filter(leads).take(2 * LONGEST_WHOLE).collect()
 }
 
 fn fails(name: &str, values: &Values, row: usize) -> bool {

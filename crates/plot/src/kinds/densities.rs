@@ -23,6 +23,7 @@ pub fn density(names: &[String], variables: &[Facet<Vec<Marginal>>]) -> Figure {
         let colour = if alone { GREY } else { Colour::of_series(series) };
         Pen { colour, width: 1.0, dashed: true }
     };
+    let mut some_flat = false;
     let panel = |variable: &Facet<Vec<Marginal>>| {
         let bulks = variable.data.iter().map(|marginal| marginal.posterior.bulk());
         let window = Extent::of(bulks.flat_map(|(low, high)| [low, high])).padded(0.15);
@@ -46,13 +47,20 @@ pub fn density(names: &[String], variables: &[Facet<Vec<Marginal>>]) -> Figure {
             marks.push(Mark::Line(curve, Pen::solid(colour, 1.8)));
             marks.extend(posterior.constant().map(Mark::Upright));
         }
+        some_flat |= !behind.is_empty() && peaks.1 < 0.03 * peaks.0;
         behind.append(&mut marks);
         // A spike in the prior must not flatten the posterior.
         let top = 1.06 * peaks.1.clamp(peaks.0, 2.0 * peaks.0);
         let y = Axis::between("density", (0.0, if top > 0.0 { top } else { 1.0 }));
         Panel::new(&variable.title, Axis::between("value", window), y, behind)
     };
-    let figure = Figure::grid("Posterior densities", variables.iter().map(panel).collect())
+    let panels = variables.iter().map(panel).collect();
+    let figure = Figure::grid("Posterior densities", panels)
+        .with_note(if some_flat {
+            "A prior with little mass in view lies along the axis."
+        } else {
+            ""
+        })
         .with_legend(keys(names, super::solid_swatch));
     if variables.iter().flat_map(|variable| &variable.data).all(|m| m.prior.is_none()) {
         return figure;

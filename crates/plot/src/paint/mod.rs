@@ -68,12 +68,18 @@ pub(crate) fn figure(figure: &Figure, medium: Medium) -> Scene {
     canvas.finish(width, (top + margin).max(LINE))
 }
 
-/// One panel with nothing around it.
-pub(crate) fn lone_panel(panel: &Panel, size: (f64, f64)) -> Scene {
-    let mut canvas = Canvas::new(Medium::Svg);
-    let frame = Frame::new(&canvas, panel, size);
-    frame.draw(&mut canvas, (0.0, 0.0), frame.left_margin());
-    canvas.finish(size.0, frame.height())
+/// Each panel with nothing around it, and all with their axes in line.
+pub(crate) fn lone_panels(figure: &Figure, size: (f64, f64)) -> Vec<Scene> {
+    let blank = || Canvas::new(Medium::Svg);
+    let frames: Vec<Frame> =
+        figure.panels.iter().flatten().map(|panel| Frame::new(&blank(), panel, size)).collect();
+    let left = frames.iter().map(Frame::left_margin).fold(0.0, f64::max);
+    let draw = |frame: &Frame| {
+        let mut canvas = blank();
+        frame.draw(&mut canvas, (0.0, 0.0), left);
+        canvas.finish(size.0, frame.height())
+    };
+    frames.iter().map(draw).collect()
 }
 
 /// One entry of a legend with nothing around it.
