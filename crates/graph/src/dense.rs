@@ -32,6 +32,11 @@ impl Expr<'_> {
         self.solve(b, n, false)
     }
 
+    /// The same with the transpose of `L`.
+    pub fn solve_transposed(self, b: Self, n: usize) -> Self {
+        self.solve(b, n, true)
+    }
+
     pub(crate) fn solve(self, b: Self, n: usize, transposed: bool) -> Self {
         assert!(self.len() == n * n && b.len().is_multiple_of(n), "shapes of a solve");
         self.graph().push(Op::Solve { n, transposed }, &[self, b], b.len())

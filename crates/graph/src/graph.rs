@@ -55,6 +55,11 @@ impl Graph {
         self.push(Op::Knob { offset }, &[], len)
     }
 
+    /// The whole input vector so far.
+    pub fn inputs(&self) -> Expr<'_> {
+        self.push(Op::Input { offset: 0 }, &[], self.inputs.get())
+    }
+
     /// The length of the input vector so far.
     pub fn input_len(&self) -> usize {
         self.inputs.get()
@@ -158,6 +163,17 @@ impl Graph {
             new.insert(old.id(), replacement);
         }
         outputs.iter().map(|output| new[&output.id()]).collect()
+    }
+
+    /// `outputs` with the second of each pair in place of the first.
+    pub fn substitute<'g>(
+        &'g self,
+        outputs: &[Expr<'g>],
+        pairs: &[(Expr<'g>, Expr<'g>)],
+    ) -> Vec<Expr<'g>> {
+        self.rewrite(outputs, |old, _| {
+            pairs.iter().find(|pair| pair.0.id() == old.id()).map(|pair| pair.1)
+        })
     }
 
     /// Adds a node by way of its operation's simplifications.

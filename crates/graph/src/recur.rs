@@ -60,8 +60,10 @@ impl Graph {
         }
         let head = self.head(len, order);
         let given = |expr: Expr<'g>, values: &[Expr<'g>]| {
-            let position = |old: Expr| lags.iter().position(|lag| lag.id() == old.id());
-            self.rewrite(&[expr], |old, _| position(old).map(|k| values[k]))[0]
+            self.substitute(
+                &[expr],
+                &lags.iter().copied().zip(values.iter().copied()).collect::<Vec<_>>(),
+            )[0]
         };
         let slopes = self.derivatives(next.sum(), &lags);
         let scan = |offset: Expr<'g>, slopes: Vec<Expr<'g>>| {

@@ -1,5 +1,7 @@
 //! The seam between a model and a sampler.
 
+use crate::ChainRng;
+
 /// A log density on unconstrained space, up to a constant that never changes.
 ///
 /// Both evaluations return minus infinity to reject a point, and never NaN.
@@ -26,6 +28,12 @@ pub trait LogDensity {
     /// the whole density to that power.
     fn temper(&mut self, _beta: f64) -> bool {
         false
+    }
+
+    /// A random start, for [`impose`](Self::impose), from a density that is known to have minor
+    /// modes. The search for the main one then tries more starts.
+    fn guess(&mut self, _rng: &mut ChainRng) -> Option<Vec<Option<f64>>> {
+        None
     }
 
     /// Lets the density choose better coordinates in the light of `points`, which it rewrites to

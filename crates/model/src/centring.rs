@@ -11,72 +11,92 @@ use mixwell_graph::{Expr, NodeId};
 
 /// A parameter with a location-scale prior, in terms of the coordinates that are sampled.
 #[derive(Clone, Copy, Debug)]
-pub struct Located<'g> {
-    /// The parameter itself.
+pub(crate) struct Located<'g> {
     pub value: Expr<'g>,
     /// `(value - location) / scale`, free of cancellation.
     pub standard: Expr<'g>,
-    /// For each element, the log derivative of `standard` in its coordinate.
+    /// For each element, a share of the log Jacobian of `standard` in the coordinates.
     pub log_jacobian: Expr<'g>,
-    /// What warm-up needs to tune it.
     pub site: Site,
 }
 
-/// The nodes of a [`Located`] parameter that warm-up reads and sets.
+/// The nodes of a centred parameter that warm-up reads and sets.
 #[derive(Clone, Copy, Debug)]
 pub struct Site {
     /// The coordinates: inputs, taken whole, sliced or gathered.
     pub coordinates: NodeId,
-    /// Knobs: the precision of each element, then the pull of each.
+    /// Knobs: the precision of each element, then the pull of each, then a wanted value for each.
     pub knobs: NodeId,
-    /// The prior's location.
-    pub location: NodeId,
-    /// The prior's scale.
-    pub scale: NodeId,
-    /// The standard score under the prior.
-    pub standard: NodeId,
-    /// The parameter itself.
+    /// The pulls alone, if they should follow the model's other parameters. A jointly placed vector
+    /// needs that: its factor would twist any common shift, as against an intercept, out of shape.
+    pub led_pull: Option<NodeId>,
+    /// The parameter itself, [marked](Expr::mark).
     pub value: NodeId,
+    /// The coordinates that would give the wanted values.
+    pub inverse: NodeId,
+    /// Roughly the standard deviation of each element, given the rest of the model.
+    pub width: NodeId,
 }
 
-/// What the rest of the model says about one element.
-#[derive(Clone, Copy, Debug)]
-pub struct Evidence {
-    /// Minus the second derivative of its log density.
-    pub precision: f64,
-    /// The first derivative, extrapolated to zero.
-    pub pull: f64,
+struct Knobs<'g> {
+    all: Expr<'g>,
+    precision: Expr<'g>,
+    pull: Expr<'g>,
+    wanted: Expr<'g>,
 }
 
-impl Evidence {
-    /// How far the standard score moves for each unit of the coordinate.
-    pub fn shrink(self, scale: f64) -> f64 {
-        (1.0 + self.precision * scale * scale).sqrt().recip()
+impl<'g> Knobs<'g> {
+    fn new(coordinates: Expr<'g>) -> Self {
+        let len = coordinates.len();
+        let all = coordinates.graph().knob(3 * len);
+        let [precision, pull, wanted] = [0, 1, 2].map(|i| all.slice(i * len, len));
+        Self { all, precision, pull, wanted }
     }
 
-    /// The coordinate that gives a standard score: the inverse of [`locate`].
-    pub fn coordinate(self, location: f64, scale: f64, standard: f64) -> f64 {
-        let shrink = self.shrink(scale);
-        standard / shrink - shrink * scale * (self.pull - self.precision * location)
+    fn site(&self, coordinates: Expr, value: Expr, inverse: Expr, width: Expr) -> Site {
+        let [coordinates, knobs, value, inverse, width] =
+            [coordinates, self.all, value, inverse, width].map(Expr::id);
+        Site { coordinates, knobs, led_pull: None, value, inverse, width }
     }
 }
 
-/// Places a parameter whose prior has the given location and scale.
-pub fn locate<'g>(coordinates: Expr<'g>, location: Expr<'g>, scale: Expr<'g>) -> Located<'g> {
-    let len = coordinates.len();
-    let knobs = coordinates.graph().knob(2 * len);
-    let (precision, pull) = (knobs.slice(0, len), knobs.slice(len, len));
-    let gain = 1.0 + precision * scale.square();
+/// Places elements whose priors are independent, with the given locations and scales.
+pub(crate) fn locate<'g>(
+    coordinates: Expr<'g>,
+    location: Expr<'g>,
+    scale: Expr<'g>,
+) -> Located<'g> {
+    let knobs = Knobs::new(coordinates);
+    let gain = 1.0 + knobs.precision * scale.square();
     let shrink = gain.sqrt().recip();
-    let standard = shrink * (coordinates + shrink * scale * (pull - precision * location));
+    let offset = shrink * scale * (knobs.pull - knobs.precision * location);
+    let standard = shrink * (coordinates + offset);
     let value = (location + scale * standard).mark();
-    let site = Site {
-        coordinates: coordinates.id(),
-        knobs: knobs.id(),
-        location: location.id(),
-        scale: scale.id(),
-        standard: standard.id(),
-        value: value.id(),
-    };
+    let inverse = (knobs.wanted - location) / scale / shrink - offset;
+    let site = knobs.site(coordinates, value, inverse, scale * shrink);
     Located { value, standard, log_jacobian: -0.5 * gain.ln(), site }
+}
+
+/// Places one vector whose prior has the given mean and lower Cholesky factor. It is [`locate`] in
+/// matrices, so it allows for all the correlations, at the cost of a second factorisation.
+pub(crate) fn locate_jointly<'g>(
+    coordinates: Expr<'g>,
+    mean: Expr<'g>,
+    factor: Expr<'g>,
+) -> Located<'g> {
+    let (graph, n, knobs) = (coordinates.graph(), coordinates.len(), Knobs::new(coordinates));
+    let rows: Vec<u32> = (0..n * n).map(|i| (i / n) as u32).collect();
+    let diagonal: Vec<u32> = (0..n).map(|i| (i * (n + 1)) as u32).collect();
+    let identity = graph.scalar(1.0).scatter(&diagonal, n * n);
+
+    let weighted = factor * knobs.precision.gather(&rows);
+    let gain = (identity + factor.transpose(n, n).matmul(weighted, n, n, n)).cholesky(n);
+    let offset = gain.solve_lower((knobs.pull - knobs.precision * mean).matmul(factor, 1, n, n), n);
+    let standard = gain.solve_transposed(coordinates + offset, n);
+    let value = (mean + factor.matmul(standard, n, n, 1)).mark();
+    let inverse = factor.solve_lower(knobs.wanted - mean, n).matmul(gain, 1, n, n) - offset;
+    let width = (knobs.precision + factor.square().scatter(&rows, n).recip()).sqrt().recip();
+    let site =
+        Site { led_pull: Some(knobs.pull.id()), ..knobs.site(coordinates, value, inverse, width) };
+    Located { value, standard, log_jacobian: -gain.gather(&diagonal).ln(), site }
 }

@@ -103,6 +103,11 @@ impl Evaluator {
         }
     }
 
+    /// The values of all the outputs in the last run.
+    pub fn outputs(&self) -> impl Iterator<Item = &[f64]> {
+        self.outputs.iter().map(Address::read)
+    }
+
     /// The values of an output in the last run.
     #[inline]
     pub fn output(&self, position: usize) -> &[f64] {

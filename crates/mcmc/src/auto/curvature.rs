@@ -28,7 +28,9 @@ pub(super) fn equilibrate(
     let dim = x.len();
     let (mut base, mut gradient, mut moved) = (vec![0.0; dim], vec![0.0; dim], vec![0.0; dim]);
     target.value_and_gradient(x, &mut base);
-    for _ in 0..12 {
+    // Between a plain and a wall the scale overshoots both ways, so each reversal halves its reach.
+    let mut moves = vec![(0.0f64, TRUST.ln()); dim];
+    for _ in 0..16 {
         // One coordinate at a time is exact; random steps take fewer gradients in many dimensions.
         let probes = dim.min(8);
         let (mut squares, mut used) = (vec![0.0; dim], 0.0);
@@ -56,16 +58,16 @@ pub(super) fn equilibrate(
             }
         }
         let mut worst: f64 = 0.0;
-        for (scale, square) in scale.iter_mut().zip(squares) {
-            let factor = if used > 0.0 {
-                (square / used).powf(-0.25).clamp(1.0 / TRUST, TRUST / 3.0)
-            } else {
-                0.1
-            };
-            *scale = (*scale * factor).clamp(1e-100, 1e100);
-            worst = worst.max(factor.ln().abs());
+        for ((scale, square), (last, reach)) in scale.iter_mut().zip(squares).zip(&mut moves) {
+            let wanted = if used > 0.0 { -0.25 * (square / used).ln() } else { -2.0 };
+            if wanted * *last < 0.0 && last.abs() > 1.0 {
+                *reach = 0.5 * last.abs();
+            }
+            *last = wanted.clamp(-*reach, *reach);
+            *scale = (*scale * last.exp()).clamp(1e-100, 1e100);
+            worst = worst.max(last.abs());
         }
-        if worst < 1.0 {
+        if worst < 0.8 {
             return;
         }
     }

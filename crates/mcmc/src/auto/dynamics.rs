@@ -7,10 +7,12 @@ use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 
 use super::metric::{Metric, Scratch};
+use super::warp::Warp;
 use crate::{ChainRng, LogDensity};
 
 /// A step whose energy changes by more than this is taken again in smaller pieces.
 const REFINE_ABOVE: f64 = 3.0;
+const MAX_HALVINGS: u32 = 7;
 
 /// An energy this far above the start's is a divergence, as in Stan.
 pub(super) const DIVERGENCE: f64 = 1000.0;
@@ -20,7 +22,9 @@ pub(super) const DIVERGENCE: f64 = 1000.0;
 pub(super) struct Phase {
     pub y: Padded,
     pub gradient: Padded,
+    /// With the Jacobian of any warp, which is also kept apart.
     pub log_density: f64,
+    pub log_jacobian: f64,
     pub momentum: Padded,
     /// Infinite if the point is rejected.
     pub energy: f64,
@@ -29,7 +33,7 @@ pub(super) struct Phase {
 impl Phase {
     pub fn zeros(dim: usize) -> Self {
         let zeros = || Padded::zeros(dim);
-        Self { y: zeros(), gradient: zeros(), log_density: 0.0, momentum: zeros(), energy: 0.0 }
+        Self { y: zeros(), gradient: zeros(), momentum: zeros(), ..Self::default() }
     }
 
     /// Draws a new momentum.
@@ -49,6 +53,8 @@ pub(super) struct Workspace {
     x: Padded,
     gradient: Padded,
     pub scratch: Scratch,
+    /// What a warp gave at the last point.
+    curves: [Padded; 3],
     spare: [Phase; 2],
 }
 
@@ -59,6 +65,7 @@ impl Workspace {
             x: Padded::zeros(dim),
             gradient: Padded::zeros(dim),
             scratch: Scratch::new(dim),
+            curves: [(); 3].map(|()| Padded::zeros(dim)),
             spare,
         }
     }
@@ -85,10 +92,20 @@ impl Integrator {
     }
 
     /// Exact for a standard normal, whose motion is a rotation; the kicks carry only what is left of
-    /// the force (Shahbaba et al. 2014, "Split Hamiltonian Monte Carlo"). Steps that go wrong are halved.
+    /// the force (Shahbaba et al. 2014, "Split Hamiltonian Monte Carlo"). In a long tail it does
+    /// much worse than leapfrog.
     pub fn split(step: f64) -> Self {
         let (sin, cos) = step.sin_cos();
-        Self { step, stiffness: 1.0, halvings: 7, cos, sin }
+        Self { step, stiffness: 1.0, halvings: 0, cos, sin }
+    }
+
+    /// The same method, but a step that goes wrong is halved.
+    pub fn refining(self) -> Self {
+        Self { halvings: MAX_HALVINGS, ..self }
+    }
+
+    fn with_step(self, step: f64) -> Self {
+        if self.stiffness == 0.0 { Self::leapfrog(step) } else { Self::split(step) }
     }
 
     pub fn size(self) -> f64 {
@@ -132,18 +149,43 @@ impl<'a> Whitened<'a> {
         Self { target, metric, work, evaluations: 0 }
     }
 
+    /// Puts the target's own coordinates for `y` in the workspace.
     #[inline(always)]
-    fn evaluate_inline(&mut self, at: &mut Phase) {
-        let Workspace { x, gradient, scratch, .. } = self.work;
+    fn locate<S: Simd>(&mut self, simd: S, y: &Padded) {
+        let Workspace { x, scratch, curves, .. } = self.work;
+        let mut v = y;
+        if let Some(warp) = &self.metric.warp {
+            warp.apply(simd, y, curves);
+            v = &curves[0];
+        }
+        self.metric.position(v, x, scratch);
+    }
+
+    #[inline(always)]
+    fn evaluate_on<S: Simd>(&mut self, simd: S, at: &mut Phase) {
         self.evaluations += 1;
-        self.metric.position(&at.y, x, scratch);
-        at.log_density = self.target.value_and_gradient(x, gradient);
+        self.locate(simd, &at.y);
+        let Workspace { x, gradient, scratch, curves, .. } = self.work;
+        let log_density = self.target.value_and_gradient(x, gradient);
         self.metric.whiten_gradient(gradient, &mut at.gradient, scratch);
+        at.log_jacobian = match self.metric.warp {
+            Some(_) => Warp::pull_back(simd, curves, &mut at.gradient),
+            None => 0.0,
+        };
+        at.log_density = log_density + at.log_jacobian;
+    }
+
+    /// The state at `x`, if it has a density.
+    pub fn enter(&mut self, x: &[f64]) -> Option<Phase> {
+        let mut state =
+            Phase { y: self.metric.whiten(x, &mut self.work.scratch), ..Phase::zeros(x.len()) };
+        self.metric.warp.iter().for_each(|warp| warp.invert(&mut state.y));
+        self.evaluate(&mut state).then_some(state)
     }
 
     /// Fills in the log density and gradient at `at.y`. Returns whether both are finite.
     pub fn evaluate(&mut self, at: &mut Phase) -> bool {
-        self.evaluate_inline(at);
+        dispatch!(Isa::chosen(), simd => self.evaluate_on(simd, at));
         let is_finite = at.log_density.is_finite() && at.gradient.dot(&at.gradient).is_finite();
         if !is_finite {
             self.clear(at);
@@ -161,7 +203,7 @@ impl<'a> Whitened<'a> {
 
     /// The target's own coordinates for `y`.
     pub fn position(&mut self, y: &Padded) -> &[f64] {
-        self.metric.position(y, &mut self.work.x, &mut self.work.scratch);
+        dispatch!(Isa::chosen(), simd => self.locate(simd, y));
         &self.work.x
     }
 
@@ -176,7 +218,7 @@ impl<'a> Whitened<'a> {
                 new_y.store(p.mul_add(by.sin, y * by.cos));
                 new_p.store(y.mul_add(-by.stiffness * by.sin, p * by.cos));
             }
-            self.evaluate_inline(to);
+            self.evaluate_on(simd, to);
             for ((y, gradient), p) in to.y.packs().iter().zip(to.gradient.packs()).zip(to.momentum.packs_mut()) {
                 p.store(y.load(simd).mul_add(by.stiffness, gradient.load(simd)).mul_add(half, p.load(simd)));
             }
@@ -197,7 +239,7 @@ impl<'a> Whitened<'a> {
         to: &mut Phase,
         spare: &mut Phase,
     ) -> bool {
-        let piece = Integrator::split(by.step / f64::from(1 << halvings));
+        let piece = by.with_step(by.step / f64::from(1 << halvings));
         let (mut low, mut high) = (from.energy, from.energy);
         for i in 0..1 << halvings {
             std::mem::swap(to, spare);

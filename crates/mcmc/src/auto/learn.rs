@@ -7,12 +7,16 @@
 
 use mixwell_numerics::{Dense, Isa, Padded, extreme_eigenpairs};
 
-use super::dynamics::{Phase, Whitened, Workspace, fill_normal};
+use super::dynamics::{Workspace, fill_normal};
 use super::metric::Metric;
-use crate::{ChainRng, LogDensity};
+use super::warp::Warp;
+use crate::ChainRng;
 
 /// The present metric counts as this many draws.
 const PRIOR_DRAWS: f64 = 2.0;
+
+/// Fewer draws than this say too little about a tail.
+const DRAWS_TO_WARP: usize = 60;
 
 /// How many directions are tried at each update.
 const DIRECTIONS: usize = 32;
@@ -27,6 +31,8 @@ pub(super) struct Lesson {
     /// The largest mean square, over the coordinates, of the force that a standard normal does not
     /// account for.
     pub misfit: f64,
+    /// Whether any coordinate was warped.
+    pub bends: bool,
 }
 
 /// Whitened draws and their gradients, a row each.
@@ -71,24 +77,15 @@ fn column_squares(rows: &Dense) -> Vec<f64> {
     squares
 }
 
-/// Fits the metric's scales, directions and centre to `points`.
+/// Fits the metric's scales, directions, centre and warp to draws and their gradients.
 pub(super) fn update(
-    target: &mut dyn LogDensity,
     metric: &mut Metric,
     work: &mut Workspace,
-    points: &[Vec<f64>],
+    (points, gradients): (&[Vec<f64>], &[Padded]),
     rng: &mut ChainRng,
 ) -> Lesson {
     let dim = metric.dim();
-    let mut raw = Vec::new();
-    for x in points {
-        let mut gradient = Padded::zeros(dim);
-        if target.value_and_gradient(x, &mut gradient).is_finite()
-            && gradient.dot(&gradient).is_finite()
-        {
-            raw.push((x, gradient));
-        }
-    }
+    let raw: Vec<_> = points.iter().zip(gradients).filter(|(_, g)| g.dot(g).is_finite()).collect();
     let whiten = |metric: &Metric, work: &mut Workspace| {
         let mut sample = Sample { draws: Dense::zeros(0, dim), gradients: Dense::zeros(0, dim) };
         let mut whitened = Padded::zeros(dim);
@@ -97,41 +94,36 @@ pub(super) fn update(
             sample.draws.push_row(&metric.whiten(x, &mut work.scratch));
             sample.gradients.push_row(&whitened);
         }
-        let means = sample.centre();
-        (sample, means)
+        sample
     };
     if raw.len() < 4 {
-        return Lesson { change: 0.0, misfit: f64::INFINITY };
+        return Lesson { change: 0.0, misfit: f64::INFINITY, bends: false };
     }
 
-    let (sample, _) = whiten(metric, work);
+    let mut sample = whiten(metric, work);
+    sample.centre();
     let squares = column_squares(&sample.draws).into_iter().zip(column_squares(&sample.gradients));
     let factors: Vec<f64> = squares.map(|(draws, gradients)| factor(draws, gradients)).collect();
     metric.rescale(&factors);
     let mut change = factors.iter().fold(0.0, |worst: f64, f| worst.max(f.ln().abs()));
 
-    let (sample, _) = whiten(metric, work);
+    let mut sample = whiten(metric, work);
+    sample.centre();
     if let Some((directions, factors)) = directions(&sample, rng) {
         change = change.max(stretch_significant(metric, &directions, &factors));
     }
 
     // A normal's gradient points at its mean, so this has no noise either if the target is normal.
-    let (mut sample, [mut centre, mean_gradient]) = whiten(metric, work);
-    centre.add_scaled(1.0, &mean_gradient);
-    metric.centre = Whitened::new(target, metric, work).position(&centre).into();
-    for i in 0..raw.len() {
-        sample
-            .gradients
-            .row_mut(i)
-            .iter_mut()
-            .zip(sample.draws.row(i))
-            .for_each(|(force, y)| *force += y);
-    }
-    Lesson {
-        change,
-        misfit: column_squares(&sample.gradients).into_iter().fold(0.0, f64::max)
-            / raw.len() as f64,
-    }
+    let [mut shift, mean_gradient] = whiten(metric, work).centre();
+    shift.add_scaled(1.0, &mean_gradient);
+    let mut centre = Padded::zeros(dim);
+    metric.position(&shift, &mut centre, &mut work.scratch);
+    metric.centre = centre;
+
+    let sample = whiten(metric, work);
+    let (warp, misfit) = Warp::fit(&sample.draws, &sample.gradients, raw.len() >= DRAWS_TO_WARP);
+    metric.warp = warp;
+    Lesson { change, misfit, bends: metric.warp.is_some() }
 }
 
 /// The directions in which draws and gradients differ most in variance, with a factor for each.
@@ -185,11 +177,4 @@ pub(super) fn stretch_significant(metric: &mut Metric, directions: &Dense, facto
         }
     }
     order.first().map_or(0.0, |&k| size(k))
-}
-
-/// The state at `x` under a metric, if `x` has a density.
-pub(super) fn enter(space: &mut Whitened, x: &[f64]) -> Option<Phase> {
-    let y = space.metric.whiten(x, &mut space.work.scratch);
-    let mut state = Phase { y, ..Phase::zeros(x.len()) };
-    space.evaluate(&mut state).then_some(state)
 }

@@ -6,6 +6,8 @@
 use mixwell_numerics::{Dense, Isa, Padded};
 use serde::{Deserialize, Serialize};
 
+use super::warp::Warp;
+
 /// Up to this dimension a dense matrix costs no more than any correction.
 const ALWAYS_DENSE: usize = 24;
 
@@ -139,10 +141,12 @@ impl Map {
     }
 }
 
-/// The map `x = centre + A y` from whitened coordinates `y` to the target's own.
+/// The map `x = centre + A v` from whitened coordinates to the target's own. Without a warp, `v` is
+/// the `y` in which chains move.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Metric {
     pub centre: Padded,
+    pub warp: Option<Warp>,
     forward: Map,
     /// The transpose of the inverse of `A`, which has the same form and takes the same updates.
     dual: Map,
@@ -151,7 +155,7 @@ pub(super) struct Metric {
 impl Metric {
     pub fn diagonal(centre: &[f64], scale: &[f64]) -> Self {
         let dual = Map::diagonal(scale.iter().map(|s| s.recip()).collect());
-        Self { centre: centre.into(), forward: Map::diagonal(scale.into()), dual }
+        Self { centre: centre.into(), warp: None, forward: Map::diagonal(scale.into()), dual }
     }
 
     pub fn dim(&self) -> usize {
@@ -171,19 +175,19 @@ impl Metric {
         matches!(self.forward.mixing, Mixing::Dense(_))
     }
 
-    /// `x = centre + A y`.
+    /// `x = centre + A v`.
     #[inline(always)]
-    pub fn position(&self, y: &Padded, x: &mut Padded, scratch: &mut Scratch) {
-        self.forward.apply(&self.centre, y, x, scratch);
+    pub fn position(&self, v: &Padded, x: &mut Padded, scratch: &mut Scratch) {
+        self.forward.apply(&self.centre, v, x, scratch);
     }
 
-    /// The gradient with respect to `y`, from the one with respect to `x`.
+    /// The gradient with respect to `v`, from the one with respect to `x`.
     #[inline(always)]
     pub fn whiten_gradient(&self, gradient: &Padded, out: &mut Padded, scratch: &mut Scratch) {
         self.forward.apply_transposed(gradient, out, scratch);
     }
 
-    /// The `y` of a point.
+    /// The `v` of a point.
     pub fn whiten(&self, x: &[f64], scratch: &mut Scratch) -> Padded {
         let offset: Padded =
             x.iter().zip(self.centre.iter()).map(|(x, centre)| x - centre).collect();

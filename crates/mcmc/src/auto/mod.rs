@@ -1,15 +1,17 @@
 //! The default sampler: Hamiltonian Monte Carlo that tunes itself.
 //!
 //! A chain climbs to the bulk of the target (`start`) and measures its curvature (`curvature`). It then
-//! runs NUTS (`nuts`) in ever longer windows, after each of which the target may recentre itself and
-//! the metric is refitted (`learn`), until that changes little (`warmup`). If the target then looks
-//! normal, most of the draws are made by the cheaper `quarter` turn.
+//! runs NUTS (`nuts`) in ever longer windows (`warmup`), after each of which the target may recentre
+//! itself and the metric is refitted (`learn`, `warp`), until that changes little. If the target then
+//! looks normal, most draws are made by the cheaper `quarter` turn; if not, `mixing` decides how many
+//! trajectories each takes. Nothing is tuned after the first draw.
 
 mod chain;
 mod curvature;
 mod dynamics;
 mod learn;
 mod metric;
+mod mixing;
 mod nuts;
 mod optimise;
 mod quarter;
@@ -17,7 +19,9 @@ mod start;
 pub(crate) mod step_size;
 #[cfg(test)]
 mod tests;
+mod walker;
 mod warmup;
+mod warp;
 
 use serde::{Deserialize, Serialize};
 
@@ -99,7 +103,7 @@ impl Tally {
 
     fn stats(self, draw: &Phase, by: Integrator, tree_depth: u32, n_leapfrog: u32) -> DrawStats {
         DrawStats {
-            lp: draw.log_density,
+            lp: draw.log_density - draw.log_jacobian,
             accept_stat: self.acceptance / self.steps.max(1.0),
             step_size: by.size(),
             tree_depth,

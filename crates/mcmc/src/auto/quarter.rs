@@ -29,7 +29,7 @@ impl QuarterTurn {
         rng: &mut ChainRng,
     ) -> DrawStats {
         current.refresh(rng);
-        let by = Integrator::split(FRAC_PI_2 / f64::from(steps));
+        let by = Integrator::split(FRAC_PI_2 / f64::from(steps)).refining();
         let mut tally = Tally::new(current.energy);
         let [end, previous] = &mut self.0;
         let mut weight = None;

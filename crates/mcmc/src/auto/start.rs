@@ -1,7 +1,8 @@
 //! Finding the bulk of the target before any sampling, by climbing from dispersed points.
 //!
-//! Points are compared by height and width together, as in Laplace's approximation. So a climb that
-//! runs up an ever narrower ridge is taken back, and so is one that ends on a minor peak.
+//! The highest point of a density can be far from its bulk, as at the tip of a funnel. So what is
+//! climbed is the mean log density a typical distance either side, and points are compared by
+//! height and width together. That is a rough variational fit, with a fixed pair of draws.
 
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
@@ -16,25 +17,31 @@ use crate::{ChainRng, LogDensity};
 /// Random starts lie within this distance of zero in each coordinate, as in Stan.
 const RADIUS: f64 = 2.0;
 const MAX_ROUNDS: usize = 14;
-const MAX_CLIMBS: usize = 4;
+const MAX_CLIMBS: usize = 10;
 
 /// A later climb wins only if the first found a negligible share of the mass, in these units of log
 /// probability. Modes that both matter must be left for the chains to disagree about.
-const NEGLIGIBLE: f64 = 15.0;
+const NEGLIGIBLE: f64 = 8.0;
 
 /// A point on a climb.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Camp {
-    pub x: Vec<f64>,
-    pub scale: Vec<f64>,
-    pub centring: Vec<f64>,
+    x: Vec<f64>,
+    scale: Vec<f64>,
+    centring: Vec<f64>,
+    /// Which way, and how many scales, each coordinate is moved to either side.
+    spread: Vec<f64>,
     log_density: f64,
 }
 
 impl Camp {
     /// Roughly the log of the probability nearby.
     fn mass(&self) -> f64 {
-        self.log_density + self.scale.iter().map(|s| s.ln()).sum::<f64>()
+        self.log_density + self.offset().map(|offset| offset.abs().ln()).sum::<f64>()
+    }
+
+    fn offset(&self) -> impl Iterator<Item = f64> {
+        self.scale.iter().zip(&self.spread).map(|(scale, spread)| scale * spread)
     }
 
     /// How far off that may be, from the noise in the scales.
@@ -47,6 +54,8 @@ impl Camp {
 struct Climb {
     here: Camp,
     best: Camp,
+    /// The greatest mass so far.
+    highest: f64,
     round: usize,
 }
 
@@ -55,6 +64,7 @@ struct Climb {
 pub(super) struct Search {
     climb: Option<Climb>,
     summits: Vec<Camp>,
+    has_minor_modes: bool,
 }
 
 impl Search {
@@ -66,10 +76,16 @@ impl Search {
         work: &mut Workspace,
         rng: &mut ChainRng,
     ) -> Result<Option<Camp>, StartError> {
+        let is_given = given.iter().any(Option::is_some);
         let Some(climb) = &mut self.climb else {
-            match first_camp(target, given, rng) {
-                Ok(here) => self.climb = Some(Climb { best: here.clone(), here, round: 0 }),
-                Err(error) => return self.summits.first().cloned().map(Some).ok_or(error),
+            let guess = if is_given || self.summits.is_empty() { None } else { target.guess(rng) };
+            self.has_minor_modes |= guess.is_some();
+            match first_camp(target, guess.as_deref().unwrap_or(given), rng) {
+                Ok(here) => {
+                    self.climb =
+                        Some(Climb { best: here.clone(), highest: here.mass(), here, round: 0 })
+                }
+                Err(error) => return self.best().map(Some).ok_or(error),
             }
             return Ok(None);
         };
@@ -78,21 +94,48 @@ impl Search {
         }
         self.summits.push(climb.best.clone());
         self.climb = None;
+        let is_confirmed = self.contenders().count() >= if self.has_minor_modes { 4 } else { 2 };
+        Ok(self.best().filter(|_| is_given || is_confirmed || self.summits.len() == MAX_CLIMBS))
+    }
 
-        let (first, last) = (&self.summits[0], &self.summits[self.summits.len() - 1]);
-        let margin = NEGLIGIBLE + first.doubt();
-        let agree = self.summits.len() == 2 && (first.mass() - last.mass()).abs() < margin;
-        if !(agree || self.summits.len() == MAX_CLIMBS || given.iter().any(Option::is_some)) {
-            return Ok(None);
-        }
+    /// The summits whose mass is not negligible.
+    fn contenders(&self) -> impl Iterator<Item = &Camp> {
         let highest = self.summits.iter().map(Camp::mass).fold(f64::NEG_INFINITY, f64::max);
-        Ok(Some(
-            self.summits
-                .iter()
-                .find(|camp| camp.mass() > highest - margin)
-                .unwrap_or(first)
-                .clone(),
-        ))
+        self.summits.iter().filter(move |camp| camp.mass() >= highest - NEGLIGIBLE - camp.doubt())
+    }
+
+    fn best(&self) -> Option<Camp> {
+        self.contenders().next().or(self.summits.first()).cloned()
+    }
+}
+
+/// The mean of a log density at `x + offset` and `x - offset`.
+struct Straddled<'a> {
+    target: &'a mut dyn LogDensity,
+    offset: Vec<f64>,
+    side: Vec<f64>,
+    other_gradient: Vec<f64>,
+}
+
+impl LogDensity for Straddled<'_> {
+    fn dim(&self) -> usize {
+        self.offset.len()
+    }
+
+    fn value_and_gradient(&mut self, x: &[f64], gradient: &mut [f64]) -> f64 {
+        let mut total = 0.0;
+        for (sign, gradient) in [(1.0, &mut *gradient), (-1.0, &mut self.other_gradient)] {
+            self.side
+                .iter_mut()
+                .zip(x.iter().zip(&self.offset))
+                .for_each(|(side, (x, offset))| *side = x + sign * offset);
+            total += self.target.value_and_gradient(&self.side, gradient);
+        }
+        gradient
+            .iter_mut()
+            .zip(&self.other_gradient)
+            .for_each(|(g, other)| *g = 0.5 * (*g + other));
+        0.5 * total
     }
 }
 
@@ -111,7 +154,8 @@ impl Climb {
         if self.round >= 2 {
             flatten(target, &mut metric, work, rng);
         }
-        let mut space = Whitened::new(target, &metric, work);
+        let mut straddled = here.straddle(target);
+        let mut space = Whitened::new(&mut straddled, &metric, work);
         let mut at = Phase::zeros(here.x.len());
         if !space.evaluate(&mut at) {
             return true;
@@ -122,19 +166,61 @@ impl Climb {
         here.survey(target, rng);
 
         self.round += 1;
-        if here.mass() > self.best.mass() - here.doubt() {
-            self.best = here.clone();
+        if here.mass() > self.highest - here.doubt() {
+            (self.best, self.highest) = (here.clone(), self.highest.max(here.mass()));
         }
-        self.round == MAX_ROUNDS || self.round > 1 && at.log_density - before < 0.5
+        self.round == MAX_ROUNDS
+            || self.round > 1 && at.log_density - before < 0.5 + 0.02 * here.x.len() as f64
     }
 }
 
 impl Camp {
+    /// The normal approximation around here. Each pass sees what the last one's scales hid.
+    pub fn metric(
+        &self,
+        target: &mut dyn LogDensity,
+        work: &mut Workspace,
+        rng: &mut ChainRng,
+    ) -> Metric {
+        target.set_centring(&self.centring);
+        let mut metric = Metric::diagonal(&self.x, &self.scale);
+        for _ in 0..3 {
+            if flatten(target, &mut metric, work, rng) < 2.0 {
+                break;
+            }
+            let mut straddled = self.straddle(target);
+            let (mut space, mut at) =
+                (Whitened::new(&mut straddled, &metric, work), Phase::zeros(self.x.len()));
+            if space.evaluate(&mut at) {
+                climb(&mut space, &mut at, 3);
+                metric.centre = space.position(&at.y).into();
+            }
+        }
+        metric
+    }
+
+    fn straddle<'a>(&self, target: &'a mut dyn LogDensity) -> Straddled<'a> {
+        Straddled {
+            target,
+            offset: self.offset().collect(),
+            side: self.x.clone(),
+            other_gradient: self.x.clone(),
+        }
+    }
+
     fn survey(&mut self, target: &mut dyn LogDensity, rng: &mut ChainRng) {
         target.recentre(std::slice::from_mut(&mut self.x));
         self.centring = target.centring();
-        self.log_density = target.value(&self.x);
         equilibrate(target, &self.x, &mut self.scale, rng);
+        // Beside a wall or a cliff, one side is far too low to climb from.
+        let floor = target.value(&self.x) - 5.0 - 1.5 * self.x.len() as f64;
+        for size in [1.0, 0.5, 0.2, 0.03, 1e-3, 1e-12] {
+            self.spread.iter_mut().for_each(|spread| *spread = f64::copysign(size, *spread));
+            self.log_density = self.straddle(target).value(&self.x);
+            if self.log_density > floor {
+                break;
+            }
+        }
     }
 }
 
@@ -145,7 +231,9 @@ fn first_camp(
 ) -> Result<Camp, StartError> {
     target.set_centring(&vec![0.0; target.centring().len()]);
     let x = random_point(target, given, rng)?;
-    let mut camp = Camp { scale: vec![0.01; x.len()], x, centring: Vec::new(), log_density: 0.0 };
+    let spread = x.iter().map(|_| rng.random_range(-1.0..1.0)).collect();
+    let mut camp =
+        Camp { spread, scale: vec![0.01; x.len()], x, centring: Vec::new(), log_density: 0.0 };
     camp.survey(target, rng);
     Ok(camp)
 }

@@ -1,7 +1,9 @@
 //! The kernels leave known distributions invariant, and whole chains find them.
 
+use super::warp::Warp;
+use mixwell_numerics::Dense;
 use rand::RngExt;
-use rand_distr::StandardNormal;
+use rand_distr::{Exp1, StandardNormal};
 
 use super::dynamics::{Integrator, Phase, Whitened, Workspace};
 use super::metric::Metric;
@@ -65,14 +67,20 @@ fn assert_reversible(
     mut transition: impl FnMut(&mut Whitened, &mut Phase, &mut ChainRng) -> DrawStats,
 ) {
     let (mut rng, mut target) = (chain_rng(1, 0), Density(3, funnel));
-    let (metric, mut work) =
+    let (mut metric, mut work) =
         (Metric::diagonal(&[0.2, 0.0, -0.1], &[0.8, 1.0, 1.5]), Workspace::new(3));
+    // A warp that suits a skewed target, and not this one, must still be exact.
+    let skewed = Dense::from_fn(200, 3, |_, _| rng.sample::<f64, _>(Exp1).ln());
+    let gradients = Dense::from_fn(200, 3, |i, j| 1.0 - skewed.row(i)[j].exp());
+    let (warp, misfit) = Warp::fit(&skewed, &gradients, true);
+    assert!(misfit < 0.3 * Warp::fit(&skewed, &gradients, false).1);
+    metric.warp = warp;
     let mut flows = [const { Vec::new() }; 3];
     for _ in 0..60_000 {
         let z: [f64; 3] = std::array::from_fn(|_| rng.sample(StandardNormal));
         let from = [z[0], z[1] * z[0].exp(), z[2] * z[0].exp()];
         let mut space = Whitened::new(&mut target, &metric, &mut work);
-        let mut state = super::learn::enter(&mut space, &from).unwrap();
+        let mut state = space.enter(&from).unwrap();
         transition(&mut space, &mut state, &mut rng);
         let to = space.position(&state.y);
         flows[0].push(to[0] - from[0]);
@@ -94,7 +102,7 @@ fn nuts_is_reversible_with_leapfrog_steps() {
 fn nuts_is_reversible_when_it_halves_steps() {
     let mut pool = Pool::default();
     assert_reversible(|space, state, rng| {
-        pool.transition(space, Integrator::split(0.8), state, rng)
+        pool.transition(space, Integrator::leapfrog(0.8).refining(), state, rng)
     });
 }
 

@@ -1,20 +1,25 @@
-//! The timetable of warm-up: when to refit the metric, and when to stop.
+//! The timetable of warm-up: when to refit the metric, to what, and when to stop.
 
+use mixwell_numerics::Padded;
 use serde::{Deserialize, Serialize};
 
 use super::learn::Lesson;
+use crate::LogDensity;
 
 /// For each window: its length, and the change in the metric, as the logarithm of a factor, that is
 /// small enough for it to be the last.
 const WINDOWS: [(usize, f64); 5] =
-    [(30, 0.12), (60, 0.2), (120, 0.4), (240, 0.7), (480, f64::INFINITY)];
+    [(30, 0.12), (60, 0.2), (120, 0.3), (240, 0.7), (480, f64::INFINITY)];
+
+/// A target that is further from normal than this gets the first three windows in any case.
+const CLEARLY_NOT_NORMAL: f64 = 0.1;
 
 /// Iterations after the last window, for the step size to settle.
 const CLOSING: usize = 40;
 
-/// A window keeps about this many numbers at most, by thinning, but never fewer than `MIN_POINTS` draws.
-const MAX_NUMBERS: usize = 200_000;
-const MIN_POINTS: usize = 60;
+/// About this many numbers are kept at most, by thinning, but never fewer than `MIN_POINTS` draws.
+const MAX_NUMBERS: usize = 400_000;
+const MIN_POINTS: usize = 100;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Timetable {
@@ -24,21 +29,26 @@ pub(super) struct Timetable {
     window: usize,
     len: usize,
     done: usize,
+    /// The draws since the metric last changed much.
     points: Vec<Vec<f64>>,
+    /// The gradients at the first of them, which are found again after a resumption.
+    #[serde(skip)]
+    gradients: Vec<Padded>,
 }
 
 /// What is due after an iteration.
 pub(super) enum Due {
     Nothing,
-    /// A refit to these points, after which [`Timetable::next_window`] must be called.
-    Refit(Vec<Vec<f64>>),
+    /// A refit, after which [`Timetable::next_window`] must be called.
+    Refit,
     End,
 }
 
 impl Timetable {
     /// A timetable that starts at the given window.
     pub fn new(budget: Option<usize>, window: usize) -> Self {
-        let mut timetable = Self { budget, window, len: 0, done: 0, points: Vec::new() };
+        let mut timetable =
+            Self { budget, window, len: 0, done: 0, points: Vec::new(), gradients: Vec::new() };
         timetable.open(window);
         timetable
     }
@@ -58,7 +68,7 @@ impl Timetable {
         self.done = 0;
     }
 
-    pub fn is_closing(&self) -> bool {
+    fn is_closing(&self) -> bool {
         self.window >= WINDOWS.len()
     }
 
@@ -70,19 +80,39 @@ impl Timetable {
             return if self.done >= self.len { Due::End } else { Due::Nothing };
         }
         let room = (MAX_NUMBERS / x.len().max(1)).max(MIN_POINTS);
+        let is_kept = (self.len - self.done).is_multiple_of((2 * self.len).div_ceil(room));
         // The first few draws may still be on their way in.
-        if self.done.is_multiple_of(self.len.div_ceil(room)) && (self.window > 0 || self.done > 4) {
+        if is_kept && (self.window > 0 || self.done > 4) {
             self.points.push(x.to_vec());
         }
-        if self.done == self.len {
-            Due::Refit(std::mem::take(&mut self.points))
-        } else {
-            Due::Nothing
-        }
+        if self.done == self.len { Due::Refit } else { Due::Nothing }
     }
 
-    pub fn next_window(&mut self, lesson: &Lesson) {
-        let has_settled = self.budget.is_none() && lesson.change < WINDOWS[self.window].1;
+    /// The draws to refit to, of which the last is the chain's position, and their gradients. Until
+    /// the draws are many enough to outlast it, the target first chooses its coordinates afresh.
+    pub fn sample(&mut self, target: &mut dyn LogDensity) -> (&[Vec<f64>], &[Padded]) {
+        if self.points.len() <= 2 * self.len.min(WINDOWS[1].0) && target.recentre(&mut self.points)
+        {
+            self.gradients.clear();
+        }
+        for x in &self.points[self.gradients.len()..] {
+            let mut gradient = Padded::zeros(x.len());
+            target.value_and_gradient(x, &mut gradient);
+            self.gradients.push(gradient);
+        }
+        (&self.points, &self.gradients)
+    }
+
+    /// Moves on after a refit, which may not have been taken up.
+    pub fn next_window(&mut self, lesson: &Lesson, was_taken: bool) {
+        let is_long_enough =
+            self.window >= 2 || lesson.misfit < CLEARLY_NOT_NORMAL && !lesson.bends;
+        let has_settled =
+            self.budget.is_none() && is_long_enough && lesson.change < WINDOWS[self.window].1;
         self.open(if has_settled { WINDOWS.len() } else { self.window + 1 });
+        // Draws under a metric that was far off had not mixed.
+        if self.is_closing() || lesson.change > 1.0 || !was_taken {
+            (self.points, self.gradients) = Default::default();
+        }
     }
 }

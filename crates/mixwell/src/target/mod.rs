@@ -5,14 +5,15 @@ mod recentre;
 use std::sync::Arc;
 
 use mixwell_graph::{Evaluator, Graph, Plan};
-use mixwell_mcmc::LogDensity;
-use mixwell_model::{Coordinates, Model};
+use mixwell_mcmc::{ChainRng, LogDensity};
+use mixwell_model::{Coordinates, Model, Prior};
 
-use self::recentre::Hierarchy;
+use self::recentre::Hierarchies;
 
-/// The first outputs of the plan with the gradient. Each hierarchy's follow.
+/// The outputs of the plan with the gradient. The last is followed by one more for each further hierarchy.
 const LOG_DENSITY: usize = 0;
 const GRADIENT: usize = 1;
+const FORCES: usize = 2;
 
 /// A posterior, planned once for all its chains.
 #[derive(Clone)]
@@ -23,7 +24,14 @@ pub struct Posterior {
     /// Only samplers in plain coordinates ever go without gradients for long.
     value_only: Option<Plan>,
     saved: Plan,
-    hierarchies: Arc<[Hierarchy]>,
+    hierarchies: Option<Hierarchies>,
+    mixture: Option<Arc<Mixture>>,
+}
+
+/// A model with minor modes, whose prior, if it is proper, suggests where to start.
+struct Mixture {
+    model: Model,
+    prior: Option<Prior>,
 }
 
 impl Posterior {
@@ -31,21 +39,26 @@ impl Posterior {
     pub fn new(model: &Model, coordinates: Coordinates) -> Self {
         let graph = Graph::new();
         let lowered = model.lower(&graph, coordinates);
-        let mut wanted = vec![lowered.log_prior + lowered.log_likelihood];
-        wanted.extend(lowered.sites.iter().map(|site| graph.expr(site.value)));
-        let reduced = graph.reduce(&wanted);
+        let wanted = [lowered.saved, lowered.log_prior + lowered.log_likelihood];
+        let (hierarchies, wanted) = Hierarchies::new(&graph, &lowered.sites, &wanted);
+        let reduced = graph.reduce(&wanted[1..]);
         let (log_density, values) = (reduced[0], &reduced[1..]);
 
         let mut outputs = vec![log_density, graph.gradient(log_density)];
-        let hierarchies = Hierarchy::all(&graph, &lowered.sites, values, log_density, &mut outputs);
+        if !values.is_empty() {
+            outputs.extend(graph.derivatives(log_density, values));
+        }
         let is_plain = matches!(coordinates, Coordinates::Plain);
         Self {
             dim: graph.input_len(),
             knobs: graph.knob_len(),
             with_gradient: Plan::new(&graph, &outputs),
             value_only: is_plain.then(|| Plan::new(&graph, &[log_density])),
-            saved: Plan::new(&graph, &[lowered.saved]),
-            hierarchies: hierarchies.into(),
+            saved: Plan::new(&graph, &wanted[..1]),
+            hierarchies,
+            mixture: model
+                .has_mixture()
+                .then(|| Arc::new(Mixture { model: model.clone(), prior: model.prior().ok() })),
         }
     }
 
@@ -57,7 +70,8 @@ impl Posterior {
             with_gradient: self.with_gradient.evaluator(),
             value_only: self.value_only.as_ref().map(Plan::evaluator),
             saved: self.saved.evaluator(),
-            hierarchies: Arc::clone(&self.hierarchies),
+            hierarchies: self.hierarchies.clone(),
+            mixture: self.mixture.clone(),
         }
     }
 }
@@ -69,7 +83,8 @@ pub struct Target {
     with_gradient: Evaluator,
     value_only: Option<Evaluator>,
     saved: Evaluator,
-    hierarchies: Arc<[Hierarchy]>,
+    hierarchies: Option<Hierarchies>,
+    mixture: Option<Arc<Mixture>>,
 }
 
 impl Target {
@@ -110,15 +125,28 @@ impl LogDensity for Target {
 
     fn impose(&mut self, given: &[Option<f64>], x: &mut [f64]) {
         x.iter_mut().zip(given).for_each(|(x, given)| *x = given.unwrap_or(*x));
-        for hierarchy in self.hierarchies.iter() {
-            hierarchy.impose(&mut self.with_gradient, &self.knobs, given, x);
+        if let Some(hierarchies) =
+            self.hierarchies.as_ref().filter(|_| given.iter().any(Option::is_some))
+        {
+            hierarchies.under(&self.knobs).impose(given, x);
         }
     }
 
+    fn guess(&mut self, rng: &mut ChainRng) -> Option<Vec<Option<f64>>> {
+        let Mixture { model, prior } = &**self.mixture.as_ref()?;
+        let draw = prior.iter().flat_map(|prior| prior.draw(rng)).take(model.parameter_len());
+        let named: Vec<_> = model.names().into_iter().zip(draw).collect();
+        Some(model.initial_point(&named).unwrap_or_default())
+    }
+
     fn recentre(&mut self, points: &mut [Vec<f64>]) -> bool {
-        let knobs =
-            recentre::recentre(&self.hierarchies, &mut self.with_gradient, &self.knobs, points);
-        knobs.map(|knobs| self.set_centring(&knobs)).is_some()
+        let Some(hierarchies) = &self.hierarchies else { return false };
+        let knobs = hierarchies.recentre(&self.knobs, points, |x| {
+            self.with_gradient.run(x);
+            self.with_gradient.outputs().skip(FORCES).map(<[f64]>::to_vec).collect()
+        });
+        self.set_centring(&knobs);
+        true
     }
 
     fn centring(&self) -> Vec<f64> {

@@ -4,7 +4,7 @@ use mixwell_graph::{Expr, Graph};
 
 use super::{Frame, Law, Lowerer};
 use crate::ModelOptions;
-use crate::centring::{Site, locate};
+use crate::centring::{Located, Site, locate, locate_jointly};
 use crate::distributions::{Distribution, Parameter, family};
 use crate::program::{Piece, Program};
 
@@ -112,8 +112,7 @@ pub(crate) fn assembled<'g>(g: &'g Graph, pieces: &[Piece], values: &[Expr<'g>])
 
 /// The parameter in coordinates that suit a hierarchy, if it is part of one.
 fn centred<'g>(law: &Law<'g>, free: Expr<'g>, sites: &mut Vec<Site>) -> Option<Parameter<'g>> {
-    let mut place = |free, location, scale, standard: &Distribution<'g>| {
-        let located = locate(free, location, scale);
+    let mut place = |located: Located<'g>, standard: &Distribution<'g>| {
         sites.push(located.site);
         (located, (standard.log_density(located.standard) + located.log_jacobian).sum())
     };
@@ -121,7 +120,8 @@ fn centred<'g>(law: &Law<'g>, free: Expr<'g>, sites: &mut Vec<Site>) -> Option<P
         Law::Joint(joint) => joint,
         Law::Each(each) => {
             let form = each.location_scale().filter(|form| form.scale.constant().is_none())?;
-            let (located, log_prior) = place(free, form.location, form.scale, &form.standard);
+            let (located, log_prior) =
+                place(locate(free, form.location, form.scale), &form.standard);
             // No logarithm of the scale is left to reject one that is not positive.
             let log_prior = log_prior + positive(form.scale);
             let value = if form.logarithmic { located.value.exp() } else { located.value };
@@ -139,6 +139,10 @@ fn centred<'g>(law: &Law<'g>, free: Expr<'g>, sites: &mut Vec<Site>) -> Option<P
         (0..len).map(|i| ((start + i * step) % mean.len()) as u32).collect()
     };
     let mut log_prior = positive(factor.at(size * size - 1));
+    if count == 1 && covariance.constant().is_none() {
+        let (located, term) = place(locate_jointly(free, mean, factor), &standard);
+        return Some(Parameter { value: located.value, log_prior: log_prior + term });
+    }
     if size > MOST_CENTRED {
         let shifts =
             factor.matmul(free.transpose(count, size), size, size, count).transpose(size, count);
@@ -155,7 +159,8 @@ fn centred<'g>(law: &Law<'g>, free: Expr<'g>, sites: &mut Vec<Site>) -> Option<P
         let location = (0..k).fold(own, |sum, j| sum + factor.at(k * size + j) * scores[j]);
         let coordinates =
             free.gather(&(0..count).map(|i| (i * size + k) as u32).collect::<Vec<_>>());
-        let (located, term) = place(coordinates, location, factor.at(k * size + k), &standard);
+        let (located, term) =
+            place(locate(coordinates, location, factor.at(k * size + k)), &standard);
         log_prior = log_prior + term;
         scores.push(located.standard);
         values.push(located.value);

@@ -39,6 +39,13 @@ impl LawSpec {
         self.arguments.iter().map(|&(term, _)| term)
     }
 
+    /// Whether it mixes two or more distributions that are not single points.
+    pub fn is_mixture(&self) -> bool {
+        let Form::Each(law) = &self.form else { return false };
+        let Univariate::Mixture(_, parts) = law.latent() else { return false };
+        parts.iter().filter(|part| !matches!(part, Univariate::Point(_))).count() > 1
+    }
+
     /// The arguments that a prediction needs.
     pub fn predictors(&self) -> Vec<TermId> {
         let Form::Each(law) = &self.form else { return self.terms().collect() };

@@ -1,0 +1,173 @@
+//! A bend in each whitened coordinate, which turns a long tail into a normal one.
+//!
+//! The logarithm of a scale that may be near zero has an exponential tail, in which trajectories of
+//! ordinary length only random-walk. A coordinate `v` with such a tail is written as
+//!
+//! `v = shift + slope y + skew y² + tails y √(y² + 4)`,
+//!
+//! which rises with `y` if `tails ≥ |skew|`, and is quadratic on either side or both.
+
+use mixwell_numerics::fearless_simd::{f64x8, prelude::*};
+use mixwell_numerics::{Dense, Padded, elementary};
+use serde::{Deserialize, Serialize};
+
+/// A coordinate whose mean squared misfit is below this is left straight.
+const STRAIGHT_ENOUGH: f64 = 0.04;
+
+/// A bend must leave no more than this share of a coordinate's misfit.
+const WORTHWHILE: f64 = 0.9;
+
+/// `[shift, slope, skew, tails]`.
+#[derive(Clone, Copy)]
+struct Bend([f64; 4]);
+
+/// The curve at `$y` with its first two derivatives, for one number or for a vector of them.
+macro_rules! curve {
+    ($bend:expr, $y:expr) => {{
+        let ([shift, slope, skew, tails], y) = ($bend, $y);
+        let square = y * y + 4.0;
+        let root = square.sqrt();
+        let bow = (tails + tails) / root;
+        [
+            shift + y * (slope + skew * y + tails * root),
+            slope + (skew + skew) * y + bow * (square - 2.0),
+            skew + skew + bow * y * (square + 2.0) / square,
+        ]
+    }};
+}
+
+impl Bend {
+    const STRAIGHT: Self = Self([0.0, 1.0, 0.0, 0.0]);
+
+    /// The `y` that gives `v`, by Newton's method.
+    fn invert(self, v: f64, mut y: f64) -> f64 {
+        for _ in 0..60 {
+            let [value, slope, _] = curve!(self.0, y);
+            // A cap keeps the steps from overshooting out of the flat middle.
+            let step = ((v - value) / slope).clamp(-1.0 - y.abs(), 1.0 + y.abs());
+            y += step;
+            if step.abs() < 1e-6 {
+                break;
+            }
+        }
+        y
+    }
+
+    /// The mean square of the force that a standard normal does not account for. `pairs` are values
+    /// with their gradients, in order, and `scores` are the normal's for their ranks.
+    fn misfit(self, pairs: &[(f64, f64)], scores: &[f64]) -> f64 {
+        let residual = |(&(v, gradient), &score): (&(f64, f64), &f64)| {
+            let y = self.invert(v, score);
+            let [_, slope, bending] = curve!(self.0, y);
+            (gradient * slope + bending / slope + y).powi(2)
+        };
+        pairs.iter().zip(scores).map(residual).sum::<f64>() / pairs.len() as f64
+    }
+
+    /// The least-squares curve through a normal quantile plot, if it bends.
+    fn fit(pairs: &[(f64, f64)], scores: &[f64]) -> Option<Self> {
+        let mean = |f: &dyn Fn(f64, f64) -> f64| {
+            pairs.iter().zip(scores).map(|(&(v, _), &y)| f(v, y)).sum::<f64>() / scores.len() as f64
+        };
+        // The scores are symmetric, so the even and odd terms can be fitted apart.
+        let odd = |y: f64| y * (y * y + 4.0).sqrt();
+        let (yy, y_odd) = (mean(&|_, y| y * y), mean(&|_, y| y * odd(y)));
+        let linear = mean(&|v, y| v * y) / yy;
+        let (even_weight, odd_weight) =
+            (mean(&|_, y| (y * y - yy).powi(2)), mean(&|_, y| (odd(y) - y * y_odd / yy).powi(2)));
+        let mut skew = mean(&|v, y| v * (y * y - yy)) / even_weight;
+        let mut tails = mean(&|v, y| v * (odd(y) - y * y_odd / yy)) / odd_weight;
+        if tails < skew.abs() {
+            tails = (even_weight * skew.abs() + odd_weight * tails) / (even_weight + odd_weight);
+        }
+        // The straight part keeps a share, or the short side would flatten out.
+        tails = tails.min(0.8 * linear * yy / y_odd);
+        skew = skew.clamp(-tails.abs(), tails.abs());
+        (tails > 0.0)
+            .then(|| Self([mean(&|v, _| v) - skew * yy, linear - tails * y_odd / yy, skew, tails]))
+    }
+}
+
+/// The bends of all coordinates, as a vector for each coefficient. The slope is stored less one, so
+/// that the zeros of the padding are straight.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Warp([Padded; 4]);
+
+impl Warp {
+    /// Fits whitened draws and their gradients, a row each. Gives the warp, if any coordinate gains
+    /// by one, and the largest misfit that is left.
+    pub fn fit(draws: &Dense, gradients: &Dense, may_bend: bool) -> (Option<Self>, f64) {
+        let (count, dim) = (draws.height(), draws.width());
+        // Tukey's approximation to the normal quantile function.
+        let score = |p: f64| 4.91 * (p.powf(0.14) - (1.0 - p).powf(0.14));
+        let scores: Vec<f64> = (0..count).map(|i| score((i as f64 + 0.5) / count as f64)).collect();
+        let (mut warp, mut worst) = (None, 0.0f64);
+        for j in 0..dim {
+            let mut pairs: Vec<_> =
+                (0..count).map(|i| (draws.row(i)[j], gradients.row(i)[j])).collect();
+            let mut misfit = pairs.iter().map(|(v, gradient)| (v + gradient).powi(2)).sum::<f64>()
+                / count as f64;
+            if may_bend && misfit > STRAIGHT_ENOUGH {
+                pairs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+                let fitted =
+                    Bend::fit(&pairs, &scores).map(|bend| (bend, bend.misfit(&pairs, &scores)));
+                if let Some((bend, left)) = fitted.filter(|&(_, left)| left < WORTHWHILE * misfit) {
+                    let Self(vectors) =
+                        warp.get_or_insert_with(|| Self([(); 4].map(|()| Padded::zeros(dim))));
+                    (0..4).for_each(|k| vectors[k][j] = bend.0[k] - Bend::STRAIGHT.0[k]);
+                    misfit = left;
+                }
+            }
+            worst = worst.max(misfit);
+        }
+        (warp, worst)
+    }
+
+    /// Replaces each `v` by its `y`.
+    pub fn invert(&self, values: &mut [f64]) {
+        for (j, v) in values.iter_mut().enumerate() {
+            *v = Bend([0, 1, 2, 3].map(|k| self.0[k][j] + Bend::STRAIGHT.0[k])).invert(*v, 0.0);
+        }
+    }
+
+    /// Writes `v` and its first two derivatives in `y`.
+    #[inline(always)]
+    pub fn apply<S: Simd>(&self, simd: S, y: &Padded, [v, slope, bending]: &mut [Padded; 3]) {
+        let Self([shift, extra_slope, skew, tails]) = self;
+        for (i, y) in y.packs().iter().enumerate() {
+            let bend = [
+                shift.packs()[i].load(simd),
+                extra_slope.packs()[i].load(simd) + 1.0,
+                skew.packs()[i].load(simd),
+                tails.packs()[i].load(simd),
+            ];
+            let [value, first, second] = curve!(bend, y.load(simd));
+            v.packs_mut()[i].store(value);
+            slope.packs_mut()[i].store(first);
+            bending.packs_mut()[i].store(second);
+        }
+    }
+
+    /// Turns a gradient in `v` into one in `y`, with the Jacobian's part, and gives the log Jacobian.
+    #[inline(always)]
+    pub fn pull_back<S: Simd>(
+        simd: S,
+        [_, slope, bending]: &[Padded; 3],
+        gradient: &mut Padded,
+    ) -> f64 {
+        let mut log_jacobian = f64x8::splat(simd, 0.0);
+        // One logarithm serves a product of many slopes, which are never far from 1.
+        for (start, gradient) in (0..).step_by(16).zip(gradient.packs_mut().chunks_mut(16)) {
+            let mut product = f64x8::splat(simd, 1.0);
+            for (i, gradient) in (start..).zip(gradient) {
+                let slope = slope.packs()[i].load(simd);
+                gradient.store(
+                    gradient.load(simd).mul_add(slope, bending.packs()[i].load(simd) / slope),
+                );
+                product *= slope;
+            }
+            log_jacobian += elementary::ln(product);
+        }
+        log_jacobian.reduce_sum()
+    }
+}
