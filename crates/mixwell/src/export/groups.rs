@@ -1,9 +1,10 @@
 //! A run as ArviZ arranges one: groups of arrays with named, labelled dimensions.
 
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use crate::{Dimension, Error, Fit, Result};
+use super::builder::{Builder, by_draw};
+use super::rows;
+use crate::{Error, Fit, Result};
 
 /// Stan's names for the sampler's statistics, and ArviZ's.
 const STATISTICS: [(&str, &str); 5] = [
@@ -68,16 +69,27 @@ pub enum Cells {
     Text(Vec<String>),
 }
 
+impl Cells {
+    /// Numbers as integers, if all are whole.
+    pub(super) fn whole_if_possible(self) -> Self {
+        match self {
+            Self::Numbers(values) if values.iter().all(|&value| value as i64 as f64 == value) => {
+                Self::Integers(values.into_iter().map(|value| value as i64).collect())
+            }
+            other => other,
+        }
+    }
+}
+
 /// The run's `posterior` (or `prior`) and `sample_stats`, its `observed_data` and `constant_data`,
 /// and any `extras`. Chains and draws count from 0, and chains are cut to the shortest.
 pub fn groups(fit: &Fit, extras: Extras) -> Result<Vec<Group>> {
     fit.require_draws()?;
-    extras.refuse_in_table()?;
     let prior = fit.specification().prior_only;
     let names = fit.variables().iter().map(|variable| variable.name.as_str());
     let mut draws = Builder::of_draws(if prior { "prior" } else { "posterior" }, names, fit);
     for (variable, columns) in fit.layout() {
-        draws.add(&variable.name, &variable.dimensions, Cells::Numbers(by_draw(fit, columns)));
+        draws.add(&variable.name, &variable.dimensions, Cells::Numbers(draws_of(fit, columns)));
     }
 
     let mut statistics =
@@ -85,135 +97,25 @@ pub fn groups(fit: &Fit, extras: Extras) -> Result<Vec<Group>> {
     for (name, column) in fit.statistics().iter().zip(fit.names().len()..) {
         let renamed = STATISTICS.iter().find(|(stan, _)| stan == name);
         let name = renamed.map_or(name.trim_end_matches('_'), |(_, arviz)| arviz);
-        let values = by_draw(fit, column..column + 1);
-        let whole = values.iter().all(|value| value.is_finite());
+        let values = draws_of(fit, column..column + 1);
         let cells = match name {
             "diverging" => Cells::Flags(values.iter().map(|&value| value > 0.0).collect()),
-            "tree_depth" | "n_steps" if whole => {
-                Cells::Integers(values.iter().map(|&value| value as i64).collect())
-            }
+            "tree_depth" | "n_steps" => Cells::Numbers(values).whole_if_possible(),
             _ => Cells::Numbers(values),
         };
         statistics.add(name, &[], cells);
     }
-    let groups = vec![draws.group, statistics.group];
-    Ok(groups.into_iter().filter(|group| !group.arrays.is_empty()).collect())
+    let groups =
+        [draws.finish(), statistics.finish()].into_iter().chain(rows::groups(fit, extras)?);
+    Ok(groups.filter(|group| !group.arrays.is_empty()).collect())
 }
 
 /// Some columns' draws, by chain, then draw, then column.
-fn by_draw(fit: &Fit, columns: Range<usize>) -> Vec<f64> {
-    // Turning a few draws of each column at a time keeps both sides in cache.
-    const TILE: usize = 16;
-    let (len, width) = (fit.draws_per_chain(), columns.len());
-    let mut values = vec![0.0; fit.chains().len() * len * width];
-    for (chain, values) in fit.chains().iter().zip(values.chunks_mut((len * width).max(1))) {
-        for (first, tile) in (0..).step_by(TILE).zip(values.chunks_mut(TILE * width)) {
-            for (place, column) in columns.clone().enumerate() {
-                for (row, &value) in
-                    tile.chunks_exact_mut(width).zip(&chain.column(column)[first..])
-                {
-                    row[place] = value;
-                }
-            }
-        }
-    }
-    values
-}
-
-/// Builds a group, giving each array and each distinct dimension a name of its own.
-struct Builder {
-    group: Group,
-    /// The dimensions that every array starts with.
-    leading: Vec<(String, usize)>,
-    /// The names that arrays will have, which no dimension may take.
-    reserved: HashSet<String>,
-    labels: HashMap<String, Vec<String>>,
-}
-
-impl Builder {
-    fn new<'a>(name: &'static str, arrays: impl IntoIterator<Item = &'a str>) -> Self {
-        Self {
-            group: Group { name, coordinates: Vec::new(), arrays: Vec::new() },
-            leading: Vec::new(),
-            reserved: arrays.into_iter().map(safe_name).collect(),
-            labels: HashMap::new(),
-        }
-    }
-
-    fn of_draws<'a>(
-        name: &'static str,
-        arrays: impl IntoIterator<Item = &'a str>,
-        fit: &Fit,
-    ) -> Self {
-        let mut builder = Self::new(name, arrays);
-        builder.lead("chain", fit.chains().iter().map(|chain| chain.number() as i64 - 1).collect());
-        builder.lead("draw", (0..fit.draws_per_chain() as i64).collect());
-        builder
-    }
-
-    /// Adds a dimension that every array has.
-    fn lead(&mut self, name: &str, labels: Vec<i64>) {
-        let dimension = (name.to_owned(), labels.len());
-        self.reserved.insert(name.into());
-        self.leading.push(dimension.clone());
-        self.group.coordinates.push(Array {
-            name: name.into(),
-            dimensions: vec![dimension],
-            cells: Cells::Integers(labels),
-        });
-    }
-
-    fn add(&mut self, name: &str, own: &[Dimension], cells: Cells) {
-        let mut dimensions = self.leading.clone();
-        for Dimension { name, labels } in own {
-            let name = first_free(name, |name| {
-                !self.reserved.contains(name)
-                    && dimensions.iter().all(|(used, _)| used != name)
-                    && self.labels.get(name).is_none_or(|known| known == labels)
-            });
-            let dimension = (name.clone(), labels.len());
-            if self.labels.insert(name.clone(), labels.clone()).is_none() {
-                let dimensions = vec![dimension.clone()];
-                self.group.coordinates.push(Array { name, dimensions, cells: label_cells(labels) });
-            }
-            dimensions.push(dimension);
-        }
-        let Group { coordinates, arrays, .. } = &mut self.group;
-        let name = first_free(name, |name| {
-            coordinates.iter().chain(&*arrays).all(|array| array.name != name)
-        });
-        arrays.push(Array { name, dimensions, cells });
-    }
-}
-
-/// The first of `name`, `name_2`, `name_3`... that is `free`.
-fn first_free(name: &str, free: impl Fn(&str) -> bool) -> String {
-    let name = safe_name(name);
-    let (mut candidate, mut number) = (name.clone(), 1);
-    while !free(&candidate) {
-        number += 1;
-        candidate = format!("{name}_{number}");
-    }
-    candidate
-}
-
-/// `name` without what would make it a path, or one of a Zarr store's own files.
-fn safe_name(name: &str) -> String {
-    let name = name.replace(|letter: char| letter.is_control() || "/\\:".contains(letter), "_");
-    if name.is_empty() || name.starts_with('.') || name == "zarr.json" {
-        format!("_{name}")
-    } else {
-        name
-    }
-}
-
-/// Whole numbers as such, so that `sel(Subject=308)` finds one.
-fn label_cells(labels: &[String]) -> Cells {
-    let whole =
-        |label: &String| label.parse().ok().filter(|value: &i64| value.to_string() == *label);
-    labels
-        .iter()
-        .map(whole)
-        .collect::<Option<_>>()
-        .map_or_else(|| Cells::Text(labels.to_vec()), Cells::Integers)
+fn draws_of(fit: &Fit, columns: Range<usize>) -> Vec<f64> {
+    let len = fit.draws_per_chain();
+    by_draw(&Vec::from_iter(
+        fit.chains()
+            .into_iter()
+            .map(|chain| columns.clone().map(|column| &chain.column(column)[..len]).collect()),
+    ))
 }

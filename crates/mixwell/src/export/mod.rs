@@ -1,7 +1,9 @@
 //! A run's draws in other tools' formats: CSV and Parquet tables, and Zarr for ArviZ.
 
+mod builder;
 mod flat;
 mod groups;
+mod rows;
 mod zarr;
 
 use std::io;

@@ -107,7 +107,7 @@ impl<'a> Predictor<'a> {
     }
 
     /// Everything that the model observes row by row.
-    fn targets(&self) -> Result<Vec<Target<'a>>> {
+    pub(crate) fn targets(&self) -> Result<Vec<Target<'a>>> {
         self.fit.require_draws()?;
         let lines = self.fit.model()?.observed();
         if let Some(whole) = lines.iter().find(|observed| !observed.by_row) {

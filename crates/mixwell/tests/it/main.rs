@@ -2,6 +2,7 @@
 
 mod awkward;
 mod calibration;
+mod export;
 mod ill_posed;
 mod regression;
 mod run_file;
