@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashMapExt};
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::error::{DataError, excerpt};
 use crate::levels::{Levels, finite, logical, number_label};
@@ -266,7 +267,8 @@ impl Column {
         }
         let mut seen = HashMap::with_capacity(labels.len());
         labels.iter().enumerate().find_map(|(level, label)| {
-            let plain = label.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+            let narrow: String = label.nfkc().flat_map(char::to_lowercase).collect();
+let plain = narrow.trim_end().trim_end_matches('.').split_whitespace().collect::<Vec<_>>().join(" ");
             let twin = seen.insert(plain, level)?;
             let count = |level: usize| {
                 levels.codes().iter().filter(|&&code| code as usize == level).count()
@@ -274,8 +276,8 @@ impl Column {
             let (rare, usual) =
                 if count(twin) < count(level) { (twin, level) } else { (level, twin) };
             Some(format!(
-                "{}: `{}` and `{}` differ only in case or spacing, and are two levels; if they are \
-                 one, spell them alike",
+                "{}: `{}` and `{}` differ only in case, spacing or a full stop, and are two levels; \
+                 if they are one, spell them alike",
                 place(rare),
                 excerpt(&labels[rare]),
                 excerpt(&labels[usual])

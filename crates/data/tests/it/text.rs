@@ -151,6 +151,9 @@ fn two_spellings_of_a_label_are_remarked() {
         table.remarks()[0]
             .starts_with("t.csv, row 2, column `class`: `Setosa` and `setosa` differ only")
     );
+    for twin in ["setosa.", "ｓｅｔｏｓａ"] {
+        assert_eq!(read(format!("x,class\n1,setosa\n2,{twin}\n")).remarks().len(), 1);
+    }
     assert_eq!(*read("ok\ntrue\nFALSE\nTrue\n").columns()[0].numbers().unwrap(), [1.0, 0.0, 1.0]);
 }
 

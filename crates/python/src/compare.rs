@@ -1,0 +1,66 @@
+//! Leave-one-out comparison, in steps, so that Python can send the refits elsewhere.
+
+use mixwell::prediction::{self, Comparison, Refit};
+use pyo3::prelude::*;
+
+use crate::error::{detached, raise};
+use crate::frame::{Columns, columns};
+use crate::run::Run;
+
+/// Rows that one refit leaves out, and their scores once it is made.
+#[pyclass(frozen, module = "mixwell._native")]
+pub struct Fold(prediction::Fold);
+
+#[pymethods]
+impl Fold {
+    /// Restores one that was pickled.
+    #[new]
+    fn new(bytes: &[u8]) -> PyResult<Self> {
+        postcard::from_bytes(bytes).map(Self).map_err(raise)
+    }
+
+    fn __getnewargs__(&self) -> PyResult<(Vec<u8>,)> {
+        Ok((postcard::to_stdvec(&self.0).map_err(raise)?,))
+    }
+
+    fn score(&self, py: Python, run: &Run) -> PyResult<Self> {
+        detached(py, || self.0.clone().score(&run.fit).map(Self))
+    }
+}
+
+/// How well a run predicts each row that it is denied.
+#[pyclass(frozen, module = "mixwell._native")]
+pub struct Loo(prediction::Loo);
+
+#[pymethods]
+impl Loo {
+    #[new]
+    fn new(py: Python, run: &Run) -> PyResult<Self> {
+        detached(py, || prediction::Loo::new(&run.fit).map(Self))
+    }
+
+    /// At most `count` folds: of every row, or of those that importance sampling cannot score.
+    fn folds(&self, count: usize, every_row: bool) -> Vec<Fold> {
+        let refit = if every_row { Refit::All(count) } else { Refit::Unreliable(count) };
+        self.0.folds(refit).into_iter().map(Fold).collect()
+    }
+}
+
+/// Refuses runs that do not observe the same rows.
+#[pyfunction]
+pub fn check_comparable(py: Python, runs: Vec<(String, Py<Run>)>) -> PyResult<()> {
+    let runs: Vec<_> = runs.iter().map(|(name, run)| (name.as_str(), &run.get().fit)).collect();
+    detached(py, || prediction::check_comparable(&runs))
+}
+
+/// The table and remarks for runs, each given by its name, its figures and its scored folds.
+#[pyfunction]
+pub fn compare(runs: Vec<(String, PyRef<Loo>, Vec<PyRef<Fold>>)>) -> (Columns, Vec<String>) {
+    let scored = runs.into_iter().map(|(name, loo, folds)| {
+        let mut loo = loo.0.clone();
+        folds.iter().for_each(|fold| loo.absorb(&fold.0));
+        (name, loo)
+    });
+    let comparison = Comparison::new(scored.collect());
+    (columns(comparison.table()), comparison.remarks())
+}

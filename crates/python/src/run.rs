@@ -1,0 +1,232 @@
+//! A run, and all that can be asked of it.
+
+use std::path::PathBuf;
+
+use mixwell::export::{self, Extras};
+use mixwell::prediction::Predictor;
+use mixwell::{Fit, Frame, Sampler};
+use pyo3::prelude::*;
+
+use crate::error::detached;
+use crate::frame::{Array, Columns, columns, of_table};
+use crate::sampling::{Destination, Session};
+use crate::table::Table;
+
+/// An array's name, its dimensions with their lengths, and its cells.
+type Labelled = (String, Vec<(String, usize)>, Array);
+
+/// A group's name, its coordinates and its arrays.
+type Group = (&'static str, Vec<Labelled>, Vec<Labelled>);
+
+/// Which rows to ask about, and how: a new table, the response, the most draws, and a seed.
+#[derive(FromPyObject)]
+struct Rows(Option<Py<Table>>, Option<String>, Option<usize>, Option<u64>);
+
+/// A run in memory. It never changes, so threads may share it.
+#[pyclass(frozen, module = "mixwell._native")]
+pub struct Run {
+    pub fit: Fit,
+}
+
+impl From<Fit> for Run {
+    fn from(fit: Fit) -> Self {
+        Self { fit }
+    }
+}
+
+impl Run {
+    fn copy(&self) -> mixwell::Result<Fit> {
+        Fit::from_bytes(&self.fit.to_bytes())
+    }
+
+    /// Does `work` on the run's draws without the GIL, or fails if it has none.
+    fn with_draws<T: Send>(
+        &self,
+        py: Python,
+        work: impl FnOnce(&Fit) -> mixwell::Result<T> + Send,
+    ) -> PyResult<T> {
+        detached(py, || self.fit.require_draws().and_then(|()| work(&self.fit)))
+    }
+
+    fn with_rows<T: Send>(
+        &self,
+        py: Python,
+        rows: &Rows,
+        work: impl FnOnce(Predictor) -> mixwell::Result<T> + Send,
+    ) -> PyResult<T> {
+        let Rows(new, response, draws, seed) = rows;
+        self.with_draws(py, |fit| {
+            let predictor = Predictor::new(fit, new.as_ref().map(|new| &new.get().0));
+            work(predictor.response(response.as_deref()).draws(*draws).seed(*seed))
+        })
+    }
+}
+
+#[pymethods]
+impl Run {
+    /// Restores one that was pickled, from the bytes of its run file.
+    #[new]
+    fn new(py: Python, bytes: &[u8]) -> PyResult<Self> {
+        detached(py, || Fit::from_bytes(bytes).map(Self::from))
+    }
+
+    fn __getnewargs__(&self, py: Python) -> (Vec<u8>,) {
+        (py.detach(|| self.fit.to_bytes()),)
+    }
+
+    #[staticmethod]
+    fn open(py: Python, path: PathBuf) -> PyResult<Self> {
+        detached(py, || Fit::open(path).map(Self::from))
+    }
+
+    fn save(&self, py: Python, to: Destination) -> PyResult<()> {
+        detached(py, || to.output()?.write(|out| out.write_all(&self.fit.to_bytes())).map(drop))
+    }
+
+    fn resume(&self, py: Python, draws: Option<usize>, session: Session) -> PyResult<Self> {
+        session.run(py, draws, || self.copy().map(Sampler::resume))
+    }
+
+    #[getter]
+    fn model(&self) -> &str {
+        &self.fit.specification().model
+    }
+
+    #[getter]
+    fn seed(&self) -> Option<u64> {
+        self.fit.options().seed
+    }
+
+    #[getter]
+    fn partial(&self) -> bool {
+        self.fit.is_partial()
+    }
+
+    #[getter]
+    fn shape(&self) -> (usize, usize) {
+        (self.fit.chains().len(), self.fit.draws_per_chain())
+    }
+
+    fn note(&self, name: &str) -> Option<&str> {
+        self.fit.note(name)
+    }
+
+    fn shortfall(&self) -> Option<String> {
+        self.fit.shortfall()
+    }
+
+    /// What is observed and what is sampled, if the run has a model.
+    fn description(&self, py: Python) -> Option<String> {
+        py.detach(|| self.fit.model().ok().map(|model| model.description()))
+    }
+
+    /// Whether the run passes its checks, and the verdict in words.
+    fn verdict(&self, py: Python) -> (bool, String) {
+        let verdict = py.detach(|| self.fit.verdict());
+        (verdict.converged(), verdict.to_string())
+    }
+
+    fn summary(&self, py: Python, patterns: Vec<String>, centred: bool) -> PyResult<Columns> {
+        let summary = |fit: &Fit| Ok(columns(fit.summary_of(&fit.select(&patterns)?)));
+        self.with_draws(
+            py,
+            |fit| if centred { summary(&fit.centred_by_class()?) } else { summary(fit) },
+        )
+    }
+
+    /// About `rows` rows of the summary as the command prints them, and how many there are in all.
+    fn highlights(&self, py: Python, rows: usize) -> PyResult<(String, Vec<Vec<String>>, usize)> {
+        self.with_draws(py, |fit| {
+            let frame = fit.summary_of(&fit.highlights(rows));
+            let header = frame.columns().iter().map(|(name, _)| name.clone()).collect();
+            let line = |row| frame.columns().iter().map(|(_, values)| values.show(row)).collect();
+            let cells = std::iter::once(header).chain((0..frame.rows()).map(line)).collect();
+            Ok((frame.to_string(), cells, fit.names().len()))
+        })
+    }
+
+    fn operators(&self) -> Option<Columns> {
+        self.fit.operators().map(columns)
+    }
+
+    fn estimate(&self, py: Python, expression: &str) -> PyResult<Columns> {
+        self.with_draws(py, |fit| fit.estimate(expression).map(columns))
+    }
+
+    fn draws(&self, py: Python) -> Columns {
+        py.detach(|| columns(self.fit.draws_frame()))
+    }
+
+    fn predict(&self, py: Python, rows: Rows) -> PyResult<Columns> {
+        self.with_rows(py, &rows, |rows| rows.predict().map(columns))
+    }
+
+    /// The table of scores, each confusion matrix by name, and any remarks.
+    fn evaluate(
+        &self,
+        py: Python,
+        rows: Rows,
+    ) -> PyResult<(Columns, Vec<(&'static str, Columns)>, Vec<String>)> {
+        self.with_rows(py, &rows, |rows| {
+            let evaluation = rows.evaluate()?;
+            let scored = evaluation.scores.iter().filter(|_| !evaluation.classes.is_empty());
+            let matrices =
+                scored.map(|scores| (scores.name, columns(evaluation.confusion_table(scores))));
+            Ok((columns(evaluation.table(false)), matrices.collect(), evaluation.remarks.clone()))
+        })
+    }
+
+    fn simulate(&self, py: Python, rows: Rows) -> PyResult<Columns> {
+        self.with_rows(py, &rows, |rows| {
+            let (simulator, mut frame) = (rows.simulator()?, Frame::new());
+            for index in 0..simulator.count() {
+                frame.append(of_table(&simulator.table(index)?));
+            }
+            Ok(columns(frame))
+        })
+    }
+
+    fn groups(&self, py: Python, log_likelihood: bool, predictions: bool) -> PyResult<Vec<Group>> {
+        let groups =
+            detached(py, || export::groups(&self.fit, Extras { log_likelihood, predictions }))?;
+        let labelled = |arrays: Vec<export::Array>| {
+            arrays
+                .into_iter()
+                .map(|array| (array.name, array.dimensions, Array(array.cells)))
+                .collect()
+        };
+        Ok(groups
+            .into_iter()
+            .map(|group| (group.name, labelled(group.coordinates), labelled(group.arrays)))
+            .collect())
+    }
+
+    fn export(
+        &self,
+        py: Python,
+        to: Destination,
+        log_likelihood: bool,
+        predictions: bool,
+    ) -> PyResult<()> {
+        detached(py, || {
+            to.output()
+                .and_then(|_| self.fit.export(&to.0, Extras { log_likelihood, predictions }, to.1))
+        })
+    }
+
+    fn report(&self, py: Python, to: Destination, title: Option<&str>) -> PyResult<()> {
+        self.with_draws(py, |fit| {
+            let (output, page) = (to.output()?, mixwell::report(fit, title)?);
+            output.write(|out| out.write_all(page.as_bytes())).map(drop)
+        })
+    }
+}
+
+/// Joins the chains of several runs.
+#[pyfunction]
+pub fn merge(py: Python, runs: Vec<Py<Run>>) -> PyResult<Run> {
+    detached(py, || {
+        mixwell::merge(runs.iter().map(|run| run.get().copy()).collect::<Result<_, _>>()?)
+            .map(Run::from)
+    })
+}

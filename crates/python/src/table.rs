@@ -1,0 +1,65 @@
+//! Tables on their way in.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use mixwell::data::{self, Kind};
+use pyo3::prelude::*;
+use pyo3::types::PyCapsule;
+
+use crate::arrow;
+use crate::error::{detached, raise};
+
+/// A named column. Its arrays are given as bytes, in the machine's order.
+#[pyclass(frozen, module = "mixwell._native")]
+pub struct Column(data::Column);
+
+#[pymethods]
+impl Column {
+    /// From `float64` cells.
+    #[staticmethod]
+    fn numbers(name: String, cells: &[u8]) -> Self {
+        let values: Arc<[f64]> =
+            cells.as_chunks().0.iter().map(|&cell| f64::from_ne_bytes(cell)).collect();
+        Self(data::Column::from_numbers(name, values))
+    }
+
+    /// From `uint32` codes into labels, which are of one of three sorts: `strings` to be sorted,
+    /// `numbers` too long for a float, or `categories` in their order, which may be `ordered`.
+    #[staticmethod]
+    fn coded(name: String, labels: Vec<String>, codes: &[u8], sort: &str) -> Self {
+        let codes: Vec<u32> = bytemuck::pod_collect_to_vec(codes);
+        Self(match sort {
+            "strings" => data::Column::from_coded_strings(name, labels, &codes),
+            "numbers" => data::Column::from_levels(name, Kind::Number, &labels, &codes),
+            "ordered" => data::Column::from_levels(name, Kind::Categorical, &labels, &codes),
+            _ => data::Column::from_levels(name, Kind::Text, &labels, &codes),
+        })
+    }
+}
+
+/// Named columns of one length.
+#[pyclass(frozen, module = "mixwell._native")]
+pub struct Table(pub data::Table);
+
+#[pymethods]
+impl Table {
+    #[new]
+    fn new(columns: Vec<PyRef<Column>>) -> PyResult<Self> {
+        data::Table::from_columns(columns.iter().map(|column| column.0.clone()).collect())
+            .map(Self)
+            .map_err(raise)
+    }
+
+    #[staticmethod]
+    fn read(py: Python, path: PathBuf) -> PyResult<Self> {
+        detached(py, || Ok(Self(data::Table::read(path)?)))
+    }
+
+    /// The table in an Arrow stream, and the names of the columns that it cannot hold.
+    #[staticmethod]
+    fn from_arrow(stream: &Bound<PyCapsule>) -> PyResult<(Self, Vec<String>)> {
+        let (columns, others) = arrow::read(stream)?;
+        Ok((Self(data::Table::from_columns(columns).map_err(raise)?), others))
+    }
+}

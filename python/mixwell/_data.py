@@ -1,0 +1,135 @@
+"""Data on its way in: a path, a data frame, an Arrow stream or a dict of arrays.
+
+NumPy and pandas are imported on first use, which the command never makes.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+
+from ._native import Column, Error, Table
+from ._warnings import DataWarning, warn
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from numpy.typing import NDArray
+
+
+class ArrowStream(Protocol):
+    """A table that offers the Arrow C stream interface, as those of Polars and PyArrow do."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
+
+PathLike: TypeAlias = "str | os.PathLike[str]"
+Data: TypeAlias = "PathLike | pd.DataFrame | ArrowStream | Mapping[str, Any]"
+
+_EXACT_INTEGERS = 2**53
+
+
+def paths_among(*sources: object) -> list[str]:
+    """The sources that are files, which no output may then replace."""
+    return [os.path.abspath(path) for path in sources if isinstance(path, str | os.PathLike)]
+
+
+def index_of(data: object) -> pd.Index[Any] | None:
+    """The index of a pandas data frame."""
+    pandas = sys.modules.get("pandas")
+    return data.index if pandas is not None and isinstance(data, pandas.DataFrame) else None
+
+
+def to_table(data: Any) -> Table:
+    if isinstance(data, str | os.PathLike):
+        return Table.read(data)
+    # pandas offers Arrow only if PyArrow is installed, and its own arrays are quicker to take.
+    if isinstance(data, Mapping) or index_of(data) is not None:
+        return Table([_column(str(name), cells) for name, cells in data.items()])
+    if hasattr(data, "__arrow_c_stream__"):
+        table, others = Table.from_arrow(data.__arrow_c_stream__())
+        warn(
+            (f"column `{name}` is nested or binary, so it was left out" for name in others),
+            DataWarning,
+        )
+        return table
+    raise TypeError(
+        "data must be a path, a pandas, Polars or Arrow table, or a dict of arrays, "
+        f"not {type(data).__name__}"
+    )
+
+
+def _column(name: str, cells: Any) -> Column:
+    import numpy as np
+    import pandas as pd
+
+    if isinstance(cells, np.ma.MaskedArray):
+        cells = cells.tolist()
+    if np.ndim(cells) != 1:
+        raise Error(
+            f"column `{name}` must have one value for each row, not shape {np.shape(cells)}"
+        )
+    if not isinstance(cells, pd.Series | np.ndarray):
+        # Unlike NumPy, pandas keeps None, and does not turn the numbers beside a word into text.
+        cells = pd.Series(
+            cells if isinstance(cells, pd.Categorical | pd.Index) else pd.array(list(cells))
+        )
+    dtype = cells.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        # Categories in sorted order are pandas' default, which is no statement of an order.
+        stated = dtype.ordered or not dtype.categories.is_monotonic_increasing
+        labels = [_label(value) for value in dtype.categories]
+        return _coded(name, labels, cells.array.codes, "ordered" if stated else "categories")
+    if dtype.kind == "m":
+        return _numbers(name, np.asarray(cells) / np.timedelta64(1, "s"))
+    if dtype.kind in "iuf":
+        masked = not isinstance(dtype, np.dtype)
+        values = cells.to_numpy(float, na_value=np.nan) if masked else np.asarray(cells, float)
+        if dtype.kind == "f" or not (np.abs(values) >= _EXACT_INTEGERS).any():
+            return _numbers(name, values)
+    return _by_distinct_values(name, cells)
+
+
+def _by_distinct_values(name: str, cells: Any) -> Column:
+    import numpy as np
+    import pandas as pd
+
+    try:
+        codes, distinct = pd.factorize(cells)
+    except TypeError:
+        codes, distinct = pd.factorize(cells.astype(str))
+    held = pd.api.types.infer_dtype(distinct)
+    if held in ("floating", "decimal", "mixed-integer-float", "empty"):
+        return _numbers(name, np.append(np.asarray(distinct, float), np.nan)[codes])
+    if held != "integer":
+        values = pd.Index(distinct) if held == "datetime64" else distinct
+        return _coded(name, [_label(value) for value in values], codes, "strings")
+    integers = [int(value) for value in distinct]
+    if max(map(abs, integers), default=0) < _EXACT_INTEGERS:
+        return _numbers(name, np.array([*integers, np.nan])[codes])
+    order = sorted(range(len(integers)), key=integers.__getitem__)
+    ranks = np.append(np.argsort(order), -1)
+    return _coded(name, [str(integers[place]) for place in order], ranks[codes], "numbers")
+
+
+def _label(value: object) -> str:
+    """A value spelt as the reader of files would spell it, so that new data matches old."""
+    import numpy as np
+    import pandas as pd
+
+    if isinstance(value, bool | np.bool_):
+        return "TRUE" if value else "FALSE"
+    if isinstance(value, bytes):
+        return value.decode()
+    if isinstance(value, pd.Timestamp):
+        return str(value.tz_convert(None) if value.tz else value).removesuffix(" 00:00:00")
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def _numbers(name: str, values: NDArray[Any]) -> Column:
+    return Column.numbers(name, values.astype("=f8", copy=False).tobytes())
+
+
+def _coded(name: str, labels: list[str], codes: NDArray[Any], sort: str) -> Column:
+    return Column.coded(name, labels, codes.astype("=i4").tobytes(), sort)

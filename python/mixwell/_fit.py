@@ -1,0 +1,259 @@
+"""A run, and all that can be asked of it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from html import escape
+from typing import TYPE_CHECKING
+
+from . import _native
+from ._data import Data, PathLike, index_of, to_table
+from ._figure import Figure, PlotOptions, draw
+from ._frames import to_frame, to_tree
+from ._jobs import Session, check_counts
+from ._progress import Bar
+from ._warnings import SamplingWarning, warn
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import xarray as xr
+    from typing_extensions import Unpack
+
+_ROWS_SHOWN = 30
+
+
+class Fit:
+    """A model, its data and its draws. It never changes, and it pickles.
+
+    Make one with `mixwell.fit`, `mixwell.sample` or `mixwell.load`.
+    """
+
+    def __init__(self, run: _native.Run, inputs: Sequence[str] = ()) -> None:
+        self._run = run
+        self._inputs = list(inputs)
+
+    @property
+    def model(self) -> str:
+        """The model's text, which `mixwell.sample` runs to the same draws."""
+        return self._run.model
+
+    @property
+    def seed(self) -> int | None:
+        """The seed, whether it was given or drawn."""
+        return self._run.seed
+
+    @property
+    def partial(self) -> bool:
+        """Whether the run was stopped short. `resume` finishes it."""
+        return self._run.partial
+
+    @property
+    def converged(self) -> bool:
+        """Whether the draws pass the checks on R-hat, effective sample size and divergences."""
+        return self._run.verdict()[0]
+
+    @property
+    def verdict(self) -> str:
+        """Whether to trust the draws, and what to do if not."""
+        return self._run.verdict()[1]
+
+    def summary(self, *variables: str, centred: bool = False) -> pd.DataFrame:
+        """Estimates and diagnostics, indexed by variable.
+
+        `variables` are names or patterns, such as `"sigma"` or `"b[*,virginica]"`. With `centred`,
+        every class has coefficients, centred to sum to zero, in place of contrasts with a baseline.
+        """
+        return to_frame(self._run.summary(variables, centred), labelled=1)
+
+    def estimate(self, expression: str) -> pd.DataFrame:
+        """The summary of any function of the parameters, such as `"mu > 0"`."""
+        return to_frame(self._run.estimate(expression), labelled=1)
+
+    def operators(self) -> pd.DataFrame | None:
+        """The acceptance rate of each operator, for a run with an explicit `sampler`."""
+        columns = self._run.operators()
+        return None if columns is None else to_frame(columns)
+
+    def draws(self) -> pd.DataFrame:
+        """Every draw: `.chain`, `.iteration`, `.draw`, the variables, the sampler's statistics."""
+        return to_frame(self._run.draws())
+
+    def predict(
+        self,
+        new: Data | None = None,
+        *,
+        response: str | None = None,
+        draws: int | None = None,
+        seed: int | None = None,
+    ) -> pd.DataFrame:
+        """A row for each row of `new`, with its index if it has one, or else of the fitted data.
+
+        `mean`, `q5` and `q95` are of the expected value, and `pred_q5` and `pred_q95` of a new
+        observation. For classes there are `predicted` and each `p[LEVEL]`. `response` chooses among
+        several observed lines, and `draws` is the most draws to use.
+        """
+        frame = to_frame(self._run.predict(_rows(new, response, draws, seed)))
+        index = index_of(new)
+        return frame if index is None else frame.set_axis(index)
+
+    def evaluate(self, new: Data | None = None, *, response: str | None = None) -> pd.DataFrame:
+        """Scores by measure: `in_sample` and `loo` (leave-one-out), or on `new`."""
+        scores, _, remarks = self._run.evaluate(_rows(new, response))
+        warn(remarks, SamplingWarning)
+        return to_frame(scores, labelled=1)
+
+    def confusion(self, new: Data | None = None, *, response: str | None = None) -> pd.DataFrame:
+        """Counts by observed class (rows) and predicted class, for each way of scoring."""
+        import pandas as pd
+
+        _, matrices, remarks = self._run.evaluate(_rows(new, response))
+        if not matrices:
+            raise _native.Error("only a response that has classes has a confusion matrix")
+        warn(remarks, SamplingWarning)
+        return pd.concat({name: to_frame(matrix, labelled=1) for name, matrix in matrices}, axis=1)
+
+    def simulate(
+        self, new: Data | None = None, *, draws: int = 1, seed: int | None = None
+    ) -> pd.DataFrame:
+        """Data sets with all that the model observes drawn afresh, numbered by `.draw`."""
+        return to_frame(self._run.simulate(_rows(new, None, draws, seed))).astype({".draw": int})
+
+    def plot(self, kind: str, *variables: str, **options: Unpack[PlotOptions]) -> Figure:
+        """A picture, such as `"trace"`, `"density"` or `"forest"`. See `mixwell.plot`."""
+        return plot(kind, self, *variables, **options)
+
+    def report(self, path: PathLike, *, title: str | None = None, force: bool = False) -> None:
+        """Write the verdict, the model, the table and the pictures as one HTML file."""
+        self._run.report((path, force, self._inputs), title)
+
+    def to_arviz(self, *, log_likelihood: bool = False, predictions: bool = False) -> xr.DataTree:
+        """The draws with labelled dimensions, the sampler's statistics and the data, for ArviZ.
+
+        On request it also has `log_likelihood` and `posterior_predictive`, each of which holds a
+        number for every row in every draw.
+        """
+        return to_tree(self._run.groups(log_likelihood, predictions))
+
+    def export(
+        self,
+        path: PathLike,
+        *,
+        log_likelihood: bool = False,
+        predictions: bool = False,
+        force: bool = False,
+    ) -> None:
+        """Write `draws()` as `.csv` or `.parquet`, or `to_arviz()` as `.zarr`."""
+        self._run.export((path, force, self._inputs), log_likelihood, predictions)
+
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write the run file, which `mixwell.load` and the command both read."""
+        self._run.save((path, force, self._inputs))
+
+    def resume(
+        self, draws: int | None = None, *, threads: int | None = None, progress: bool = True
+    ) -> Fit:
+        """A new fit that finishes this one, or extends it to `draws` a chain in all.
+
+        Its draws are those of a run that never stopped.
+        """
+        check_counts(draws=draws, threads=threads)
+        with Bar(progress) as bar:
+            run = self._run.resume(draws, Session(threads, watch=bar.watch))
+        return judged(run, self._inputs)
+
+    def _heading(self) -> list[str]:
+        chains, draws = self._run.shape
+        notes = [
+            f"{name}: {text}" for name in ("formula", "family") if (text := self._run.note(name))
+        ]
+        size = f"draws: {chains} x {draws}" + ("" if self.seed is None else f", seed {self.seed}")
+        return [*notes, *(self._run.description() or "").splitlines(), size]
+
+    def _table(self) -> tuple[str, list[list[str]], list[str]]:
+        """The abridged summary as text and as cells, and the words that go below it."""
+        if not self._run.shape[1]:
+            return "", [], [self._run.shortfall() or "There are no draws."]
+        text, cells, rows = self._run.highlights(_ROWS_SHOWN)
+        more = [f"summary() has all {rows} rows."] if len(cells) <= rows else []
+        return text, cells, [*more, self.verdict]
+
+    def __repr__(self) -> str:
+        text, _, remarks = self._table()
+        return "\n".join([*self._heading(), "", text, *remarks])
+
+    def _repr_html_(self) -> str:
+        _, cells, remarks = self._table()
+        rows = (
+            "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row)
+            for place, row in enumerate(cells)
+            for tag in ["td" if place else "th"]
+        )
+        return (
+            # MathJax would typeset labels that hold dollar signs.
+            '<div class="tex2jax_ignore mathjax_ignore">'
+            f"<p>{'<br>'.join(map(escape, self._heading()))}</p>"
+            f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
+            f"{''.join(f'<p>{escape(remark)}</p>' for remark in remarks)}</div>"
+        )
+
+
+def _rows(
+    new: Data | None, response: str | None, draws: int | None = None, seed: int | None = None
+) -> _native.Rows:
+    check_counts(draws=draws, seed=seed)
+    return None if new is None else to_table(new), response, draws, seed
+
+
+def judged(run: _native.Run, inputs: Sequence[str]) -> Fit:
+    """The fit of a run that has just stopped, with a warning unless it can be trusted."""
+    if run.partial:
+        warn([f"Interrupted. {run.shortfall()}"], SamplingWarning)
+    else:
+        converged, verdict = run.verdict()
+        warn([] if converged else [verdict], SamplingWarning)
+    return Fit(run, inputs)
+
+
+def named_runs(fits: Sequence[Fit] | Mapping[str, Fit]) -> list[tuple[str, _native.Run]]:
+    """Each fit's run, under its key, or else its formula if no other has it, or else its place."""
+    members = list(fits.values() if isinstance(fits, Mapping) else fits)
+    for member in members:
+        if not isinstance(member, Fit):
+            raise TypeError(f"expected a Fit, not {type(member).__name__}")
+    runs = [member._run for member in members]
+    names = (
+        [str(key) for key in fits]
+        if isinstance(fits, Mapping)
+        else [run.note("formula") or "" for run in runs]
+    )
+    if not all(names) or len(set(names)) < len(names):
+        names = [f"fit {place + 1}" for place in range(len(runs))]
+    return list(zip(names, runs, strict=True))
+
+
+def load(path: PathLike) -> Fit:
+    """Open a run file, or the log of a classic command."""
+    run = _native.Run.open(path)
+    warn(filter(None, [run.shortfall()]), SamplingWarning)
+    return Fit(run)
+
+
+def merge(*fits: Fit) -> Fit:
+    """Join chains that ran apart, each with its own `first_chain`."""
+    run = _native.merge([run for _, run in named_runs(fits)])
+    return Fit(run, [path for fit in fits for path in fit._inputs])
+
+
+def plot(
+    kind: str,
+    fits: Fit | Sequence[Fit] | Mapping[str, Fit],
+    *variables: str,
+    **options: Unpack[PlotOptions],
+) -> Figure:
+    """Draw one fit, or several over each other; a dict names them in the legend.
+
+    The kinds are those of `mixwell plot`, and `variables` are names or patterns. The options are
+    `title`, `draws` (a range such as `"101:500"`), `thin`, `chains`, and those of particular kinds:
+    `most`, `response`, `rows`, `margins`, `lags`, `prior` and `contrasts`.
+    """
+    return draw(kind, named_runs([fits] if isinstance(fits, Fit) else fits), variables, options)

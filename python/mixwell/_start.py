@@ -1,0 +1,180 @@
+"""The two ways to start a run: from a formula, and from a model's text."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, TypedDict, overload
+
+from ._data import Data, PathLike, paths_among, to_table
+from ._fit import Fit, judged
+from ._groups import GroupFits, fit_groups
+from ._jobs import Executor, Session, Settings, check_counts, check_names, sample_chains, spell_init
+from ._native import Error, Groups, Problem
+from ._progress import Bar
+from ._warnings import DataWarning, warn
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from ._native import Choices
+
+
+class Options(TypedDict, total=False):
+    """The keywords that `fit` and `sample` share."""
+
+    seed: int | None
+    chains: int
+    draws: int | None
+    warmup: int | None
+    thin: int
+    init: str | Mapping[str, float] | None
+    sampler: str | None
+    target_accept: float | None
+    first_chain: int
+    prior_only: bool
+    drop_missing: bool
+    threads: int | None
+    executor: Executor | None
+    out: PathLike | None
+    force: bool
+    progress: bool
+
+
+def sample(model: PathLike, data: Data | None = None, **options: Unpack[Options]) -> Fit:
+    """Sample a model, given as text or as the path of a file.
+
+    `data` is a pandas, Polars or Arrow table, a dict of arrays, or a path. Ctrl-C stops the run and
+    returns its draws so far. The options are the command's:
+
+    seed            The same seed gives the command's draws. By default one is drawn.
+    chains          4 by default.
+    draws           Kept from each chain. By default 1,000, and more until the checks pass.
+    warmup          Iterations to discard first. By default, until the tuning has settled.
+    thin            Keep one iteration in this many.
+    init            Starting values, such as `{"sigma": 1}`.
+    sampler         Operators in place of the default sampler, such as `"metropolis auto"`.
+    target_accept   The acceptance rate that step sizes are tuned towards.
+    first_chain     The number of the first chain, for runs that will be merged.
+    prior_only      Sample the prior, ignoring the observations.
+    drop_missing    Leave out rows that have a missing cell in a column that is used.
+    threads         The most threads to use. By default one for each core, or one for each job.
+    executor        A `concurrent.futures.Executor` or a Dask client, to run the chains on.
+    out, force      A run file to write as sampling goes on, and whether it may replace one.
+    progress        False for no progress bar.
+    """
+    settings = _settings(options)
+    is_text = isinstance(model, str) and ("~" in model or not os.path.isfile(model))
+    text = str(model) if is_text else Problem.read_text(model)
+    files = paths_among(data) if is_text else paths_among(data, model)
+    table = None if data is None else to_table(data)
+    return _run(Problem.from_text(text, table, *_flags(options)), settings, options, files)
+
+
+@overload
+def fit(
+    formula: str,
+    data: Data,
+    *,
+    family: str | None = None,
+    prior: str | Sequence[str] = (),
+    by: None = None,
+    **options: Unpack[Options],
+) -> Fit: ...
+
+
+@overload
+def fit(
+    formula: str,
+    data: Data,
+    *,
+    family: str | None = None,
+    prior: str | Sequence[str] = (),
+    by: str,
+    **options: Unpack[Options],
+) -> GroupFits: ...
+
+
+def fit(
+    formula: str,
+    data: Data,
+    *,
+    family: str | None = None,
+    prior: str | Sequence[str] = (),
+    by: str | None = None,
+    **options: Unpack[Options],
+) -> Fit | GroupFits:
+    """Fit a regression from a formula as in R, such as `"y ~ x + (1 | g)"`.
+
+    family   Such as `"poisson"`. By default gaussian, or classes for text and 0/1.
+    prior    One or more statements in place of defaults, such as `"b ~ laplace(0, 0.35)"`.
+    by       A column, each of whose levels is fitted apart.
+
+    `data` and the other options, such as `seed`, `chains` and `draws`, are those of `sample`.
+    """
+    settings, choices, table = _settings(options), _choices(family, prior, options), to_table(data)
+    if by is None:
+        return _run(
+            Problem.from_formula(formula, table, choices), settings, options, paths_among(data)
+        )
+    if options.get("out") is not None:
+        raise Error("out is one run's file, so it cannot go with by; save each group's fit instead")
+    groups = Groups(formula, table, choices, by)
+    warn(groups.remarks(), DataWarning)
+    with Bar(options.get("progress", True)) as bar:
+        return fit_groups(
+            groups,
+            settings,
+            options.get("threads"),
+            options.get("executor"),
+            bar,
+            paths_among(data),
+        )
+
+
+def model_text(
+    formula: str,
+    data: Data,
+    *,
+    family: str | None = None,
+    prior: str | Sequence[str] = (),
+    drop_missing: bool = False,
+) -> str:
+    """The model that `fit` would sample, with its priors, to read or to edit for `sample`."""
+    choices = _choices(family, prior, {"drop_missing": drop_missing})
+    return Problem.from_formula(formula, to_table(data), choices).text
+
+
+def _settings(options: Options) -> Settings:
+    check_names(options, Options.__annotations__)
+    check_counts(threads=options.get("threads"))
+    return Settings(
+        seed=options.get("seed"),
+        chains=options.get("chains", 4),
+        draws=options.get("draws"),
+        warmup=options.get("warmup"),
+        thin=options.get("thin", 1),
+        init=spell_init(options.get("init")),
+        sampler=options.get("sampler"),
+        target_accept=options.get("target_accept"),
+        first_chain=options.get("first_chain", 1),
+    ).seeded()
+
+
+def _flags(options: Options) -> tuple[bool, bool]:
+    return options.get("prior_only", False), options.get("drop_missing", False)
+
+
+def _choices(family: str | None, prior: str | Sequence[str], options: Options) -> Choices:
+    return family, [prior] if isinstance(prior, str) else list(prior), *_flags(options)
+
+
+def _run(problem: Problem, settings: Settings, options: Options, inputs: list[str]) -> Fit:
+    warn(problem.remarks(), DataWarning)
+    out = options.get("out")
+    session = Session(
+        options.get("threads"), None if out is None else (out, options.get("force", False), inputs)
+    )
+    with Bar(options.get("progress", True)) as bar:
+        run = sample_chains(problem, settings, session, options.get("executor"), bar)
+    return judged(run, inputs)

@@ -1,0 +1,22 @@
+"""What the command prints on standard error, as Python warnings."""
+
+import sys
+import warnings
+from collections.abc import Iterable
+
+
+class DataWarning(UserWarning):
+    """The data may not be what was meant, such as one label spelt in two ways."""
+
+
+class SamplingWarning(UserWarning):
+    """The draws, or a figure made from them, should not be trusted as they are."""
+
+
+def warn(messages: Iterable[str], category: type[Warning]) -> None:
+    """Issue each message as coming from the line that called into this package."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back is not None and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    for message in messages:
+        warnings.warn(message, category, stacklevel=level)

@@ -1,0 +1,118 @@
+import datetime
+import decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import mixwell as mw
+
+ORDER = ["low", "mid", "high"]
+
+
+def levels(data):
+    """The labels that a model sees in the column g."""
+    model = "t[g] ~ normal(0, 1)\nlocal m = t[g]\ntarget += -0.1 * m^2"
+    return [name[2:-1] for name in mw.sample(model, data, seed=1).summary("t").index]
+
+
+def test_every_kind_of_table_gives_the_same_draws(frame, tmp_path):
+    frame.to_csv(tmp_path / "d.csv.gz", sep=";", decimal=",")
+    frame.to_parquet(tmp_path / "pandas.parquet")
+    pl.from_pandas(frame).write_parquet(tmp_path / "polars.parquet")
+    arrow = pa.Table.from_pandas(frame)
+    sources = [
+        frame.convert_dtypes(),
+        frame.convert_dtypes(dtype_backend="pyarrow"),
+        frame.astype(object),
+        frame.to_dict("list"),
+        {name: cells.to_numpy() for name, cells in frame.items()},
+        pl.from_pandas(frame),
+        pa.concat_tables([arrow[:13], arrow[13:]]),
+        *tmp_path.iterdir(),
+    ]
+    expected = mw.fit("y ~ day + dose", frame, seed=1).draws()
+    for source in sources:
+        assert mw.fit("y ~ day + dose", source, seed=1).draws().equals(expected), source
+
+
+def test_a_categorical_keeps_its_order():
+    cells = ["mid", "high", "low"]
+    pandas = pd.DataFrame({"g": pd.Categorical(cells, categories=[*ORDER, "unused"])})
+    polars = pl.DataFrame({"g": pl.Series(cells, dtype=pl.Enum(ORDER))})
+    for data in pandas, pa.Table.from_pandas(pandas), polars, {"g": pandas["g"].array}:
+        assert levels(data) == ORDER
+    assert levels(pl.DataFrame({"g": pl.Series(cells, dtype=pl.Categorical)})) == sorted(ORDER)
+
+
+def test_an_ordinal_response_needs_an_order_that_was_stated(frame):
+    stated = frame.assign(dose=pd.Categorical(frame["dose"], ORDER, ordered=True))
+    predicted = mw.fit("dose ~ day", stated, family="ordinal", seed=1).predict()
+    assert list(predicted.columns[1:]) == ["p[low]", "p[mid]", "p[high]"]
+    with pytest.raises(mw.Error, match="order"):
+        mw.fit("dose ~ day", frame.astype({"dose": "category"}), family="ordinal")
+
+
+@pytest.mark.parametrize("make", [dict, pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        ([2**53 + 1, 2**53, 10, 2], ["2", "10", str(2**53), str(2**53 + 1)]),
+        ([True, False], ["FALSE", "TRUE"]),
+        ([10.0, 2.5], ["2.5", "10"]),
+        ([decimal.Decimal("1.50"), decimal.Decimal("-2.00")], ["-2", "1.5"]),
+        ([datetime.date(2024, 2, 29), datetime.date(1969, 1, 1)], ["1969-01-01", "2024-02-29"]),
+        (
+            [datetime.datetime(2024, 1, 1, 9, 30), datetime.datetime(2024, 1, 2)],
+            ["2024-01-01 09:30:00", "2024-01-02"],
+        ),
+    ],
+)
+def test_labels_do_not_depend_on_the_kind_of_table(make, cells, expected):
+    assert levels(make({"g": cells})) == expected
+
+
+@pytest.mark.parametrize("make", [dict, pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize(
+    "cells", [[1, None, 3], [1.5, None, 3.0], ["a", None, "b"], [True, None, False]]
+)
+def test_a_missing_cell_is_named(make, cells):
+    with pytest.raises(mw.Error, match="row 2, column `x`"):
+        mw.fit("y ~ x", make({"x": cells, "y": [1.0, 2.0, 4.0]}))
+
+
+def test_a_masked_cell_is_missing():
+    with pytest.raises(mw.Error, match="row 2, column `x`"):
+        mw.fit("y ~ x", {"x": np.ma.array([1, 2, 3], mask=[0, 1, 0]), "y": [1.0, 2.0, 4.0]})
+
+
+@pytest.mark.parametrize("cells", [[1.5, 2, "3o", 4], ["1.5", "2", "3o", "4"]])
+def test_a_stray_cell_never_makes_a_factor(cells):
+    with pytest.raises(mw.Error, match="row 3, column `x`: `3o` is not a number"):
+        mw.fit("y ~ x", pd.DataFrame({"x": cells, "y": [1.0, 2.0, 4.0, 3.0]}))
+
+
+def test_two_spellings_of_a_label_are_remarked():
+    with pytest.warns(mw.DataWarning, match="differ only in case"):
+        levels({"g": ["setosa", "Setosa ", "setosa"]})
+
+
+def test_a_nested_column_is_left_out_with_a_warning():
+    with pytest.warns(mw.DataWarning, match="`lists`"):
+        assert levels(pa.table({"g": ["a"], "lists": [[1, 2]]})) == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("data", "error", "message"),
+    [
+        ({"x": [1, 2], "y": [1]}, mw.Error, "`y` has 1 rows"),
+        ({"y": np.zeros((3, 2))}, mw.Error, "one value for each row"),
+        ("absent.csv", mw.Error, "cannot read absent.csv"),
+        (np.zeros(3), TypeError, "not ndarray"),
+    ],
+)
+def test_what_is_not_a_table(data, error, message):
+    with pytest.raises(error, match=message):
+        mw.fit("y ~ 1", data)
