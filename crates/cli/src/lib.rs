@@ -14,7 +14,7 @@ use commands::Command;
 
 /// Bayesian inference from a formula and a table
 #[derive(Parser)]
-#[command(name = "mixwell", bin_name = "mixwell", version, after_help = AFTER_HELP)]
+#[command(name = "mixwell", bin_name = "mixwell", version, max_term_width = 100, after_help = AFTER_HELP)]
 struct Cli {
     #[command(subcommand)]
     command: Command,

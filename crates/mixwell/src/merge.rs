@@ -18,6 +18,12 @@ pub fn merge(runs: Vec<Fit>) -> Result<Fit> {
     };
     let mut owners = HashMap::new();
     for (place, run) in runs.iter().enumerate() {
+        if run.is_classic() {
+            return Err(Error::invalid(format!(
+                "{} is a classic log, and cannot be merged; dist-tbl and dist-plt take several logs",
+                name(place)
+            )));
+        }
         if let Some(what) = difference(first, run) {
             let (first, other) = (name(0), name(place));
             return Err(Error::invalid(format!("cannot merge {first} and {other}: {what}")));
@@ -57,7 +63,7 @@ pub fn merge(runs: Vec<Fit>) -> Result<Fit> {
         for mut chain in run.chains {
             if let Some(checkpoint) = &mut chain.checkpoint {
                 // The runs' counts of retunings differ, so only what each chain still owes is kept.
-                checkpoint.retunes -= run.goal.retunes as i64;
+                checkpoint.retunes = checkpoint.retunes.saturating_sub(run.goal.retunes as i64);
             }
             chains.push(chain);
         }

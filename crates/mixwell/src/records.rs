@@ -74,7 +74,7 @@ impl Writer {
     /// Opens a file to add to it, and gives a reader of what it holds. A torn tail is cut off.
     pub fn open(path: &Path) -> Result<(Self, Reader<'static>)> {
         let failed = Error::io("write", path);
-        let file = File::options().append(true).open(path).map_err(&failed)?;
+        let file = File::options().append(true).open(path).map_err(Error::io("add to", path))?;
         lock(&file, path)?;
         let reader = Reader::open(path)?;
         if reader.is_torn() {

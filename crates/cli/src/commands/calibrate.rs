@@ -10,8 +10,8 @@ use crate::{Exit, terminal, watch};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Each data set is simulated from a draw of the prior, and fitted as `mixwell sample` would fit it. If
-the posteriors are right, 50% and 90% intervals cover the true values that often (cover50, cover90),
+Each data set is simulated from a draw of the prior, and fitted as `mixwell sample` would fit it. If \
+the posteriors are right, 50% and 90% intervals cover the true values that often (cover50, cover90), \
 and bias_z and width_z are standard normal. They are positive if the posterior is too high or too wide.
 
 Example:

@@ -10,7 +10,7 @@ use crate::{Exit, rows};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Ranks runs by elpd_loo, the log density of each row given the others. It is found by importance
+Ranks runs by elpd_loo, the log density of each row given the others. It is found by importance \
 sampling; rows where that is unreliable (a high Pareto k) are split into folds and refitted.
 
 Example:

@@ -8,8 +8,11 @@ use crate::terminal::FormatArg;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-For classes: accuracy, sensitivity, specificity and the confusion matrix. For numbers: RMSE, R² and
-the coverage of 90% intervals. Without NEW, each is given in sample and by leave-one-out (loo).")]
+For classes: accuracy, sensitivity, specificity and the confusion matrix. For numbers: RMSE, R² and \
+the coverage of 90% intervals. Without NEW, each is given in sample and by leave-one-out (loo).
+
+Example:
+  mixwell evaluate iris.run")]
 pub struct Args {
     #[command(flatten)]
     rows: RowsArgs,

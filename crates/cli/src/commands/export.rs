@@ -8,6 +8,7 @@ use mixwell::export::Extras;
 use crate::{Exit, terminal};
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  mixwell export schools.run draws.csv")]
 pub struct Args {
     /// The run file
     run: PathBuf,

@@ -13,7 +13,7 @@ const PRIORS_SHOWN: usize = 30;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Families: gaussian, student, bernoulli, binomial, categorical, ordinal, poisson, negative_binomial,
+Families: gaussian, student, bernoulli, binomial, categorical, ordinal, poisson, negative_binomial, \
 zero_inflated_poisson, zero_inflated_negative_binomial, gamma, beta, lognormal, weibull.
 
 Examples:

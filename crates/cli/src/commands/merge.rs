@@ -8,8 +8,8 @@ use crate::{Exit, terminal};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Example, for job 1, 2, 3 or 4 of an array:
-  mixwell sample model.mw data.csv --seed 1 --draws 1000 --chains 1 --first-chain $JOB --out $JOB.run
+Example, for job K of four:
+  mixwell sample m.mw d.csv --seed 1 --draws 1000 --chains 1 --first-chain K -o K.run
   mixwell merge 1.run 2.run 3.run 4.run --out all.run")]
 pub struct Args {
     /// Runs of one model, data and sampler

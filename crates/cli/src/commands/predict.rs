@@ -8,7 +8,7 @@ use crate::terminal::FormatArg;
 
 #[derive(clap::Args)]
 #[command(mut_arg("format", |format| format.default_value("csv")), after_help = "\
-Prints a line for each row, in order. mean, q5 and q95 are of the expected value, and pred_q5 and
+Prints a line for each row, in order. mean, q5 and q95 are of the expected value, and pred_q5 and \
 pred_q95 of a new observation. For classes there are predicted and each p[LEVEL].
 
 Example:

@@ -8,6 +8,7 @@ use crate::Exit;
 use crate::sampling::SessionArgs;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  mixwell resume schools.run --draws 4000")]
 pub struct Args {
     /// The run file, which is added to
     run: PathBuf,

@@ -11,7 +11,7 @@ const TABLES: [&str; 5] = ["csv", "gz", "parquet", "tsv", "xlsx"];
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-With no --draws, the run goes on until R-hat is at most 1.01, ESS is at least 400 and at most 0.1% of
+With no --draws, the run goes on until R-hat is at most 1.01, ESS is at least 400 and at most 0.1% of \
 iterations diverge. If that takes over 16000 draws a chain or 3 retunings, it is saved and exits 3.
 
 Example:

@@ -9,8 +9,11 @@ use crate::{Exit, terminal};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Prints CSV: the table, with all that the model observes drawn afresh, once for each data set. The
-column .draw numbers them. A run made with --prior-only gives data sets from the prior.")]
+Prints CSV: the table, with all that the model observes drawn afresh, once for each data set. The \
+column .draw numbers them. A run made with --prior-only gives data sets from the prior.
+
+Example:
+  mixwell simulate schools.run --draws 10 > simulated.csv")]
 pub struct Args {
     #[command(flatten)]
     rows: RowsArgs,

@@ -8,6 +8,7 @@ use crate::Exit;
 use crate::terminal::{self, FormatArg};
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  mixwell summary schools.run mu tau --format csv")]
 pub struct Args {
     /// The run file
     run: PathBuf,

@@ -110,12 +110,10 @@ pub(super) fn advice(fit: &Fit, verdict: &Verdict) -> Option<String> {
 
 fn longer(fit: &Fit, verdict: &Verdict) -> String {
     let draws = verdict.longer(fit.draws_per_chain());
-    let mut checkpoints = fit.chains.iter().filter_map(|chain| chain.checkpoint.as_ref());
     match fit.path() {
-        Some(path) if checkpoints.any(|checkpoint| !checkpoint.state.is_empty()) => {
-            format!("`{} --draws {draws}`", command("resume", path))
-        }
-        _ => format!("{draws} draws a chain"),
+        _ if fit.is_classic() => format!("{draws} saved iterations, with dist-mc"),
+        Some(path) => format!("`{} --draws {draws}`", command("resume", path)),
+        None => format!("{draws} draws a chain"),
     }
 }
 
