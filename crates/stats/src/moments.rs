@@ -8,7 +8,13 @@ pub fn mean(values: &[f64]) -> f64 {
     if !rough.is_finite() {
         return rough;
     }
-    rough + values.iter().map(|value| value - rough).sum::<f64>() / values.len() as f64
+    // Eight sums at once, since each addition must wait for the one before it.
+    let (chunks, rest) = values.as_chunks::<8>();
+    let sums = chunks.iter().fold([0.0; 8], |sums: [f64; 8], chunk| {
+        std::array::from_fn(|i| sums[i] + (chunk[i] - rough))
+    });
+    let excess = sums.iter().sum::<f64>() + rest.iter().map(|value| value - rough).sum::<f64>();
+    rough + excess / values.len() as f64
 }
 
 /// The standard deviation, dividing by one less than the count; NaN of fewer than two values.

@@ -70,6 +70,14 @@ pub(super) fn stream(seed: u64, purpose: &[u8; 8], index: usize) -> ChainRng {
     ChainRng::seed_from_u64(seed ^ u64::from_le_bytes(*purpose) ^ spread)
 }
 
+/// The rows in a block. Every block reads all the parameters of every draw, so it has as many rows
+/// as repay that, within the memory allowed.
+fn block_size(series: usize, draws: usize, parameters: usize) -> usize {
+    const MOST_ROWS: usize = 1024;
+    let wanted = if series == 0 { MOST_ROWS } else { (BLOCK_VALUES / draws).max(parameters) };
+    wanted.min(MOST_VALUES / (series.max(1) * draws)).clamp(1, MOST_ROWS).next_multiple_of(TILE)
+}
+
 impl Predictor<'_> {
     /// Copies the parameters of the `index`th draw in use into `draw`.
     pub(super) fn read_draw(
@@ -109,9 +117,7 @@ impl Predictor<'_> {
         let model = self.fit.model()?;
         let cases = model.cases(self.new)?;
         let (rows, draws, seed) = (cases.rows(), self.draw_count(), self.seed);
-        let size =
-            (BLOCK_VALUES.min(MOST_VALUES / series.max(1)) / draws).clamp(TILE, 1024) / TILE * TILE;
-        let size = size.max(TILE);
+        let size = block_size(series, draws, model.parameter_len());
         // So many new groups that their effects would fill memory are drawn a block at a time.
         let apart =
             self.new.filter(|_| (cases.input_len() - model.parameter_len()) * draws > MOST_VALUES);

@@ -95,7 +95,7 @@ fn different_rows(a: &Fit, b: &Fit) -> Result<Option<String>> {
 
 fn different_observations(a: (&Fit, Target), b: (&Fit, Target)) -> Result<Option<String>> {
     let read = |(fit, target): (&Fit, Target)| {
-        Predictor::new(fit, None).draws(Some(1)).each_block(1, |block, _| {
+        Predictor::new(fit, None).draws(Some(1)).each_block(0, |block, _| {
             let found = block.observations(target);
             Ok((0..block.len())
                 .map(|row| (found.values[row], found.censored[row], found.weights[row]))

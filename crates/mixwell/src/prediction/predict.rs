@@ -49,7 +49,7 @@ impl Predictor<'_> {
         let series: Vec<Series> =
             (0..classes.len()).map(|class| Series::Probability(target, class)).collect();
         let draws = self.draw_count() as f64;
-        let means = self.each_block(1, |block, _| {
+        let means = self.each_block(0, |block, _| {
             let mut sums = vec![vec![0.0; block.len()]; classes.len()];
             block.each_draw(&series, |_, class, values| {
                 sums[class].iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
@@ -88,7 +88,7 @@ impl Predictor<'_> {
     /// The observed value of each row, as [`replicates`](Self::replicates) codes it; NaN if missing.
     pub fn observed(&self) -> Result<Vec<f64>> {
         let target = self.target()?;
-        self.draws(Some(1)).each_block(1, |block, _| Ok(block.observations(target).values))
+        self.draws(Some(1)).each_block(0, |block, _| Ok(block.observations(target).values))
     }
 
     /// The labels of the response's classes, if it has any.

@@ -127,6 +127,27 @@ impl Form {
     /// Draws the elements from `start` on.
     pub fn fill(&self, arguments: &[&[f64]], start: usize, rng: &mut dyn Rng, out: &mut [f64]) {
         let mut own: Vec<f64> = vec![0.0; arguments.len()];
+        // Checking the arguments together leaves the loop nothing to do but draw.
+        if let Self::Family { family, .. } = self
+            && let Recipe::Univariate { draw: Some(draw), .. } = family.recipe
+            && family.arguments.len() == arguments.len()
+            && arguments
+                .iter()
+                .all(|values| values.len() == 1 || values.len() == out.len() && start == 0)
+            && family
+                .arguments
+                .iter()
+                .zip(arguments)
+                .all(|(spec, values)| values.iter().all(|&x| spec.domain.admits(x)))
+        {
+            for (i, slot) in out.iter_mut().enumerate() {
+                own.iter_mut()
+                    .zip(arguments)
+                    .for_each(|(x, values)| *x = values[i.min(values.len() - 1)]);
+                *slot = draw(&own, rng);
+            }
+            return;
+        }
         for (i, slot) in (start..).zip(out) {
             own.iter_mut().zip(arguments).for_each(|(x, values)| *x = element(values, i));
             *slot = self.draw(&own, rng);

@@ -26,8 +26,18 @@ pub static POISSON_LOG: Family = Family {
     },
 };
 
-/// The library refuses a mean of 0, and one so large that the noise is below a part in a billion.
+/// Each draw has its own mean, so for a small one inversion beats the library's setting up. That
+/// refuses a mean so large that the noise is below a part in a billion.
 pub(super) fn draw(mean: f64, rng: &mut dyn rand::Rng) -> f64 {
+    if mean < 30.0 {
+        let (mut left, mut mass, mut count) = (rng.random::<f64>(), (-mean).exp(), 0.0);
+        while left > mass && mass > 1e-18 {
+            left -= mass;
+            count += 1.0;
+            mass *= mean / count;
+        }
+        return count;
+    }
     rand_distr::Poisson::new(mean).map_or(mean, |poisson| rng.sample(poisson))
 }
 
