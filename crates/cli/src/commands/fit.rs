@@ -97,6 +97,12 @@ impl Args {
             Some(outputs) => sampler.save_to(outputs[group].clone()).run(),
             None => sampler.run(),
         });
+        // A mistake that every group shares, such as a misspelt prior, is the request's.
+        if let Some(failure) = fits.first().and_then(|first| first.failure.as_ref())
+            && fits.iter().all(|fit| fit.failure.as_ref() == Some(failure))
+        {
+            return Err(Error::invalid(failure));
+        }
         let (mut table, mut failed, mut unconverged) = (Frame::new(), 0, 0);
         for (fit, label) in fits.into_iter().zip(&labels) {
             fit.failure.iter().for_each(|failure| {

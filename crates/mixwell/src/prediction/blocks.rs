@@ -14,6 +14,8 @@ use crate::{Result, memory, parallel};
 const BLOCK_VALUES: usize = 1 << 18;
 /// The most values of all series of a block, and the most effects of new groups over all draws.
 const MOST_VALUES: usize = 1 << 23;
+/// The most values of the blocks that all threads hold at once: half a gigabyte.
+const MOST_SHARED: usize = 1 << 26;
 /// Draws that are turned from columns to rows together: a cache line of them.
 const TILE: usize = 8;
 
@@ -134,7 +136,8 @@ impl Predictor<'_> {
             let inputs = &self.inputs(cases, start)?;
             job(&Block { own: 0..rows.len(), rows, cases, inputs, draws, seed }, scratch)
         };
-        let threads = self.fit.threads_for(rows.div_ceil(size));
+        let affordable = MOST_SHARED / (series * size * draws).max(1);
+        let threads = self.fit.threads_for(rows.div_ceil(size).min(affordable));
         let mut joined = Vec::new();
         for part in parallel::map_with(threads, (0..rows).step_by(size), Vec::new, run) {
             joined.extend(part?);

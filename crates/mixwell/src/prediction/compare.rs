@@ -194,7 +194,8 @@ impl Comparison {
             let (high, limit) = (loo.unreliable().len(), loo.k_limit);
             if high > loo.refitted {
                 remarks.push(format!(
-                    "{name}: Pareto k is above {limit:.2} in {high} of its rows, so `elpd_loo` may be too high; refit to be sure."
+                    "{name}: Pareto k is above {limit:.2} in {high} of its rows, so `elpd_loo` \
+                     may be too high; refit to be sure."
                 ));
             }
             if loo.unconverged > 0 {

@@ -77,7 +77,8 @@ impl Terms {
         self
     }
 
-    /// Puts the column of each `s(x)` in the smooth's place, and returns the smooths.
+    /// Puts the column of each `s(x)` in the smooth's place, and returns the smooths. That may
+    /// repeat a term, which [`Terms::as_written`] mends.
     pub(super) fn take_smooths(&mut self) -> Result<Vec<Node>> {
         let mut smooths = Vec::new();
         for position in 0..self.variables.len() {
@@ -94,15 +95,33 @@ impl Terms {
                 Kind::Name(_) | Kind::Call(..) => column.clone(),
                 _ => column.inside("I"),
             };
-            let same =
-                self.variables.iter().position(|own| own.to_string() == straight.to_string());
-            if same.is_some_and(|same| self.terms.contains(&vec![same])) {
-                self.terms.retain(|term| *term != [position]);
-            }
             self.variables[position] = straight;
             smooths.push(call);
         }
         Ok(smooths)
+    }
+
+    /// The terms that parsing the [written](Self::written) ones would give. The order in which the
+    /// variables first appear decides the order of an interaction's columns.
+    pub(super) fn as_written(&self) -> Self {
+        let mut algebra = Algebra::default();
+        let renumber = |term: &Term| {
+            union(
+                &term
+                    .iter()
+                    .map(|&v| algebra.variable(self.variables[v].clone()))
+                    .collect::<Vec<_>>(),
+            )
+        };
+        let mut terms: Vec<Term> = self.terms.iter().map(renumber).collect();
+        let mut seen = HashSet::new();
+        terms.retain(|term| seen.insert(term.clone()));
+        Self {
+            variables: algebra.variables,
+            terms,
+            intercept: self.intercept,
+            span: self.span.clone(),
+        }
     }
 
     /// Each term as it would be written.

@@ -65,6 +65,7 @@ fn discrete_families() {
     let successes =
         |eta, rng: &mut ChainRng| rng.sample(Binomial::new(12, inv_logit(eta)).unwrap()) as f64;
     check("", "y ~ x", &[], |eta, rng| rng.random_bool(inv_logit(eta)).into());
+    check("binomial(link = probit)", "y ~ x", &[], |eta, rng| (normal(rng) < eta).into());
     check("", "y | trials(n) ~ x", &[], successes);
     check("binomial", "cbind(y, n - y) ~ x", &[], successes);
     check("poisson", "y ~ x", &[], |eta, rng| counts(eta.exp(), rng));

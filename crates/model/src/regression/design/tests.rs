@@ -74,6 +74,7 @@ fn names_that_would_collide_get_brackets() {
 fn new_rows_reuse_the_training_summaries() {
     let x = [1.0, 2.0, 3.0, 4.0, 5.0];
     assert_close(&row_at("scale(x) + I(x - mean(x))", &x, 10.0), &[4.42719, 7.0], 1e-5);
+    assert_close(&row_at("scale(x, 1, 2) + scale(x, scale = F)", &x, 10.0), &[4.5, 7.0], 1e-12);
     // The orthonormal polynomials on 1..5 are (x - 3) / √10 and ((x - 3)² - 2) / √14.
     let expected = [7.0 / 10f64.sqrt(), 47.0 / 14f64.sqrt()];
     assert_close(&row_at("poly(x, 2)", &x, 10.0), &expected, 1e-12);

@@ -59,12 +59,18 @@ fn freeze(node: &mut Node, table: &Table) -> Result<()> {
         Some("center") => node.argument()?.inside("I").combine(Operator::Minus, summary(mean)?),
         Some("scale") => {
             let (x, [_, centre, scale]) = node.arguments(["x", "center", "scale"])?;
-            let wanted = |flag: Option<&Node>| flag.map_or(Ok(true), Node::truth);
+            // Each is TRUE for the column's own figure, FALSE for none, or a number.
+            let choose = |given: Option<&Node>, own: f64, none: f64| match given
+                .map(|it| (it, it.truth()))
+            {
+                None | Some((_, Ok(true))) => Ok(own),
+                Some((_, Ok(false))) => Ok(none),
+                Some((given, Err(_))) => given.number(),
+            };
             let values = numbers(x, table)?;
-            let centre = if wanted(centre)? { mean(&values) } else { 0.0 };
+            let centre = choose(centre, mean(&values), 0.0)?;
             let squares: f64 = values.iter().map(|x| (x - centre).powi(2)).sum();
-            let spread = (squares / (values.len() - 1) as f64).sqrt();
-            let scale = if wanted(scale)? { spread } else { 1.0 };
+            let scale = choose(scale, (squares / (values.len() - 1) as f64).sqrt(), 1.0)?;
             if !scale.is_normal() {
                 return Err(node.error(format!("`{x}` does not vary, so it cannot be scaled")));
             }
@@ -80,6 +86,7 @@ fn freeze(node: &mut Node, table: &Table) -> Result<()> {
 fn evaluate(node: &Node, table: &Table) -> Result<Values> {
     match &node.kind {
         Kind::Number(value) => Ok([*value].into()),
+        Kind::Truth(truth) => Ok([f64::from(*truth)].into()),
         Kind::Name(name) if name == "pi" && table.get(name).is_none() => {
             Ok([std::f64::consts::PI].into())
         }

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use crate::regression::error::Result;
-use crate::regression::syntax::{self, Kind};
+use crate::regression::error::{FormulaError, Result};
+use crate::regression::syntax;
 
 /// The distribution of the response given the linear predictor, with its link.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,7 +44,7 @@ use Family::*;
 const NAMES: [(Family, &str, &[&str]); 14] = [
     (Gaussian, "gaussian", &["normal", "linear"]),
     (Student, "student", &["studentt", "t", "robust"]),
-    (Bernoulli, "bernoulli", &["logistic", "logit", "binary"]),
+    (Bernoulli, "bernoulli", &["logistic", "logit", "binary", "probit"]),
     (Binomial, "binomial", &[]),
     (Categorical, "categorical", &["multinomial", "softmax", "multiclass"]),
     (Ordinal, "ordinal", &["cumulative", "ordered", "orderedlogistic", "orderedlogit"]),
@@ -67,8 +67,11 @@ const NAMES: [(Family, &str, &[&str]); 14] = [
 ];
 
 impl Family {
-    /// Reads a name such as `poisson`, or R's `Gamma(link = "log")`.
-    pub(super) fn parse(text: &str) -> Result<Self> {
+    /// Reads a name such as `poisson`, or R's `binomial(link = "probit")`. Gives the link too.
+    pub(super) fn parse(text: &str) -> Result<(Self, &'static str)> {
+        if text.trim().is_empty() {
+            return Err(FormulaError::new("the family's name is empty", &(0..0)));
+        }
         // The replacement keeps every place, and lets "negative binomial" read as one name.
         let (name, rest) = text.split_at(text.find('(').unwrap_or(text.len()));
         let node = syntax::parse(&format!("{}{rest}", name.replace([' ', '-'], "_")))?;
@@ -81,18 +84,23 @@ impl Family {
             let help = format!("the families are {}", NAMES.map(|(_, name, _)| name).join(", "));
             return Err(node.error(format!("no family is called `{}`", name.trim())).help(help));
         };
-        if let [Some(link)] = node.optional_arguments(["link"])?
-            && !matches!(&link.kind, Kind::Name(name) | Kind::Text(name) if name == family.link())
-        {
-            return Err(link
-                .error(format!("the {family} family has the {} link", family.link()))
-                .help("for another, print the model with --show-model, edit it and run it with `sample`"));
-        }
-        Ok(family)
+        let [Some(link)] = node.optional_arguments(["link"])? else {
+            return Ok((family, if wanted == "probit" { "probit" } else { family.link() }));
+        };
+        let mut links = vec![family.link()];
+        links.extend(
+            ["probit", "cloglog"].into_iter().filter(|_| matches!(family, Bernoulli | Binomial)),
+        );
+        let name = link.label().unwrap_or_else(|_| link.to_string());
+        links.iter().find(|own| **own == name).map(|&link| (family, link)).ok_or_else(|| {
+            let help = "for another, print the model with --show-model, edit it and `sample` it";
+            link.error(format!("the {family} family has the {} link", links.join(" or ")))
+                .help(help)
+        })
     }
 
-    /// The function that takes the response's location to the linear predictor.
-    pub fn link(self) -> &'static str {
+    /// The usual function that takes the response's location to the linear predictor.
+    pub(super) fn link(self) -> &'static str {
         match self {
             Gaussian | Student | Lognormal => "identity",
             Bernoulli | Binomial | Categorical | Ordinal | Beta => "logit",

@@ -50,9 +50,18 @@ impl Formula {
         let (dot, blank) = other_columns(left, right, table);
         let (mut population, extras, named) = Terms::expand(right, Some(&dot))?;
         let smooths = population.take_smooths()?;
+        let population = population.as_written();
         let mut groups = Vec::new();
         for node in &extras.groups {
-            groups.extend(Group::parse(node)?);
+            for group in Group::parse(node)? {
+                if groups.iter().any(|earlier| group.repeats(earlier)) {
+                    let help = "a group term has an intercept unless it starts `0 +`";
+                    return Err(node
+                        .error("this repeats an effect of an earlier group term")
+                        .help(help));
+                }
+                groups.push(group);
+            }
             if groups.len() + smooths.len() > MOST_GROUPS {
                 return Err(
                     node.error(format!("a formula may have at most {MOST_GROUPS} groupings"))
@@ -111,10 +120,19 @@ fn other_columns(left: &Node, right: &Node, table: &Table) -> (Vec<String>, Vec<
 }
 
 impl Group {
+    /// Whether both let one thing vary over the same groups, which the data could not share out.
+    fn repeats(&self, other: &Self) -> bool {
+        let (own, theirs) = (self.terms.written(), other.terms.written());
+        let both_have_intercepts = [self, other].iter().all(|it| it.terms.intercept == Some(true));
+        self.by.len() == other.by.len()
+            && self.by.iter().all(|column| other.by.contains(column))
+            && (both_have_intercepts || own.iter().any(|term| theirs.contains(term)))
+    }
+
     /// Reads `terms | groupings`, where `a/b` is the two groupings `a` and `a:b`.
     fn parse(node: &Node) -> Result<Vec<Self>> {
         let [left, right] = node.children()[..] else { return Ok(Vec::new()) };
-        let mut terms = Terms::plain(left)?;
+        let mut terms = Terms::plain(left)?.as_written();
         if !*terms.intercept.get_or_insert(true) && terms.terms.is_empty() {
             return Err(left.error("nothing varies by group here").help("write (1 | g)"));
         }

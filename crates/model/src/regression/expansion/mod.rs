@@ -115,9 +115,9 @@ impl Regression {
 
     /// Says what was decided for the user: the family and why, the event or the baseline.
     pub fn description(&self) -> String {
-        let Outcome { family, reason, classes, .. } = &self.outcome;
+        let Outcome { family, link, reason, classes, .. } = &self.outcome;
         let name = self.formula.response.value.plain_name();
-        let mut words = format!("family: {family}, {} link", family.link());
+        let mut words = format!("family: {family}, {link} link");
         if let Some(reason) = reason {
             words += &format!(", because {reason}");
         }

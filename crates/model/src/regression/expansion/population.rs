@@ -85,7 +85,7 @@ impl Writer<'_> {
         self.show_each("b", labels, &differences, |scale| {
             format!("normal(0, {scale}) between any two classes")
         });
-        self.text.line("# Every class's own effect has this prior, and b is its difference from the baseline's.");
+        self.text.line("# Each class has an effect from one prior; b is that less the baseline's.");
         let baseline = self.text.parameter("b_baseline");
         self.text.declare(&baseline, &[matrix], &format!("normal(0, {scale})"));
         format!("normal(-{baseline}, {scale})")

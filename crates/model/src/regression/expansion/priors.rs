@@ -76,6 +76,24 @@ impl Prior {
             target: 0..left.trim_end().len(),
         })
     }
+
+    /// The distribution, for a parameter that cannot be negative. As in brms, one on the whole line
+    /// is cut down to the values that the parameter can take.
+    pub fn bounded(&self) -> String {
+        const WHOLE_LINE: [&str; 7] =
+            ["normal", "student_t", "cauchy", "laplace", "double_exponential", "logistic", "flat"];
+        let is_unbounded = self
+            .distribution
+            .split('(')
+            .next()
+            .is_some_and(|name| WHOLE_LINE.contains(&name.trim()));
+        let upper = if self.parameter == "zi" { ", upper = 1" } else { "" };
+        if is_unbounded {
+            format!("truncated({}, lower = 0{upper})", self.distribution)
+        } else {
+            self.distribution.clone()
+        }
+    }
 }
 
 impl Horseshoe {

@@ -39,6 +39,7 @@ enum Censoring {
 #[derive(Debug, Clone)]
 pub(super) struct Outcome {
     pub family: Family,
+    pub link: &'static str,
     /// Why, if the family was not asked for.
     pub reason: Option<String>,
     /// The classes in order, if the family has any.
@@ -116,7 +117,7 @@ impl Response {
                 std::mem::replace(&mut self.bounds, bounds).iter().any(Option::is_some)
             }
             _ => {
-                let help = "write trials(n), weights(w), cens(c), trunc(lb = 0), se(s) or rate(t), joined by `+`";
+                let help = "write trials(n), weights(w), cens(c), trunc(lb = 0), se(s) or rate(t)";
                 return Err(addition.error("this cannot qualify a response").help(help));
             }
         };
@@ -124,7 +125,7 @@ impl Response {
     }
 
     /// Settles the family, from `table` if none is `asked` for, and checks the response against it.
-    pub fn outcome(&self, asked: Option<Family>, table: &Table) -> Result<Outcome> {
+    pub fn outcome(&self, asked: Option<(Family, &'static str)>, table: &Table) -> Result<Outcome> {
         let factor = FactorCall::read(&self.written)?;
         let column = values::column(&values::frozen(&self.value, table)?, table)?;
         let numbers = || column.numbers().map_err(|error| self.value.error(error));
@@ -139,7 +140,7 @@ impl Response {
             numbers()?.iter().all(|&y| y == 0.0 || y == 1.0)
         };
         let name = self.value.plain_name();
-        let (family, reason) = match asked {
+        let (family, reason) = match asked.map(|(family, _)| family) {
             Some(Family::Binomial) if self.trials.is_none() && binary => {
                 (Family::Bernoulli, Some("has no trials"))
             }
@@ -176,7 +177,8 @@ impl Response {
             return Err(self.value.error(format!("{file}, row {number}: {problem}")));
         }
         let reason = reason.map(|reason| format!("`{name}` {reason}"));
-        Ok(Outcome { family, reason, classes: labels, censored: self.censored(table)? })
+        let link = asked.map_or(family.link(), |(_, link)| link);
+        Ok(Outcome { family, link, reason, classes: labels, censored: self.censored(table)? })
     }
 
     fn check_additions(&self, family: Family) -> Result<()> {

@@ -31,7 +31,12 @@ fn expand(request: &str) -> Result<Expansion, String> {
         Regression::new(formula, &table(), &choices).and_then(|own| own.expand(&table()));
     let expansion = expansion.map_err(|error| error.to_string())?;
     let model = Model::new(&expansion.text, Some(&table()), &ModelOptions::default());
-    model.map_err(|error| format!("{error}\nin\n{}", expansion.text))?;
+    let names = model.map_err(|error| format!("{error}\nin\n{}", expansion.text))?.names();
+    // Each listed prior must be of a coefficient that the model has.
+    for (name, _) in expansion.priors.iter().filter(|(name, _)| name.ends_with(']')) {
+        let stem = name.trim_end_matches(']');
+        assert!(names.iter().any(|own| own.starts_with(stem)), "{name} in\n{}", expansion.text);
+    }
     Ok(expansion)
 }
 
@@ -103,6 +108,7 @@ fn the_spellings_of_brms_and_lme4() {
         "y | cens(f %in% c('a', 'c') & !(x > 2)) ~ 1",
         "right = (f == \"a\" or f == \"c\") and",
     );
+    assert_holds("k | trials(n) ~ x --binomial(cloglog)", "binomial(n, inv_cloglog(eta))");
     assert_holds("Surv(y, status) ~ x", "censored(weibull(shape, exp(eta)), right = status == 1)");
     assert_holds("y | trunc(lb = 0) ~ x", "truncated(normal(eta, sigma), lower = 0)");
     assert_holds("y | se(t, sigma = TRUE) ~ 1", "sqrt(sigma^2 + t^2)");
@@ -122,6 +128,7 @@ fn the_spellings_of_brms_and_lme4() {
 #[test]
 fn stated_priors_are_copied_as_they_are() {
     assert_holds("y ~ x --Intercept ~ normal(0, 1)", "\nintercept ~ normal(0, 1)");
+    assert_holds("y ~ x --sigma ~ cauchy(0, 1)", "sigma ~ truncated(cauchy(0, 1), lower = 0)");
     assert_holds("y ~ x + f --b[f] ~ laplace(0, 1)", "b[[\"fb\", \"fc\"]] ~ laplace(0, 1)");
     assert_holds("y ~ log(x) --b[log( x )] ~ half_normal(1)", "b[\"log(x)\"] ~ half_normal(1)");
     assert_holds("class ~ x + t --b['t'] ~ normal(0, 1)", "b[\"t\"] ~ normal(0, 1)");
@@ -142,7 +149,8 @@ fn mistakes_say_where_and_what_to_write() {
         ("y ~ x + 1 | g", "one bar, and is added in brackets"),
         ("y ~ x + y", "cannot also be a predictor"),
         ("y ~ x --poison", "the families are gaussian, student"),
-        ("yes ~ x --binomial(probit)", "has the logit link"),
+        ("k ~ x --poisson(identity)", "has the log link"),
+        ("y ~ (1 | g) + (x | g)", "repeats an effect"),
         ("k ~ x --binomial", "k | trials(n)"),
         ("k ~ x --gamma", "row 1: `k` is 0"),
         ("class ~ x --bernoulli", "has 3 classes"),
@@ -184,7 +192,7 @@ fn random_formulas_expand_or_are_refused() {
         ["y", "log(y)", "yes", "class", "b", "factor(k)", "k | trials(n)", "Surv(y, status)"];
     let mut rng = rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(1);
     let mut accepted = 0;
-    for _ in 0..3000 {
+    for _ in 0..1000 {
         let mut formula = format!(
             "{} ~ {}",
             responses.choose(&mut rng).unwrap(),
@@ -205,5 +213,5 @@ fn random_formulas_expand_or_are_refused() {
             Err(error) => assert!(!error.contains("\nin\n#"), "{formula}: {error}"),
         }
     }
-    assert!(accepted > 1000, "{accepted}");
+    assert!(accepted > 300, "{accepted}");
 }

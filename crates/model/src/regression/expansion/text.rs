@@ -28,8 +28,10 @@ impl<'a> Text<'a> {
     }
 
     fn unused(&mut self, wanted: &str, avoid_columns: bool) -> String {
-        let stem: String =
-            wanted.chars().map(|c| if c.is_alphanumeric() || c == '.' { c } else { '_' }).collect();
+        let stem: String = wanted
+            .chars()
+            .map(|c| if unicode_ident::is_xid_continue(c) || c == '.' { c } else { '_' })
+            .collect();
         let mut name = stem.clone();
         for number in 2.. {
             if !(avoid_columns && self.table.get(&name).is_some())
@@ -50,7 +52,7 @@ impl<'a> Text<'a> {
     /// A name for a parameter. It may be a column's too, since [`Text::declare`] and
     /// [`Text::column`] keep the two apart.
     pub fn parameter(&mut self, wanted: &str) -> String {
-        quote_name(&self.unused(wanted, false))
+        self.unused(wanted, false)
     }
 
     /// Defines a value that depends on the data alone, and gives its name.
@@ -126,18 +128,19 @@ impl<'a> Text<'a> {
     }
 
     /// The column called `name`, even if a parameter is too.
-    pub fn column(&self, name: &str) -> String {
+    pub fn column(name: &str) -> String {
         let quoted = quote_name(name);
-        if self.taken.contains(name) { format!("column({quoted})") } else { quoted }
+        if Self::is_plain(name) { quoted } else { format!("column({quoted})") }
     }
 
     /// An R expression in the model language.
     pub fn expression(&self, node: &Node) -> Result<String> {
         let of = |node| self.expression(node);
         Ok(match &node.kind {
-            Kind::Name(name) if self.table.get(name).is_some() => self.column(name),
+            Kind::Name(name) if self.table.get(name).is_some() => Self::column(name),
             Kind::Name(name) => format!("{name}()"),
             Kind::Text(text) => quote_text(text),
+            Kind::Truth(truth) => u8::from(*truth).to_string(),
             Kind::Number(_) | Kind::Dot => node.to_string(),
             Kind::Brackets(inner) => format!("({})", of(inner)?),
             Kind::Negate(inner) => format!("-{}", of(inner)?),

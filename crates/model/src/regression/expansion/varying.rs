@@ -1,6 +1,7 @@
 //! Writes the coefficients whose spread is itself estimated: group effects and smooths.
 
 use super::formula::Group;
+use super::priors::Prior;
 use super::scales::rounded;
 use super::text::{Text, indexed};
 use super::writer::Writer;
@@ -15,13 +16,13 @@ impl Writer<'_> {
         let stem = group.by.join("_");
         self.text.heading(&format!("Effects of each {}", group.by.join(":")));
         let [sd, u] = ["sd", "u"].map(|kind| self.text.parameter(&format!("{kind}_{stem}")));
-        let columns: Vec<String> = group.by.iter().map(|name| self.text.column(name)).collect();
+        let columns: Vec<String> = group.by.iter().map(|name| Text::column(name)).collect();
         let index = match &columns[..] {
             [column] if Text::is_plain(&group.by[0]) => column.clone(),
             [column] => self.text.data(&format!("{stem}_level"), &format!("factor({column})")),
             _ => self.text.data(&stem, &format!("interaction({})", columns.join(", "))),
         };
-        let stated = self.priors.whole(&[&sd, "sd"]).map(|prior| prior.distribution.clone());
+        let stated = self.priors.whole(&[&sd, "sd"]).map(Prior::bounded);
         self.extras.push(sd.clone());
 
         if group.terms.terms.is_empty() {
@@ -60,11 +61,11 @@ impl Writer<'_> {
         self.text.declare(&sd, &[&matrix], &prior);
         let find = |term: &str| labels.iter().position(|label| label == term).into_iter().collect();
         for (prior, chosen) in self.priors.parts(&sd, find) {
-            self.show(&format!("{sd}[{}]", labels[chosen[0]]), &prior.distribution);
+            self.show(&format!("{sd}[{}]", labels[chosen[0]]), &prior.bounded());
             self.text.line(format!(
                 "{sd}[{}] ~ {}",
                 quote_text(&labels[chosen[0]]),
-                prior.distribution
+                prior.bounded()
             ));
         }
 
@@ -98,8 +99,8 @@ impl Writer<'_> {
         let matrix = self.text.design(&stem, None, &terms);
         let [sd, u] = ["sd", "u"].map(|kind| self.text.parameter(&format!("{kind}_{stem}")));
         let default = format!("half_student_t(3, {})", rounded(2.5 * self.scales.unit));
-        let prior = self.priors.whole(&[&sd]).map_or(&default, |prior| &prior.distribution);
-        self.declare(&sd, &[], prior);
+        let prior = self.priors.whole(&[&sd]).map_or(default, Prior::bounded);
+        self.declare(&sd, &[], &prior);
         self.offer(&sd, &[]);
         let effect = match self.classes {
             Some(_) => self.effects(&u, &matrix, None, &format!("normal(0, {sd})")),

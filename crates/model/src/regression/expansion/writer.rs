@@ -4,7 +4,7 @@ use mixwell_data::Table;
 
 use super::family::Family;
 use super::formula::Formula;
-use super::priors::Priors;
+use super::priors::{Prior, Priors};
 use super::response::Outcome;
 use super::scales::{Scales, rounded};
 use super::text::{Text, sum};
@@ -111,7 +111,7 @@ impl Writer<'_> {
         let needs_no_list = column.is_text() || self.outcome.family != Family::Bernoulli;
         let is_column = self.table.get(column.name()).is_some() && Text::is_plain(column.name());
         if is_indicator || (is_column && needs_no_list && column.levels().labels() == classes) {
-            return Ok(if is_indicator { None } else { Some(self.text.column(column.name())) });
+            return Ok(if is_indicator { None } else { Some(Text::column(column.name())) });
         }
         let list: Vec<String> = classes.iter().map(|class| quote_text(class)).collect();
         let factor = format!("factor({}, [{}])", self.text.expression(value)?, list.join(", "));
@@ -121,8 +121,8 @@ impl Writer<'_> {
     /// Declares a parameter of the family, with the user's prior or else `default`.
     fn auxiliary(&mut self, wanted: &str, default: &str) -> String {
         let name = self.text.parameter(wanted);
-        let prior = self.priors.whole(&[wanted]).map_or(default, |prior| &prior.distribution);
-        self.declare(&name, &[], prior);
+        let prior = self.priors.whole(&[wanted]).map_or(default.into(), Prior::bounded);
+        self.declare(&name, &[], &prior);
         self.offer(wanted, &[]);
         self.extras.push(name.clone());
         name
@@ -143,6 +143,11 @@ impl Writer<'_> {
     /// The family's distribution, given the linear predictor `eta`.
     fn law(&mut self, eta: &str, cut: Option<String>) -> Result<String> {
         let family = self.outcome.family;
+        let (suffix, chance) = match self.outcome.link {
+            "probit" => ("", format!("Phi({eta})")),
+            "cloglog" => ("", format!("inv_cloglog({eta})")),
+            _ => ("_logit", eta.into()),
+        };
         let law = match family {
             Family::Gaussian => format!("normal({eta}, {})", self.residual()?),
             Family::Lognormal => format!("lognormal({eta}, {})", self.residual()?),
@@ -150,7 +155,7 @@ impl Writer<'_> {
                 let nu = self.auxiliary("nu", "gamma(2, 0.1)");
                 format!("student_t({nu}, {eta}, {})", self.residual()?)
             }
-            Family::Bernoulli => format!("bernoulli_logit({eta})"),
+            Family::Bernoulli => format!("bernoulli{suffix}({chance})"),
             Family::Binomial => {
                 let trials = self
                     .formula
@@ -158,7 +163,7 @@ impl Writer<'_> {
                     .trials
                     .iter()
                     .map(|trials| self.text.expression(trials.bare()));
-                format!("binomial_logit({}, {eta})", trials.collect::<Result<String>>()?)
+                format!("binomial{suffix}({}, {chance})", trials.collect::<Result<String>>()?)
             }
             Family::Categorical => format!("categorical_logit({eta})"),
             Family::Ordinal => format!("ordered_logistic({eta}, {})", cut.unwrap_or_default()),

@@ -21,6 +21,7 @@ pub(super) struct Node {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) enum Kind {
     Number(f64),
+    Truth(bool),
     Text(String),
     Name(String),
     /// `.`: every other column.
@@ -266,7 +267,7 @@ impl Node {
     /// `TRUE` or `FALSE`.
     pub fn truth(&self) -> Result<bool> {
         match &self.kind {
-            Kind::Number(value) if *value == 0.0 || *value == 1.0 => Ok(*value == 1.0),
+            Kind::Truth(truth) => Ok(*truth),
             _ => Err(self.error("expected TRUE or FALSE")),
         }
     }
@@ -293,6 +294,7 @@ impl Node {
     pub fn label(&self) -> Result<String> {
         match &self.kind {
             Kind::Text(text) => Ok(text.clone()),
+            Kind::Truth(_) => Ok(self.to_string()),
             _ => self.number().map(|value| value.to_string()).map_err(|_| {
                 self.error("expected a level")
                     .help(format!("put text in quotes: {}", quote_text(&self.to_string())))

@@ -90,6 +90,7 @@ impl Parser {
         self.at += 1;
         let kind = match token {
             Token::Number(value) => Kind::Number(value),
+            Token::Truth(truth) => Kind::Truth(truth),
             Token::Text(text) => Kind::Text(text),
             Token::Name(name) if self.eat('(') => Kind::Call(name, self.arguments()?),
             Token::Name(name) => Kind::Name(name),
@@ -125,7 +126,15 @@ impl Parser {
                 _ => None,
             };
             self.at += 2 * usize::from(name.is_some());
-            arguments.push(Argument { name, value: self.expression(0)? });
+            let mut value = self.expression(0)?;
+            // Where only a truth can stand, R's `T` and `F` and Python's spellings are not columns.
+            if let (Some("raw" | "center" | "scale" | "ordered" | "sigma"), Kind::Name(word)) =
+                (name.as_deref(), &value.kind)
+                && ["T", "F", "True", "False"].contains(&word.as_str())
+            {
+                value.kind = Kind::Truth(word.starts_with('T'));
+            }
+            arguments.push(Argument { name, value });
             if !self.eat(',') {
                 break;
             }

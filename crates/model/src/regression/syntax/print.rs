@@ -20,6 +20,7 @@ impl fmt::Display for Node {
                 write!(f, "{value:e}")
             }
             Kind::Number(value) => write!(f, "{value}"),
+            Kind::Truth(truth) => f.write_str(if *truth { "TRUE" } else { "FALSE" }),
             Kind::Text(text) => f.write_str(&quote_text(text)),
             Kind::Name(name) => f.write_str(&quote_name(name)),
             Kind::Dot => f.write_str("."),

@@ -11,6 +11,7 @@ const LONGEST: usize = 1 << 20;
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Token {
     Number(f64),
+    Truth(bool),
     Text(String),
     Name(String),
     Operator(Operator),
@@ -61,8 +62,7 @@ fn token(rest: &str, c: char, at: usize) -> Result<(Token, usize)> {
         let name = word(rest);
         let token = match name {
             "." => Token::Mark('.'),
-            "TRUE" => Token::Number(1.0),
-            "FALSE" => Token::Number(0.0),
+            "TRUE" | "FALSE" => Token::Truth(name == "TRUE"),
             _ => Token::Name(name.into()),
         };
         return Ok((token, name.len()));
