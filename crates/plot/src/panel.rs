@@ -109,6 +109,10 @@ impl Axis {
         Self::of_numbers(label, Some(0.0), None, false)
     }
 
+    pub fn counts(label: &str) -> Self {
+        Self::of_numbers(label, Some(0.0), None, true)
+    }
+
     pub fn between(label: &str, (low, high): (f64, f64)) -> Self {
         Self::of_numbers(label, Some(low), Some(high), false)
     }

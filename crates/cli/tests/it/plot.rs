@@ -51,7 +51,7 @@ fn variables_draws_and_runs_are_chosen() {
 #[test]
 fn a_numeric_response_is_checked() {
     let folder = two_runs();
-    shows(&folder, "ppc a.run", &["observed", "simulated", "density"], &[]);
+    shows(&folder, "ppc a.run", &["observed", "simulated", "share below"], &[]);
     shows(&folder, "effect a.run b.run", &["↑ site", "D╶"], &[]);
     shows(&folder, "calibration a.run --rows 6", &["leave-one-out", "6 of 8 rows"], &[]);
     shows(&folder, "compare a.run b.run", &["elpd_loo", "a╶", "b╶"], &[]);

@@ -103,7 +103,7 @@ fn abridge(table: &mut Table, most: usize) -> String {
     let mut kept = highest_first(&table.iter().map(size).collect::<Vec<_>>());
     kept[..most].sort_unstable();
     *table = kept[..most].iter().map(|&row| table[row].clone()).collect();
-    format!("Shows the {most} of {count} rows that are clearest of zero.")
+    format!("Shows the {most} of {count} rows that are most clearly not zero.")
 }
 
 /// The runs' tables as one, in which each run is a series.

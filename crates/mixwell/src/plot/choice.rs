@@ -145,9 +145,9 @@ pub(super) fn choose(
             (
                 order,
                 if turns.len() > 1 {
-                    "that are clearest of zero, from each variable in turn"
+                    "that are most clearly not zero, from each variable in turn"
                 } else {
-                    "that are clearest of zero"
+                    "that are most clearly not zero"
                 },
             )
         }

@@ -196,7 +196,8 @@ pub(super) fn effect(runs: &[Run], request: &Request) -> Result<Figure> {
         Ok::<_, Error>(())
     };
     let mut notes = Vec::new();
-    if subjects.iter().all(Subject::has_separate_rows) && !first.predictors()?.is_empty() {
+    let sweeps = subjects.iter().all(Subject::has_separate_rows) && !first.predictors()?.is_empty();
+    if sweeps {
         let (chosen, left_out) = predictors::choose(first, &request.variables)?;
         notes.extend([BAND.into(), left_out]);
         notes.extend((first.predictors()?.len() > 1).then(|| AVERAGING.into()));
@@ -217,5 +218,7 @@ pub(super) fn effect(runs: &[Run], request: &Request) -> Result<Figure> {
         notes.push("Censored rows are not drawn.".into());
     }
     notes.push(first.note());
-    Ok(notes.iter().fold(kinds::effect(&names, &facets), |figure, note| figure.with_note(note)))
+    let figure =
+        kinds::effect(&names, &facets).with_title(if sweeps { "Effects" } else { "Fitted values" });
+    Ok(notes.iter().fold(figure, |figure, note| figure.with_note(note)))
 }

@@ -17,6 +17,8 @@ const CURVES: usize = 40;
 const DATA_SETS: usize = 200;
 /// The most bars that counts are grouped into.
 const BARS: f64 = 16.0;
+/// A density of fewer values shows its kernel more than its data.
+const FEWEST_FOR_DENSITY: usize = 25;
 const SURVIVAL_POINTS: usize = 100;
 
 /// Observations, and data sets simulated for the same rows.
@@ -186,6 +188,9 @@ pub(super) fn check(runs: &[Run], request: &Request) -> Result<Figure> {
         }
         (false, false) if each.iter().all(is_discrete) => {
             kinds::predictive_frequencies(&facets(runs, &each, Simulation::frequencies))
+        }
+        (false, false) if each[0].observed.len() < FEWEST_FOR_DENSITY => {
+            kinds::predictive_curves("share below", &facets(runs, &each, |own| own.survival(-1.0)))
         }
         (false, false) => kinds::predictive_density(&facets(runs, &each, Simulation::densities)),
         (right, _) => {

@@ -4,7 +4,10 @@ use super::{Facet, histogram, keys, solid_swatch};
 use crate::figure::{Figure, Swatch};
 use crate::palette::{ALARM, Colour, Shape};
 use crate::panel::{Axis, Mark, Panel, Pen};
+use crate::spacing::thin;
 
+/// A line is kept to more stretches than any medium has pixels, so a figure is small however long the run.
+const STRETCHES: f64 = 4_000.0;
 const RANK_BINS: usize = 20;
 
 /// One chain's values of one quantity, at evenly spaced draws or lags.
@@ -23,8 +26,9 @@ pub struct Trace {
 impl Trace {
     fn line(&self, width: f64) -> Mark {
         let places = (self.first..).step_by(self.step.max(1));
-        let points = places.zip(&self.values).map(|(x, &y)| (x as f64, y)).collect();
-        Mark::Line(points, Pen::solid(Colour::of_series(self.series), width))
+        let points: Vec<_> = places.zip(&self.values).map(|(x, &y)| (x as f64, y)).collect();
+        let stretch = (self.step.max(1) * points.len()) as f64 / STRETCHES;
+        Mark::Line(thin(&points, stretch), Pen::solid(Colour::of_series(self.series), width))
     }
 }
 

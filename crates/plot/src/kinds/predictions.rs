@@ -71,12 +71,7 @@ pub fn predictive_frequencies(facets: &[Facet<Frequencies>]) -> Figure {
         let ranges = rows.map(|(y, o)| Mark::Range { y, spread: o.2, series: 0, boxed: false });
         let marks = [Mark::Bars(bars.collect(), fill)].into_iter().chain(ranges).collect();
         let names = data.outcomes.iter().map(|outcome| outcome.0.clone()).collect();
-        Panel::new(
-            title,
-            Axis::from_zero("rows"),
-            Axis::categories(&data.response, names, 1),
-            marks,
-        )
+        Panel::new(title, Axis::counts("rows"), Axis::categories(&data.response, names, 1), marks)
     };
     let width = if facets.len() > 1 { 420.0 } else { 620.0 };
     Figure::abreast(CHECK, facets.iter().map(panel).collect(), (width, 300.0))

@@ -15,7 +15,7 @@ pub(super) const TERMINAL_SIZE: u32 = 13;
 /// Text is measured in the first of these, and the others are no wider.
 const FONTS: &str = "DejaVu Sans, Arial, sans-serif";
 const MARKER_RADIUS: f64 = 3.6;
-const DOT_RADIUS: f64 = 1.7;
+
 /// Translucent dots darken each other only across paths, so an SVG deals them among several.
 const DOT_LAYERS: usize = 6;
 
@@ -263,10 +263,14 @@ impl Canvas {
         let mut taken = HashSet::new();
         let mut points = points.to_vec();
         points.retain(|&(x, y)| taken.insert((x as i32, y as i32)));
-        let opacity = if points.len() > 300 { 0.35 } else { 0.6 };
-        let pen = Pen::solid(colour, 2.0 * DOT_RADIUS);
+        let (radius, opacity) = match points.len() {
+            ..100 => (2.6, 0.8),
+            100..400 => (2.1, 0.6),
+            _ => (1.7, 0.35),
+        };
+        let pen = Pen::solid(colour, 2.0 * radius);
         match self.medium {
-            Medium::Png => self.circles(&points, DOT_RADIUS, colour, Some(opacity)),
+            Medium::Png => self.circles(&points, radius, colour, Some(opacity)),
             Medium::Terminal { .. } => self.lines(points.iter().map(|&point| [point; 2]), pen),
             Medium::Svg => {
                 // A round-capped stroke of no length is a sixth of the size of a `<circle>`.

@@ -2,11 +2,12 @@
 
 use kuva::render::render::TextAnchor;
 
+use super::TEXT_SIZE;
 use super::axes::Plane;
 use super::canvas::Canvas;
-use super::{TEXT_SIZE, path};
 use crate::palette::{Colour, INK, Shape};
 use crate::panel::{Mark, Pen, Point, Spread};
+use crate::spacing::thin;
 
 const AREA_OPACITY: f64 = 0.2;
 const STRIPE_OPACITY: f64 = 0.05;
@@ -23,7 +24,7 @@ pub(super) fn draw(canvas: &mut Canvas, plane: &Plane, mark: &Mark) {
         Mark::Line(points, pen) => {
             let unbroken = points.split(|&point| plane.place(point).is_none());
             let (lone, joined): (Vec<_>, Vec<_>) =
-                unbroken.map(|run| path::thin(&placed(run))).partition(|run| run.len() < 2);
+                unbroken.map(|run| thin(&placed(run), 1.0)).partition(|run| run.len() < 2);
             canvas.lines(joined, *pen);
             if lone.iter().any(|run| !run.is_empty()) {
                 canvas.dots(&lone.concat(), pen.colour);

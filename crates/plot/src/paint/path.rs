@@ -1,25 +1,8 @@
-//! Polylines in units of the layout: thinning them, dashing them and writing them compactly.
+//! Polylines in units of the layout: dashing them and writing them compactly.
 
 use std::fmt::Write;
 
 use crate::panel::Point;
-
-/// Keeps the lowest and highest of each run of points within one unit of `x`, in their order.
-///
-/// A trace of any length then costs two points a pixel, and loses no excursion.
-pub(super) fn thin(points: &[Point]) -> Vec<Point> {
-    let mut kept = Vec::new();
-    for run in points.chunk_by(|a, b| a.0.floor() == b.0.floor()) {
-        let by_height = |&a: &usize, &b: &usize| run[a].1.total_cmp(&run[b].1);
-        let low = (0..run.len()).min_by(by_height).unwrap_or(0);
-        let high = (0..run.len()).max_by(by_height).unwrap_or(0);
-        kept.push(run[low.min(high)]);
-        if low != high {
-            kept.push(run[low.max(high)]);
-        }
-    }
-    kept
-}
 
 /// Cuts a line into dashes. `kuva`'s own restart at each vertex of a PNG, so curves look solid.
 pub(super) fn dashes(points: &[Point], (dash, gap): (f64, f64)) -> Vec<Vec<Point>> {
@@ -70,16 +53,6 @@ fn write_tenths(data: &mut String, value: f64) {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn thinning_keeps_every_excursion() {
-        let mut points: Vec<Point> = (0..100_000).map(|i| (f64::from(i) / 1e3, 0.0)).collect();
-        points[12_345].1 = 9.0;
-        points[12_346].1 = -9.0;
-        let kept = thin(&points);
-        assert!(kept.len() <= 200);
-        assert!(kept.windows(2).any(|pair| pair == &points[12_345..12_347]));
-    }
 
     #[test]
     fn dashes_carry_on_across_vertices() {
