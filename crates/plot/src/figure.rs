@@ -16,6 +16,8 @@ pub(crate) enum Swatch {
     Line(Pen),
     Area(Colour),
     Marker(Colour, Shape),
+    /// The box of this series, which a terminal draws as a range with a marker.
+    Box(usize),
 }
 
 /// A picture: a grid of panels under a title, a caption and a legend.

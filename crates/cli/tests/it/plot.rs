@@ -79,7 +79,7 @@ fn the_confusion_matrix_is_the_one_that_evaluate_prints() {
     };
     let drawn = counts(folder.succeeds("mixwell plot confusion k.run --width 60"));
     assert_eq!((drawn.len(), &drawn), (18, &counts(folder.succeeds("mixwell evaluate k.run"))));
-    shows(&folder, "box k.run", &["╴ a ", "╴ c", "sum to zero"], &[]);
+    shows(&folder, "box k.run", &["●╴ a ", "■╴ c", "sum to zero"], &[]);
     shows(&folder, "box k.run --contrasts", &["╴ b ", "╴ c"], &["╴ a ", "sum to zero"]);
     shows(&folder, "effect k.run", &["P(k)"], &[]);
     shows(&folder, "ppc k.run", &["↑ k", "rows"], &[]);

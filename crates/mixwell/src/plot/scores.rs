@@ -181,8 +181,9 @@ mod tests {
 
     #[test]
     fn equal_predictions_share_a_bin() {
-        let band = reliability((0..100).map(|row| (0.3, row < 30)).collect());
-        assert_eq!((band.len(), band[0].1), (1, 0.3));
+        let band = reliability((0..100).map(|row| (0.25, row < 25)).collect());
+        assert_eq!(band.len(), 1);
+        assert!((band[0].1 - 0.25).abs() < 1e-14);
     }
 
     #[test]

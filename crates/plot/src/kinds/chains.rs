@@ -25,9 +25,10 @@ pub struct Trace {
 
 impl Trace {
     fn line(&self, width: f64) -> Mark {
-        let places = (self.first..).step_by(self.step.max(1));
-        let points: Vec<_> = places.zip(&self.values).map(|(x, &y)| (x as f64, y)).collect();
-        let stretch = (self.step.max(1) * points.len()) as f64 / STRETCHES;
+        let (first, step) = (self.first as f64, self.step as f64);
+        let point = |(index, &value): (usize, &f64)| (first + index as f64 * step, value);
+        let points: Vec<_> = self.values.iter().enumerate().map(point).collect();
+        let stretch = step * points.len() as f64 / STRETCHES;
         Mark::Line(thin(&points, stretch), Pen::solid(Colour::of_series(self.series), width))
     }
 }

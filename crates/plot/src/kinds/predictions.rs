@@ -68,8 +68,15 @@ pub fn predictive_frequencies(facets: &[Facet<Frequencies>]) -> Figure {
     let panel = |Facet { title, data }: &Facet<Frequencies>| {
         let rows = data.outcomes.iter().enumerate().map(|(row, outcome)| (row as f64, outcome));
         let bars = rows.clone().map(|(y, outcome)| ((0.0, y - 0.38), (outcome.1, y + 0.38)));
+        // The ranges cover the bars in a terminal, so each bar's end is marked over them.
+        let ends = Mark::Markers(
+            rows.clone().map(|(y, outcome)| (outcome.1, y)).collect(),
+            INK,
+            Shape::Diamond,
+        );
         let ranges = rows.map(|(y, o)| Mark::Range { y, spread: o.2, series: 0, boxed: false });
-        let marks = [Mark::Bars(bars.collect(), fill)].into_iter().chain(ranges).collect();
+        let marks =
+            [Mark::Bars(bars.collect(), fill)].into_iter().chain(ranges).chain([ends]).collect();
         let names = data.outcomes.iter().map(|outcome| outcome.0.clone()).collect();
         Panel::new(title, Axis::counts("rows"), Axis::categories(&data.response, names, 1), marks)
     };
@@ -79,7 +86,7 @@ pub fn predictive_frequencies(facets: &[Facet<Frequencies>]) -> Figure {
             "If the model fits, most bars end within the 50% or 90% range of its simulations.",
         )
         .with_legend([
-            ("observed".into(), Swatch::Area(fill)),
+            ("observed".into(), Swatch::Marker(INK, Shape::Diamond)),
             ("simulated".into(), marker_swatch(0)),
         ])
 }

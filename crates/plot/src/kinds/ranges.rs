@@ -2,7 +2,7 @@
 
 use super::{Facet, MOST_POINTS, evenly, keys, marker_swatch};
 use crate::figure::{Figure, Swatch};
-use crate::palette::{Colour, GREY};
+use crate::palette::GREY;
 use crate::panel::{Axis, Extent, Mark, Panel, Spread, slot_position};
 use crate::spacing::scatter;
 
@@ -80,7 +80,7 @@ pub fn boxes(classes: &[String], labels: (&str, &str), facets: &[Facet<Table>]) 
     };
     figure("Coefficients by class", panels)
         .with_note("Boxes span the quartiles, and whiskers 90% of the draws.")
-        .with_legend(keys(classes, |class| Swatch::Area(Colour::of_series(class))))
+        .with_legend(keys(classes, Swatch::Box))
 }
 
 /// A panel of ranges over the `observed` pairs of a value and a row's index.

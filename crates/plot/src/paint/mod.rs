@@ -9,8 +9,8 @@ use kuva::render::render::{Scene, TextAnchor};
 use kuva::render::render_utils::wrap_text;
 
 use crate::figure::{Figure, Swatch};
-use crate::palette::{Colour, INK};
-use crate::panel::Panel;
+use crate::palette::{Colour, INK, Shape};
+use crate::panel::{Panel, Pen};
 use axes::Frame;
 use canvas::Canvas;
 
@@ -131,11 +131,21 @@ fn key_width(canvas: &Canvas, name: &str) -> f64 {
 fn key(canvas: &mut Canvas, name: &str, swatch: Swatch, (x, y): (f64, f64)) {
     let (start, end) = ((x, y), (x + SWATCH_WIDTH - 1.0, y));
     match swatch {
+        Swatch::Box(series) => {
+            let colour = Colour::of_series(series);
+            let marker = Swatch::Marker(colour, Shape::of_series(series));
+            return key(
+                canvas,
+                name,
+                if canvas.is_terminal() { marker } else { Swatch::Area(colour) },
+                start,
+            );
+        }
         Swatch::Line(pen) => canvas.rule(start, end, pen),
         Swatch::Area(colour) => canvas.bars(&[((x, y - 5.0), (end.0, y + 5.0))], colour),
         Swatch::Marker(colour, shape) => {
             if canvas.is_terminal() {
-                canvas.rule(start, end, crate::panel::Pen::solid(colour, 1.0));
+                canvas.rule(start, end, Pen::solid(colour, 1.0));
             }
             canvas.markers(&[(x + SWATCH_WIDTH / 2.0, y)], colour, shape);
         }
