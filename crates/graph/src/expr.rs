@@ -150,6 +150,8 @@ impl<'g> Expr<'g> {
         ln_gamma => LnGamma,
         /// The derivative of [`ln_gamma`](Self::ln_gamma).
         digamma => Digamma,
+        /// The logarithm of the standard normal distribution function, accurate in both tails.
+        normal_log_cdf => NormalLogCdf,
     }
 
     binary! {

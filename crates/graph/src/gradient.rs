@@ -214,6 +214,8 @@ fn slope(y: Expr<'_>, position: usize) -> Option<Expr<'_>> {
             Unary::Softplus => x.inv_logit(),
             Unary::InvLogit => y * (-x).inv_logit(),
             Unary::LnGamma => x.digamma(),
+            Unary::NormalLogCdf => x.unary(Unary::NormalLogCdfSlope),
+            Unary::NormalLogCdfSlope => -y * (x + y),
             Unary::Digamma => graph.special(&TRIGAMMA, &[x]),
             Unary::ExpNegAbs => -x.sign() * y,
         },

@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use mixwell_numerics::special::{digamma, ln_gamma};
+use mixwell_numerics::special::{digamma, ln_gamma, normal_log_cdf, normal_log_cdf_slope};
 
 use crate::recur::Body;
 use crate::shared::{Index, Matrix, Values};
@@ -26,6 +26,9 @@ pub enum Unary {
     InvLogit,
     LnGamma,
     Digamma,
+    NormalLogCdf,
+    /// The derivative of `NormalLogCdf`.
+    NormalLogCdfSlope,
     /// `exp(-|x|)`: the one exponential behind both softplus and the inverse logit.
     ExpNegAbs,
 }
@@ -47,6 +50,8 @@ impl Unary {
             Self::InvLogit => Binary::Logistic.apply(x, (-x.abs()).exp()),
             Self::LnGamma => ln_gamma(x),
             Self::Digamma => digamma(x),
+            Self::NormalLogCdf => normal_log_cdf(x),
+            Self::NormalLogCdfSlope => normal_log_cdf_slope(x),
             Self::ExpNegAbs => (-x.abs()).exp(),
         }
     }

@@ -21,7 +21,10 @@ fn like<S: Simd>(x: f64x8<S>, value: f64) -> f64x8<S> {
 /// A polynomial, lowest power first, as its even and odd halves: two short chains of dependent
 /// operations instead of one long one.
 #[inline(always)]
-fn polynomial<S: Simd, const PAIRS: usize>(x: f64x8<S>, terms: [[f64; 2]; PAIRS]) -> f64x8<S> {
+pub(crate) fn polynomial<S: Simd, const PAIRS: usize>(
+    x: f64x8<S>,
+    terms: [[f64; 2]; PAIRS],
+) -> f64x8<S> {
     let square = x * x;
     let (mut even, mut odd) = (like(x, terms[PAIRS - 1][0]), like(x, terms[PAIRS - 1][1]));
     for i in (0..PAIRS - 1).rev() {

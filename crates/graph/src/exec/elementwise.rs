@@ -1,6 +1,7 @@
 //! Kernels that map rows to rows.
 
 use fearless_simd::{f64x8, prelude::*};
+use mixwell_numerics::special::normal_lanes;
 use mixwell_numerics::{LANES, elementary};
 
 use super::address::Address;
@@ -45,6 +46,8 @@ pub(super) fn routine<S: Simd>(
             Unary::Ln1p => map!(|x| elementary::ln_1p(x)),
             Unary::LnGamma => map!(|x| elementary::ln_gamma(x)),
             Unary::Digamma => map!(|x| elementary::digamma(x)),
+            Unary::NormalLogCdf => map!(|x| normal_lanes::log_cdf(x)),
+            Unary::NormalLogCdfSlope => map!(|x| normal_lanes::log_cdf_slope(x)),
             Unary::Sqrt => map!(|x| x.sqrt()),
             Unary::Square => map!(|x| x * x),
             Unary::Recip => map!(|x| all!(1.0) / x),

@@ -2,6 +2,7 @@
 
 use mixwell_graph::{Expr, Unary};
 
+use super::logs::probit;
 use super::support::{at_most, below, is_whole};
 use super::{Argument, Shape};
 
@@ -69,7 +70,11 @@ impl Domain {
         let (zero, one) = (graph.scalar(0.0), graph.scalar(1.0));
         let finite = |x: Expr<'g>| below(x.abs(), graph.scalar(f64::INFINITY));
         let holds = match self {
-            Self::Probability | Self::Proportion if x.operand_of(Unary::InvLogit).is_some() => one,
+            Self::Probability | Self::Proportion
+                if x.operand_of(Unary::InvLogit).or(probit(x)).is_some() =>
+            {
+                one
+            }
             Self::Real => finite(x),
             Self::Positive | Self::Scale => below(zero, x),
             Self::NonNegative => at_most(zero, x),

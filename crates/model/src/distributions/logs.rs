@@ -20,7 +20,17 @@ pub(super) fn by_smaller_tail<'g>(tail: Tail, log_tail: impl Fn(Tail) -> Expr<'g
 
 /// `ln(p / (1 - p))`.
 pub(crate) fn logit(p: Expr<'_>) -> Expr<'_> {
-    p.operand_of(Unary::InvLogit).unwrap_or_else(|| p.ln() - (-p).ln_1p())
+    p.operand_of(Unary::InvLogit).unwrap_or_else(|| p.ln() - log_complement(p))
+}
+
+/// `z`, if `p` was written as `Φ(z)`.
+pub(super) fn probit(p: Expr<'_>) -> Option<Expr<'_>> {
+    p.operand_of(Unary::Exp)?.operand_of(Unary::NormalLogCdf)
+}
+
+/// `ln(1 - p)`, which stays finite where an inverse logit or `Φ` rounds to 1.
+pub(super) fn log_complement(p: Expr<'_>) -> Expr<'_> {
+    probit(p).map_or_else(|| (-p).ln_1p(), |z| (-z).normal_log_cdf())
 }
 
 /// `ln Σ e^term`, element by element. Some term must be finite.

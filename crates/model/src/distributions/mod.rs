@@ -24,7 +24,6 @@ pub use families::{FAMILIES, family};
 pub use family::{Argument, Family, Outcome, Shape};
 pub use joint::Joint;
 pub use sampler::Sampler;
-pub use specials::normal_log_cdf;
 pub use univariate::{Distribution, LocationScale};
 
 use mixwell_graph::Expr;

@@ -35,11 +35,6 @@ pub(super) fn floor(x: Expr<'_>) -> Expr<'_> {
     node!("floor", |x| x.value.floor().into())
 }
 
-/// The logarithm of the standard normal distribution function, accurate in both tails.
-pub fn normal_log_cdf(z: Expr<'_>) -> Expr<'_> {
-    node!("normal_log_cdf", |z| special::ln_normal_lower(z))
-}
-
 pub(super) fn student_log_cdf<'g>(nu: Expr<'g>, z: Expr<'g>) -> Expr<'g> {
     node!("student_log_cdf", |nu, z| special::ln_student_lower(nu, z))
 }

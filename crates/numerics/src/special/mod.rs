@@ -1,6 +1,6 @@
 //! Special functions of one number at a time.
 //!
-//! The tail probabilities take [`Dual`] numbers, and so give a derivative in any argument.
+//! The incomplete gamma and beta functions take [`Dual`] numbers, and so give a derivative in any argument.
 
 mod dual;
 mod expansion;
@@ -14,4 +14,4 @@ pub(crate) use gamma::stirling_terms;
 pub use gamma::{digamma, ln_gamma, trigamma};
 pub use incomplete_beta::{STIRLING_FROM, ln_beta_binomial_lower, ln_beta_lower, ln_student_lower};
 pub use incomplete_gamma::{ln_gamma_lower, ln_gamma_upper};
-pub use normal::{LN_SQRT_TAU, ln_normal_lower};
+pub use normal::{LN_SQRT_TAU, normal_lanes, normal_log_cdf, normal_log_cdf_slope};

@@ -3,10 +3,9 @@
 use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LN_10, PI, SQRT_2};
 
 use mixwell_graph::{Expr, Special};
-use mixwell_numerics::special::{LN_SQRT_TAU, ln_normal_lower};
+use mixwell_numerics::special::{LN_SQRT_TAU, normal_log_cdf};
 
 use crate::distributions::logs::{log_choose, log_sum_exp, log1m_exp, logit};
-use crate::distributions::normal_log_cdf;
 use crate::program::Elementwise;
 
 /// A function of one number that has no vector kernel, given with its derivative.
@@ -63,7 +62,7 @@ pub(super) const FUNCTIONS: &[(&[&str], &[&str], Elementwise)] = &[
         log_sum_exp(&[x[0].ln() + x[1], (-x[0]).ln_1p() + x[2]])
     }),
     (&["lmultiply"], XY, |x| x[0].mul_or_zero(x[1].ln())),
-    (&["Phi"], X, |x| normal_log_cdf(x[0]).exp()),
+    (&["Phi"], X, |x| x[0].normal_log_cdf().exp()),
     (&["Phi_approx"], X, |x| (x[0] * (0.07056 * x[0].square() + 1.5976)).inv_logit()),
     (&["lgamma"], X, |x| x[0].ln_gamma()),
     (&["digamma"], X, |x| x[0].digamma()),
@@ -131,7 +130,7 @@ fn normal_quantile(p: f64) -> f64 {
     }
     let start = -SQRT_2 * (-(2.0 * p).ln()).sqrt();
     (0..8).take_while(|_| start.is_finite()).fold(start, |z, _| {
-        let log_cdf = ln_normal_lower(z.into()).value;
+        let log_cdf = normal_log_cdf(z);
         z - (log_cdf - p.ln()) * (log_cdf + 0.5 * z * z + LN_SQRT_TAU).exp()
     })
 }

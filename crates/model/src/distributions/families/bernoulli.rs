@@ -3,6 +3,7 @@
 use mixwell_graph::Unary;
 
 use super::prelude::*;
+use crate::distributions::logs::{log_complement, probit};
 
 pub static BERNOULLI: Family = Family {
     name: "bernoulli",
@@ -36,9 +37,10 @@ impl<'g> Density<'g> for Bernoulli<'g> {
     }
 
     fn log_density(&self, y: Expr<'g>) -> Expr<'g> {
-        match self.logit {
-            Some(logit) => -(y.select(-1.0, 1.0) * logit).softplus(),
-            None => y.select(self.p.ln(), (-self.p).ln_1p()),
+        match (self.logit, probit(self.p)) {
+            (Some(logit), _) => -(y.select(-1.0, 1.0) * logit).softplus(),
+            (_, Some(probit)) => (y.select(1.0, -1.0) * probit).normal_log_cdf(),
+            _ => y.select(self.p.ln(), log_complement(self.p)),
         }
     }
 
@@ -51,6 +53,6 @@ impl<'g> Density<'g> for Bernoulli<'g> {
     }
 
     fn log_shortfall(&self, _: Expr<'g>) -> Expr<'g> {
-        self.p.ln() + (-self.p).ln_1p()
+        self.p.ln() + log_complement(self.p)
     }
 }

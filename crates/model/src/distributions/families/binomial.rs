@@ -4,7 +4,7 @@ use mixwell_graph::Unary;
 use rand::RngExt;
 
 use super::prelude::*;
-use crate::distributions::logs::{log_choose, logit};
+use crate::distributions::logs::{log_choose, log_complement, logit};
 use crate::distributions::specials::beta_log_tail;
 
 pub static BINOMIAL: Family = Family {
@@ -59,7 +59,7 @@ impl<'g> Density<'g> for Binomial<'g> {
                 let logit = (n - y).lt(y).select(-1.0, 1.0) * logit;
                 y.min(n - y) * logit - n * logit.softplus()
             }
-            None => y.mul_or_zero(p.ln()) + (n - y).mul_or_zero((-p).ln_1p()),
+            None => y.mul_or_zero(p.ln()) + (n - y).mul_or_zero(log_complement(p)),
         };
         kernel + log_choose(n, y)
     }

@@ -4,7 +4,6 @@ use mixwell_numerics::special::LN_SQRT_TAU;
 
 use super::prelude::*;
 use super::symmetric::{Folded, LOCATION, Located, SCALE, Standard};
-use crate::distributions::specials::normal_log_cdf;
 
 pub static NORMAL: Family = Family {
     name: "normal",
@@ -34,7 +33,7 @@ impl<'g> Standard<'g> for Normal {
     }
 
     fn log_cdf(&self, z: Expr<'g>) -> Expr<'g> {
-        normal_log_cdf(z)
+        z.normal_log_cdf()
     }
 
     fn upper_moment(&self, z: Expr<'g>, log_mass: Expr<'g>) -> Expr<'g> {

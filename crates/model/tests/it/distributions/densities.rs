@@ -110,6 +110,19 @@ fn bernoulli_is_exact_in_its_tails_however_it_is_written() {
 }
 
 #[test]
+fn a_probit_link_is_exact_where_its_probability_rounds_to_one() {
+    let g = Graph::new();
+    let p = g.input(2).normal_log_cdf().exp();
+    for d in [named(&g, "bernoulli", &[p]), named(&g, "binomial", &[g.scalar(1.0), p])] {
+        let log_density = d.log_density(g.data([0.0, 1.0]));
+        let found = evaluate(log_density, &[45.0, -10.0]);
+        assert_close(found[0], -1017.226094241952, 1e-14);
+        assert_close(found[1], -53.23128515051247, 1e-14);
+        assert_gradient(log_density.sum(), &[45.0, 0.7]);
+    }
+}
+
+#[test]
 fn counts_at_the_edges_of_their_arguments() {
     let g = Graph::new();
     let d = named(&g, "binomial", &[g.data([5.0, 5.0, 0.0, 5.0]), g.input(4)]);
