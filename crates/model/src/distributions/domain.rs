@@ -84,7 +84,10 @@ impl Domain {
             Self::Flag => x.eq(0.0) + x.eq(1.0),
             Self::UpperBound => below(parts[0], x) * finite(x),
             Self::Simplex => {
-                let sum = parts.iter().fold(zero, |sum, &part| sum + part);
+                let sum = match *parts {
+                    [p, q] if (1.0 - p).id() == q.id() || (1.0 - q).id() == p.id() => one,
+                    _ => parts.iter().fold(zero, |sum, &part| sum + part),
+                };
                 let sign = parts.iter().fold(one, |all, &part| all * at_most(zero, part));
                 let least = parts.iter().fold(x, |least, &part| least.min(part));
                 return (sign.select(sum, least), sign * sums_to_one(sum));

@@ -40,7 +40,7 @@ impl<'g> Distribution<'g> {
             "a mixture's components must be all continuous or all discrete, apart from fixed numbers",
         )?;
         ensure(
-            spread.len() == 1 || spread[0].measure() != Measure::Mixed,
+            spread[0].measure() != Measure::Mixed,
             "put the fixed numbers in the outermost mixture",
         )?;
         let classes = |c: &Self| (c.outcome() == Outcome::Class).then(|| c.describe_support());
