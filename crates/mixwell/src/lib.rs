@@ -52,6 +52,7 @@ pub mod calibrate;
 pub mod classic;
 mod error;
 mod estimate;
+pub mod evidence;
 pub mod export;
 mod fit;
 mod frame;

@@ -6,6 +6,7 @@ mod compare;
 mod completions;
 mod estimate;
 mod evaluate;
+mod evidence;
 mod export;
 mod fit;
 mod merge;
@@ -42,6 +43,8 @@ pub enum Command {
     Evaluate(evaluate::Args),
     /// Rank runs by leave-one-out cross-validation
     Compare(compare::Args),
+    /// Estimate the log marginal likelihood, by annealing
+    Evidence(evidence::Args),
     /// Draw data sets from a run's posterior, or from its prior
     Simulate(simulate::Args),
     /// Draw a picture of runs, in the terminal or as SVG or PNG
@@ -71,6 +74,7 @@ impl Command {
             Self::Completions(args) => args.run(),
             Self::Estimate(args) => args.run(),
             Self::Evaluate(args) => args.run(),
+            Self::Evidence(args) => args.run(),
             Self::Export(args) => args.run(),
             Self::Fit(args) => args.run(),
             Self::Merge(args) => args.run(),

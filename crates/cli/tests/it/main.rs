@@ -1,5 +1,6 @@
 //! The `mixwell` program, run as people run it.
 
+mod classic;
 mod docs;
 mod plot;
 mod regression;

@@ -3,7 +3,6 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::log::explain_foreign;
 use super::record::{ENTRIES, SETTING, batch_head};
 use super::{Entry, Log, Setting};
 use crate::records::Writer;
@@ -41,7 +40,7 @@ impl Appender {
 
     /// Opens a log to add to it, and gives what it holds.
     pub fn open(path: &Path) -> Result<(Self, Log<'static>)> {
-        let (writer, reader) = Writer::open(path).map_err(|error| explain_foreign(path, error))?;
+        let (writer, reader) = Writer::open(path)?;
         Ok((Self { writer, batch: Vec::new(), span: None, backup: None }, Log::read(reader)?))
     }
 

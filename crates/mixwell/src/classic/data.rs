@@ -79,6 +79,9 @@ impl DataSpec {
     pub fn read(&self, inputs: &str, targets: Option<&str>) -> Result<(Items, Option<Items>)> {
         let mut source = Source::new();
         let inputs = source.read(inputs, self.inputs.len())?;
+        if inputs.lines.is_empty() {
+            return Err(Error::invalid(format!("there are no cases in {}", inputs.file)));
+        }
         let targets =
             targets.map(|targets| source.read(targets, self.targets.len())).transpose()?;
         match &targets {

@@ -1,7 +1,7 @@
 //! A classic log as a run of one chain, for `summary`, `export`, `plot` and `report`.
 
 use super::{Definition, Entry, Indexes, Log, Setting};
-use crate::fit::{Checkpoint, OperatorTally};
+use crate::fit::{Checkpoint, Identity, OperatorTally};
 use crate::{Chain, Error, Fit, Options, Result, Specification, Variable};
 
 /// The note that marks a run as a classic log.
@@ -22,7 +22,9 @@ impl Log<'_> {
         let model = self.model()?;
         let (dim, top) = (model.state().len(), self.ladder().map_or(0, |ladder| ladder.top()));
         let path = self.path().display().to_string();
-        let mut chain = Chain::new(1, dim + STATISTICS.len());
+        let seed = self.latest(0, Setting::seed).map_or(1, |(_, seed)| seed);
+        let mut chain =
+            Chain::identified(Identity { number: 1, seed, stream: 1 }, dim + STATISTICS.len());
         self.entries(Indexes::ITERATIONS, dim, |entry| {
             if entry.log_weight() != 0.0 {
                 return Err(Error::invalid(format!(
@@ -51,14 +53,13 @@ impl Log<'_> {
             parameter: true,
         };
         let sampler = self.latest(i64::MAX, Setting::operations);
-        let seed = self.latest(0, Setting::seed);
         let specification = Specification {
             model: describe(model.definition()),
             options: Options {
                 chains: 1,
                 draws: Some(draws),
                 warmup: Some(0),
-                seed: Some(seed.map_or(1, |(_, seed)| seed)),
+                seed: Some(seed),
                 sampler: sampler.map(|(_, text)| text.into()),
                 ..Options::default()
             },

@@ -69,8 +69,7 @@ impl Source {
             let row = items.lines.len() - 1;
             split.map_err(|fault| items.error(row, fault))?;
             for (column, &position) in positions.iter().enumerate() {
-                let value =
-                    item(&fields, position, row).map_err(|fault| items.error(row, fault))?;
+                let value = item(&fields, position).map_err(|fault| items.error(row, fault))?;
                 items.columns[column].push(value);
             }
         }
@@ -181,7 +180,7 @@ fn split<'t>(line: &'t str, fields: &mut Vec<&'t str>) -> Result<(), String> {
 }
 
 /// The number at `position`, counted from 1. Position 0 stands for zero.
-fn item(fields: &[&str], position: usize, row: usize) -> Result<f64, String> {
+fn item(fields: &[&str], position: usize) -> Result<f64, String> {
     let Some(before) = position.checked_sub(1) else { return Ok(0.0) };
     let Some(field) = fields.get(before) else {
         return Err(format!("item {position} is needed, and the line has only {}", fields.len()));
@@ -194,8 +193,9 @@ fn item(fields: &[&str], position: usize, row: usize) -> Result<f64, String> {
         _ if *field == "?" => Ok(f64::NAN),
         _ => {
             let shown: String = field.chars().take(40).flat_map(char::escape_debug).collect();
-            let hint = if row == 0 {
-                "skip a heading with `FILE@2`"
+            let is_heading = fields.iter().all(|field| field.parse::<f64>().is_err());
+            let hint = if is_heading {
+                "to skip a heading, name the first line of data, as in `FILE@2`"
             } else {
                 "a missing value is written `?`"
             };

@@ -1,7 +1,5 @@
 //! Reading a classic log. Settings are read at once, and entries only when they are asked for.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use mixwell_mcmc::{ChainRng, Ladder, chain_rng};
@@ -62,7 +60,7 @@ pub struct Log<'a> {
 impl<'a> Log<'a> {
     /// Opens a log for reading.
     pub fn open(path: &Path) -> Result<Self> {
-        Self::read(Reader::open(path).map_err(|error| explain_foreign(path, error))?)
+        Self::read(Reader::open(path)?)
     }
 
     /// Whether a run file is a classic log.
@@ -262,20 +260,4 @@ impl<'a> Log<'a> {
         }
         Ok(found.unwrap_or_else(|| chain_rng(1, 0)))
     }
-}
-
-/// Says so if the file that could not be opened is one of FBM's own logs.
-pub(super) fn explain_foreign(path: &Path, error: Error) -> Error {
-    const FBM_MAGIC: u16 = 0xf41a;
-    let mut start = [0; 2];
-    let is_read =
-        path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok();
-    if !is_read || ![FBM_MAGIC.to_le_bytes(), FBM_MAGIC.to_be_bytes()].contains(&start) {
-        return error;
-    }
-    Error::invalid(format!(
-        "{} is a binary log written by FBM itself, which mixwell neither reads nor replaces; run \
-         its commands again under another name",
-        path.display()
-    ))
 }

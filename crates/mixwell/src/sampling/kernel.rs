@@ -34,11 +34,14 @@ impl Recipe {
     pub fn new(model: &Model, options: &Options) -> Result<Self> {
         let start = model.initial_point(&init::parse(options.init.as_deref().unwrap_or(""))?)?;
         let explicit = options.schedule()?.map(|schedule| (schedule, coordinate_names(model)));
-        let coordinates =
-            if explicit.is_some() { Coordinates::Plain } else { Coordinates::Adaptive };
+        let posterior = match &explicit {
+            None => Posterior::new(model, Coordinates::Adaptive),
+            Some((schedule, _)) if schedule.ladder.is_some() => Posterior::temperable(model),
+            Some(_) => Posterior::new(model, Coordinates::Plain),
+        };
         Ok(Self {
             model: model.clone(),
-            posterior: Posterior::new(model, coordinates),
+            posterior,
             explicit,
             settings: Settings { warmup: options.warmup, target_accept: options.target_accept },
             start,

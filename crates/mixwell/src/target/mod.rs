@@ -23,6 +23,8 @@ pub struct Posterior {
     with_gradient: Plan,
     /// Only samplers in plain coordinates ever go without gradients for long.
     value_only: Option<Plan>,
+    /// The log prior and its gradient, for samplers that temper.
+    prior: Option<Plan>,
     saved: Plan,
     hierarchies: Option<Hierarchies>,
     mixture: Option<Arc<Mixture>>,
@@ -54,12 +56,21 @@ impl Posterior {
             knobs: graph.knob_len(),
             with_gradient: Plan::new(&graph, &outputs),
             value_only: is_plain.then(|| Plan::new(&graph, &[log_density])),
+            prior: None,
             saved: Plan::new(&graph, &wanted[..1]),
             hierarchies,
             mixture: model
                 .has_mixture()
                 .then(|| Arc::new(Mixture { model: model.clone(), prior: model.prior().ok() })),
         }
+    }
+
+    /// The same in plain coordinates, with a likelihood that can be tempered.
+    pub fn temperable(model: &Model) -> Self {
+        let graph = Graph::new();
+        let log_prior = model.lower(&graph, Coordinates::Plain).log_prior;
+        let prior = Some(Plan::new(&graph, &[log_prior, graph.gradient(log_prior)]));
+        Self { prior, ..Self::new(model, Coordinates::Plain) }
     }
 
     /// The log density for one chain.
@@ -69,6 +80,8 @@ impl Posterior {
             knobs: vec![0.0; self.knobs],
             with_gradient: self.with_gradient.evaluator(),
             value_only: self.value_only.as_ref().map(Plan::evaluator),
+            prior: self.prior.as_ref().map(Plan::evaluator),
+            beta: 1.0,
             saved: self.saved.evaluator(),
             hierarchies: self.hierarchies.clone(),
             mixture: self.mixture.clone(),
@@ -82,6 +95,9 @@ pub struct Target {
     knobs: Vec<f64>,
     with_gradient: Evaluator,
     value_only: Option<Evaluator>,
+    prior: Option<Evaluator>,
+    /// The power of the likelihood.
+    beta: f64,
     saved: Evaluator,
     hierarchies: Option<Hierarchies>,
     mixture: Option<Arc<Mixture>>,
@@ -92,6 +108,19 @@ impl Target {
     pub fn saved(&mut self, x: &[f64]) -> &[f64] {
         self.saved.run(x);
         self.saved.output(0)
+    }
+
+    /// Takes a log posterior, and any gradient of it, part of the way back to the prior's.
+    #[inline]
+    fn tempered(&mut self, x: &[f64], log_density: f64, gradient: &mut [f64]) -> f64 {
+        let beta = self.beta;
+        let Some(prior) = self.prior.as_mut().filter(|_| beta != 1.0) else {
+            return finite_or_rejected(log_density);
+        };
+        prior.run(x);
+        let blend = |posterior: f64, prior: f64| prior + beta * (posterior - prior);
+        gradient.iter_mut().zip(prior.output(GRADIENT)).for_each(|(g, &own)| *g = blend(*g, own));
+        finite_or_rejected(blend(log_density, prior.output(LOG_DENSITY)[0]))
     }
 
     /// Lets large data be split across up to `threads` threads. No draw changes.
@@ -114,13 +143,19 @@ impl LogDensity for Target {
     fn value_and_gradient(&mut self, x: &[f64], gradient: &mut [f64]) -> f64 {
         self.with_gradient.run(x);
         gradient.copy_from_slice(self.with_gradient.output(GRADIENT));
-        finite_or_rejected(self.with_gradient.output(LOG_DENSITY)[0])
+        self.tempered(x, self.with_gradient.output(LOG_DENSITY)[0], gradient)
     }
 
     fn value(&mut self, x: &[f64]) -> f64 {
         let evaluator = self.value_only.as_mut().unwrap_or(&mut self.with_gradient);
         evaluator.run(x);
-        finite_or_rejected(evaluator.output(LOG_DENSITY)[0])
+        let log_density = evaluator.output(LOG_DENSITY)[0];
+        self.tempered(x, log_density, &mut [])
+    }
+
+    fn temper(&mut self, beta: f64) -> bool {
+        self.beta = beta;
+        self.prior.is_some()
     }
 
     fn impose(&mut self, given: &[Option<f64>], x: &mut [f64]) {

@@ -2,6 +2,8 @@
 
 mod awkward;
 mod calibration;
+mod classic;
+mod evidence;
 mod export;
 mod ill_posed;
 mod regression;

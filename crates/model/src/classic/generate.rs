@@ -100,6 +100,11 @@ impl Generator {
         }
     }
 
+    /// Whether every variable has a density, as one that is 0 or 1 has not.
+    pub fn is_continuous(&self) -> bool {
+        self.terms.iter().all(|term| term.law != Law::Bernoulli)
+    }
+
     /// Draws each variable in turn into its place in `values`.
     pub fn draw(&mut self, values: &mut [f64], rng: &mut impl Rng) -> Result<(), ClassicError> {
         for Term { name, slot, law, parameters } in &mut self.terms {

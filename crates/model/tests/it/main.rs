@@ -1,4 +1,5 @@
 //! Tests of the model crate through its public interface.
 
+mod classic;
 mod distributions;
 mod language;

@@ -3,6 +3,7 @@
 mod loo;
 mod scores;
 mod summary;
+mod weighted;
 
 /// AR(1) chains on uniform noise, from a generator simple enough to repeat exactly in Python.
 fn chains(seed: u64, count: usize, len: usize, correlation: f64) -> Vec<Vec<f64>> {
