@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -18,14 +18,14 @@ if TYPE_CHECKING:
 
 
 def compare(
-    *fits: Fit | Mapping[str, Fit],
+    *fits: Fit | Sequence[Fit] | Mapping[str, Fit],
     folds: int = 10,
     kfold: bool = False,
     refit: bool = True,
     executor: Executor | None = None,
     progress: bool = True,
 ) -> pd.DataFrame:
-    """Rank fits by `elpd_loo`, the best first. Give the fits, or one dict that names them.
+    """Rank fits by `elpd_loo`, the best first. Give fits, a list, or a dict that names them.
 
     Rows that importance sampling cannot score are split into at most `folds` folds and refitted,
     unless `refit` is false. With `kfold`, every row is. An `executor` shares out the refits.
@@ -34,7 +34,7 @@ def compare(
     check_counts(folds=folds)
     if folds < 2 or (kfold and not refit):
         raise _native.Error("refits need at least 2 folds, and kfold needs refit")
-    given: Any = fits[0] if len(fits) == 1 and isinstance(fits[0], Mapping) else fits
+    given: Any = fits[0] if len(fits) == 1 and isinstance(fits[0], Mapping | Sequence) else fits
     runs = named_runs(given)
     _native.check_comparable(runs)
     scored = []

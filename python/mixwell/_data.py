@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from numpy.typing import NDArray
 
+    from ._native import Destination
+
 
 class ArrowStream(Protocol):
     """A table that offers the Arrow C stream interface, as those of Polars and PyArrow do."""
@@ -32,7 +34,15 @@ _EXACT_INTEGERS = 2**53
 
 def paths_among(*sources: object) -> list[str]:
     """The sources that are files, which no output may then replace."""
-    return [os.path.abspath(path) for path in sources if isinstance(path, str | os.PathLike)]
+    return [
+        os.path.abspath(os.path.expanduser(path))
+        for path in sources
+        if isinstance(path, str | os.PathLike)
+    ]
+
+
+def destination(path: PathLike, force: bool, inputs: list[str]) -> Destination:
+    return os.path.expanduser(path), force, inputs
 
 
 def index_of(data: object) -> pd.Index[Any] | None:
@@ -43,7 +53,7 @@ def index_of(data: object) -> pd.Index[Any] | None:
 
 def to_table(data: Any) -> Table:
     if isinstance(data, str | os.PathLike):
-        return Table.read(data)
+        return Table.read(os.path.expanduser(data))
     # pandas offers Arrow only if PyArrow is installed, and its own arrays are quicker to take.
     if isinstance(data, Mapping) or index_of(data) is not None:
         return Table([_column(str(name), cells) for name, cells in data.items()])

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TypedDict
 
 from . import _native
-from ._data import PathLike
+from ._data import PathLike, destination
 from ._jobs import check_counts, check_names
 
 
@@ -43,7 +43,7 @@ class Figure:
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write an `.svg` or `.png` file. One that exists is replaced only under `force`."""
-        self._figure.save((path, force, []))
+        self._figure.save(destination(path, force, []))
 
     def __repr__(self) -> str:
         return self._figure.text(shutil.get_terminal_size().columns)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from html import escape
 from typing import TYPE_CHECKING
 
 from . import _native
-from ._data import Data, PathLike, index_of, to_table
+from ._data import Data, PathLike, destination, index_of, to_table
 from ._figure import Figure, PlotOptions, draw
 from ._frames import to_frame, to_tree
 from ._jobs import Session, check_counts
@@ -124,7 +125,7 @@ class Fit:
 
     def report(self, path: PathLike, *, title: str | None = None, force: bool = False) -> None:
         """Write the verdict, the model, the table and the pictures as one HTML file."""
-        self._run.report((path, force, self._inputs), title)
+        self._run.report(destination(path, force, self._inputs), title)
 
     def to_arviz(self, *, log_likelihood: bool = False, predictions: bool = False) -> xr.DataTree:
         """The draws with labelled dimensions, the sampler's statistics and the data, for ArviZ.
@@ -143,11 +144,11 @@ class Fit:
         force: bool = False,
     ) -> None:
         """Write `draws()` as `.csv` or `.parquet`, or `to_arviz()` as `.zarr`."""
-        self._run.export((path, force, self._inputs), log_likelihood, predictions)
+        self._run.export(destination(path, force, self._inputs), log_likelihood, predictions)
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write the run file, which `mixwell.load` and the command both read."""
-        self._run.save((path, force, self._inputs))
+        self._run.save(destination(path, force, self._inputs))
 
     def resume(
         self, draws: int | None = None, *, threads: int | None = None, progress: bool = True
@@ -233,7 +234,7 @@ def named_runs(fits: Sequence[Fit] | Mapping[str, Fit]) -> list[tuple[str, _nati
 
 def load(path: PathLike) -> Fit:
     """Open a run file, or the log of a classic command."""
-    run = _native.Run.open(path)
+    run = _native.Run.open(os.path.expanduser(path))
     warn(filter(None, [run.shortfall()]), SamplingWarning)
     return Fit(run)
 

@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, TypedDict, overload
 
-from ._data import Data, PathLike, paths_among, to_table
+from ._data import Data, PathLike, destination, paths_among, to_table
 from ._fit import Fit, judged
 from ._groups import GroupFits, fit_groups
 from ._jobs import Executor, Session, Settings, check_counts, check_names, sample_chains, spell_init
@@ -64,8 +64,10 @@ def sample(model: PathLike, data: Data | None = None, **options: Unpack[Options]
     progress        False for no progress bar.
     """
     settings = _settings(options)
-    is_text = isinstance(model, str) and ("~" in model or not os.path.isfile(model))
-    text = str(model) if is_text else Problem.read_text(model)
+    # Every statement has a `~` or a `=`.
+    is_text = isinstance(model, str) and not {"~", "="}.isdisjoint(model.removeprefix("~/"))
+    is_text = is_text and not os.path.isfile(model)
+    text = str(model) if is_text else Problem.read_text(os.path.expanduser(model))
     files = paths_among(data) if is_text else paths_among(data, model)
     table = None if data is None else to_table(data)
     return _run(Problem.from_text(text, table, *_flags(options)), settings, options, files)
@@ -173,7 +175,8 @@ def _run(problem: Problem, settings: Settings, options: Options, inputs: list[st
     warn(problem.remarks(), DataWarning)
     out = options.get("out")
     session = Session(
-        options.get("threads"), None if out is None else (out, options.get("force", False), inputs)
+        options.get("threads"),
+        None if out is None else destination(out, options.get("force", False), inputs),
     )
     with Bar(options.get("progress", True)) as bar:
         run = sample_chains(problem, settings, session, options.get("executor"), bar)

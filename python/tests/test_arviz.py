@@ -38,9 +38,10 @@ def test_log_likelihood_and_predictions(frame):
     xr.testing.assert_allclose(tree.log_likelihood["y"], expected)
     noise = (tree.posterior_predictive["y"] - mu) / sigma
     assert abs(noise.std().item() - 1) < 4 / np.sqrt(2 * noise.size)
-    pointwise = az.loo(tree, pointwise=True)
-    theirs = pointwise.pareto_k.max().item()
-    assert theirs == pytest.approx(mw.compare(fit)["max_pareto_k"].item(), abs=0.05)
+    theirs, ours = az.loo(tree, pointwise=True), mw.compare(fit).iloc[0]
+    assert theirs.pareto_k.max().item() == pytest.approx(ours["max_pareto_k"], abs=0.05)
+    # ArviZ before 1.0 divides the variance by the number of rows, and not by one less.
+    assert theirs.se == pytest.approx(ours["se"], rel=1 / len(frame))
 
 
 def test_awkward_names_survive_zarr(tmp_path):

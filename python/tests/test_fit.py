@@ -75,6 +75,16 @@ def test_fits_pickle_save_and_load(fit, tmp_path):
         fit.save(tmp_path / "a.run")
 
 
+def test_paths_may_start_at_home(frame, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    frame.to_csv("~/d.csv")
+    (tmp_path / "m.mw").write_text(CONJUGATE)
+    mw.sample("~/m.mw", "~/d.csv", seed=1, out="~/a.run")
+    assert mw.load("~/a.run").model == CONJUGATE
+    with pytest.raises(mw.Error, match=r"cannot read the model absent\.mw"):
+        mw.sample("absent.mw")
+
+
 def test_no_output_replaces_the_data(frame, tmp_path):
     path = tmp_path / "d.csv"
     frame.to_csv(path)

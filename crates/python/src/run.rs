@@ -137,7 +137,8 @@ impl Run {
     /// About `rows` rows of the summary as the command prints them, and how many there are in all.
     fn highlights(&self, py: Python, rows: usize) -> PyResult<(String, Vec<Vec<String>>, usize)> {
         self.with_draws(py, |fit| {
-            let frame = fit.summary_of(&fit.highlights(rows));
+            let headline = fit.headline().filter(|columns| columns.len() <= 2 * rows);
+            let frame = fit.summary_of(&headline.unwrap_or_else(|| fit.highlights(rows)));
             let header = frame.columns().iter().map(|(name, _)| name.clone()).collect();
             let line = |row| frame.columns().iter().map(|(_, values)| values.show(row)).collect();
             let cells = std::iter::once(header).chain((0..frame.rows()).map(line)).collect();

@@ -26,8 +26,7 @@ pub fn sd(values: &[f64]) -> f64 {
 
 /// The sum of independent terms, such as each row's `elpd_loo`, and its standard error.
 pub fn sum_with_error(terms: &[f64]) -> (f64, f64) {
-    let count = terms.len() as f64;
-    (lanes::sum(terms), sd(terms) * (count - 1.0).sqrt())
+    (lanes::sum(terms), sd(terms) * (terms.len() as f64).sqrt())
 }
 
 /// `ln(mean(exp(values)))`, without overflow.

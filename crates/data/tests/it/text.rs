@@ -169,6 +169,7 @@ fn refusals_name_the_cause_and_the_place() {
         ("a,b,a\n1,2,3\n", "two columns are called `a`"),
         ("g,y\na,1\nb,2\nTotal,3\n", "row 3, column `g`: `Total` sums up the rows"),
         ("a\0b\0c\n1\n", "not text"),
+        ("MAGIC\n\x01\x02\x03\n", "not text"),
     ];
     for (text, expected) in cases {
         assert!(refusal(text).contains(expected), "{}", refusal(text));

@@ -115,6 +115,14 @@ impl Fit {
     }
 }
 
+/// The system's own error, if that is what stopped the Parquet writer.
+pub(super) fn cause(error: ParquetError) -> io::Error {
+    match error {
+        ParquetError::External(cause) => io::Error::other(cause),
+        other => io::Error::other(other),
+    }
+}
+
 /// The cells of the [`COUNTERS`].
 fn counters(chains: &[&Chain]) -> [Vec<i64>; 3] {
     let rows = chains

@@ -6,7 +6,6 @@ mod groups;
 mod rows;
 mod zarr;
 
-use std::io;
 use std::path::Path;
 
 pub use groups::{Array, Cells, Extras, Group, groups};
@@ -25,9 +24,7 @@ impl Fit {
             Some("csv") => output()?.write(|out| self.write_csv(out)).map(drop),
             Some("parquet") => {
                 let (file, staged) = output()?.stage()?;
-                self.write_parquet(file)
-                    .map_err(io::Error::other)
-                    .map_err(Error::io("write", path))?;
+                self.write_parquet(file).map_err(flat::cause).map_err(Error::io("write", path))?;
                 staged.publish().map(drop)
             }
             Some("zarr") => zarr::write(&groups(self, extras)?, path, force, &inputs),

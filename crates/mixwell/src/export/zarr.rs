@@ -24,7 +24,9 @@ pub(super) fn write(groups: &[Group], path: &Path, force: bool, inputs: &[&Path]
     }
     let destination = replaced.as_deref().unwrap_or(path);
     let folder = destination.parent().unwrap_or(Path::new(""));
-    let stage = tempfile::Builder::new().prefix(".mixwell-").tempdir_in(folder).map_err(&failed)?;
+    let stage = tempfile::Builder::new().prefix(".mixwell-").tempdir_in(folder);
+    // The whole message would name the hidden folder.
+    let stage = stage.map_err(|cause| failed(cause.kind().into()))?;
     let (new, old) = (stage.path().join("new"), stage.path().join("old"));
     Store { root: new.clone(), metadata: Map::new() }.write(groups).map_err(&failed)?;
     if replaced.is_some() {

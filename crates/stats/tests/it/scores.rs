@@ -20,6 +20,9 @@ fn regression_scores() {
 
 #[test]
 fn sums() {
-    assert_close(&<[f64; 2]>::from(sum_with_error(&[1.0, 2.0, 3.0, 6.0])), &[12.0, 14f64.sqrt()]);
+    assert_close(
+        &<[f64; 2]>::from(sum_with_error(&[1.0, 2.0, 3.0, 6.0])),
+        &[12.0, (56.0f64 / 3.0).sqrt()],
+    );
     assert_close(&[log_mean_exp(&[1000.0, f64::NEG_INFINITY])], &[1000.0 - 2f64.ln()]);
 }

@@ -81,7 +81,11 @@ impl Layout {
             }
             .into());
         };
-        if first.cells.iter().any(|cell| cell.text.trim_end_matches('\0').contains('\0')) {
+        // Fixed-width exports pad with NUL, but no text has the other low control characters.
+        let controls = text.bytes().take(2048).filter(|byte| (1..9).contains(byte)).count();
+        if controls > 2
+            || first.cells.iter().any(|cell| cell.text.trim_end_matches('\0').contains('\0'))
+        {
             return Err("this is not text, Parquet or xlsx; save it as CSV in UTF-8".into());
         }
         let at = sample
