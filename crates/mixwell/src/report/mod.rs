@@ -9,7 +9,7 @@ mod table;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use crate::{Digits, Fit, MAX_DIVERGENT, MAX_RHAT, MIN_ESS, Result};
+use crate::{Digits, Fit, MAX_DIVERGENT, MAX_RHAT, MIN_ESS, Result, Verdict};
 
 const STYLE: &str = include_str!("style.css");
 /// Forbids scripts and every request, whatever the page should come to hold.
@@ -72,9 +72,11 @@ fn verdict(fit: &Fit) -> Markup {
         false => ("fail", "✗", "Not converged"),
     };
     let (chains, draws) = (fit.chains().len(), fit.draws_per_chain());
-    // Rounded away from the thresholds, as the verdict's own words are.
-    let rhat = Digits::Decimals(3).show((verdict.rhat * 1e3).ceil() / 1e3, 0);
-    let ess = Digits::Decimals(0).show(verdict.ess.floor(), 0);
+    // Rounded as in the verdict's words, where a failing figure never reads as a passing one.
+    let Verdict { rhat, ess, .. } = verdict;
+    let rhat = if rhat > MAX_RHAT { rhat.max(MAX_RHAT + 0.001) } else { rhat };
+    let ess = if ess < MIN_ESS { ess.min(MIN_ESS - 1.0) } else { ess };
+    let (rhat, ess) = (Digits::Decimals(3).show(rhat, 0), Digits::Decimals(0).show(ess, 0));
     let figures = [
         ("Largest R-hat", rhat, format!("should be at most {MAX_RHAT}")),
         ("Smallest ESS", ess, format!("should be at least {MIN_ESS}")),
