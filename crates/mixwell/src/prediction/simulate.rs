@@ -18,8 +18,8 @@ pub struct Simulator<'a> {
     predictor: Predictor<'a>,
     model: &'a Model,
     table: Table,
-    /// The columns that a prediction reads.
-    predictors: Vec<String>,
+    /// The columns to leave out.
+    stale: Vec<String>,
     planned: Planned<'a>,
 }
 
@@ -54,9 +54,28 @@ impl<'a> Predictor<'a> {
             Error::invalid("the model observes no column, so it has none to simulate")
         })?;
         let planned = Planned::new(model, self.new)?;
-        let predictors = planned.cases.predictors().into_iter().map(String::from).collect();
-        Ok(Simulator { predictor: self, model, table: table.clone(), predictors, planned })
+        let stale = [stale_columns(model, &planned.cases), vec![".draw".into()]].concat();
+        Ok(Simulator { predictor: self, model, table: table.clone(), stale, planned })
     }
+}
+
+/// The columns that would contradict simulated values, as a censoring flag would, or `y` beside a
+/// new `log(y)`: those needed to score a row, but neither to predict it nor drawn themselves.
+fn stale_columns(model: &Model, cases: &Cases) -> Vec<String> {
+    let (Some(table), lines, predictors) = (model.table(), model.observed(), cases.predictors())
+    else {
+        return Vec::new();
+    };
+    let is_drawn = |name: &str| lines.iter().any(|line| line.column.as_deref() == Some(name));
+    let is_scored_with = |name: &str| {
+        let without = table.select(table.names().filter(|own| *own != name)).ok();
+        let cases = without.and_then(|without| model.cases(Some(&without)).ok());
+        cases.is_some_and(|cases| {
+            (0..lines.len()).any(|line| !cases.can_score(line, table.rows() - 1))
+        })
+    };
+    let others = table.names().filter(|name| !predictors.contains(name) && !is_drawn(name));
+    others.filter(|name| is_scored_with(name)).map(String::from).collect()
 }
 
 impl Simulator<'_> {
@@ -80,17 +99,12 @@ impl Simulator<'_> {
             }
         }
         let number = Column::from_numbers(".draw", vec![(index + 1) as f64; table.rows()]);
-        let others = table.columns().iter().filter(|column| !self.is_stale(column.name())).cloned();
+        let others = table
+            .columns()
+            .iter()
+            .filter(|column| !self.stale.iter().any(|name| name == column.name()))
+            .cloned();
         Ok(Table::from_columns([number].into_iter().chain(others).collect())?)
-    }
-
-    /// Whether a column would contradict the simulated values, as a censoring flag would, or `y`
-    /// beside a new `log(y)`: the model reads it, but not to predict, and it is not drawn.
-    fn is_stale(&self, name: &str) -> bool {
-        let is_read = self.model.table().is_some_and(|table| table.get(name).is_some());
-        let is_drawn =
-            self.model.observed().iter().any(|line| line.column.as_deref() == Some(name));
-        name == ".draw" || (is_read && !is_drawn && !self.predictors.iter().any(|own| own == name))
     }
 
     /// The most further passes that a data set can need.

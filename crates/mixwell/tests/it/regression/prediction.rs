@@ -117,3 +117,12 @@ fn simulated_values_feed_the_rows_and_lines_after_them() {
         0.15,
     );
 }
+
+#[test]
+fn simulated_tables_keep_a_groups_predictor_and_drop_a_transformed_response() {
+    let table = csv("g,w,y / a,1,2 / a,1,3 / b,2,5 / b,2,4");
+    let text = "c ~ normal(0, 1); u[g] ~ normal(c * w, 1); log(y) ~ normal(u[g], 1)";
+    let fit = sample(text, &table);
+    let simulated = Predictor::new(&fit, None).simulator().unwrap().table(0).unwrap();
+    assert_eq!(Vec::from_iter(simulated.names()), [".draw", "g", "w", "log(y)"]);
+}
