@@ -4,7 +4,7 @@ use mixwell::Result;
 
 use crate::Exit;
 use crate::rows::RowsArgs;
-use crate::terminal::FormatArg;
+use crate::terminal::{self, FormatArg};
 
 #[derive(clap::Args)]
 #[command(mut_arg("format", |format| format.default_value("csv")), after_help = "\
@@ -32,6 +32,14 @@ impl Args {
         let table = self
             .rows
             .with(|rows| rows.response(self.response.as_deref()).draws(draws).predict())?;
+        let last =
+            table.columns().last().and_then(|(name, _)| table.numbers_of(name)).unwrap_or_default();
+        if let Some(first) = last.iter().position(|value| value.is_nan()) {
+            let (count, first) = (last.iter().filter(|value| value.is_nan()).count(), first + 1);
+            terminal::warn(format_args!(
+                "rows that lack a predictor have no prediction: {count}, from row {first}"
+            ));
+        }
         self.format.print(&table)?;
         Ok(Exit::Success)
     }

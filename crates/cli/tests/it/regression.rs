@@ -74,3 +74,13 @@ fn a_failed_group_is_reported_and_the_rest_are_saved() {
     );
     assert_eq!(folder.succeeds("ls runs"), "1-___a.run\n3-c.run\n");
 }
+
+#[test]
+fn a_row_that_cannot_be_predicted_is_pointed_out() {
+    let folder = Folder::with_groups();
+    folder.write("new.csv", "site,note\nA,x\n,y\n");
+    folder.succeeds("mixwell sample groups.mw groups.csv --seed 1 --draws 50 -o a.run");
+    let output = folder.shell("mixwell predict a.run new.csv");
+    assert_eq!(stdout(&output).lines().nth(2), Some("NA,NA,NA,NA,NA"));
+    assert!(stderr(&output).contains("no prediction: 1, from row 2"), "{}", stderr(&output));
+}
