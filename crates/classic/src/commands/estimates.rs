@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use mixwell::classic::{Formula, Log};
+use mixwell::classic::{Detail, Formula, Log};
 use mixwell::stats::{self, WeightedMean, Weights};
 
 use super::mean::print_adjusted_size;
@@ -50,10 +50,10 @@ fn estimate(args: &mut Arguments, out: &mut Out) -> Outcome {
         let mut log = Log::open(path)?;
         let (model, top) = (log.model()?, log.ladder().map_or(0, |ladder| ladder.top()));
         let mut states = vec![Vec::new(); model.state().len()];
-        log.entries(indexes, states.len(), |entry| -> Outcome {
+        log.entries(indexes, states.len(), Detail::Brief, |entry| -> Outcome {
             if entry.temperature.map_or(top, |at| at.index) == rung.unwrap_or(top) {
                 states.iter_mut().zip(&entry.position).for_each(|(column, &x)| column.push(x));
-                log_weights.push(entry.log_weight());
+                log_weights.push(entry.log_weight);
             }
             Ok(())
         })?;
@@ -145,7 +145,7 @@ fn monitor(args: &mut Arguments, out: &mut Out) -> Outcome {
                 path.display()
             )));
         }
-        log.entries(indexes, log.model()?.state().len(), |entry| -> Outcome {
+        log.entries(indexes, log.model()?.state().len(), Detail::Brief, |entry| -> Outcome {
             let untempered = || {
                 Failure::refusal(format!(
                     "index {} of {} is not from annealing",
@@ -153,13 +153,13 @@ fn monitor(args: &mut Arguments, out: &mut Out) -> Outcome {
                     path.display()
                 ))
             };
-            if entry.iteration.is_some() {
+            if entry.index > 0 {
                 let index = entry.temperature.ok_or_else(untempered)?.index;
                 by_rung
                     .entry(index)
                     .or_insert((ladder.rung(index).beta, Vec::new()))
                     .1
-                    .push(entry.log_weight());
+                    .push(entry.log_weight);
             }
             Ok(())
         })?;

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use mixwell::classic::{Appender, Indexes, Item, Log, Setting};
+use mixwell::classic::{Appender, Detail, Indexes, Item, Log, Setting};
 
 use crate::arguments::{indexes, is_index, number};
 use crate::{Arguments, Failure, Out, Outcome, Program};
@@ -64,9 +64,13 @@ fn copy(args: &mut Arguments, _: &mut Out) -> Outcome {
     }
     args.finish()?;
     let (mut log, mut appender) = (Log::open(source)?, Appender::create(destination, &[source])?);
-    log.visit(Indexes::only(-1), |item| transfer(item, ignored, None, &mut appender))?;
+    log.visit(Indexes::only(-1), Detail::Full, |item| {
+        transfer(item, ignored, None, &mut appender)
+    })?;
     if let Some(range) = range {
-        log.visit(range, |item| transfer(item, ignored, numbering.as_mut(), &mut appender))?;
+        log.visit(range, Detail::Full, |item| {
+            transfer(item, ignored, numbering.as_mut(), &mut appender)
+        })?;
     }
     Ok(appender.flush()?)
 }
@@ -101,7 +105,7 @@ fn append(args: &mut Arguments, _: &mut Out) -> Outcome {
         })?,
     };
     let mut numbering = Numbering::new(first, 1);
-    log.visit(range.unwrap_or(Indexes::only(end)), |item| {
+    log.visit(range.unwrap_or(Indexes::only(end)), Detail::Full, |item| {
         transfer(item, ignored, Some(&mut numbering), &mut appender)
     })?;
     Ok(appender.flush()?)
@@ -154,14 +158,16 @@ pub(super) fn transfer(
         Item::Setting(index, setting) if letter_of(setting).is_some_and(keeps) => {
             appender.set(renumber(index)?, setting)?
         }
-        Item::Entry(mut entry) if keeps('q') => {
+        Item::Entry(entry) if keeps('q') => {
             entry.index = renumber(entry.index)?;
             entry.momentum.retain(|_| keeps('p'));
             entry.rng.take_if(|_| !keeps('r'));
             entry.temperature.take_if(|_| !keeps('b'));
             entry.level.take_if(|_| !keeps('l'));
-            entry.iteration.take_if(|_| !keeps('i'));
-            appender.push(&entry)?;
+            if !keeps('i') {
+                (entry.iteration, entry.log_weight) = (None, 0.0);
+            }
+            appender.push(entry)?;
         }
         _ => {}
     }

@@ -48,7 +48,9 @@ fn for_each_row(
     quantities: &mut Quantities,
     mut see: impl FnMut(i64, &[f64]) -> Outcome,
 ) -> Outcome {
-    log.entries(indexes, quantities.dim(), |entry| see(entry.index, quantities.evaluate(entry)?))
+    log.entries(indexes, quantities.dim(), quantities.detail(), |entry| {
+        see(entry.index, quantities.evaluate(entry)?)
+    })
 }
 
 fn table(args: &mut Arguments, out: &mut Out) -> Outcome {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use mixwell::classic::{Appender, Indexes, Item, Log, Setting};
+use mixwell::classic::{Appender, Detail, Indexes, Item, Log, Setting};
 use mixwell::mcmc::Ladder;
 
 use super::logs::{Numbering, transfer};
@@ -77,9 +77,9 @@ fn filter(args: &mut Arguments, _: &mut Out) -> Outcome {
         return Err(Failure::refusal(format!("the temperatures are numbered from 0 to {top}")));
     }
     let mut appender = Appender::create(destination, &[source])?;
-    log.visit(Indexes::only(-1), |item| transfer(item, "", None, &mut appender))?;
+    log.visit(Indexes::only(-1), Detail::Full, |item| transfer(item, "", None, &mut appender))?;
     let (mut numbering, mut tours, mut has_been_hottest) = (Numbering::new(1, 1), 0, false);
-    log.visit(Indexes::ITERATIONS, |item| {
+    log.visit(Indexes::ITERATIONS, Detail::Full, |item| {
         let Item::Entry(entry) = &item else { return Ok(()) };
         let Some(rung) = entry.temperature.map(|at| at.index) else { return Ok(()) };
         tours += u64::from(rung == top && std::mem::take(&mut has_been_hottest));

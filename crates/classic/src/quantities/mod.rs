@@ -2,7 +2,7 @@
 
 mod request;
 
-use mixwell::classic::{ClassicModel, Density, Entry, Iteration, Log, Name};
+use mixwell::classic::{ClassicModel, Density, Detail, Entry, Iteration, Log, Name};
 use mixwell::mcmc::Ladder;
 
 use self::request::Request;
@@ -126,6 +126,15 @@ impl Quantities {
     /// The number of state variables.
     pub fn dim(&self) -> usize {
         self.model.state().len()
+    }
+
+    /// How much of each entry it takes to work them out.
+    pub fn detail(&self) -> Detail {
+        use Quantity::*;
+        let is_full = |(_, quantity): &(_, Quantity)| {
+            matches!(quantity, Momentum(_) | KineticEnergy | TotalEnergy | Level | Reported(..))
+        };
+        if self.columns.iter().any(is_full) { Detail::Full } else { Detail::Brief }
     }
 
     fn scalar(&self, request: &Request) -> Option<Quantity> {

@@ -53,7 +53,7 @@ impl Appender {
 
     /// Adds a state, whose index must be no less than any before it.
     pub fn push(&mut self, entry: &Entry) -> Result<()> {
-        postcard::to_io(entry, &mut self.batch).map_err(unencodable)?;
+        entry.encode(&mut self.batch).map_err(unencodable)?;
         self.span.get_or_insert((entry.index, 0)).1 = entry.index;
         if self.batch.len() >= BATCH_BYTES { self.end_batch() } else { Ok(()) }
     }

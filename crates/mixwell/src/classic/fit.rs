@@ -1,6 +1,6 @@
 //! A classic log as a run of one chain, for `summary`, `export`, `plot` and `report`.
 
-use super::{Definition, Entry, Indexes, Log, Setting};
+use super::{Definition, Detail, Entry, Indexes, Log, Setting};
 use crate::fit::{Checkpoint, Identity, OperatorTally};
 use crate::{Chain, Error, Fit, Options, Result, Specification, Variable};
 
@@ -25,8 +25,8 @@ impl Log<'_> {
         let seed = self.latest(0, Setting::seed).map_or(1, |(_, seed)| seed);
         let mut chain =
             Chain::identified(Identity { number: 1, seed, stream: 1 }, dim + STATISTICS.len());
-        self.entries(Indexes::ITERATIONS, dim, |entry| {
-            if entry.log_weight() != 0.0 {
+        self.entries(Indexes::ITERATIONS, dim, Detail::Full, |entry| {
+            if entry.log_weight != 0.0 {
                 return Err(Error::invalid(format!(
                     "the states in {path} carry importance weights, without which they are not \
                      draws from the distribution; dist-est and mc-ais allow for the weights"

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use mixwell_mcmc::{ChainRng, Ladder, chain_rng};
 
+use super::entry::Encoded;
 use super::record::{BatchHead, ENTRIES, SETTING, batch_head};
-use super::{Cases, ClassicModel, DataSpec, Entry, Setting};
+use super::{Cases, ClassicModel, DataSpec, Detail, Entry, Setting};
 use crate::records::{Reader, Record};
 use crate::{Error, Result};
 
@@ -38,8 +39,8 @@ impl Indexes {
 pub enum Item<'a> {
     /// A setting, and its index.
     Setting(i64, &'a Setting),
-    /// A state of the chain.
-    Entry(Entry),
+    /// A state of the chain, in space that is used again for the next.
+    Entry(&'a mut Entry),
 }
 
 /// A record, with the first and last index that it covers.
@@ -175,9 +176,10 @@ impl<'a> Log<'a> {
     pub fn visit<E: From<Error>>(
         &mut self,
         indexes: Indexes,
+        detail: Detail,
         mut see: impl FnMut(Item) -> Result<(), E>,
     ) -> Result<(), E> {
-        let mut payload = Vec::new();
+        let (mut payload, mut entry) = (Vec::new(), Entry::default());
         for part in
             self.parts.iter().filter(|part| part.last >= indexes.low && part.first <= indexes.high)
         {
@@ -191,14 +193,16 @@ impl<'a> Log<'a> {
             self.reader.read_into(part.record, &mut payload)?;
             let mut rest = &payload[size_of::<BatchHead>()..];
             while !rest.is_empty() {
-                let entry: Entry;
-                (entry, rest) = postcard::take_from_bytes(rest)
-                    .map_err(|fault| self.reader.damaged(part.record, fault))?;
-                if entry.index > indexes.high {
-                    break;
-                }
-                if indexes.contains(entry.index) {
-                    see(Item::Entry(entry))?;
+                let encoded = Encoded::take(&mut rest)
+                    .filter(|encoded| (part.first..=part.last).contains(&encoded.index()))
+                    .ok_or_else(|| {
+                        self.reader.damaged(part.record, "an entry does not fit its batch")
+                    })?;
+                if indexes.contains(encoded.index()) {
+                    encoded
+                        .decode(detail, &mut entry)
+                        .map_err(|fault| self.reader.damaged(part.record, fault))?;
+                    see(Item::Entry(&mut entry))?;
                 }
             }
         }
@@ -211,11 +215,12 @@ impl<'a> Log<'a> {
         &mut self,
         indexes: Indexes,
         dim: usize,
+        detail: Detail,
         mut see: impl FnMut(&Entry) -> Result<(), E>,
     ) -> Result<(), E> {
         let path = self.path().to_owned();
-        let mut held: Option<Entry> = None;
-        self.visit(indexes, |item| -> Result<(), E> {
+        let (mut held, mut is_held) = (Entry::default(), false);
+        self.visit(indexes, detail, |item| -> Result<(), E> {
             let Item::Entry(entry) = item else { return Ok(()) };
             if entry.position.len() != dim || ![0, dim].contains(&entry.momentum.len()) {
                 let (path, index) = (path.display(), entry.index);
@@ -223,19 +228,20 @@ impl<'a> Log<'a> {
                     format!("the state at index {index} of {path} does not have {dim} variables");
                 return Err(Error::invalid(fault).into());
             }
-            if let Some(earlier) = held.as_ref().filter(|earlier| earlier.index != entry.index) {
-                see(earlier)?;
+            if is_held && held.index != entry.index {
+                see(&held)?;
             }
-            held = Some(entry);
+            std::mem::swap(&mut held, entry);
+            is_held = true;
             Ok(())
         })?;
-        held.map_or(Ok(()), |last| see(&last))
+        if is_held { see(&held) } else { Ok(()) }
     }
 
     /// The state at `index`, if there is one.
     pub fn entry(&mut self, index: i64, dim: usize) -> Result<Option<Entry>> {
         let mut found = None;
-        self.entries(Indexes::only(index), dim, |entry| {
+        self.entries(Indexes::only(index), dim, Detail::Full, |entry| {
             found = Some(entry.clone());
             Ok::<_, Error>(())
         })?;
@@ -249,10 +255,10 @@ impl<'a> Log<'a> {
         starts.dedup();
         let mut found = None;
         while let (None, Some(low)) = (&found, starts.pop()) {
-            self.visit(Indexes { low, high: index, modulus: 1 }, |item| {
+            self.visit(Indexes { low, high: index, modulus: 1 }, Detail::Full, |item| {
                 match item {
                     Item::Setting(_, Setting::Random(rng, _)) => found = Some(rng.clone()),
-                    Item::Entry(Entry { rng: Some(rng), .. }) => found = Some(rng),
+                    Item::Entry(Entry { rng: Some(rng), .. }) => found = Some(rng.clone()),
                     _ => {}
                 }
                 Ok::<_, Error>(())

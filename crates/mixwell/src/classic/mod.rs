@@ -6,6 +6,7 @@
 mod append;
 mod data;
 mod density;
+mod entry;
 mod fit;
 mod items;
 mod log;
@@ -14,10 +15,11 @@ mod record;
 pub use append::Appender;
 pub use data::{DataSpec, Integers, Transform};
 pub use density::Density;
+pub use entry::{Detail, Entry, Iteration};
 pub use items::Items;
 pub use log::{Indexes, Item, Log};
 pub use mixwell_model::classic::*;
-pub use record::{Entry, Iteration, Setting};
+pub use record::Setting;
 
 impl From<ClassicError> for crate::Error {
     fn from(error: ClassicError) -> Self {

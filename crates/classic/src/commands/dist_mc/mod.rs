@@ -6,7 +6,9 @@ use std::collections::VecDeque;
 use std::path::Path;
 use std::time::Instant;
 
-use mixwell::classic::{Appender, ClassicModel, Density, Entry, Indexes, Iteration, Log, Setting};
+use mixwell::classic::{
+    Appender, ClassicModel, Density, Detail, Entry, Indexes, Iteration, Log, Setting,
+};
 use mixwell::mcmc::{Sampler, Schedule, State, Tuning};
 
 use self::watcher::Watcher;
@@ -113,10 +115,15 @@ fn run(args: &mut Arguments, out: &mut Out) -> Outcome {
     let mut coupled = VecDeque::new();
     if let Some(path) = request.coupled {
         let indexes = Indexes { low: first, high: request.last, modulus: 1 };
-        Log::open(path)?.entries(indexes, model.state().len(), |entry| -> Outcome {
-            coupled.push_back(entry.clone());
-            Ok(())
-        })?;
+        Log::open(path)?.entries(
+            indexes,
+            model.state().len(),
+            Detail::Full,
+            |entry| -> Outcome {
+                coupled.push_back(entry.clone());
+                Ok(())
+            },
+        )?;
     }
     let watcher = Watcher::new(&log, &model, &schedule, request.watched, entry.clone(), out)?;
     let cases = log.cases(&model)?;
