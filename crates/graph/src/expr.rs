@@ -132,6 +132,10 @@ impl<'g> Expr<'g> {
         ln => Ln,
         /// `ln(1 + x)`, accurate near zero.
         ln_1p => Ln1p,
+        /// The sine.
+        sin => Sin,
+        /// The cosine.
+        cos => Cos,
         /// The square root.
         sqrt => Sqrt,
         /// `x * x`.

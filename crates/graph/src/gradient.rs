@@ -211,6 +211,8 @@ fn slope(y: Expr<'_>, position: usize) -> Option<Expr<'_>> {
             Unary::Recip => -y.square(),
             Unary::Abs => x.sign(),
             Unary::Sign => return None,
+            Unary::Sin => x.cos(),
+            Unary::Cos => -x.sin(),
             Unary::Softplus => x.inv_logit(),
             Unary::InvLogit => y * (-x).inv_logit(),
             Unary::LnGamma => x.digamma(),

@@ -2,7 +2,7 @@
 //!
 //! Each follows its scalar namesake at zeros, infinities, subnormals and NaN.
 
-use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E, TAU};
+use std::f64::consts::{FRAC_1_PI, FRAC_1_SQRT_2, FRAC_PI_2, LOG2_E, TAU};
 
 use fearless_simd::{f64x8, prelude::*};
 
@@ -109,6 +109,51 @@ pub fn ln_1p<S: Simd>(x: f64x8<S>) -> f64x8<S> {
     ln(sum) + lost.abs().simd_lt(1.0).select(lost, like(x, 0.0))
 }
 
+/// `sin(x + quarters π/2)`, or `slow(x)` where `x` is too large to reduce.
+#[inline(always)]
+fn shifted_sine<S: Simd>(x: f64x8<S>, quarters: f64, slow: fn(f64) -> f64) -> f64x8<S> {
+    // π/2 in three parts. The first two have 33 bits, so their multiples up to 2^20 are exact.
+    const PARTS: [f64; 3] = [
+        f64::from_bits(FRAC_PI_2.to_bits() & !0xf_ffff),
+        6.077100506303966e-11,
+        2.0222662487959506e-21,
+    ];
+    // -1/3!, 1/5!, … 1/25!
+    const TAYLOR: [[f64; 2]; 6] = {
+        let (mut terms, mut term, mut i) = ([[0.0; 2]; 6], 1.0, 0);
+        while i < 12 {
+            term /= -(((2 * i + 2) * (2 * i + 3)) as f64);
+            terms[i / 2][i % 2] = term;
+            i += 1;
+        }
+        terms
+    };
+    // The nearest number of half turns, whose lowest bit gives the sign.
+    let rounded = x.mul_add(FRAC_1_PI, quarters / 2.0) + 1.5 * TWO_TO_52;
+    let k = (rounded - 1.5 * TWO_TO_52).mul_add(2.0, -quarters);
+    let r = k.mul_add(-PARTS[2], k.mul_add(-PARTS[1], k.mul_add(-PARTS[0], x)));
+    let sine = (r * r * r).mul_add(polynomial(r * r, TAYLOR), r);
+    let fast = f64x8::from_bits(sine.to_bits() ^ (rounded.to_bits() << 63));
+    let small = x.abs().simd_lt(1e6);
+    if small.all_true() {
+        fast
+    } else {
+        small.select(fast, f64x8::load_array(x.simd, x.to_array().map(slow)))
+    }
+}
+
+/// The sine.
+#[inline(always)]
+pub fn sin<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+    shifted_sine(x, 0.0, f64::sin)
+}
+
+/// The cosine.
+#[inline(always)]
+pub fn cos<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+    shifted_sine(x, 1.0, f64::cos)
+}
+
 /// Moves `x` up past 10, where Stirling's series holds. Gives the new argument, the product
 /// `x (x + 1) …` of the steps taken, and that product's derivative.
 #[inline(always)]
@@ -193,6 +238,8 @@ mod tests {
         exp_m1: f64::exp_m1, 0.0;
         ln: f64::ln, 0.0;
         ln_1p: f64::ln_1p, 0.0;
+        sin: f64::sin, 0.0;
+        cos: f64::cos, 0.0;
         ln_gamma: libm::lgamma, 2e-14;
         digamma: special::digamma, 2e-15;
     }

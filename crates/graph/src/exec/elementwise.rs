@@ -44,6 +44,8 @@ pub(super) fn routine<S: Simd>(
             Unary::ExpNegAbs => map!(|x| elementary::exp(-x.abs())),
             Unary::Ln => map!(|x| elementary::ln(x)),
             Unary::Ln1p => map!(|x| elementary::ln_1p(x)),
+            Unary::Sin => map!(|x| elementary::sin(x)),
+            Unary::Cos => map!(|x| elementary::cos(x)),
             Unary::LnGamma => map!(|x| elementary::ln_gamma(x)),
             Unary::Digamma => map!(|x| elementary::digamma(x)),
             Unary::NormalLogCdf => map!(|x| normal_lanes::log_cdf(x)),

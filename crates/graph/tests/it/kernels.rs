@@ -15,7 +15,7 @@ fn blend(x: Expr) -> Expr {
 fn elementwise_functions() {
     let functions: [for<'g> fn(Expr<'g>, Expr<'g>) -> Expr<'g>; 16] = [
         |x, y| (x * y).exp() - x.exp_m1() / (y + 3.0),
-        |x, y| (x + 2.0).ln() * (0.5 * y).ln_1p(),
+        |x, y| (x + 2.0).ln() * (0.5 * y).ln_1p() + (9.0 * x).sin() * (7.0 * y).cos(),
         |x, y| (x.square() + 0.1).sqrt() + y.abs() * x,
         |x, y| (30.0 * x).softplus() + (5.0 * y).inv_logit(),
         |x, y| (x - y).inv_logit().ln() + (-(x * 3.0).inv_logit()).ln_1p(),

@@ -104,7 +104,7 @@ impl<'g> Scope<'g> {
         };
         match function {
             Function::Abs => x.abs(),
-            Function::Cos => self.graph.special(&COS, &[x]),
+            Function::Cos => x.cos(),
             Function::Cosh => (x.exp() + (-x).exp()) * 0.5,
             Function::Delta => x.eq(0.0),
             Function::Exp => x.exp(),
@@ -112,10 +112,10 @@ impl<'g> Scope<'g> {
             Function::LGamma => x.ln_gamma(),
             Function::Log => x.ln(),
             Function::Sign => x.sign(),
-            Function::Sin => self.graph.special(&SIN, &[x]),
+            Function::Sin => x.sin(),
             Function::Sinh => (x.exp_m1() - (-x).exp_m1()) * 0.5,
             Function::Sqrt => x.sqrt(),
-            Function::Tan => self.graph.special(&TAN, &[x]),
+            Function::Tan => x.sin() / x.cos(),
             Function::Tanh => {
                 // Past 40 the result is 1 to the last bit, and the exponential could overflow.
                 let grown = (2.0 * x.min(40.0)).exp_m1();
@@ -126,10 +126,6 @@ impl<'g> Scope<'g> {
     }
 }
 
-static SIN: Special = Special { name: "sin", value: |x| x[0].sin(), partial: |x, _| x[0].cos() };
-static COS: Special = Special { name: "cos", value: |x| x[0].cos(), partial: |x, _| -x[0].sin() };
-static TAN: Special =
-    Special { name: "tan", value: |x| x[0].tan(), partial: |x, _| x[0].cos().powi(-2) };
 static FRAC: Special =
     Special { name: "frac", value: |x| x[0] - x[0].floor(), partial: |_, _| 1.0 };
 

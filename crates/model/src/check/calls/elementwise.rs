@@ -64,6 +64,8 @@ pub(super) const FUNCTIONS: &[(&[&str], &[&str], Elementwise)] = &[
     (&["lmultiply"], XY, |x| x[0].mul_or_zero(x[1].ln())),
     (&["Phi"], X, |x| x[0].normal_log_cdf().exp()),
     (&["Phi_approx"], X, |x| (x[0] * (0.07056 * x[0].square() + 1.5976)).inv_logit()),
+    (&["sin"], X, |x| x[0].sin()),
+    (&["cos"], X, |x| x[0].cos()),
     (&["lgamma"], X, |x| x[0].ln_gamma()),
     (&["digamma"], X, |x| x[0].digamma()),
     (&["lbeta"], XY, |x| x[0].ln_gamma() + x[1].ln_gamma() - (x[0] + x[1]).ln_gamma()),
@@ -83,8 +85,6 @@ pub(super) const FUNCTIONS: &[(&[&str], &[&str], Elementwise)] = &[
         libm::tgamma(x) * mixwell_numerics::special::digamma(x)
     ),
     special!("cbrt", |x| x.cbrt(), x.cbrt().powi(-2) / 3.0),
-    special!("sin", |x| x.sin(), x.cos()),
-    special!("cos", |x| x.cos(), -x.sin()),
     special!("tan", |x| x.tan(), x.cos().powi(-2)),
     special!("asin", |x| x.asin(), (1.0 - x * x).sqrt().recip()),
     special!("acos", |x| x.acos(), -(1.0 - x * x).sqrt().recip()),
