@@ -17,6 +17,11 @@ pub trait LogDensity {
         self.value_and_gradient(x, &mut vec![0.0; x.len()])
     }
 
+    /// Roughly how many multiplications a gradient is worth, for a metric's cost to be weighed against.
+    fn cost(&self) -> usize {
+        1000 * self.dim()
+    }
+
     /// Overwrites the coordinates of `x` that a user has given. Those are in the coordinates that the
     /// density has if it never recentres.
     fn impose(&mut self, given: &[Option<f64>], x: &mut [f64]) {

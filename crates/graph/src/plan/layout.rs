@@ -179,7 +179,8 @@ impl<'a> Builder<'a> {
                 Kernel::Whole(
                     Op::MatMul { k: n, .. } | Op::Cholesky { n } | Op::Solve { n, .. },
                 ) => *n,
-                _ => 1,
+                Kernel::Gather(_) | Kernel::Scatter(_) => 8,
+                _ => 4,
             };
         Step { kernel: task.kernel.clone(), args, out: self.operand(i), rows }
     }

@@ -40,7 +40,7 @@ impl Plan {
         Evaluator::new(Arc::clone(&self.0), isa)
     }
 
-    /// A rough count of the arithmetic in one evaluation.
+    /// The work in one evaluation, roughly in multiplications of a matrix product.
     pub fn cost(&self) -> usize {
         self.0.cost
     }

@@ -10,6 +10,9 @@ use crate::graph::{Graph, NodeId};
 use crate::op::{Binary, Op, Unary};
 use crate::tiles::{Route, Tiles};
 
+/// With more bins than this, the rows of a scatter seldom wait for each other.
+const FEW_BINS: usize = 64;
+
 /// A product and a sum in one pass.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Fused {
@@ -203,7 +206,9 @@ impl TaskList {
         let task = match (&kernel, &expr.node().op) {
             // Rows that add to one bin would wait for each other, so give each lane its own sums.
             (Kernel::Scatter(route), Op::Scatter(index))
-                if index.len() >= 2 * LANES * len && !route.is_mostly_consecutive() =>
+                if len <= FEW_BINS
+                    && index.len() >= 2 * LANES * len
+                    && !route.is_mostly_consecutive() =>
             {
                 let lanes = (0..LANES as u32).cycle();
                 let spread: Vec<_> =

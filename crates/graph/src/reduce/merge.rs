@@ -1,6 +1,6 @@
 //! Rows that a term cannot tell apart, merged into one with a weight.
 
-use super::rows::{Classes, restrict};
+use super::rows::{Classes, order_by_group, restrict};
 use super::terms::Term;
 use crate::expr::Expr;
 use crate::graph::Graph;
@@ -23,7 +23,7 @@ pub(super) fn sum<'g>(graph: &'g Graph, terms: &[Term<'g>], len: usize) -> Expr<
     total
         + match together {
             Some(classes) => merged(graph, &rest, &classes),
-            None => Term::sum_all(graph, &rest),
+            None => sorted(graph, &rest),
         }
 }
 
@@ -39,4 +39,19 @@ fn merged<'g>(graph: &'g Graph, terms: &[Term<'g>], classes: &Classes) -> Expr<'
     };
     let kept = restrict(&atoms(terms), &classes.leaders);
     Term::sum_all(graph, &terms.iter().zip(kept).map(term).collect::<Vec<_>>())
+}
+
+/// The sum with the rows of each group together, if that makes gathers and scatters quicker.
+fn sorted<'g>(graph: &'g Graph, terms: &[Term<'g>]) -> Expr<'g> {
+    let Some(order) = order_by_group(&atoms(terms)) else { return Term::sum_all(graph, terms) };
+    let moved = restrict(
+        &terms.iter().flat_map(|term| [Some(term.column), term.atom]).flatten().collect::<Vec<_>>(),
+        &order,
+    );
+    let term = |(term, moved): (&Term<'g>, &[Expr<'g>])| Term {
+        factor: term.factor,
+        column: moved[0],
+        atom: Some(moved[1]),
+    };
+    Term::sum_all(graph, &terms.iter().zip(moved.chunks(2)).map(term).collect::<Vec<_>>())
 }

@@ -1,13 +1,15 @@
 //! Which rows an expression can tell apart, and the expression on some of its rows.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use mixwell_numerics::LANES;
 
 use crate::expr::Expr;
-use crate::graph::NodeId;
+use crate::graph::{Node, NodeId};
 use crate::op::Op;
-use crate::shared::Matrix;
+use crate::shared::{Index, Matrix};
 
 /// The vectors on which `vectors` depend row by row, operands first. They end in leaves, which are
 /// not elementwise.
@@ -41,6 +43,35 @@ pub(super) fn restrict<'g>(vectors: &[Expr<'g>], rows: &[u32]) -> Vec<Expr<'g>> 
     vectors.iter().map(|x| *new.get(&x.id()).unwrap_or(x)).collect()
 }
 
+/// An order of the rows that puts them in long runs of one group, if they are not so already.
+pub(super) fn order_by_group(vectors: &[Expr]) -> Option<Vec<u32>> {
+    let leaves = leaves(vectors);
+    let mut indexes = Vec::new();
+    for leaf in &leaves {
+        match &leaf.op {
+            Op::Gather(index) => indexes.push(index),
+            Op::Constant(_) | Op::MatVec(_) | Op::Broadcast => {}
+            _ => return None,
+        }
+    }
+    indexes.sort_by_key(|index| index.bins);
+    let coarsest = indexes.first().filter(|index| index.len() >= 2 * LANES * index.bins)?;
+    if coarsest.is_sorted() {
+        return None;
+    }
+    let mut order: Vec<u32> = (0..coarsest.len() as u32).collect();
+    sort_by_groups(&mut order, &indexes);
+    Some(order)
+}
+
+fn sort_by_groups(rows: &mut [u32], coarsest_first: &[&Index]) {
+    coarsest_first.iter().rev().for_each(|index| rows.sort_by_key(|&row| index[row as usize]));
+}
+
+fn leaves(vectors: &[Expr]) -> Vec<Rc<Node>> {
+    by_row(vectors).iter().map(|x| x.node()).filter(|x| !x.op.is_elementwise()).collect()
+}
+
 /// A partition of the rows.
 pub(super) struct Classes {
     /// The class of each row.
@@ -53,8 +84,7 @@ impl Classes {
     /// Rows are in one class if all of `vectors` agree on them for any inputs. Gives up as soon as
     /// there are more than `limit` classes.
     pub fn of(vectors: &[Expr], len: usize, limit: usize) -> Option<Self> {
-        let leaves: Vec<_> =
-            by_row(vectors).iter().map(|x| x.node()).filter(|x| !x.op.is_elementwise()).collect();
+        let leaves = leaves(vectors);
         let (mut indexes, mut columns) = (Vec::new(), Vec::new());
         for leaf in &leaves {
             match &leaf.op {
@@ -76,8 +106,7 @@ impl Classes {
 
         // In this order, gathers and scatters meet long runs of one position.
         indexes.sort_by_key(|index| index.bins);
-        let key = |row: u32| indexes.iter().map(move |index| index[row as usize]);
-        classes.leaders.sort_by(|&a, &b| key(a).cmp(key(b)));
+        sort_by_groups(&mut classes.leaders, &indexes);
         let mut renamed = vec![0; classes.leaders.len()];
         classes
             .leaders

@@ -105,5 +105,5 @@ pub(super) fn flatten(
     };
     let factors: Vec<f64> =
         curvatures.iter().map(|c| c.abs().sqrt().recip().clamp(1.0 / TRUST, TRUST)).collect();
-    stretch_significant(metric, &directions, &factors)
+    stretch_significant(metric, &directions, &factors, target.cost())
 }

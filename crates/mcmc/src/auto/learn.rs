@@ -21,8 +21,10 @@ const DRAWS_TO_WARP: usize = 60;
 /// How many directions are tried at each update.
 const DIRECTIONS: usize = 32;
 
-/// The most multiplications that a product with the metric may take, for each coordinate.
-const MAX_COST: usize = 200;
+/// A direction joins the metric only if its factor's logarithm is above the first of these, plus the
+/// second times the metric's cost so far relative to a gradient's. Small metrics cost next to nothing.
+const PRICE: (f64, f64) = (0.2, 2.0);
+const SMALL_DIM: usize = 64;
 
 /// What an update found.
 pub(super) struct Lesson {
@@ -82,6 +84,7 @@ pub(super) fn update(
     metric: &mut Metric,
     work: &mut Workspace,
     (points, gradients): (&[Vec<f64>], &[Padded]),
+    gradient_cost: usize,
     rng: &mut ChainRng,
 ) -> Lesson {
     let dim = metric.dim();
@@ -110,7 +113,7 @@ pub(super) fn update(
     let mut sample = whiten(metric, work);
     sample.centre();
     if let Some((directions, factors)) = directions(&sample, rng) {
-        change = change.max(stretch_significant(metric, &directions, &factors));
+        change = change.max(stretch_significant(metric, &directions, &factors, gradient_cost));
     }
 
     // A normal's gradient points at its mean, so this has no noise either if the target is normal.
@@ -158,21 +161,26 @@ fn directions(sample: &Sample, rng: &mut ChainRng) -> Option<(Dense, Vec<f64>)> 
 
 /// Stretches the metric along those orthonormal directions whose factors are worth their cost.
 /// Returns the largest change, as the absolute logarithm of a factor.
-pub(super) fn stretch_significant(metric: &mut Metric, directions: &Dense, factors: &[f64]) -> f64 {
+pub(super) fn stretch_significant(
+    metric: &mut Metric,
+    directions: &Dense,
+    factors: &[f64],
+    gradient_cost: usize,
+) -> f64 {
     let size = |k: usize| factors[k].ln().abs();
     let mut order: Vec<usize> = (0..factors.len()).collect();
     order.sort_by(|&a, &b| size(b).total_cmp(&size(a)));
     let dim = metric.dim();
     for &k in &order {
-        // A further direction costs nothing once the matrix is dense, and little while it is small.
-        let least = if metric.is_dense() {
-            0.0
-        } else if dim <= 64 {
-            0.05
-        } else {
-            0.2
+        let least = match metric.is_dense() {
+            true => 0.0,
+            false if dim <= SMALL_DIM => 0.05,
+            // Each step multiplies by the metric twice, and has some overhead of its own.
+            false => {
+                PRICE.0 + PRICE.1 * (2 * metric.cost()) as f64 / (gradient_cost + 40 * dim) as f64
+            }
         };
-        if size(k) > least && (metric.is_dense() || metric.cost() < MAX_COST * dim) {
+        if size(k) > least {
             metric.stretch(&directions.row(k).into(), factors[k]);
         }
     }

@@ -22,8 +22,10 @@ pub(super) fn repeats(points: &[Vec<f64>]) -> u32 {
         worst = worst.max(centre_and_correlate(&mut values));
     }
     // The largest of many estimates is partly luck.
-    let luck = 0.5 * (1.0 - worst * worst).sqrt() * (2.0 * (dim as f64).ln() / count).sqrt();
-    (ACCEPTABLE.ln() / (worst - luck).clamp(0.01, 0.99).ln()).round().clamp(1.0, MAX_REPEATS) as u32
+    let luck = 0.8 * (2.0 * (dim as f64).ln() / count).sqrt();
+    (ACCEPTABLE.ln() / (worst.atanh() - luck).tanh().clamp(0.01, 0.99).ln())
+        .round()
+        .clamp(1.0, MAX_REPEATS) as u32
 }
 
 /// Takes off the mean, and gives the autocorrelation at lag one.

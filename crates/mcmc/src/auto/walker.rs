@@ -18,11 +18,12 @@ const STUCK: f64 = 1e-5;
 
 /// For a largest misfit to a standard normal, how often NUTS makes a draw in place of a quarter
 /// turn, since it alone can follow a long tail. Past the last, it makes them all.
-const NUTS_EVERY: [(f64, u64); 2] = [(0.04, 10), (0.15, 4)];
+const NUTS_EVERY: [(f64, u64); 2] = [(0.06, 10), (0.15, 4)];
 
-/// Quarter turns must lose no more than this share of their proposals, with at most this many steps.
-const QUARTER_REJECTIONS: f64 = 0.05;
-const QUARTER_STEPS: u32 = 6;
+/// The numbers of steps that a quarter turn is tried with, and the share of its proposals that it may
+/// lose at each. The more steps it already takes, the less a further one is worth.
+const QUARTER_STEPS: [(u32, f64); 8] =
+    [(1, 0.05), (2, 0.05), (3, 0.07), (4, 0.09), (6, 0.12), (8, 0.15), (12, 0.15), (16, 0.15)];
 const QUARTER_TRIALS: u32 = 30;
 
 /// Iterations of NUTS from which its mixing is judged.
@@ -59,7 +60,7 @@ enum Mode {
     Warming(Timetable),
     /// Finding how few steps a quarter turn needs.
     Trying {
-        steps: u32,
+        choice: usize,
         trials: u32,
         rejections: f64,
     },
@@ -137,7 +138,9 @@ impl Walker {
         };
         let stats = match self.mode {
             Mode::Warming(_) => nuts(self.step.current(), &mut space, state, rng),
-            Mode::Trying { steps, .. } => memory.quarter.transition(&mut space, steps, state, rng),
+            Mode::Trying { choice, .. } => {
+                memory.quarter.transition(&mut space, QUARTER_STEPS[choice].0, state, rng)
+            }
             Mode::Turning { steps, draws }
                 if self.nuts_every.is_some_and(|n| !draws.is_multiple_of(n)) =>
             {
@@ -161,8 +164,8 @@ impl Walker {
                 *draws += 1;
                 return Step::Draw(stats);
             }
-            &mut Mode::Trying { steps, trials, rejections } => {
-                self.mode = after_trial(steps, trials + 1, rejections + 1.0 - stats.accept_stat);
+            &mut Mode::Trying { choice, trials, rejections } => {
+                self.mode = after_trial(choice, trials + 1, rejections + 1.0 - stats.accept_stat);
             }
             Mode::Listening(points) => {
                 points.push(x.clone());
@@ -179,7 +182,7 @@ impl Walker {
                     Due::End
                         if self.nuts_every.is_some() && self.settings.target_accept.is_none() =>
                     {
-                        self.mode = Mode::Trying { steps: 1, trials: 0, rejections: 0.0 };
+                        self.mode = Mode::Trying { choice: 0, trials: 0, rejections: 0.0 };
                     }
                     Due::End => self.mode = Mode::Listening(Vec::new()),
                 }
@@ -199,7 +202,7 @@ impl Walker {
         let Mode::Warming(timetable) = &mut self.mode else { return };
         let (points, gradients) = timetable.sample(target);
         let mut metric = self.metric.clone();
-        let lesson = learn::update(&mut metric, work, (points, gradients), rng);
+        let lesson = learn::update(&mut metric, work, (points, gradients), target.cost(), rng);
         let mut space = Whitened::new(target, &metric, work);
         let state = points.last().and_then(|here| space.enter(here));
         timetable.next_window(&lesson, state.is_some());
@@ -219,12 +222,15 @@ impl Walker {
     }
 }
 
-fn after_trial(steps: u32, trials: u32, rejections: f64) -> Mode {
-    let has_failed = rejections > QUARTER_REJECTIONS * f64::from(QUARTER_TRIALS);
-    match (has_failed, steps) {
-        (true, QUARTER_STEPS) => Mode::Listening(Vec::new()),
-        (true, _) => Mode::Trying { steps: steps + 1, trials: 0, rejections: 0.0 },
-        _ if trials == QUARTER_TRIALS => Mode::Turning { steps, draws: 0 },
-        _ => Mode::Trying { steps, trials, rejections },
+fn after_trial(choice: usize, trials: u32, rejections: f64) -> Mode {
+    let (steps, allowed) = QUARTER_STEPS[choice];
+    // A hopeless choice is dropped at once, and a borderline one gets its full trial.
+    let has_failed = rejections
+        > f64::min(allowed * f64::from(QUARTER_TRIALS), 1.0 + 2.0 * allowed * f64::from(trials));
+    match has_failed {
+        true if choice + 1 == QUARTER_STEPS.len() => Mode::Listening(Vec::new()),
+        true => Mode::Trying { choice: choice + 1, trials: 0, rejections: 0.0 },
+        false if trials == QUARTER_TRIALS => Mode::Turning { steps, draws: 0 },
+        false => Mode::Trying { choice, trials, rejections },
     }
 }

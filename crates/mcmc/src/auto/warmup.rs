@@ -9,7 +9,7 @@ use crate::LogDensity;
 /// For each window: its length, and the change in the metric, as the logarithm of a factor, that is
 /// small enough for it to be the last.
 const WINDOWS: [(usize, f64); 5] =
-    [(30, 0.12), (60, 0.2), (120, 0.3), (240, 0.7), (480, f64::INFINITY)];
+    [(30, 0.15), (60, 0.2), (120, 0.3), (240, 0.7), (480, f64::INFINITY)];
 
 /// A target that is further from normal than this gets the first three windows in any case.
 const CLEARLY_NOT_NORMAL: f64 = 0.1;
@@ -18,8 +18,8 @@ const CLEARLY_NOT_NORMAL: f64 = 0.1;
 const CLOSING: usize = 40;
 
 /// About this many numbers are kept at most, by thinning, but never fewer than `MIN_POINTS` draws.
-const MAX_NUMBERS: usize = 400_000;
-const MIN_POINTS: usize = 100;
+const MAX_NUMBERS: usize = 200_000;
+const MIN_POINTS: usize = 80;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Timetable {

@@ -77,6 +77,7 @@ impl Posterior {
     pub fn target(&self) -> Target {
         Target {
             dim: self.dim,
+            cost: self.with_gradient.cost(),
             knobs: vec![0.0; self.knobs],
             with_gradient: self.with_gradient.evaluator(),
             value_only: self.value_only.as_ref().map(Plan::evaluator),
@@ -92,6 +93,7 @@ impl Posterior {
 /// A [`Posterior`] with the memory to evaluate it, and one chain's choice of centring.
 pub struct Target {
     dim: usize,
+    cost: usize,
     knobs: Vec<f64>,
     with_gradient: Evaluator,
     value_only: Option<Evaluator>,
@@ -156,6 +158,10 @@ impl LogDensity for Target {
     fn temper(&mut self, beta: f64) -> bool {
         self.beta = beta;
         self.prior.is_some()
+    }
+
+    fn cost(&self) -> usize {
+        self.cost
     }
 
     fn impose(&mut self, given: &[Option<f64>], x: &mut [f64]) {
