@@ -47,10 +47,24 @@ impl Expr<'_> {
     pub fn gaussian_log_density(self, covariance: Self, n: usize) -> Self {
         let rows = self.len() / n;
         let factor = covariance.cholesky(n);
-        let standard = factor.solve_lower(self.transpose(rows, n), n);
+
         let owners: Vec<u32> = (0..self.len()).map(|i| (i % rows) as u32).collect();
         let diagonal: Vec<u32> = (0..n).map(|i| (i * (n + 1)) as u32).collect();
         let normaliser = factor.gather(&diagonal).ln().sum() + 0.5 * n as f64 * TAU.ln();
-        -0.5 * standard.square().scatter(&owners, rows) - normaliser
+        if rows > 1 {
+            return -0.5
+                * factor.solve_lower(self.transpose(rows, n), n).square().scatter(&owners, rows)
+                - normaliser;
+        }
+        // The derivatives of one density are known, and take half the work of going back through the
+        // factor. They are attached by a linear term whose value is taken off again.
+        let inverse_factor =
+            factor.solve_lower(self.graph().scalar(1.0).scatter(&diagonal, n * n), n);
+        let precision = inverse_factor.transpose(n, n).matmul(inverse_factor, n, n, n);
+        let standard = inverse_factor.matmul(self, n, n, 1);
+        let weights = standard.matmul(inverse_factor, 1, n, n);
+        let slopes = 0.5 * (weights.matmul(weights, n, 1, n) - precision);
+        let linear = (covariance * slopes.detach()).sum() - (self * weights.detach()).sum();
+        (-0.5 * standard.square().sum() - normaliser).detach() + (linear - linear.detach())
     }
 }

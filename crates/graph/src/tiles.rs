@@ -38,7 +38,8 @@ impl Tiles {
 /// How the positions of eight consecutive rows are related. Sorted data needs few scalar moves.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Pattern {
-    Same,
+    /// This many rows at the first position, and the rest, if any, at the last.
+    Runs(u8),
     Consecutive,
     Mixed,
 }
@@ -51,18 +52,19 @@ impl Route {
     pub fn new(positions: &[u32]) -> Self {
         let pack = |rows: &[u32]| {
             let all: [u32; LANES] = std::array::from_fn(|lane| rows[lane.min(rows.len() - 1)]);
-            let steps_by = |step| all.windows(2).all(|pair| pair[1] == pair[0] + step);
-            match (steps_by(0), steps_by(1)) {
-                (true, _) => (Pattern::Same, all),
-                (_, true) => (Pattern::Consecutive, all),
-                _ => (Pattern::Mixed, all),
+            let run = all.iter().take_while(|&&position| position == all[0]).count();
+            if all[run..].iter().all(|&position| position == all[LANES - 1]) {
+                (Pattern::Runs(run as u8), all)
+            } else if all.windows(2).all(|pair| pair[1] == pair[0] + 1) {
+                (Pattern::Consecutive, all)
+            } else {
+                (Pattern::Mixed, all)
             }
         };
         Self(positions.chunks(LANES).map(pack).collect())
     }
 
-    pub fn is_mostly_consecutive(&self) -> bool {
-        2 * self.0.iter().filter(|(pattern, _)| *pattern == Pattern::Consecutive).count()
-            > self.0.len()
+    pub fn is_mostly_mixed(&self) -> bool {
+        2 * self.0.iter().filter(|(pattern, _)| *pattern == Pattern::Mixed).count() > self.0.len()
     }
 }

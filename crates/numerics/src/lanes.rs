@@ -6,7 +6,7 @@
 use std::ops::{Deref, DerefMut};
 
 use bytemuck::{Pod, Zeroable};
-use fearless_simd::{f64x8, prelude::*};
+use fearless_simd::{f64x8, mask64x8, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use crate::{Isa, dispatch, rows};
@@ -33,11 +33,16 @@ impl Pack {
     }
 }
 
+/// The mask of the first `count` lanes.
+#[inline(always)]
+pub fn lanes_before<S: Simd>(simd: S, count: usize) -> mask64x8<S> {
+    Pack([0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]).load(simd).simd_lt(count as i32 as f64)
+}
+
 /// `value` with every lane from `kept` on set to zero.
 #[inline(always)]
 pub fn first_lanes<S: Simd>(value: f64x8<S>, kept: usize) -> f64x8<S> {
-    let positions = Pack([0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]).load(value.simd);
-    positions.simd_lt(kept as i32 as f64).select(value, f64x8::splat(value.simd, 0.0))
+    lanes_before(value.simd, kept).select(value, f64x8::splat(value.simd, 0.0))
 }
 
 /// A vector padded with zeros to a whole number of packs. It derefs to the numbers alone.

@@ -13,5 +13,5 @@ pub mod special;
 pub use eigen::extreme_eigenpairs;
 pub use fearless_simd;
 pub use isa::Isa;
-pub use lanes::{LANES, Pack, Padded, first_lanes};
+pub use lanes::{LANES, Pack, Padded, first_lanes, lanes_before};
 pub use matrix::Dense;

@@ -1,5 +1,6 @@
 //! A dense matrix with padded rows, and the products and factorisations that run in a sampler's loop.
 
+use fearless_simd::Simd;
 use serde::{Deserialize, Serialize};
 
 use crate::lanes::{LANES, Pack, Padded};
@@ -82,8 +83,6 @@ impl Dense {
 
     /// Copies from rows laid end to end.
     pub fn read(&mut self, flat: &[f64]) {
-        // A NaN in an earlier use may have spread to the padding.
-        self.values.fill(0.0);
         flat.chunks_exact(self.width)
             .enumerate()
             .for_each(|(i, row)| self.row_mut(i).copy_from_slice(row));
@@ -117,10 +116,11 @@ impl Dense {
         left: impl Iterator<Item = &'a [f64]>,
         right: &Self,
     ) {
-        let stride = self.stride().max(1);
-        for (out, weights) in self.values.packs_mut().chunks_exact_mut(stride).zip(left) {
-            right.combine(isa, weights, out);
-        }
+        let (stride, packs) = (self.stride().max(1), right.values.packs());
+        let products = self.values.packs_mut().chunks_exact_mut(stride).zip(left);
+        dispatch!(isa, simd => for (out, weights) in products {
+            rows::combine(simd, weights, packs, stride, out);
+        });
     }
 
     /// `self · right`.
@@ -132,10 +132,10 @@ impl Dense {
 
     /// Takes from row `i` a combination of the rows from `first` on, and scales what is left by
     /// `scale(its entry in column pivot)`. Columns in packs before `skip` are left alone.
-    #[inline]
-    fn eliminate(
+    #[inline(always)]
+    fn eliminate<S: Simd>(
         &mut self,
-        isa: Isa,
+        simd: S,
         step: Elimination,
         scratch: &mut Padded,
         scale: impl Fn(f64) -> f64,
@@ -144,15 +144,19 @@ impl Dense {
         let stride = self.stride();
         let known = &mut scratch.packs_mut()[skip..stride];
         let packs = self.values.packs_mut();
-        dispatch!(isa, simd => {
-            rows::combine(simd, weights, &packs[(first * stride + skip).min(packs.len())..], stride, known);
-            let own = &mut packs[row * stride..][skip..stride];
-            let (pack, lane) = (pivot / LANES - skip, pivot % LANES);
-            let factor = scale(own[pack].0[lane] - known[pack].0[lane]);
-            for (own, known) in own.iter_mut().zip(known.iter()) {
-                own.store((own.load(simd) - known.load(simd)) * factor);
-            }
-        });
+        rows::combine(
+            simd,
+            weights,
+            &packs[(first * stride + skip).min(packs.len())..],
+            stride,
+            known,
+        );
+        let own = &mut packs[row * stride..][skip..stride];
+        let (pack, lane) = (pivot / LANES - skip, pivot % LANES);
+        let factor = scale(own[pack].0[lane] - known[pack].0[lane]);
+        for (own, known) in own.iter_mut().zip(known.iter()) {
+            own.store((own.load(simd) - known.load(simd)) * factor);
+        }
     }
 
     /// Writes the lower Cholesky factor of this symmetric matrix, flat, and spoils the matrix. The
@@ -160,7 +164,7 @@ impl Dense {
     pub fn cholesky(&mut self, isa: Isa, lower: &mut [f64], scratch: &mut Padded) {
         let n = self.height;
         lower.fill(0.0);
-        for i in 0..n {
+        dispatch!(isa, simd => for i in 0..n {
             let step = Elimination {
                 row: i,
                 first: 0,
@@ -168,21 +172,21 @@ impl Dense {
                 skip: i / LANES,
                 pivot: i,
             };
-            self.eliminate(isa, step, scratch, |pivot| pivot.sqrt().recip());
+            self.eliminate(simd, step, scratch, |pivot| pivot.sqrt().recip());
             self.row(i).iter().enumerate().skip(i).for_each(|(j, &x)| lower[j * n + i] = x);
-        }
+        });
     }
 
     /// Replaces this matrix `B` by the solution of `T X = B`, where `T` is the lower or the upper
     /// triangle of a flat square matrix. `scratch` is as long as a row.
     pub fn solve(&mut self, isa: Isa, triangle: &[f64], upper: bool, scratch: &mut Padded) {
         let n = self.height;
-        for i in (0..n).map(|step| if upper { n - 1 - step } else { step }) {
+        dispatch!(isa, simd => for i in (0..n).map(|step| if upper { n - 1 - step } else { step }) {
             let (known, row) = (if upper { i + 1..n } else { 0..i }, &triangle[i * n..][..n]);
             let step =
                 Elimination { row: i, first: known.start, weights: &row[known], skip: 0, pivot: 0 };
-            self.eliminate(isa, step, scratch, |_| row[i].recip());
-        }
+            self.eliminate(simd, step, scratch, |_| row[i].recip());
+        });
     }
 
     /// `count` steps of modified Gram-Schmidt on the rows. Returns `R`, of `count` rows, and leaves

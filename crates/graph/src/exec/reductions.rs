@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use fearless_simd::{f64x8, prelude::*};
-use mixwell_numerics::{LANES, Pack, elementary, first_lanes, rows};
+use mixwell_numerics::{LANES, Pack, elementary, first_lanes, lanes_before, rows};
 
 use super::address::Address;
 use super::{Block, Routine, routine};
@@ -109,7 +109,11 @@ pub(super) fn routine<S: Simd>(
                 for (pack, (pattern, from)) in packs.iter().enumerate() {
                     let (row, first) = (pack * LANES, from[0] as usize);
                     match pattern {
-                        Pattern::Same => out.store(row, f64x8::splat(simd, x.get(first))),
+                        &Pattern::Runs(run) => {
+                            let [first, last] = [first, from[LANES - 1] as usize]
+                                .map(|at| f64x8::splat(simd, x.get(at)));
+                            out.store(row, lanes_before(simd, run.into()).select(first, last));
+                        }
                         Pattern::Consecutive => out.store(row, x.load(simd, first)),
                         Pattern::Mixed => {
                             (0..LANES).for_each(|k| out.set(row + k, x.get(from[k] as usize)))
@@ -129,16 +133,33 @@ pub(super) fn routine<S: Simd>(
                     |bin: u32, value: f64| out.set(bin as usize, out.get(bin as usize) + value);
                 let (body, kept) = block.split();
                 let packs = &route.0[block.start / LANES..][..=body];
+                // A run of rows with one position is summed in a register.
+                let zero = f64x8::splat(simd, 0.0);
+                let (mut open, mut sum) = (packs[0].1[0], zero);
                 for (pack, (pattern, to)) in packs[..body].iter().enumerate() {
                     let (row, first) = (pack * LANES, to[0] as usize);
                     match pattern {
-                        Pattern::Same => add(to[0], x.load(simd, row).reduce_sum()),
+                        &Pattern::Runs(run) => {
+                            let (values, is_first) =
+                                (x.load(simd, row), lanes_before(simd, run.into()));
+                            if to[0] != open {
+                                add(open, sum.reduce_sum());
+                                sum = zero;
+                            }
+                            sum += is_first.select(values, zero);
+                            open = to[LANES - 1];
+                            if to[0] != open {
+                                add(to[0], sum.reduce_sum());
+                                sum = is_first.select(zero, values);
+                            }
+                        }
                         Pattern::Consecutive => {
                             out.store(first, out.load(simd, first) + x.load(simd, row))
                         }
                         Pattern::Mixed => (0..LANES).for_each(|k| add(to[k], x.get(row + k))),
                     }
                 }
+                add(open, sum.reduce_sum());
                 (0..kept).for_each(|k| add(packs[body].1[k], x.get(body * LANES + k)));
             })
         }

@@ -206,9 +206,7 @@ impl TaskList {
         let task = match (&kernel, &expr.node().op) {
             // Rows that add to one bin would wait for each other, so give each lane its own sums.
             (Kernel::Scatter(route), Op::Scatter(index))
-                if len <= FEW_BINS
-                    && index.len() >= 2 * LANES * len
-                    && !route.is_mostly_consecutive() =>
+                if len <= FEW_BINS && index.len() >= 2 * LANES * len && route.is_mostly_mixed() =>
             {
                 let lanes = (0..LANES as u32).cycle();
                 let spread: Vec<_> =

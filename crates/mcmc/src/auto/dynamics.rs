@@ -131,6 +131,12 @@ pub(super) enum Outcome {
     Diverged,
 }
 
+impl Outcome {
+    pub fn is_usable(self) -> bool {
+        matches!(self, Self::Whole | Self::Refined)
+    }
+}
+
 /// A target as its metric makes it look.
 pub(super) struct Whitened<'a> {
     pub target: &'a mut dyn LogDensity,

@@ -23,7 +23,7 @@ const DIRECTIONS: usize = 32;
 
 /// A direction joins the metric only if its factor's logarithm is above the first of these, plus the
 /// second times the metric's cost so far relative to a gradient's. Small metrics cost next to nothing.
-const PRICE: (f64, f64) = (0.2, 2.0);
+const PRICE: (f64, f64) = (0.2, 1.5);
 const SMALL_DIM: usize = 64;
 
 /// What an update found.
@@ -33,8 +33,6 @@ pub(super) struct Lesson {
     /// The largest mean square, over the coordinates, of the force that a standard normal does not
     /// account for.
     pub misfit: f64,
-    /// Whether any coordinate was warped.
-    pub bends: bool,
 }
 
 /// Whitened draws and their gradients, a row each.
@@ -100,7 +98,7 @@ pub(super) fn update(
         sample
     };
     if raw.len() < 4 {
-        return Lesson { change: 0.0, misfit: f64::INFINITY, bends: false };
+        return Lesson { change: 0.0, misfit: f64::INFINITY };
     }
 
     let mut sample = whiten(metric, work);
@@ -126,7 +124,7 @@ pub(super) fn update(
     let sample = whiten(metric, work);
     let (warp, misfit) = Warp::fit(&sample.draws, &sample.gradients, raw.len() >= DRAWS_TO_WARP);
     metric.warp = warp;
-    Lesson { change, misfit, bends: metric.warp.is_some() }
+    Lesson { change, misfit }
 }
 
 /// The directions in which draws and gradients differ most in variance, with a factor for each.
@@ -171,14 +169,13 @@ pub(super) fn stretch_significant(
     let mut order: Vec<usize> = (0..factors.len()).collect();
     order.sort_by(|&a, &b| size(b).total_cmp(&size(a)));
     let dim = metric.dim();
+    // Each step multiplies by the metric twice, and has some overhead of its own.
+    let share = |cost: usize| (2 * cost) as f64 / (gradient_cost + 40 * dim) as f64;
     for &k in &order {
         let least = match metric.is_dense() {
             true => 0.0,
-            false if dim <= SMALL_DIM => 0.05,
-            // Each step multiplies by the metric twice, and has some overhead of its own.
-            false => {
-                PRICE.0 + PRICE.1 * (2 * metric.cost()) as f64 / (gradient_cost + 40 * dim) as f64
-            }
+            false if share(dim * dim) < 0.5 || dim <= SMALL_DIM => 0.05,
+            false => PRICE.0 + PRICE.1 * share(metric.cost()),
         };
         if size(k) > least {
             metric.stretch(&directions.row(k).into(), factors[k]);

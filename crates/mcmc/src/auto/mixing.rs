@@ -5,10 +5,13 @@
 //! and spares the user a second run.
 
 /// A draw may take this many trajectories.
-const MAX_REPEATS: f64 = 5.0;
+const MAX_REPEATS: f64 = 4.0;
 
-/// The correlation between successive draws that is good enough: an ESS above half the draws.
-const ACCEPTABLE: f64 = 0.25;
+/// The autocorrelation time, in draws, that is short enough.
+const ACCEPTABLE: f64 = 3.0;
+
+/// A short stretch of a chain says little about longer lags.
+const LAGS: usize = 4;
 
 /// From successive positions of a chain.
 pub(super) fn repeats(points: &[Vec<f64>]) -> u32 {
@@ -16,22 +19,20 @@ pub(super) fn repeats(points: &[Vec<f64>]) -> u32 {
     let mut worst = 0.0f64;
     for j in 0..dim {
         let mut values: Vec<f64> = points.iter().map(|x| x[j]).collect();
-        worst = worst.max(centre_and_correlate(&mut values));
+        worst = worst.max(centre_and_time(&mut values));
         // The size of a coordinate may be slow though its sign is not, as in a funnel.
         values.iter_mut().for_each(|x| *x = x.abs());
-        worst = worst.max(centre_and_correlate(&mut values));
+        worst = worst.max(centre_and_time(&mut values));
     }
     // The largest of many estimates is partly luck.
-    let luck = 0.8 * (2.0 * (dim as f64).ln() / count).sqrt();
-    (ACCEPTABLE.ln() / (worst.atanh() - luck).tanh().clamp(0.01, 0.99).ln())
-        .round()
-        .clamp(1.0, MAX_REPEATS) as u32
+    let luck = 2.0 * (2.0 * (dim as f64).ln() * LAGS as f64 / count).sqrt();
+    ((worst - luck) / ACCEPTABLE).ceil().clamp(1.0, MAX_REPEATS) as u32
 }
 
-/// Takes off the mean, and gives the autocorrelation at lag one.
-fn centre_and_correlate(values: &mut [f64]) -> f64 {
+/// Takes off the mean, and gives the autocorrelation time.
+fn centre_and_time(values: &mut [f64]) -> f64 {
     let mean = values.iter().sum::<f64>() / values.len() as f64;
     values.iter_mut().for_each(|x| *x -= mean);
-    values.windows(2).map(|pair| pair[0] * pair[1]).sum::<f64>()
-        / values.iter().map(|x| x * x).sum::<f64>()
+    let products = |lag: usize| values.iter().zip(&values[lag..]).map(|(a, b)| a * b).sum::<f64>();
+    1.0 + 2.0 * (1..=LAGS).map(products).sum::<f64>() / products(0)
 }

@@ -98,7 +98,7 @@ impl Tally {
         // A step that had to be refined was too long, however well it then did.
         self.acceptance += if outcome == Outcome::Whole { weight.min(1.0) } else { 0.0 };
         self.divergent |= outcome == Outcome::Diverged;
-        matches!(outcome, Outcome::Whole | Outcome::Refined).then_some(weight)
+        outcome.is_usable().then_some(weight)
     }
 
     fn stats(self, draw: &Phase, by: Integrator, tree_depth: u32, n_leapfrog: u32) -> DrawStats {

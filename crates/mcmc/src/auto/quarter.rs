@@ -7,7 +7,7 @@ use std::f64::consts::FRAC_PI_2;
 
 use rand::RngExt;
 
-use super::dynamics::{Integrator, Phase, Whitened};
+use super::dynamics::{Integrator, Outcome, Phase, Whitened};
 use super::{DrawStats, Tally};
 use crate::ChainRng;
 
@@ -32,17 +32,15 @@ impl QuarterTurn {
         let by = Integrator::split(FRAC_PI_2 / f64::from(steps)).refining();
         let mut tally = Tally::new(current.energy);
         let [end, previous] = &mut self.0;
-        let mut weight = None;
+        let mut outcome = Outcome::Whole;
         for step in 0..steps {
             std::mem::swap(end, previous);
-            let outcome = space.advance(by, if step == 0 { current } else { previous }, end);
-            // Only the end is a proposal.
-            tally = Tally::new(tally.start);
-            weight = tally.add(outcome, end.energy);
-            if weight.is_none() {
+            outcome = space.advance(by, if step == 0 { current } else { previous }, end);
+            if !outcome.is_usable() {
                 break;
             }
         }
+        let weight = tally.add(outcome, end.energy);
         if rng.random::<f64>() < weight.unwrap_or(0.0) {
             std::mem::swap(current, end);
         }

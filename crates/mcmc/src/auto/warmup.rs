@@ -6,16 +6,18 @@ use serde::{Deserialize, Serialize};
 use super::learn::Lesson;
 use crate::LogDensity;
 
-/// For each window: its length, and the change in the metric, as the logarithm of a factor, that is
-/// small enough for it to be the last.
-const WINDOWS: [(usize, f64); 5] =
-    [(30, 0.15), (60, 0.2), (120, 0.3), (240, 0.7), (480, f64::INFINITY)];
-
-/// A target that is further from normal than this gets the first three windows in any case.
-const CLEARLY_NOT_NORMAL: f64 = 0.1;
+/// For each window: its length, then the change in the metric (as the logarithm of a factor) and the
+/// misfit to a normal that are small enough for it to be the last.
+const WINDOWS: [(usize, f64, f64); 5] = [
+    (30, 0.15, 0.1),
+    (60, 0.2, 0.1),
+    (120, 0.3, 0.5),
+    (240, 0.7, f64::MAX),
+    (480, f64::MAX, f64::MAX),
+];
 
 /// Iterations after the last window, for the step size to settle.
-const CLOSING: usize = 40;
+const CLOSING: usize = 25;
 
 /// About this many numbers are kept at most, by thinning, but never fewer than `MIN_POINTS` draws.
 const MAX_NUMBERS: usize = 200_000;
@@ -54,7 +56,7 @@ impl Timetable {
     }
 
     fn open(&mut self, window: usize) {
-        let planned = WINDOWS.get(window).map(|&(len, _)| len);
+        let planned = WINDOWS.get(window).map(|&(len, ..)| len);
         (self.window, self.len) = match (self.budget, planned) {
             (None, Some(len)) => (window, len),
             (None, None) => (window, CLOSING),
@@ -105,10 +107,8 @@ impl Timetable {
 
     /// Moves on after a refit, which may not have been taken up.
     pub fn next_window(&mut self, lesson: &Lesson, was_taken: bool) {
-        let is_long_enough =
-            self.window >= 2 || lesson.misfit < CLEARLY_NOT_NORMAL && !lesson.bends;
-        let has_settled =
-            self.budget.is_none() && is_long_enough && lesson.change < WINDOWS[self.window].1;
+        let (_, change, misfit) = WINDOWS[self.window];
+        let has_settled = self.budget.is_none() && lesson.change < change && lesson.misfit < misfit;
         self.open(if has_settled { WINDOWS.len() } else { self.window + 1 });
         // Draws under a metric that was far off had not mixed.
         if self.is_closing() || lesson.change > 1.0 || !was_taken {

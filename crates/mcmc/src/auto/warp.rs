@@ -14,8 +14,9 @@ use serde::{Deserialize, Serialize};
 /// A coordinate whose mean squared misfit is below this is left straight.
 const STRAIGHT_ENOUGH: f64 = 0.04;
 
-/// A bend must leave no more than this share of a coordinate's misfit.
-const WORTHWHILE: f64 = 0.9;
+/// A bend may multiply a coordinate's misfit by this at most. It need not lower it: where the misfit
+/// comes from other coordinates, taming a tail still helps.
+const TOLERATED: f64 = 1.05;
 
 /// `[shift, slope, skew, tails]`.
 #[derive(Clone, Copy)]
@@ -111,7 +112,7 @@ impl Warp {
                 pairs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
                 let fitted =
                     Bend::fit(&pairs, &scores).map(|bend| (bend, bend.misfit(&pairs, &scores)));
-                if let Some((bend, left)) = fitted.filter(|&(_, left)| left < WORTHWHILE * misfit) {
+                if let Some((bend, left)) = fitted.filter(|&(_, left)| left < TOLERATED * misfit) {
                     let Self(vectors) =
                         warp.get_or_insert_with(|| Self([(); 4].map(|()| Padded::zeros(dim))));
                     (0..4).for_each(|k| vectors[k][j] = bend.0[k] - Bend::STRAIGHT.0[k]);
