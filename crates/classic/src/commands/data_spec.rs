@@ -13,7 +13,9 @@ pub const DATA_SPEC: Program = Program {
     name: "data-spec",
     purpose: "Say where a model's data is, or show where",
     usage: "\
-log-file N-inputs N-targets [ int-target ] [ -n | -e ] / train-inputs train-targets [ test-inputs [ test-targets ] ] [ / { input-trans } [ / { target-trans } ] ]
+log-file N-inputs N-targets [ int-target ] [ -n | -e ] \
+/ train-inputs train-targets [ test-inputs [ test-targets ] ] \
+[ / { input-trans } [ / { target-trans } ] ]
 log-file",
     details: "\
 A source is [file][@[-]first[:[last]]]{,index}: the lines from first to last (or, with -, all but

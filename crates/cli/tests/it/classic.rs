@@ -52,7 +52,10 @@ fn line_truth() -> [f64; 3] {
 #[test]
 fn every_program_has_help_and_is_the_same_through_mixwell() {
     let session = Session::new();
-    let script = "for p in $(ls bin); do $p --help > a; mixwell classic $p --help | cmp - a; grep -q \"^Usage: $p\" a; done";
+    let script = "
+        for p in $(ls bin); do
+            $p --help > a; mixwell classic $p --help | cmp - a; grep -q \"^Usage: $p\" a
+        done";
     assert!(session.numbers(&format!("{script}; ls bin | wc -l"))[0] >= 24.0);
     assert_eq!(
         session.run("mixwell classic calc -2^2; mixwell classic install bin > /dev/null"),
@@ -87,7 +90,8 @@ fn a_posterior_is_found_with_an_honest_standard_error() {
 #[test]
 fn annealing_and_evidence_agree_with_the_closed_form() {
     let session = Session::new();
-    session.run(&format!("{LINE_MODEL}cp log ais; mc-temp-sched ais 0.01:9; mc-spec ais AIS slice-1 2; mc-spec log nuts"));
+    session.run(&format!("{LINE_MODEL}cp log ais; mc-spec log nuts"));
+    session.run("mc-temp-sched ais 0.01:9; mc-spec ais AIS slice-1 2");
     let annealed = session.numbers("dist-mc ais 10000; dist-est w ais | grep 'Log of mean'");
     let chosen = session.numbers("dist-mc log 300; mixwell evidence log --format csv");
     for found in [annealed, chosen] {
@@ -129,7 +133,8 @@ fn a_run_in_parts_or_from_a_copy_is_the_run_at_once() {
     let session = Session::new();
     let script = "
         dist-spec whole 'x^4+(y-x)^2'; mc-temp-sched whole 0.5; rand-seed whole 9
-        mc-spec whole slevel 0.1 heatbath 0.9 hybrid -a 3:2 0.3 negate met auto slice-1 1 -3 sim-temp neg-dir / opt2 sym
+        mc-spec whole slevel 0.1 heatbath 0.9 hybrid -a 3:2 0.3 negate \
+            met auto slice-1 1 -3 sim-temp neg-dir / opt2 sym
         cp whole parts; dist-mc whole 300 3; for n in 3 150 300; do dist-mc parts $n 3; done
         log-copy whole 0:99 copy; dist-mc copy 300 3
         for log in whole parts copy; do dist-tbl 'txyp0p1sIjre^f' $log > $log.txt; done
@@ -161,7 +166,8 @@ fn coupled_chains_meet_and_the_rest_is_copied() {
     let session = Session::new();
     let script = "
         for log in a b; do dist-spec $log x^2; done; dist-initial b x=4
-        for log in a b; do mc-spec $log rgrid-met 1; done; dist-mc a 300; dist-mc -c a b 300
+        for log in a b; do mc-spec $log rgrid-met 1; done
+        dist-mc a 300; dist-mc -c a b 300
         dist-tbl x a 300 b 300; dist-tbl k b 1:1 b 300";
     let found = session.numbers(script);
     assert!(found[0] == found[1] && found[2] >= 0.0 && found[3] == -1e-4, "{found:?}");
@@ -172,21 +178,26 @@ fn quantities_follow_from_the_state() {
     let session = Session::new();
     session.0.write("two", "1 3\n100 5\n");
     let script = "
-        dist-spec log c=2 'x^2/c' '(t-x i)^2'; data-spec log 1 1 / two . / L+@x@ / -1x0.5; dist-initial log x=3
-        dist-tbl 'i0@t0@1PElE0E1l@' log 0; dist-grad-test log 0 | tail -1; dist-hist 'xt0@' 0 4 -2 log 0";
+        dist-spec log c=2 'x^2/c' '(t-x i)^2'
+        data-spec log 1 1 / two . / L+@x@ / -1x0.5; dist-initial log x=3
+        dist-tbl 'i0@t0@1PElE0E1l@' log 0
+        dist-grad-test log 0 | tail -1; dist-hist 'xt0@' 0 4 -2 log 0";
     let expected = [
         -1.0, 1.0, 2.0, -4.5, 21.5, 8.5, 4.5, 17.0, 16.0, 1.0, 0.0, 3.0, 13.0, 1.0, 0.333333, 3.0,
         0.666667,
     ];
     assert_eq!(session.numbers(script), expected);
-    let script = "dist-spec log x^2/2; mc-spec log set-momentum 1 repeat 2 dynamic 1 1 plot; dist-mc log 1 xp0";
+    let script = "
+        dist-spec log x^2/2; mc-spec log set-momentum 1 repeat 2 dynamic 1 1 plot
+        dist-mc log 1 xp0";
     assert_eq!(session.numbers(script), [1.0, 0.5, 1.0, -0.5]);
 }
 
 #[test]
 fn zero_times_anything_is_zero_in_a_chain_too() {
-    let script = "dist-spec log 'x^2 + Theta(x)Sqrt(x)'; mc-spec log heatbath hybrid 3 0.3; dist-initial log x=-1
-                  dist-mc log 200; dist-tbl xE log";
+    let script = "
+        dist-spec log 'x^2 + Theta(x)Sqrt(x)'; mc-spec log heatbath hybrid 3 0.3
+        dist-initial log x=-1; dist-mc log 200; dist-tbl xE log";
     let rows = Session::new().numbers(script);
     assert!(
         rows.chunks(2)
@@ -219,7 +230,7 @@ fn series_and_mean_give_the_textbook_figures() {
     let session = Session::new();
     assert_eq!(
         session.numbers("printf '0\\n2\\n\\n4 x\\n6' | series mvac 1"),
-        [2.0, 4.0, 3.0, 2.0, (2e12_f64.sqrt().round() / 1e6), 5.0, 1.0, 0.6, 2.2]
+        [2.0, 4.0, 3.0, 2.0, 2e12_f64.sqrt().round() / 1e6, 5.0, 1.0, 0.6, 2.2]
     );
     let found = session.numbers("printf '1 2\\n3 6\\n' | mean -W -b");
     assert!((found[0] - 5.0).abs() < 1e-12 && (found[1] - 18.0_f64.sqrt() / 4.0).abs() < 1e-12);
@@ -232,8 +243,10 @@ fn a_listed_specification_reads_back_as_itself() {
     let session = Session::new();
     let script = "
         dist-spec log x+y
-        mc-spec log dynamic -r5 -a 3 repeat 2 tempered-hybrid 1.1 4:2:2 -0.2:-1 0:1 slice-1 -r -s -3/2 1 0 1 end \
-            slice-over 0 0 1 -3 nuts 1 on y met-1 auto slevel 0.1 hybrid 6/2:3 ^ / gen2 rev firstq 0.3
+        mc-spec log dynamic -r5 -a 3 repeat 2 tempered-hybrid 1.1 4:2:2 -0.2:-1 0:1 \
+            slice-1 -r -s -3/2 1 0 1 end \
+            slice-over 0 0 1 -3 nuts 1 on y met-1 auto slevel 0.1 hybrid 6/2:3 ^ \
+            / gen2 rev firstq 0.3
         mc-spec log > first
         mc-spec log $(sed -n 's/^Method.*/\\//p; /^ /p' first); mc-spec log | cmp - first; cat first";
     let listing = session.run(script);

@@ -128,8 +128,9 @@ impl Mover<'_> {
         let scale = if heating { factor } else { factor.recip() };
         self.state.phase.scale_momentum(scale);
         let added = kinetic * (scale * scale - 1.0);
-        let (jumps, energy) = if heating { (n, added) } else { (jumps - n, -added) };
-        self.host.observe(Event::Heat { jumps, energy })
+        let (between, energy) =
+            if heating { ([n, n + 1], added) } else { ([jumps - n + 1, jumps - n], -added) };
+        self.host.observe(Event::Heat { between, energy })
     }
 
     /// Goes on until `max_ok` states would have been accepted, or for `jumps` jumps.

@@ -109,8 +109,8 @@ pub enum Event<'s> {
     },
     /// A tempered trajectory scaled its momentum.
     Heat {
-        /// How many jumps it then was from the nearer end.
-        jumps: u32,
+        /// The jump that this belongs to, as its ends' distances from the trajectory's nearer end.
+        between: [u32; 2],
         /// The kinetic energy that was added, or is about to be taken away.
         energy: f64,
     },

@@ -6,13 +6,25 @@ use crate::Operator;
 use crate::auto::step_size::StepSize;
 
 /// The `auto` step sizes of a schedule, and how far warm-up has gone.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Tuning {
     /// Iterations of warm-up that are still to come.
     remaining: u64,
     target_accept: Option<f64>,
     /// By the slot of the instruction, once it has been used.
     steps: Vec<Option<StepSize>>,
+}
+
+/// Written out so that `clone_from`, which a log calls at every iteration, allocates nothing.
+impl Clone for Tuning {
+    fn clone(&self) -> Self {
+        Self { steps: self.steps.clone(), ..*self }
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        (self.remaining, self.target_accept) = (source.remaining, source.target_accept);
+        self.steps.clone_from(&source.steps);
+    }
 }
 
 impl Tuning {

@@ -72,13 +72,15 @@ fn a_normal_with_unknown_mean_and_variance() {
 fn a_hierarchy_with_a_funnel() {
     let integrand = |tau: f64| (exchangeable_normal(25.0, 9.0 + tau * tau) - tau / 2.0).exp() / 2.0;
     let truth = (0..40_000).map(|i| integrand((f64::from(i) + 0.5) / 1e3) / 1e3).sum::<f64>().ln();
-    let text = "mu ~ normal(0, 5)\ntau ~ exponential(0.5)\ntheta[g] ~ normal(mu, tau)\ny ~ normal(theta[g], 3)";
+    let text = "mu ~ normal(0, 5)\ntau ~ exponential(0.5)\n\
+                theta[g] ~ normal(mu, tau)\ny ~ normal(theta[g], 3)";
     assert_evidence(text, truth);
 }
 
 #[test]
 fn a_proper_prior_with_no_data_has_evidence_one() {
-    let text = "w[1:3] ~ dirichlet(2)\nc[1:3] ~ ordered(normal(0, 1))\ns ~ half_normal(3)\nt ~ truncated(normal(0, 1), lower = 1)";
+    let text = "w[1:3] ~ dirichlet(2)\nc[1:3] ~ ordered(normal(0, 1))\n\
+                s ~ half_normal(3)\nt ~ truncated(normal(0, 1), lower = 1)";
     assert_evidence(text, 0.0);
 }
 

@@ -20,7 +20,8 @@ use crate::{Arguments, Failure, Out, Outcome, Program, note};
 pub const DIST_MC: Program = Program {
     name: "dist-mc",
     purpose: "Run the chain",
-    usage: "[ -c coupled-log-file ] log-file [@]iteration [ save-mod ] [ quantities | tt1 | tt2 ] [ / decay [ temperature ] ]",
+    usage: "[ -c coupled-log-file ] log-file [@]iteration [ save-mod ] \
+            [ quantities | tt1 | tt2 ] [ / decay [ temperature ] ]",
     details: "\
 Goes on from the last state in the log, up to the given iteration, and saves each iteration that
 is a multiple of save-mod. A run made in parts is the same as one made at once.

@@ -73,14 +73,13 @@ impl<'o> Watcher<'o> {
     fn trace(&mut self, event: Event) -> io::Result<()> {
         let (from, to, height) = match (event, &mut self.view) {
             (Event::Plot(_), _) | (_, View::Nothing | View::Quantities(_)) => return Ok(()),
+            // The way out has printed nothing, so the way back needs no break.
+            (Event::Leg, View::Hysteresis(outward)) if !outward.is_empty() => return Ok(()),
             (Event::Leg, _) => return writeln!(self.out),
-            (Event::Heat { jumps, energy }, _) => {
-                return writeln!(
-                    self.out,
-                    "{jumps:6} {0:20.10}\n{1:6} {0:20.10}",
-                    F(energy),
-                    jumps + 1
-                );
+            (Event::Heat { between, energy }, _) => {
+                return between
+                    .iter()
+                    .try_for_each(|n| writeln!(self.out, "{n:6} {:20.10}", F(energy)));
             }
             (Event::Rung { from, to, slope }, View::Slopes) => (from, to, slope),
             (Event::Rung { from, to, slope }, View::Hysteresis(outward)) => {
