@@ -5,19 +5,18 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from html import escape
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._data import Data, PathLike, destination, index_of, to_table
 from ._figure import Figure, PlotOptions, draw
-from ._frames import to_frame, to_tree
+from ._frames import to_arviz, to_frame
 from ._jobs import Session, check_counts
 from ._progress import Bar
 from ._warnings import SamplingWarning, warn
 
 if TYPE_CHECKING:
     import pandas as pd
-    import xarray as xr
     from typing_extensions import Unpack
 
 _ROWS_SHOWN = 30
@@ -127,13 +126,13 @@ class Fit:
         """Write the verdict, the model, the table and the pictures as one HTML file."""
         self._run.report(destination(path, force, self._inputs), title)
 
-    def to_arviz(self, *, log_likelihood: bool = False, predictions: bool = False) -> xr.DataTree:
+    def to_arviz(self, *, log_likelihood: bool = False, predictions: bool = False) -> Any:
         """The draws with labelled dimensions, the sampler's statistics and the data, for ArviZ.
 
-        On request it also has `log_likelihood` and `posterior_predictive`, each of which holds a
-        number for every row in every draw.
+        It is an `xarray.DataTree`, or under ArviZ 0 an `InferenceData`. On request it also has
+        `log_likelihood` and `posterior_predictive`, which hold a number for each row in each draw.
         """
-        return to_tree(self._run.groups(log_likelihood, predictions))
+        return to_arviz(self._run.groups(log_likelihood, predictions))
 
     def export(
         self,

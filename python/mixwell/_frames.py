@@ -8,7 +8,6 @@ from . import _native
 
 if TYPE_CHECKING:
     import pandas as pd
-    import xarray as xr
     from numpy.typing import NDArray
 
 
@@ -36,8 +35,10 @@ def to_frame(columns: _native.Columns, *, labelled: int = 0) -> pd.DataFrame:
     return frame
 
 
-def to_tree(groups: list[_native.Group]) -> xr.DataTree:
+def to_arviz(groups: list[_native.Group]) -> Any:
+    """The groups in the container that the installed ArviZ works on."""
     try:
+        import arviz
         import xarray as xr
     except ImportError as error:
         raise ImportError("to_arviz() needs ArviZ: pip install 'mixwell[arviz]'") from error
@@ -49,9 +50,11 @@ def to_tree(groups: list[_native.Group]) -> xr.DataTree:
         }
 
     origin = {"inference_library": "mixwell", "inference_library_version": _native.VERSION}
-    return xr.DataTree.from_dict(
-        {
-            name: xr.Dataset(variables(arrays), variables(coordinates), origin)
-            for name, coordinates, arrays in groups
-        }
-    )
+    datasets = {
+        name: xr.Dataset(variables(arrays), variables(coordinates), origin)
+        for name, coordinates, arrays in groups
+    }
+    # ArviZ 1 needs Python 3.12, so earlier ones have ArviZ 0.
+    if arviz.__version__.startswith("0."):
+        return arviz.InferenceData(**datasets)
+    return xr.DataTree.from_dict(datasets)

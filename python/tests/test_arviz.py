@@ -8,6 +8,11 @@ from pandas.testing import assert_frame_equal
 import mixwell as mw
 
 
+def as_tree(data):
+    """ArviZ 0, the only one for Python before 3.12, has a container of its own."""
+    return data if isinstance(data, xr.DataTree) else data.to_datatree()
+
+
 def test_dimensions_are_labelled(frame, fit):
     tree, draws = fit.to_arviz(), fit.draws()
     posterior = tree.posterior
@@ -17,11 +22,14 @@ def test_dimensions_are_labelled(frame, fit):
     assert tree.sample_stats["diverging"].dtype == bool
     np.testing.assert_array_equal(tree.observed_data["y"], frame["y"])
     np.testing.assert_array_equal(tree.constant_data["day"], frame["day"])
-    assert "log_likelihood" not in tree.children
+    assert "log_likelihood" not in as_tree(tree).children
 
 
 def test_arviz_gets_our_diagnostics(fit):
-    posterior, ours = fit.to_arviz().posterior.to_dataset()[["sigma"]], fit.summary().loc["sigma"]
+    posterior, ours = (
+        as_tree(fit.to_arviz()).posterior.to_dataset()[["sigma"]],
+        fit.summary().loc["sigma"],
+    )
     assert az.rhat(posterior)["sigma"].item() == pytest.approx(ours["rhat"], rel=1e-9)
     assert az.ess(posterior)["sigma"].item() == pytest.approx(ours["ess_bulk"], rel=1e-9)
     assert az.mcse(posterior)["sigma"].item() == pytest.approx(ours["mcse_mean"], rel=1e-9)
@@ -55,7 +63,7 @@ def test_awkward_names_survive_zarr(tmp_path):
     fit.export(tmp_path / "a.zarr")
     assert [path.name for path in tmp_path.iterdir()] == ["a.zarr"]
     tree = xr.open_datatree(tmp_path / "a.zarr", engine="zarr")
-    xr.testing.assert_equal(tree, fit.to_arviz())
+    xr.testing.assert_equal(tree, as_tree(fit.to_arviz()))
     assert list(tree.posterior["g"].values) == ["<b>", "a,b", "größe"]
     assert tree.posterior["R"].dims == ("chain", "draw", "g", "g_2")
 
@@ -63,8 +71,12 @@ def test_awkward_names_survive_zarr(tmp_path):
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_arviz_opens_our_zarr(fit, tmp_path):
     fit.export(tmp_path / "a.zarr", log_likelihood=True, predictions=True)
-    opened = az.from_zarr(str(tmp_path / "a.zarr"))
-    for name, group in fit.to_arviz(log_likelihood=True, predictions=True).children.items():
+    if az.__version__.startswith("0."):
+        opened = az.from_datatree(xr.open_datatree(tmp_path / "a.zarr", engine="zarr"))
+    else:
+        opened = az.from_zarr(tmp_path / "a.zarr")
+    expected = as_tree(fit.to_arviz(log_likelihood=True, predictions=True))
+    for name, group in expected.children.items():
         for variable, values in group.data_vars.items():
             xr.testing.assert_equal(opened[name][variable], values)
 
