@@ -2,9 +2,9 @@
 //!
 //! The choice depends on the draws alone, so a resumed run makes it as the first would have.
 
-use crate::Fit;
 use crate::fit::{DEFAULT_DRAWS, Goal};
 use crate::summary::Fault;
+use crate::{Fit, Verdict};
 
 /// The most draws a chain that a run makes by itself.
 pub const MAX_AUTOMATIC_DRAWS: usize = 16_000;
@@ -12,6 +12,9 @@ pub const MAX_AUTOMATIC_DRAWS: usize = 16_000;
 pub const MAX_RETUNES: usize = 3;
 /// The most numbers, 4 GB of them, to which a run extends itself.
 const MAX_AUTOMATIC_VALUES: usize = 500_000_000;
+
+/// An R-hat that four times the draws will not bring down to the threshold.
+const HOPELESS_RHAT: f64 = 1.25;
 
 /// The next goal, and the reason for it if there is more to do.
 pub(super) fn next_goal(fit: &Fit) -> (Goal, Option<String>) {
@@ -32,6 +35,7 @@ pub(super) fn next_goal(fit: &Fit) -> (Goal, Option<String>) {
             let retuned = Goal { draws: DEFAULT_DRAWS, retunes: goal.retunes + 1, ..goal };
             (retuned, because("starting again with smaller steps"))
         }
+        Some(Fault::Disagreement { .. }) if is_hopeless(fit, &verdict) => finished,
         Some(Fault::TooFew | Fault::Disagreement { .. } | Fault::Slow { .. }) => {
             let affordable = MAX_AUTOMATIC_VALUES / (fit.chains.len() * fit.specification.width());
             let draws = verdict.longer(goal.draws).min(MAX_AUTOMATIC_DRAWS).min(affordable);
@@ -43,12 +47,27 @@ pub(super) fn next_goal(fit: &Fit) -> (Goal, Option<String>) {
     }
 }
 
+/// Whether the chains are so far apart that running to the cap would only keep someone waiting. If
+/// a prior is flat there is then most likely no posterior, and every draw takes the longest path.
+fn is_hopeless(fit: &Fit, verdict: &Verdict) -> bool {
+    let flat =
+        fit.options().sampler.is_none() && fit.model().is_ok_and(|own| own.improper().is_some());
+    verdict.rhat > HOPELESS_RHAT && (flat || 4 * fit.goal.draws >= MAX_AUTOMATIC_DRAWS)
+}
+
 impl Fit {
     /// If a run that judges itself has stopped without passing, says how far it went.
     pub fn gave_up(&self) -> Option<String> {
         let Goal { draws, retunes, automatic, finished } = self.goal;
-        let fault = (automatic && finished).then(|| self.verdict().fault)??;
-        Some(match fault {
+        let verdict = (automatic && finished).then(|| self.verdict())?;
+        Some(match verdict.fault? {
+            Fault::Disagreement { .. }
+                if draws < MAX_AUTOMATIC_DRAWS && is_hopeless(self, &verdict) =>
+            {
+                format!(
+                    "the chains are too far apart to agree by the cap of {MAX_AUTOMATIC_DRAWS} draws a chain"
+                )
+            }
             Fault::TooFew | Fault::Disagreement { .. } | Fault::Slow { .. } => {
                 format!("the checks still fail at the cap of {draws} draws a chain")
             }

@@ -107,13 +107,13 @@ fn a_slow_run_extends_itself_until_it_passes() {
 }
 
 #[test]
-fn a_hopeless_run_stops_at_the_cap() {
-    let fit = run(
-        "x ~ normal(0, 1)",
-        Options { sampler: Some("metropolis 0.001".into()), ..seeded(None) },
-    );
-    assert_eq!(fit.draws_per_chain(), MAX_AUTOMATIC_DRAWS);
-    assert!(!fit.is_partial() && fit.gave_up().is_some());
+fn a_run_that_cannot_pass_stops_by_the_cap() {
+    for (sampler, draws) in [("metropolis 0.12", MAX_AUTOMATIC_DRAWS), ("metropolis 0.001", 4000)] {
+        let fit =
+            run("x ~ normal(0, 1)", Options { sampler: Some(sampler.into()), ..seeded(None) });
+        assert_eq!(fit.draws_per_chain(), draws);
+        assert!(!fit.is_partial() && fit.gave_up().unwrap().contains("the cap of 16000 draws"));
+    }
 
     let fit = run(WALL, seeded(None));
     assert!(fit.gave_up().unwrap().contains("the cap of 3 retunings"));

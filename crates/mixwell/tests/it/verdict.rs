@@ -86,7 +86,7 @@ fn every_divergence_is_reported_and_over_one_in_a_thousand_fails() {
 #[test]
 fn a_flat_prior_with_no_data_fails_and_is_named() {
     assert_says(
-        &crate::runs::run("x ~ flat()", crate::runs::seeded(None)),
+        &crate::runs::run("x ~ flat()", mixwell::Options { chains: 2, ..crate::runs::seeded(200) }),
         false,
         "`x` has a flat prior",
     );
