@@ -119,8 +119,8 @@ impl Checker<'_> {
                 match (&self.shape(num).dims[..], self.shape(num).row) {
                     ([], true) => return self.computed_index(num, dim).map(Selection::ByRow),
                     ([], false) => None,
-                    (&[made], false) if self.term(num).listed => Some(made),
-                    (&[made], _) => return self.subset(dim, made, index),
+                    (&[made], false) => Some(made),
+                    (&[made], true) => return self.subset(dim, made, index),
                     _ => return Err(self.blame(index.span, "has too many dimensions for an index")),
                 }
             }

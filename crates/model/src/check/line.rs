@@ -47,6 +47,9 @@ impl Checker<'_> {
                     self.program.dim(dim).name
                 )
             }
+            Some(&dim) if line.shape.dims == [DimId::ROWS] && self.term(num).listed => {
+                format!("for a vector of that length, write `{name}[1:{}]`", self.len(dim))
+            }
             Some(_) if self.term(num).listed => {
                 format!(
                     "`{name}` needs a list of {}",

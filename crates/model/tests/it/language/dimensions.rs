@@ -40,6 +40,14 @@ fn indices_pick_by_label() {
 }
 
 #[test]
+fn a_vector_of_data_indexes_by_its_values() {
+    let text = "order[1:3] = [3, 1, 2]; of[g] = u; b[1:7] ~ flat(); y ~ normal(b[1], 1)";
+    let (model, b) = (model(text, GROUPS), [10.0, 20.0, 30.0, 40.0, 50.0, 60.0, 70.0]);
+    assert_eq!(evaluate(&model, "b[order]", &b), [30.0, 10.0, 20.0]);
+    assert_eq!(evaluate(&model, "b[of][g]", &b), [70.0, 30.0, 70.0, 50.0]);
+}
+
+#[test]
 fn the_dropped_level_has_no_effect() {
     let model = model("b[drop_first(g)] ~ normal(0, 1); y ~ normal(b[g], 1)", GROUPS);
     assert_eq!(evaluate(&model, "b[g]", &[2.0, 3.0]), [2.0, 0.0, 2.0, 3.0]);
