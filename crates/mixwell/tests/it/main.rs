@@ -2,6 +2,7 @@
 
 mod awkward;
 mod calibration;
+mod centring;
 mod classic;
 mod evidence;
 mod export;
