@@ -18,11 +18,11 @@ impl Mover<'_> {
         self.state.level = Some(Level { value, drift });
     }
 
-    /// Minus the log of the next uniform variate.
+    /// The next uniform variate.
     #[inline]
-    fn surprise(&mut self) -> f64 {
+    fn uniform(&mut self) -> f64 {
         let rng = &mut self.state.rng;
-        let Some(level) = &mut self.state.level else { return rng.sample(Exp1) };
+        let Some(level) = &mut self.state.level else { return rng.random() };
         level.value = match level.drift {
             None => rng.random(),
             Some(Drift { shift, noise }) => {
@@ -30,13 +30,18 @@ impl Mover<'_> {
                 (moved + 1.0).rem_euclid(2.0) - 1.0
             }
         };
-        -level.value.abs().max(f64::MIN_POSITIVE).ln()
+        level.value.abs().max(f64::MIN_POSITIVE)
     }
 
     /// How far the energy may rise in the next move.
     #[inline]
     pub(super) fn allowance(&mut self) -> f64 {
-        self.temperature * self.surprise()
+        // A variate that is not kept can be drawn as its logarithm, which is quicker.
+        let surprise = match self.state.level {
+            None => self.state.rng.sample(Exp1),
+            Some(_) => -self.uniform().ln(),
+        };
+        self.temperature * surprise
     }
 
     /// Keeps the level's variate in step with a move that changed the energy by `change`.
@@ -53,10 +58,11 @@ impl Mover<'_> {
     /// The Metropolis or Barker test of a proposal that would change the energy by `change`.
     #[inline]
     pub(super) fn accepts(&mut self, change: f64, barker: bool) -> bool {
-        let surprise = self.surprise();
-        // Barker's u < R / (1 + R) is R > u / (1 - u).
-        let limit = if barker { surprise.exp_m1().ln() } else { surprise };
-        let accepted = change < self.temperature * limit;
+        let accepted = if barker {
+            self.uniform() * (1.0 + (change / self.temperature).exp()) < 1.0
+        } else {
+            change < self.allowance()
+        };
         self.conclude(accepted, change);
         accepted
     }

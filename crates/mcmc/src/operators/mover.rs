@@ -138,7 +138,11 @@ impl Mover<'_> {
                 self.dynamic(steps, measured, reject_above, adapt)
             }
             Hybrid { steps, window, jump, temper, adapt } => {
-                let outcome = self.hybrid(steps / jump, window, jump, temper)?;
+                let outcome = match (window, temper) {
+                    // With nothing to look at on the way, the trajectory is a single jump.
+                    (1, None) => self.hybrid_until(1, 1, steps),
+                    _ => self.hybrid(steps / jump, window, jump, temper)?,
+                };
                 adapt.inspect(|adapt| self.adapt_to_rejection(adapt));
                 outcome
             }
