@@ -18,6 +18,9 @@ type Labelled = (String, Vec<(String, usize)>, Array);
 /// A group's name, its coordinates and its arrays.
 type Group = (&'static str, Vec<Labelled>, Vec<Labelled>);
 
+/// The table of scores, each confusion matrix by name, and any remarks.
+type Evaluation = (Columns, Vec<(&'static str, Columns)>, Vec<String>);
+
 /// Which rows to ask about, and how: a new table, the response, the most draws, and a seed.
 #[derive(FromPyObject)]
 struct Rows(Option<Py<Table>>, Option<String>, Option<usize>, Option<u64>);
@@ -162,12 +165,7 @@ impl Run {
         self.with_rows(py, &rows, |rows| rows.predict().map(columns))
     }
 
-    /// The table of scores, each confusion matrix by name, and any remarks.
-    fn evaluate(
-        &self,
-        py: Python,
-        rows: Rows,
-    ) -> PyResult<(Columns, Vec<(&'static str, Columns)>, Vec<String>)> {
+    fn evaluate(&self, py: Python, rows: Rows) -> PyResult<Evaluation> {
         self.with_rows(py, &rows, |rows| {
             let evaluation = rows.evaluate()?;
             let scored = evaluation.scores.iter().filter(|_| !evaluation.classes.is_empty());

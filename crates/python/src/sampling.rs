@@ -103,7 +103,10 @@ impl Session {
             match stop {
                 Ok(false) => ControlFlow::Continue(()),
                 Ok(true) => ControlFlow::Break(()),
-                Err(error) => ControlFlow::Break(drop(slot.set(error))),
+                Err(error) => {
+                    slot.get_or_init(|| error);
+                    ControlFlow::Break(())
+                }
             }
         };
         let run = detached(py, || {
