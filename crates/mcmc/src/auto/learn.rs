@@ -35,13 +35,22 @@ pub(super) struct Lesson {
     pub misfit: f64,
 }
 
-/// Whitened draws and their gradients, a row each.
+/// Whitened draws and their gradients, a row each. A large one is most of warm-up's memory.
 struct Sample {
     draws: Dense,
     gradients: Dense,
 }
 
 impl Sample {
+    fn whiten(&mut self, raw: &[(&Vec<f64>, &Padded)], metric: &Metric, work: &mut Workspace) {
+        let mut whitened = Padded::zeros(metric.dim());
+        for (i, (x, gradient)) in raw.iter().enumerate() {
+            metric.whiten_gradient(gradient, &mut whitened, &mut work.scratch);
+            self.draws.row_mut(i).copy_from_slice(&metric.whiten(x, &mut work.scratch));
+            self.gradients.row_mut(i).copy_from_slice(&whitened);
+        }
+    }
+
     /// Takes off and returns the means.
     fn centre(&mut self) -> [Padded; 2] {
         [&mut self.draws, &mut self.gradients].map(|rows| {
@@ -56,13 +65,6 @@ impl Sample {
             });
             mean
         })
-    }
-
-    fn part(&self, rows: std::ops::Range<usize>) -> Self {
-        let pick = |all: &Dense| {
-            Dense::from_fn(rows.len(), all.width(), |i, j| all.row(rows.start + i)[j])
-        };
-        Self { draws: pick(&self.draws), gradients: pick(&self.gradients) }
     }
 }
 
@@ -87,41 +89,34 @@ pub(super) fn update(
 ) -> Lesson {
     let dim = metric.dim();
     let raw: Vec<_> = points.iter().zip(gradients).filter(|(_, g)| g.dot(g).is_finite()).collect();
-    let whiten = |metric: &Metric, work: &mut Workspace| {
-        let mut sample = Sample { draws: Dense::zeros(0, dim), gradients: Dense::zeros(0, dim) };
-        let mut whitened = Padded::zeros(dim);
-        for (x, gradient) in &raw {
-            metric.whiten_gradient(gradient, &mut whitened, &mut work.scratch);
-            sample.draws.push_row(&metric.whiten(x, &mut work.scratch));
-            sample.gradients.push_row(&whitened);
-        }
-        sample
-    };
     if raw.len() < 4 {
         return Lesson { change: 0.0, misfit: f64::INFINITY };
     }
 
-    let mut sample = whiten(metric, work);
+    let rows = || Dense::zeros(raw.len(), dim);
+    let mut sample = Sample { draws: rows(), gradients: rows() };
+    sample.whiten(&raw, metric, work);
     sample.centre();
     let squares = column_squares(&sample.draws).into_iter().zip(column_squares(&sample.gradients));
     let factors: Vec<f64> = squares.map(|(draws, gradients)| factor(draws, gradients)).collect();
     metric.rescale(&factors);
     let mut change = factors.iter().fold(0.0, |worst: f64, f| worst.max(f.ln().abs()));
 
-    let mut sample = whiten(metric, work);
+    sample.whiten(&raw, metric, work);
     sample.centre();
     if let Some((directions, factors)) = directions(&sample, rng) {
         change = change.max(stretch_significant(metric, &directions, &factors, gradient_cost));
     }
 
     // A normal's gradient points at its mean, so this has no noise either if the target is normal.
-    let [mut shift, mean_gradient] = whiten(metric, work).centre();
+    sample.whiten(&raw, metric, work);
+    let [mut shift, mean_gradient] = sample.centre();
     shift.add_scaled(1.0, &mean_gradient);
     let mut centre = Padded::zeros(dim);
     metric.position(&shift, &mut centre, &mut work.scratch);
     metric.centre = centre;
 
-    let sample = whiten(metric, work);
+    sample.whiten(&raw, metric, work);
     let (warp, misfit) = Warp::fit(&sample.draws, &sample.gradients, raw.len() >= DRAWS_TO_WARP);
     metric.warp = warp;
     Lesson { change, misfit }
@@ -132,13 +127,12 @@ fn directions(sample: &Sample, rng: &mut ChainRng) -> Option<(Dense, Vec<f64>)> 
     let (isa, count, dim) = (Isa::chosen(), sample.draws.height(), sample.draws.width());
     // With few draws for the dimension, some direction always differs by chance. So one half
     // proposes the directions and the other measures them.
-    let halves =
-        (count < 5 * dim).then(|| (sample.part(0..count / 2), sample.part(count / 2..count)));
-    let (proposing, measuring) = halves.as_ref().map_or((sample, sample), |(a, b)| (a, b));
+    let (proposing, first_measuring) =
+        if count < 5 * dim { (count / 2, count / 2) } else { (count, 0) };
 
-    let (mut weights, mut pull) = (vec![0.0; proposing.draws.height()], Padded::zeros(dim));
+    let (mut weights, mut pull) = (vec![0.0; proposing], Padded::zeros(dim));
     let difference = |v: &Padded, out: &mut Padded| {
-        for (rows, out) in [(&proposing.draws, &mut *out), (&proposing.gradients, &mut pull)] {
+        for (rows, out) in [(&sample.draws, &mut *out), (&sample.gradients, &mut pull)] {
             rows.dots(isa, v.packs(), &mut weights);
             rows.combine(isa, &weights, out.packs_mut());
         }
@@ -146,13 +140,13 @@ fn directions(sample: &Sample, rng: &mut ChainRng) -> Option<(Dense, Vec<f64>)> 
     };
     let (_, directions) = extreme_eigenpairs(dim, DIRECTIONS, difference, |v| fill_normal(v, rng))?;
 
-    let mut along = vec![0.0; measuring.draws.height()];
+    let mut along = vec![0.0; count];
     let mut squares = |rows: &Dense, k| {
         rows.dots(isa, directions.row_packs(k), &mut along);
-        along.iter().map(|x| x * x).sum()
+        along[first_measuring..].iter().map(|x| x * x).sum()
     };
     let factors = (0..directions.height())
-        .map(|k| factor(squares(&measuring.draws, k), squares(&measuring.gradients, k)));
+        .map(|k| factor(squares(&sample.draws, k), squares(&sample.gradients, k)));
     let factors = factors.collect();
     Some((directions, factors))
 }
