@@ -9,7 +9,7 @@ use mixwell_numerics::{Dense, Isa, Padded, extreme_eigenpairs};
 
 use super::dynamics::{Workspace, fill_normal};
 use super::metric::Metric;
-use super::warp::Warp;
+use super::warp::{Misfit, Warp};
 use crate::ChainRng;
 
 /// The present metric counts as this many draws.
@@ -30,9 +30,7 @@ const SMALL_DIM: usize = 64;
 pub(super) struct Lesson {
     /// The largest change, as the absolute logarithm of a factor.
     pub change: f64,
-    /// The largest mean square, over the coordinates, of the force that a standard normal does not
-    /// account for.
-    pub misfit: f64,
+    pub misfit: Misfit,
 }
 
 /// Whitened draws and their gradients, a row each. A large one is most of warm-up's memory.
@@ -90,7 +88,7 @@ pub(super) fn update(
     let dim = metric.dim();
     let raw: Vec<_> = points.iter().zip(gradients).filter(|(_, g)| g.dot(g).is_finite()).collect();
     if raw.len() < 4 {
-        return Lesson { change: 0.0, misfit: f64::INFINITY };
+        return Lesson { change: 0.0, misfit: Misfit { mean: 0.0, worst: f64::INFINITY } };
     }
 
     let rows = || Dense::zeros(raw.len(), dim);

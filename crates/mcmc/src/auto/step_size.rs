@@ -47,6 +47,19 @@ impl StepSize {
         self.log_average.exp()
     }
 
+    /// Forgets as much of its experience as a change of metric, the logarithm of a factor, calls
+    /// for, and all of it if the target is new.
+    pub fn loosen(&mut self, change: f64, target: f64) {
+        let kept =
+            if target == self.target { self.crossings.min(2.0 / (change * change)) } else { 0.0 };
+        (self.log_step, self.crossings, self.target) = (self.log_average, kept, target);
+    }
+
+    /// The acceptance that it aims at.
+    pub fn target(&self) -> f64 {
+        self.target
+    }
+
     pub fn learn(&mut self, acceptance: f64) {
         let error = acceptance - self.target;
         self.crossings += f64::from(error * self.last_error < 0.0);

@@ -73,7 +73,7 @@ fn assert_reversible(
     let skewed = Dense::from_fn(200, 3, |_, _| rng.sample::<f64, _>(Exp1).ln());
     let gradients = Dense::from_fn(200, 3, |i, j| 1.0 - skewed.row(i)[j].exp());
     let (warp, misfit) = Warp::fit(&skewed, &gradients, true);
-    assert!(misfit < 0.3 * Warp::fit(&skewed, &gradients, false).1);
+    assert!(misfit.worst < 0.3 * Warp::fit(&skewed, &gradients, false).1.worst);
     metric.warp = warp;
     let mut flows = [const { Vec::new() }; 3];
     for _ in 0..60_000 {
@@ -160,6 +160,21 @@ fn a_funnel_is_sampled_into_its_neck_without_divergences() {
     assert_chain_mean(&draws, |x| x[0] * x[0], 1.0, "variance");
     assert_chain_mean(&draws, |x| f64::from(x[0] < -2.0), 0.02275013194817921, "neck");
     assert_eq!(stats.iter().filter(|stats| stats.divergent).count(), 0);
+}
+
+#[test]
+fn a_thin_curved_ridge_is_followed_to_its_ends() {
+    let mut target = Density(2, |x: &[f64], gradient: &mut [f64]| {
+        let off = 100.0 * (x[1] - x[0] * x[0] / 10.0);
+        gradient.copy_from_slice(&[off * x[0] / 5.0 - x[0] / 25.0, -off]);
+        -x[0] * x[0] / 50.0 - off * off / 200.0
+    });
+    assert_chain_mean(
+        &run(&mut target, 5000).0,
+        |x| f64::from(x[0].abs() > 5.0),
+        0.3173105078629141,
+        "ends",
+    );
 }
 
 #[test]

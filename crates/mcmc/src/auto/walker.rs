@@ -13,6 +13,11 @@ use crate::{ChainRng, LogDensity};
 
 const TARGET_ACCEPT: f64 = 0.85;
 
+/// Above this mean misfit to a normal, the right step varies so much from place to place that one
+/// tuned where the chain has been would keep it there. A higher acceptance lets it out.
+const CURVED: f64 = 1.5;
+const CAUTIOUS_ACCEPT: f64 = 0.95;
+
 /// In whitened coordinates, a step this small means that the chain is not where its metric is.
 const STUCK: f64 = 1e-5;
 
@@ -115,7 +120,7 @@ impl Walker {
 
     /// Goes back to a long window of warm-up with a higher rate of acceptance, which it returns.
     pub fn retune(&mut self) -> f64 {
-        let accept = 1.0 - (1.0 - self.settings.target_accept.unwrap_or(TARGET_ACCEPT)) / 3.0;
+        let accept = 1.0 - (1.0 - self.step.target()) / 3.0;
         self.settings = Settings { warmup: None, target_accept: Some(accept) };
         self.step = StepSize::new(0.5 * self.step.settled(), accept);
         self.mode = Mode::Warming(Timetable::new(None, 3));
@@ -211,14 +216,12 @@ impl Walker {
             (self.centring, self.metric, self.state) = (target.centring(), metric, state);
             self.nuts_every = NUTS_EVERY
                 .iter()
-                .find(|(misfit, _)| lesson.misfit < *misfit)
+                .find(|(misfit, _)| lesson.misfit.worst < *misfit)
                 .map(|&(_, every)| every);
         }
         target.set_centring(&self.centring);
-        self.step = StepSize::new(
-            self.step.settled(),
-            self.settings.target_accept.unwrap_or(TARGET_ACCEPT),
-        );
+        let usual = if lesson.misfit.mean > CURVED { CAUTIOUS_ACCEPT } else { TARGET_ACCEPT };
+        self.step.loosen(lesson.change, self.settings.target_accept.unwrap_or(usual));
     }
 }
 

@@ -108,7 +108,8 @@ impl Timetable {
     /// Moves on after a refit, which may not have been taken up.
     pub fn next_window(&mut self, lesson: &Lesson, was_taken: bool) {
         let (_, change, misfit) = WINDOWS[self.window];
-        let has_settled = self.budget.is_none() && lesson.change < change && lesson.misfit < misfit;
+        let has_settled =
+            self.budget.is_none() && lesson.change < change && lesson.misfit.worst < misfit;
         self.open(if has_settled { WINDOWS.len() } else { self.window + 1 });
         // Draws under a metric that was far off had not mixed.
         if self.is_closing() || lesson.change > 1.0 || !was_taken {

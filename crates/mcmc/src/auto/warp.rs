@@ -18,6 +18,13 @@ const STRAIGHT_ENOUGH: f64 = 0.04;
 /// comes from other coordinates, taming a tail still helps.
 const TOLERATED: f64 = 1.05;
 
+/// Over the coordinates, the mean square of the force that a standard normal does not account for.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Misfit {
+    pub mean: f64,
+    pub worst: f64,
+}
+
 /// `[shift, slope, skew, tails]`.
 #[derive(Clone, Copy)]
 struct Bend([f64; 4]);
@@ -96,13 +103,13 @@ pub(super) struct Warp([Padded; 4]);
 
 impl Warp {
     /// Fits whitened draws and their gradients, a row each. Gives the warp, if any coordinate gains
-    /// by one, and the largest misfit that is left.
-    pub fn fit(draws: &Dense, gradients: &Dense, may_bend: bool) -> (Option<Self>, f64) {
+    /// by one, and the misfit that is left.
+    pub fn fit(draws: &Dense, gradients: &Dense, may_bend: bool) -> (Option<Self>, Misfit) {
         let (count, dim) = (draws.height(), draws.width());
         // Tukey's approximation to the normal quantile function.
         let score = |p: f64| 4.91 * (p.powf(0.14) - (1.0 - p).powf(0.14));
         let scores: Vec<f64> = (0..count).map(|i| score((i as f64 + 0.5) / count as f64)).collect();
-        let (mut warp, mut worst) = (None, 0.0f64);
+        let (mut warp, mut all) = (None, Misfit::default());
         for j in 0..dim {
             let mut pairs: Vec<_> =
                 (0..count).map(|i| (draws.row(i)[j], gradients.row(i)[j])).collect();
@@ -119,9 +126,9 @@ impl Warp {
                     misfit = left;
                 }
             }
-            worst = worst.max(misfit);
+            all = Misfit { mean: all.mean + misfit / dim as f64, worst: all.worst.max(misfit) };
         }
-        (warp, worst)
+        (warp, all)
     }
 
     /// Replaces each `v` by its `y`.
