@@ -1,6 +1,6 @@
 """The benchmark's problems: generated data, with one model in mixwell's language and in Stan's.
 
-The Stan programs are vectorised, use its GLM functions, and have the better centring for their data.
+The Stan programs are vectorised, use its GLM functions, and have the better centring.
 """
 
 from collections.abc import Callable
@@ -102,7 +102,8 @@ def crossed(rng: np.random.Generator, rows: int, people: int, items: int) -> Pro
         u[person] ~ normal(0, tau[1]); v[item] ~ normal(0, tau[2])
         y ~ normal(a + u[person] + v[item], sigma)"""
     stan = """data { int N, P, I; array[N] int person, item; vector[N] y; }
-        parameters { real a; vector<lower=0>[2] tau; real<lower=0> sigma; vector[P] u; vector[I] v; }
+        parameters { real a; vector<lower=0>[2] tau; real<lower=0> sigma;
+                     vector[P] u; vector[I] v; }
         model { a ~ normal(0, 10); tau ~ normal(0, 2); sigma ~ normal(0, 2);
                 u ~ normal(0, tau[1]); v ~ normal(0, tau[2]);
                 y ~ normal(a + u[person] + v[item], sigma); }"""
@@ -120,7 +121,8 @@ def meta_analysis(rng: np.random.Generator, studies: int) -> Problem:
     stan = """data { int N; vector[N] y, se; }
         parameters { real mu; real<lower=0> tau; vector[N] z; }
         transformed parameters { vector[N] theta = mu + tau * z; }
-        model { mu ~ normal(0, 1); tau ~ normal(0, 0.5); z ~ std_normal(); y ~ normal(theta, se); }"""
+        model { mu ~ normal(0, 1); tau ~ normal(0, 0.5); z ~ std_normal();
+                y ~ normal(theta, se); }"""
     table = pd.DataFrame({"study": np.arange(studies) + 1, "y": y, "se": error})
     return Problem(model, stan, table, ["mu", "tau", "theta"])
 
@@ -161,7 +163,7 @@ def gaussian_process(rng: np.random.Generator, rows: int) -> Problem:
         parameters { real<lower=0> rho, alpha, sigma; }
         model { rho ~ inv_gamma(5, 5); alpha ~ normal(0, 2); sigma ~ normal(0, 1);
                 y ~ multi_normal_cholesky(rep_vector(0, N),
-                    cholesky_decompose(add_diag(gp_exp_quad_cov(t, alpha, rho), square(sigma)))); }"""
+                    cholesky_decompose(add_diag(gp_exp_quad_cov(t, alpha, rho), sigma^2))); }"""
     return Problem(model, stan, pd.DataFrame({"t": t, "y": y}), ["rho", "alpha", "sigma"])
 
 

@@ -8,8 +8,9 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import samplers
 from arviz_stats.base import array_stats
+
+import samplers
 from problems import LARGE, USUAL, Problem
 from samplers import Result
 

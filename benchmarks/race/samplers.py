@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
 from problems import Array, Problem
 
 CHAINS = 4
@@ -65,7 +66,7 @@ def stan(problem: Problem, folder: Path, seed: int, metric: str) -> Result:
 
 
 def nutpie(problem: Problem, seed: int, adaptation: str) -> Result:
-    """nutpie takes its gradients from stanli's runtime, which stands in for a BridgeStan library."""
+    """nutpie takes its gradients from stanli's runtime, in place of a BridgeStan library."""
     import nutpie as sampler
     import stanli
     from nutpie.compile_stan import CompiledStanModel

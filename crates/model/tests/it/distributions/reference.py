@@ -1,5 +1,6 @@
 """Prints reference.txt: textbook formulas in 400-digit arithmetic. Needs mpmath."""
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -52,7 +53,7 @@ def classes(*p: mpf) -> Law:
 
 def ordered_logistic(eta: mpf, *cuts: mpf) -> Law:
     below = [0, *(logistic(cut - eta) for cut in cuts), 1]
-    return classes(*(b - a for a, b in zip(below, below[1:])))
+    return classes(*(b - a for a, b in itertools.pairwise(below)))
 
 
 def neg_binomial(mu: mpf, phi: mpf) -> Law:
@@ -252,6 +253,6 @@ for case in CASES.strip().splitlines():
     law = LAWS[name](*numbers(arguments))
     if bounds.strip():
         law = truncated(law, *numbers(bounds))
-    for word, y in zip(outcomes.split(), numbers(outcomes)):
+    for word, y in zip(outcomes.split(), numbers(outcomes), strict=False):
         values = log(law.density(y)), ln(law.cdf(y)), ln(1 - law.cdf(y)), law.mean
         print(f"{call}|{bounds}| {word} |", *map(shown, values))
