@@ -250,3 +250,13 @@ fn a_file_of_format_1_opens_whole() {
     let spread = fit.derive("theta[\"D\"] - theta[\"C\"]").unwrap();
     assert_eq!(spread.draws(0), fit.draws(6));
 }
+
+/// If a change to the sampler's state makes this fail, raise the version, which names that state.
+#[test]
+fn an_old_state_is_resumed_or_refused_but_never_misread() {
+    let fit = Fit::open(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/format-1.run")).unwrap();
+    match Sampler::resume(fit).run_to(Some(2000)) {
+        Ok(fit) => assert!(fit.verdict().converged(), "{}", fit.verdict()),
+        Err(error) => assert!(error.to_string().contains("can read it but not resume"), "{error}"),
+    }
+}
