@@ -8,5 +8,5 @@ cargo test --locked
 [ -d .venv ] || "${PYTHON:-python3}" -m venv .venv
 source .venv/bin/activate
 python -m pip install --quiet maturin
-maturin develop --quiet --locked --extras test
+maturin develop --quiet --locked --extras arviz,dask,test
 pytest --quiet
