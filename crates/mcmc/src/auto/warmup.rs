@@ -23,6 +23,11 @@ const CLOSING: usize = 25;
 const MAX_NUMBERS: usize = 200_000;
 const MIN_POINTS: usize = 80;
 
+/// How many points like `x` may be kept. A window may fill half of that.
+fn room(x: &[f64]) -> usize {
+    (MAX_NUMBERS / x.len().max(1)).max(MIN_POINTS)
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Timetable {
     /// The iterations still to do, if the user fixed their number.
@@ -81,8 +86,8 @@ impl Timetable {
         if self.is_closing() {
             return if self.done >= self.len { Due::End } else { Due::Nothing };
         }
-        let room = (MAX_NUMBERS / x.len().max(1)).max(MIN_POINTS);
-        let is_kept = (self.len - self.done).is_multiple_of((2 * self.len).div_ceil(room));
+
+        let is_kept = (self.len - self.done).is_multiple_of((2 * self.len).div_ceil(room(x)));
         // The first few draws may still be on their way in.
         if is_kept && (self.window > 0 || self.done > 4) {
             self.points.push(x.to_vec());
@@ -114,6 +119,9 @@ impl Timetable {
         // Draws under a metric that was far off had not mixed.
         if self.is_closing() || lesson.change > 1.0 || !was_taken {
             (self.points, self.gradients) = Default::default();
+        } else if self.points.first().is_some_and(|x| 2 * self.points.len() > room(x)) {
+            self.points = std::mem::take(&mut self.points).into_iter().step_by(2).collect();
+            self.gradients.clear();
         }
     }
 }
