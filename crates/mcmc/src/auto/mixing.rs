@@ -24,8 +24,9 @@ pub(super) fn repeats(points: &[Vec<f64>]) -> u32 {
         values.iter_mut().for_each(|x| *x = x.abs());
         worst = worst.max(centre_and_time(&mut values));
     }
-    // The largest of many estimates is partly luck.
-    let luck = 2.0 * (2.0 * (dim as f64).ln() * LAGS as f64 / count).sqrt();
+    // The largest of many estimates is partly luck. Each has a standard error of about
+    // `2.6 √(LAGS / count)` when draws are mildly correlated.
+    let luck = 2.6 * (2.0 * (dim as f64).ln() * LAGS as f64 / count).sqrt();
     ((worst - luck) / ACCEPTABLE).ceil().clamp(1.0, MAX_REPEATS) as u32
 }
 

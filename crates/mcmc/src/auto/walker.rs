@@ -23,7 +23,7 @@ const STUCK: f64 = 1e-5;
 
 /// For a largest misfit to a standard normal, how often NUTS makes a draw in place of a quarter
 /// turn, since it alone can follow a long tail. Past the last, it makes them all.
-const NUTS_EVERY: [(f64, u64); 2] = [(0.06, 10), (0.15, 4)];
+const NUTS_EVERY: [(f64, u64); 3] = [(0.06, 10), (0.15, 5), (0.35, 3)];
 
 /// The numbers of steps that a quarter turn is tried with, and the share of its proposals that it may
 /// lose at each. The more steps it already takes, the less a further one is worth.
