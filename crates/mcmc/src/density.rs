@@ -2,6 +2,13 @@
 
 use crate::ChainRng;
 
+/// How many points a sampler asks about at once, when it knows them in advance.
+pub const BATCH: usize = 32;
+
+/// A density whose [cost](LogDensity::cost) is no more than this is never asked for batches. Its
+/// gradients take less time than a draw takes to store and judge.
+pub const BATCH_COST: usize = 20_000;
+
 /// A log density on unconstrained space, up to a constant that never changes.
 ///
 /// Both evaluations return minus infinity to reject a point, and never NaN.
@@ -15,6 +22,17 @@ pub trait LogDensity {
     /// The log density alone. Worth overriding, since it is all that Metropolis needs.
     fn value(&mut self, x: &[f64]) -> f64 {
         self.value_and_gradient(x, &mut vec![0.0; x.len()])
+    }
+
+    /// The log density at each of `points`. Worth overriding if they can share a pass over data.
+    fn values(&mut self, points: &[Vec<f64>; BATCH]) -> [f64; BATCH] {
+        points.each_ref().map(|x| self.value(x))
+    }
+
+    /// A far cheaper density with much the same shape, such as one from a part of the data. It only
+    /// ever suggests where to look, so it need not be exact.
+    fn sketch(&mut self) -> Option<&mut dyn LogDensity> {
+        None
     }
 
     /// Roughly how many multiplications a gradient is worth, for a metric's cost to be weighed against.

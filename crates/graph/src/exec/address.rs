@@ -51,13 +51,18 @@ impl Drop for Memory {
 /// Turns places into addresses.
 pub(super) struct Binder<'a> {
     memory: &'a Memory,
-    private: &'a Memory,
+    blocks: &'a Memory,
+    partials: &'a Memory,
 }
 
 impl<'a> Binder<'a> {
-    /// `private` is the segment's own memory, inside a loop.
-    pub fn new(memory: &'a Memory, private: Option<&'a Memory>) -> Self {
-        Self { memory, private: private.unwrap_or(memory) }
+    pub fn new(memory: &'a Memory) -> Self {
+        Self::in_loop(memory, memory, memory)
+    }
+
+    /// `blocks` and `partials` are a segment's own memory.
+    pub fn in_loop(memory: &'a Memory, blocks: &'a Memory, partials: &'a Memory) -> Self {
+        Self { memory, blocks, partials }
     }
 
     pub fn bind(&self, (place, len): &(Place, usize)) -> Address {
@@ -67,9 +72,9 @@ impl<'a> Binder<'a> {
                 Address { by_block: 0, by_row: 0, ..self.memory.at(offset, LANES) }
             }
             Place::Block(offset) => {
-                Address { by_block: 0, ..self.private.at(offset, crate::tiles::BLOCK) }
+                Address { by_block: 0, ..self.blocks.at(offset, crate::tiles::BLOCK) }
             }
-            Place::Partial(offset) => self.private.at(offset, *len),
+            Place::Partial(offset) => self.partials.at(offset, *len),
             Place::Data(ref data) => Address {
                 start: data.packs().as_ptr().cast_mut().cast(),
                 len: *len,

@@ -20,20 +20,27 @@ impl Team {
 
 struct Segment {
     rows: std::ops::Range<usize>,
+    /// The rows from one block to the next: more than a block in a sketch.
+    stride: usize,
+    /// The steps of each point in turn.
     routines: Vec<Routine>,
-    /// Its part of each sum.
+    /// Its part of each sum, and how many rows each that it visits stands for.
     partials: Vec<Address>,
-    _private: Memory,
+    weight: f64,
+    _private: Vec<Memory>,
 }
 
 impl Segment {
+    fn blocks(rows: std::ops::Range<usize>, stride: usize) -> impl Iterator<Item = Block> {
+        rows.clone().step_by(stride).map(move |start| Block {
+            start,
+            len: BLOCK.min(rows.end - start),
+            is_first: start == rows.start,
+        })
+    }
+
     fn run(&mut self) {
-        for start in self.rows.clone().step_by(BLOCK) {
-            let block = Block {
-                start,
-                len: BLOCK.min(self.rows.end - start),
-                is_first: start == self.rows.start,
-            };
+        for block in Self::blocks(self.rows.clone(), self.stride) {
             self.routines.iter_mut().for_each(|routine| routine(block));
         }
     }
@@ -45,24 +52,33 @@ pub(super) struct BoundLoop {
 }
 
 impl BoundLoop {
-    pub fn new(plan: &Loop, memory: &Memory, bind: &dyn Fn(&Step, &Binder) -> Routine) -> Self {
+    /// There is a memory for each point. A loop of several segments visits one block in `thinning`.
+    pub fn new(
+        plan: &Loop,
+        memories: &[Memory],
+        thinning: usize,
+        bind: &dyn Fn(&Step, &Binder) -> Routine,
+    ) -> Self {
         let cut = |i: usize| (plan.rows.div_ceil(BLOCK) * i / plan.segments * BLOCK).min(plan.rows);
+        let stride = if plan.segments > 1 { thinning * BLOCK } else { BLOCK };
         let segment = |i| {
-            let private = Memory::new(plan.private);
-            let binder = Binder::new(memory, Some(&private));
-            Segment {
-                rows: cut(i)..cut(i + 1),
-                routines: plan.steps.iter().map(|step| bind(step, &binder)).collect(),
-                partials: plan
-                    .totals
-                    .iter()
-                    .map(|&(offset, _, len)| private.at(offset, len))
-                    .collect(),
-                _private: private,
+            let private: Vec<_> = memories.iter().map(|_| Memory::new(plan.private)).collect();
+            let (mut routines, mut partials) = (Vec::new(), Vec::new());
+            for (memory, own) in memories.iter().zip(&private) {
+                // A point is done with its blocks before the next starts, so all use the first's.
+                let binder = Binder::in_loop(memory, &private[0], own);
+                routines.extend(plan.steps.iter().map(|step| bind(step, &binder)));
+                partials.extend(plan.totals.iter().map(|&(offset, _, len)| own.at(offset, len)));
             }
+            let rows = cut(i)..cut(i + 1);
+            let visited: usize = Segment::blocks(rows.clone(), stride).map(|block| block.len).sum();
+            let weight = rows.len() as f64 / visited as f64;
+            Segment { rows, stride, routines, partials, weight, _private: private }
         };
-        let totals = plan.totals.iter().map(|&(_, offset, len)| memory.at(offset, len)).collect();
-        Self { segments: (0..plan.segments).map(segment).collect(), totals }
+        let totals = memories
+            .iter()
+            .flat_map(|memory| plan.totals.iter().map(|&(_, offset, len)| memory.at(offset, len)));
+        Self { segments: (0..plan.segments).map(segment).collect(), totals: totals.collect() }
     }
 
     pub fn run(&mut self, team: Option<&Team>) {
@@ -87,7 +103,7 @@ impl BoundLoop {
                 total
                     .iter_mut()
                     .zip(segment.partials[i].read())
-                    .for_each(|(total, part)| *total += part);
+                    .for_each(|(total, part)| *total += segment.weight * part);
             }
         }
     }

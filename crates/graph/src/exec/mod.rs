@@ -46,31 +46,34 @@ enum Action {
     Loop(BoundLoop),
 }
 
-/// A plan with the memory to run it.
+/// A plan with the memory to run it, at one point or at several that share each pass over the data.
 pub struct Evaluator {
     actions: Vec<Action>,
-    inputs: Address,
-    knobs: Address,
+    /// These three go point by point.
+    inputs: Vec<Address>,
+    knobs: Vec<Address>,
     outputs: Vec<Address>,
     team: Option<Team>,
     /// The addresses point into these two.
-    _memory: Memory,
+    _memories: Vec<Memory>,
     layout: Arc<Layout>,
 }
 
 impl Evaluator {
-    pub(crate) fn new(layout: Arc<Layout>, isa: Isa) -> Self {
-        let memory = Memory::new(layout.memory);
-        let binder = Binder::new(&memory, None);
-        layout.numbers.iter().for_each(|&(offset, value)| memory.at(offset, 1).write()[0] = value);
-        let actions = dispatch!(isa, simd => actions(simd, isa, &layout, &memory));
+    pub(crate) fn new(layout: Arc<Layout>, isa: Isa, points: usize, thinning: usize) -> Self {
+        let memories: Vec<_> = (0..points).map(|_| Memory::new(layout.memory)).collect();
+        let mut outputs = Vec::new();
+        for memory in &memories {
+            layout.numbers.iter().for_each(|&(at, value)| memory.at(at, 1).write()[0] = value);
+            outputs.extend(layout.outputs.iter().map(|output| Binder::new(memory).bind(output)));
+        }
         Self {
-            actions,
-            inputs: memory.at(0, layout.inputs),
-            knobs: memory.at(layout.inputs, layout.knobs),
-            outputs: layout.outputs.iter().map(|output| binder.bind(output)).collect(),
+            actions: dispatch!(isa, simd => actions(simd, isa, &layout, &memories, thinning)),
+            inputs: memories.iter().map(|memory| memory.at(0, layout.inputs)).collect(),
+            knobs: memories.iter().map(|memory| memory.at(layout.inputs, layout.knobs)).collect(),
+            outputs,
             team: None,
-            _memory: memory,
+            _memories: memories,
             layout,
         }
     }
@@ -86,13 +89,17 @@ impl Evaluator {
 
     /// Sets all the knobs.
     pub fn set_knobs(&mut self, knobs: &[f64]) {
-        self.knobs.write().copy_from_slice(knobs);
+        self.knobs.iter_mut().for_each(|own| own.write().copy_from_slice(knobs));
     }
 
-    /// Evaluates the outputs at the given inputs.
+    /// Evaluates the outputs at the given inputs: those of each point in turn.
     #[inline]
     pub fn run(&mut self, inputs: &[f64]) {
-        self.inputs.write().copy_from_slice(inputs);
+        let len = self.layout.inputs;
+        assert_eq!(inputs.len(), len * self.inputs.len(), "the inputs of each point");
+        for (point, own) in self.inputs.iter_mut().enumerate() {
+            own.write().copy_from_slice(&inputs[point * len..][..len]);
+        }
         for action in &mut self.actions {
             match action {
                 Action::Once(routine, rows) => {
@@ -103,7 +110,7 @@ impl Evaluator {
         }
     }
 
-    /// The values of all the outputs in the last run.
+    /// The values of all the outputs in the last run: those of each point in turn.
     pub fn outputs(&self) -> impl Iterator<Item = &[f64]> {
         self.outputs.iter().map(Address::read)
     }
@@ -115,8 +122,13 @@ impl Evaluator {
     }
 }
 
-fn actions<S: Simd>(simd: S, isa: Isa, layout: &Layout, memory: &Memory) -> Vec<Action> {
-    let binder = Binder::new(memory, None);
+fn actions<S: Simd>(
+    simd: S,
+    isa: Isa,
+    layout: &Layout,
+    memories: &[Memory],
+    thinning: usize,
+) -> Vec<Action> {
     let bind = |step: &Step, binder: &Binder| -> Routine {
         let args: Vec<_> = step.args.iter().map(|arg| binder.bind(arg)).collect();
         let out = binder.bind(&step.out);
@@ -128,10 +140,20 @@ fn actions<S: Simd>(simd: S, isa: Isa, layout: &Layout, memory: &Memory) -> Vec<
             kernel => reductions::routine(simd, kernel, &args, out),
         }
     };
-    let action = |stage: &Stage| match stage {
-        Stage::Scalars(steps) => Action::Once(scalars::routine(simd, steps, &binder), 1),
-        Stage::Once(step) => Action::Once(bind(step, &binder), step.rows),
-        Stage::Loop(rows) => Action::Loop(BoundLoop::new(rows, memory, &bind)),
-    };
-    layout.stages.iter().map(action).collect()
+    let mut actions = Vec::new();
+    for stage in &layout.stages {
+        let binders = memories.iter().map(Binder::new);
+        match stage {
+            Stage::Scalars(steps) => actions.extend(
+                binders.map(|binder| Action::Once(scalars::routine(simd, steps, &binder), 1)),
+            ),
+            Stage::Once(step) => {
+                actions.extend(binders.map(|binder| Action::Once(bind(step, &binder), step.rows)))
+            }
+            Stage::Loop(rows) => {
+                actions.push(Action::Loop(BoundLoop::new(rows, memories, thinning, &bind)))
+            }
+        }
+    }
+    actions
 }

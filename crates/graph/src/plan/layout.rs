@@ -117,6 +117,16 @@ impl Layout {
         // A view may start in the middle of a pack, and so be read a little past its owner's end.
         Self { outputs, memory: builder.memory.size + LANES, ..builder.layout }
     }
+
+    /// The rows of the shortest loop that has several segments, if all of those give only sums.
+    pub fn summed_rows(&self) -> Option<usize> {
+        let long = self.stages.iter().filter_map(|stage| match stage {
+            Stage::Loop(rows) if rows.segments > 1 => Some(rows),
+            _ => None,
+        });
+        let keeps_rows = |step: &Step| matches!(step.out.0, Place::Memory(_));
+        long.map(|rows| (!rows.steps.iter().any(keeps_rows)).then_some(rows.rows)).min()?
+    }
 }
 
 struct Builder<'a> {

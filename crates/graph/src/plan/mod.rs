@@ -18,6 +18,8 @@ use crate::exec::Evaluator;
 use crate::expr::Expr;
 use crate::graph::Graph;
 
+const LEAST_THINNING: usize = 4;
+
 /// A recipe for evaluating some expressions. It outlives their graph, and threads can share it.
 #[derive(Clone)]
 pub struct Plan(Arc<Layout>);
@@ -37,7 +39,25 @@ impl Plan {
 
     /// An evaluator on the given instruction set.
     pub fn evaluator_on(&self, isa: Isa) -> Evaluator {
-        Evaluator::new(Arc::clone(&self.0), isa)
+        Evaluator::new(Arc::clone(&self.0), isa, 1, 1)
+    }
+
+    /// An evaluator of so many points at once, which reads each block of data once for them all.
+    pub fn evaluator_of(&self, points: usize) -> Evaluator {
+        Evaluator::new(Arc::clone(&self.0), Isa::chosen(), points, 1)
+    }
+
+    /// An evaluator that estimates the sums over a large table from about `rows` of its rows, in
+    /// evenly spaced blocks. There is none unless that saves most of the work.
+    pub fn sketch(&self, rows: usize) -> Option<Evaluator> {
+        let thinning = self.0.summed_rows()? / rows;
+        (thinning >= LEAST_THINNING)
+            .then(|| Evaluator::new(Arc::clone(&self.0), Isa::chosen(), 1, thinning))
+    }
+
+    /// How many numbers an evaluator keeps for each point.
+    pub fn memory(&self) -> usize {
+        self.0.memory
     }
 
     /// The work in one evaluation, roughly in multiplications of a matrix product.

@@ -11,7 +11,7 @@ use super::metric::Metric;
 use crate::{ChainRng, LogDensity};
 
 /// Up to this dimension the whole Hessian is worth its gradients; beyond, its extreme directions.
-const WHOLE_HESSIAN: usize = 160;
+pub(super) const WHOLE_HESSIAN: usize = 160;
 const EXTREME_DIRECTIONS: usize = 48;
 
 /// The most that one measurement may change a scale by.

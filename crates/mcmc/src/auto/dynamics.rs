@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::metric::{Metric, Scratch};
 use super::warp::Warp;
-use crate::{ChainRng, LogDensity};
+use crate::{BATCH, ChainRng, LogDensity};
 
 /// A step whose energy changes by more than this is taken again in smaller pieces.
 const REFINE_ABOVE: f64 = 3.0;
@@ -197,6 +197,12 @@ impl<'a> Whitened<'a> {
             self.clear(at);
         }
         is_finite
+    }
+
+    /// The log density at each of `points`, without the Jacobian of any warp.
+    pub fn values(&mut self, points: &[Padded; BATCH]) -> [f64; BATCH] {
+        let points = points.each_ref().map(|y| self.position(y).to_vec());
+        self.target.values(&points)
     }
 
     /// What is not finite reaches the padding, where it would spoil later sums.

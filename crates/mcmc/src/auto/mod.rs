@@ -9,6 +9,7 @@
 mod chain;
 mod curvature;
 mod dynamics;
+mod independent;
 mod learn;
 mod metric;
 mod mixing;

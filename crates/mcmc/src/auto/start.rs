@@ -65,6 +65,8 @@ pub(super) struct Search {
     climb: Option<Climb>,
     summits: Vec<Camp>,
     has_minor_modes: bool,
+    /// What the latest climb of the target's sketch found.
+    scouted_mass: Option<f64>,
 }
 
 impl Search {
@@ -80,11 +82,14 @@ impl Search {
         let Some(climb) = &mut self.climb else {
             let guess = if is_given || self.summits.is_empty() { None } else { target.guess(rng) };
             self.has_minor_modes |= guess.is_some();
-            match first_camp(target, guess.as_deref().unwrap_or(given), rng) {
-                Ok(here) => {
-                    self.climb =
-                        Some(Climb { best: here.clone(), highest: here.mass(), here, round: 0 })
-                }
+            let given = guess.as_deref().unwrap_or(given);
+            let scouted = target.sketch().and_then(|sketch| summit(sketch, given, work, rng));
+            if scouted.as_ref().is_some_and(|camp| self.is_repeated(camp)) {
+                return Ok(self.best());
+            }
+            let camp = scouted.and_then(|camp| camp.moved_to(target));
+            match camp.map_or_else(|| first_camp(target, given, rng), Ok) {
+                Ok(here) => self.climb = Some(Climb::new(here)),
                 Err(error) => return self.best().map(Some).ok_or(error),
             }
             return Ok(None);
@@ -96,6 +101,14 @@ impl Search {
         self.climb = None;
         let is_confirmed = self.contenders().count() >= if self.has_minor_modes { 4 } else { 2 };
         Ok(self.best().filter(|_| is_given || is_confirmed || self.summits.len() == MAX_CLIMBS))
+    }
+
+    /// Whether the second climb of the sketch has ended where the first did. That confirms the
+    /// first summit without a second climb through all the data.
+    fn is_repeated(&mut self, scouted: &Camp) -> bool {
+        let first = self.scouted_mass.replace(scouted.mass());
+        let agrees = first.is_some_and(|mass| (mass - scouted.mass()).abs() < scouted.doubt());
+        agrees && self.summits.len() == 1 && !self.has_minor_modes
     }
 
     /// The summits whose mass is not negligible.
@@ -140,6 +153,10 @@ impl LogDensity for Straddled<'_> {
 }
 
 impl Climb {
+    fn new(here: Camp) -> Self {
+        Self { best: here.clone(), highest: here.mass(), here, round: 0 }
+    }
+
     /// Climbs, then chooses new coordinates and scales. Returns whether the climb is over.
     fn round(
         &mut self,
@@ -153,6 +170,8 @@ impl Climb {
         // A climb that is still going by now is in a narrow valley.
         if self.round >= 2 {
             flatten(target, &mut metric, work, rng);
+        } else if let Some(sketch) = target.sketch() {
+            flatten(sketch, &mut metric, work, rng);
         }
         let mut straddled = here.straddle(target);
         let mut space = Whitened::new(&mut straddled, &metric, work);
@@ -199,6 +218,13 @@ impl Camp {
         metric
     }
 
+    /// The same place under another density, if it has any there.
+    fn moved_to(mut self, target: &mut dyn LogDensity) -> Option<Self> {
+        target.set_centring(&self.centring);
+        self.log_density = self.straddle(target).value(&self.x);
+        self.log_density.is_finite().then_some(self)
+    }
+
     fn straddle<'a>(&self, target: &'a mut dyn LogDensity) -> Straddled<'a> {
         Straddled {
             target,
@@ -222,6 +248,18 @@ impl Camp {
             }
         }
     }
+}
+
+/// A whole climb at once, which a sketch is cheap enough for.
+fn summit(
+    sketch: &mut dyn LogDensity,
+    given: &[Option<f64>],
+    work: &mut Workspace,
+    rng: &mut ChainRng,
+) -> Option<Camp> {
+    let mut climb = Climb::new(first_camp(sketch, given, rng).ok()?);
+    while !climb.round(sketch, work, rng) {}
+    Some(climb.best)
 }
 
 fn first_camp(

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::dynamics::{Integrator, Phase, Whitened, Workspace, fill_normal};
+use super::independent::Proposals;
 use super::metric::Metric;
 use super::nuts::Pool;
 use super::quarter::QuarterTurn;
@@ -24,6 +25,9 @@ const STUCK: f64 = 1e-5;
 /// For a largest misfit to a standard normal, how often NUTS makes a draw in place of a quarter
 /// turn, since it alone can follow a long tail. Past the last, it makes them all.
 const NUTS_EVERY: [(f64, u64); 3] = [(0.06, 10), (0.15, 5), (0.35, 3)];
+
+/// The same in place of an independent proposal, whose target has no long tail that could be found.
+const NUTS_RARELY: u64 = 256;
 
 /// The numbers of steps that a quarter turn is tried with, and the share of its proposals that it may
 /// lose at each. The more steps it already takes, the less a further one is worth.
@@ -54,6 +58,8 @@ pub(super) struct Walker {
     centring: Vec<f64>,
     metric: Metric,
     state: Phase,
+    /// Whether the state was reached by a move that needs none.
+    lacks_gradient: bool,
     step: StepSize,
     mode: Mode,
     /// Set if the target looks normal enough for quarter turns.
@@ -71,6 +77,11 @@ enum Mode {
     },
     /// Finding how many trajectories a draw needs.
     Listening(Vec<Vec<f64>>),
+    /// Drawing by independent proposals, and now and then by NUTS.
+    Proposing {
+        proposals: Proposals,
+        draws: u64,
+    },
     /// Drawing by quarter turns, and now and then by NUTS.
     Turning {
         steps: u32,
@@ -95,7 +106,7 @@ impl Walker {
         let mut space = Whitened::new(target, &metric, work);
         let mut state = Phase::zeros(dim);
         space.evaluate(&mut state);
-        let (step, mode, spreads) = match settings.warmup {
+        let (step, mut mode, spreads) = match settings.warmup {
             Some(0) => (0.1, Mode::Doubling { repeats: 1 }, &[][..]),
             budget => (0.5, Mode::Warming(Timetable::new(budget, 0)), &[1.0, 0.5, 0.1][..]),
         };
@@ -110,8 +121,22 @@ impl Walker {
                 break;
             }
         }
+        if settings == Settings::default()
+            && let Some(proposals) = Proposals::trial(&mut space, &state, rng)
+        {
+            mode = Mode::Proposing { proposals, draws: 0 };
+        }
         let step = StepSize::new(step, settings.target_accept.unwrap_or(TARGET_ACCEPT));
-        Self { settings, centring, metric, state, step, mode, nuts_every: None }
+        Self {
+            settings,
+            centring,
+            metric,
+            state,
+            lacks_gradient: false,
+            step,
+            mode,
+            nuts_every: None,
+        }
     }
 
     pub fn is_stuck(&self) -> bool {
@@ -141,7 +166,14 @@ impl Walker {
         let mut nuts = |size: f64, space: &mut Whitened, state: &mut Phase, rng: &mut ChainRng| {
             memory.pool.transition(space, Integrator::leapfrog(size).refining(), state, rng)
         };
+        let is_proposal = matches!(self.mode, Mode::Proposing { draws, .. } if !(draws + 1).is_multiple_of(NUTS_RARELY));
+        if std::mem::replace(&mut self.lacks_gradient, is_proposal) && !is_proposal {
+            space.evaluate(state);
+        }
         let stats = match self.mode {
+            Mode::Proposing { ref mut proposals, .. } if is_proposal => {
+                proposals.transition(&mut space, state, rng)
+            }
             Mode::Warming(_) => nuts(self.step.current(), &mut space, state, rng),
             Mode::Trying { choice, .. } => {
                 memory.quarter.transition(&mut space, QUARTER_STEPS[choice].0, state, rng)
@@ -151,7 +183,7 @@ impl Walker {
             {
                 memory.quarter.transition(&mut space, steps, state, rng)
             }
-            Mode::Turning { .. } | Mode::Listening(_) => {
+            Mode::Proposing { .. } | Mode::Turning { .. } | Mode::Listening(_) => {
                 nuts(self.step.settled(), &mut space, state, rng)
             }
             // The count of gradients runs on from one trajectory to the next.
@@ -165,7 +197,7 @@ impl Walker {
 
         match &mut self.mode {
             Mode::Doubling { .. } => return Step::Draw(stats),
-            Mode::Turning { draws, .. } => {
+            Mode::Proposing { draws, .. } | Mode::Turning { draws, .. } => {
                 *draws += 1;
                 return Step::Draw(stats);
             }

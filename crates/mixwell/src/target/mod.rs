@@ -5,7 +5,7 @@ mod recentre;
 use std::sync::Arc;
 
 use mixwell_graph::{Evaluator, Graph, Plan};
-use mixwell_mcmc::{ChainRng, LogDensity};
+use mixwell_mcmc::{BATCH, BATCH_COST, ChainRng, LogDensity};
 use mixwell_model::{Coordinates, Model, Prior};
 
 use self::recentre::Hierarchies;
@@ -15,14 +15,21 @@ const LOG_DENSITY: usize = 0;
 const GRADIENT: usize = 1;
 const FORCES: usize = 2;
 
+/// Points share a pass over the data if each needs fewer numbers than this to itself.
+const BATCH_MEMORY: usize = 10_000;
+
+/// A sketch has at least this many rows, and this many for each coordinate.
+const SKETCH_ROWS: (usize, usize) = (8192, 300);
+
 /// A posterior, planned once for all its chains.
 #[derive(Clone)]
 pub struct Posterior {
     dim: usize,
     knobs: usize,
     with_gradient: Plan,
-    /// Only samplers in plain coordinates ever go without gradients for long.
     value_only: Option<Plan>,
+    /// Only samplers in plain coordinates go without gradients a point at a time.
+    is_plain: bool,
     /// The log prior and its gradient, for samplers that temper.
     prior: Option<Plan>,
     saved: Plan,
@@ -51,11 +58,14 @@ impl Posterior {
             outputs.extend(graph.derivatives(log_density, values));
         }
         let is_plain = matches!(coordinates, Coordinates::Plain);
+        let with_gradient = Plan::new(&graph, &outputs);
         Self {
             dim: graph.input_len(),
             knobs: graph.knob_len(),
-            with_gradient: Plan::new(&graph, &outputs),
-            value_only: is_plain.then(|| Plan::new(&graph, &[log_density])),
+            value_only: (is_plain || with_gradient.cost() > BATCH_COST)
+                .then(|| Plan::new(&graph, &[log_density])),
+            with_gradient,
+            is_plain,
             prior: None,
             saved: Plan::new(&graph, &wanted[..1]),
             hierarchies,
@@ -75,12 +85,30 @@ impl Posterior {
 
     /// The log density for one chain.
     pub fn target(&self) -> Target {
+        let rows = SKETCH_ROWS.0.max(SKETCH_ROWS.1 * self.dim);
+        let sketch = self.with_gradient.sketch(rows).filter(|_| !self.is_plain);
+        Target {
+            sketch: sketch.map(|evaluator| Box::new(self.target_on(evaluator))),
+            value_only: self.value_only.as_ref().filter(|_| self.is_plain).map(Plan::evaluator),
+            batch_plan: self
+                .value_only
+                .clone()
+                .filter(|plan| !self.is_plain && plan.memory() < BATCH_MEMORY),
+            ..self.target_on(self.with_gradient.evaluator())
+        }
+    }
+
+    fn target_on(&self, with_gradient: Evaluator) -> Target {
         Target {
             dim: self.dim,
             cost: self.with_gradient.cost(),
+            threads: 1,
             knobs: vec![0.0; self.knobs],
-            with_gradient: self.with_gradient.evaluator(),
-            value_only: self.value_only.as_ref().map(Plan::evaluator),
+            with_gradient,
+            value_only: None,
+            batch_plan: None,
+            batch: None,
+            sketch: None,
             prior: self.prior.as_ref().map(Plan::evaluator),
             beta: 1.0,
             saved: self.saved.evaluator(),
@@ -94,9 +122,14 @@ impl Posterior {
 pub struct Target {
     dim: usize,
     cost: usize,
+    threads: usize,
     knobs: Vec<f64>,
     with_gradient: Evaluator,
     value_only: Option<Evaluator>,
+    /// The log density at a batch of points, which is made if it is ever wanted.
+    batch_plan: Option<Plan>,
+    batch: Option<Evaluator>,
+    sketch: Option<Box<Target>>,
     prior: Option<Evaluator>,
     /// The power of the likelihood.
     beta: f64,
@@ -127,6 +160,7 @@ impl Target {
 
     /// Lets large data be split across up to `threads` threads. No draw changes.
     pub fn use_threads(&mut self, threads: usize) {
+        self.threads = threads;
         self.with_gradient.use_threads(threads);
         self.value_only.iter_mut().for_each(|evaluator| evaluator.use_threads(threads));
     }
@@ -153,6 +187,24 @@ impl LogDensity for Target {
         evaluator.run(x);
         let log_density = evaluator.output(LOG_DENSITY)[0];
         self.tempered(x, log_density, &mut [])
+    }
+
+    fn values(&mut self, points: &[Vec<f64>; BATCH]) -> [f64; BATCH] {
+        let Some(plan) = &self.batch_plan else { return points.each_ref().map(|x| self.value(x)) };
+        let batch = self.batch.get_or_insert_with(|| {
+            let mut batch = plan.evaluator_of(BATCH);
+            batch.use_threads(self.threads);
+            batch
+        });
+        batch.set_knobs(&self.knobs);
+        batch.run(&points.concat());
+        std::array::from_fn(|point| finite_or_rejected(batch.output(point)[0]))
+    }
+
+    fn sketch(&mut self) -> Option<&mut dyn LogDensity> {
+        let sketch = self.sketch.as_deref_mut()?;
+        sketch.set_centring(&self.knobs);
+        Some(sketch)
     }
 
     fn temper(&mut self, beta: f64) -> bool {
