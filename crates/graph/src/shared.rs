@@ -86,6 +86,11 @@ impl Matrix {
         self.columns[0].0.len()
     }
 
+    /// One column.
+    pub fn column(&self, position: usize) -> &[f64] {
+        &self.columns[position].0
+    }
+
     /// The columns, in order.
     pub fn columns(&self) -> impl ExactSizeIterator<Item = &Arc<[f64]>> {
         self.columns.iter().map(|column| &column.0)

@@ -35,6 +35,11 @@ pub trait LogDensity {
         None
     }
 
+    /// The part of the density that can be moved an element at a time, if there is one.
+    fn elements(&mut self) -> Option<&mut dyn Elements> {
+        None
+    }
+
     /// Roughly how many multiplications a gradient is worth, for a metric's cost to be weighed against.
     fn cost(&self) -> usize {
         1000 * self.dim()
@@ -72,4 +77,34 @@ pub trait LogDensity {
 
     /// Goes back to a choice that [`centring`](Self::centring) returned.
     fn set_centring(&mut self, _centring: &[f64]) {}
+}
+
+/// Many like groups of a few coordinates, such as a coefficient and its own scale. What a move of one
+/// does to the log density is far cheaper to find than the log density itself.
+pub trait Elements {
+    /// Coordinate `k` of element `j` is at `offsets()[k] + j` in a point.
+    fn offsets(&self) -> &[usize];
+
+    /// What one move costs, in the units of [`LogDensity::cost`].
+    fn cost(&self) -> usize;
+
+    /// Starts from `x`, and gives how much influence each element has there, on any one scale.
+    fn start(&mut self, x: &[f64]) -> Vec<f64>;
+
+    /// Gives `accepts` the number of each candidate in turn, with the gain in log density that it would
+    /// bring, and makes the move if told to. One with no density is passed over.
+    fn offer(&mut self, candidates: &Candidates, accepts: &mut dyn FnMut(usize, f64) -> bool);
+}
+
+/// A batch of moves for [`Elements`].
+pub struct Candidates {
+    /// The element that each would move, which may come up more than once.
+    pub elements: [usize; Self::COUNT],
+    /// Where to, for each of an element's coordinates.
+    pub coordinates: Vec<[f64; Self::COUNT]>,
+}
+
+impl Candidates {
+    /// How many there are.
+    pub const COUNT: usize = 256;
 }

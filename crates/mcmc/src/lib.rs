@@ -6,7 +6,7 @@ mod operators;
 mod random;
 mod schedule;
 
-pub use density::{BATCH, BATCH_COST, LogDensity};
+pub use density::{BATCH, BATCH_COST, Candidates, Elements, LogDensity};
 pub use operators::{
     Acceptance, ChainError, Event, Fault, Host, Level, Report, Sampler, ScheduleChain, State,
     Temperature, Tuning,

@@ -10,6 +10,9 @@ use super::{Block, Routine, routine};
 use crate::plan::Kernel;
 use crate::tiles::{BLOCK, Pattern};
 
+/// How many columns of a tile are taken in one go.
+const COLUMNS: usize = 64;
+
 impl Block {
     /// The number of packs before the last, and the number of rows in the last.
     #[inline(always)]
@@ -189,13 +192,17 @@ pub(super) fn routine<S: Simd>(
                     to.store(x.load(simd, pack * LANES));
                 }
                 let last = first_lanes(x.load(simd, body * LANES), kept);
-                rows::add_dots(
-                    tiles.from(block.start),
-                    body + 1,
-                    &aligned[..body],
-                    last,
-                    out.write(),
-                );
+                // The last columns of a wide tile are the ones that its product has left in cache.
+                let (tile, packs) = (tiles.from(block.start), body + 1);
+                for (i, out) in out.write().chunks_mut(COLUMNS).enumerate().rev() {
+                    rows::add_dots(
+                        &tile[i * COLUMNS * packs..],
+                        packs,
+                        &aligned[..body],
+                        last,
+                        out,
+                    );
+                }
             })
         }
         _ => unreachable!("{kernel:?} is not a reduction"),

@@ -49,6 +49,18 @@ impl Sample {
         }
     }
 
+    /// For each coordinate under `metric`, the centred sums of squares of the draws and of the gradients.
+    fn squares(
+        &mut self,
+        raw: &[(&Vec<f64>, &Padded)],
+        metric: &Metric,
+        work: &mut Workspace,
+    ) -> Vec<(f64, f64)> {
+        self.whiten(raw, metric, work);
+        self.centre();
+        column_squares(&self.draws).into_iter().zip(column_squares(&self.gradients)).collect()
+    }
+
     /// Takes off and returns the means.
     fn centre(&mut self) -> [Padded; 2] {
         [&mut self.draws, &mut self.gradients].map(|rows| {
@@ -68,6 +80,11 @@ impl Sample {
 
 fn factor(draw_squares: f64, gradient_squares: f64) -> f64 {
     ((draw_squares + PRIOR_DRAWS) / (gradient_squares + PRIOR_DRAWS)).powf(0.25)
+}
+
+/// The Fisher divergence that the best scales would leave, summed over the draws, but for a constant.
+fn divergence(squares: &[(f64, f64)]) -> f64 {
+    squares.iter().map(|(draws, gradients)| 2.0 * (draws * gradients).sqrt()).sum()
 }
 
 fn column_squares(rows: &Dense) -> Vec<f64> {
@@ -93,10 +110,16 @@ pub(super) fn update(
 
     let rows = || Dense::zeros(raw.len(), dim);
     let mut sample = Sample { draws: rows(), gradients: rows() };
-    sample.whiten(&raw, metric, work);
-    sample.centre();
-    let squares = column_squares(&sample.draws).into_iter().zip(column_squares(&sample.gradients));
-    let factors: Vec<f64> = squares.map(|(draws, gradients)| factor(draws, gradients)).collect();
+    let mut squares = sample.squares(&raw, metric, work);
+    // Directions that were measured at one point may not hold across the posterior.
+    if let Some(diagonal) = metric.without_directions() {
+        let plain = sample.squares(&raw, &diagonal, work);
+        if divergence(&plain) < divergence(&squares) {
+            (*metric, squares) = (diagonal, plain);
+        }
+    }
+    let factors: Vec<f64> =
+        squares.iter().map(|&(draws, gradients)| factor(draws, gradients)).collect();
     metric.rescale(&factors);
     let mut change = factors.iter().fold(0.0, |worst: f64, f| worst.max(f.ln().abs()));
 

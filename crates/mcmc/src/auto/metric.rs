@@ -171,6 +171,12 @@ impl Metric {
             }
     }
 
+    /// The diagonal part of a metric of low rank.
+    pub fn without_directions(&self) -> Option<Self> {
+        let Mixing::LowRank { left, .. } = &self.forward.mixing else { return None };
+        (left.height() > 0).then(|| Self::diagonal(&self.centre, &self.forward.scale))
+    }
+
     pub fn is_dense(&self) -> bool {
         matches!(self.forward.mixing, Mixing::Dense(_))
     }

@@ -18,6 +18,7 @@ mod optimise;
 mod quarter;
 mod start;
 pub(crate) mod step_size;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod walker;

@@ -8,6 +8,7 @@ use super::metric::Metric;
 use super::nuts::Pool;
 use super::quarter::QuarterTurn;
 use super::step_size::StepSize;
+use super::sweep::Sweeper;
 use super::warmup::{Due, Timetable};
 use super::{DrawStats, Settings, Step, learn, mixing};
 use crate::{ChainRng, LogDensity};
@@ -64,6 +65,8 @@ pub(super) struct Walker {
     mode: Mode,
     /// Set if the target looks normal enough for quarter turns.
     nuts_every: Option<u64>,
+    /// Set if the target has elements, and is far from normal.
+    sweeper: Option<Sweeper>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -136,6 +139,7 @@ impl Walker {
             step,
             mode,
             nuts_every: None,
+            sweeper: None,
         }
     }
 
@@ -163,7 +167,9 @@ impl Walker {
         target.set_centring(&self.centring);
         let mut space = Whitened::new(target, &self.metric, &mut memory.work);
         let state = &mut self.state;
+        let sweeper = self.sweeper.as_ref();
         let mut nuts = |size: f64, space: &mut Whitened, state: &mut Phase, rng: &mut ChainRng| {
+            sweeper.iter().for_each(|sweeper| sweeper.transition(space, state, rng));
             memory.pool.transition(space, Integrator::leapfrog(size).refining(), state, rng)
         };
         let is_proposal = matches!(self.mode, Mode::Proposing { draws, .. } if !(draws + 1).is_multiple_of(NUTS_RARELY));
@@ -212,7 +218,8 @@ impl Walker {
             }
             Mode::Warming(timetable) => {
                 self.step.learn(stats.accept_stat);
-                match timetable.record(x) {
+
+                match timetable.record(x, stats.n_leapfrog) {
                     Due::Nothing => {}
                     Due::Refit => self.refit(target, &mut memory.work, x, rng),
                     // A user who asks for an acceptance rate is asking for NUTS's steps.
@@ -237,21 +244,26 @@ impl Walker {
         rng: &mut ChainRng,
     ) {
         let Mode::Warming(timetable) = &mut self.mode else { return };
+        let effort = timetable.mean_gradients();
         let (points, gradients) = timetable.sample(target);
         let mut metric = self.metric.clone();
         let lesson = learn::update(&mut metric, work, (points, gradients), target.cost(), rng);
+        let nuts_every = NUTS_EVERY
+            .iter()
+            .find(|(misfit, _)| lesson.misfit.worst < *misfit)
+            .map(|&(_, every)| every);
+        // Near a normal, no element has two places to be in.
+        let sweeper = nuts_every.is_none().then(|| Sweeper::fit(target, points, effort)).flatten();
         let mut space = Whitened::new(target, &metric, work);
         let state = points.last().and_then(|here| space.enter(here));
         timetable.next_window(&lesson, state.is_some());
         if let Some(state) = state {
             x.copy_from_slice(space.position(&state.y));
             (self.centring, self.metric, self.state) = (target.centring(), metric, state);
-            self.nuts_every = NUTS_EVERY
-                .iter()
-                .find(|(misfit, _)| lesson.misfit.worst < *misfit)
-                .map(|&(_, every)| every);
+            (self.nuts_every, self.sweeper) = (nuts_every, sweeper);
         }
         target.set_centring(&self.centring);
+
         let usual = if lesson.misfit.mean > CURVED { CAUTIOUS_ACCEPT } else { TARGET_ACCEPT };
         self.step.loosen(lesson.change, self.settings.target_accept.unwrap_or(usual));
     }

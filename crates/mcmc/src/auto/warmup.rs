@@ -36,6 +36,8 @@ pub(super) struct Timetable {
     window: usize,
     len: usize,
     done: usize,
+    /// The gradients that this window has taken.
+    spent: u64,
     /// The draws since the metric last changed much.
     points: Vec<Vec<f64>>,
     /// The gradients at the first of them, which are found again after a resumption.
@@ -54,8 +56,15 @@ pub(super) enum Due {
 impl Timetable {
     /// A timetable that starts at the given window.
     pub fn new(budget: Option<usize>, window: usize) -> Self {
-        let mut timetable =
-            Self { budget, window, len: 0, done: 0, points: Vec::new(), gradients: Vec::new() };
+        let mut timetable = Self {
+            budget,
+            window,
+            len: 0,
+            done: 0,
+            spent: 0,
+            points: Vec::new(),
+            gradients: Vec::new(),
+        };
         timetable.open(window);
         timetable
     }
@@ -72,16 +81,22 @@ impl Timetable {
             }
             (Some(left), _) => (WINDOWS.len(), left),
         };
-        self.done = 0;
+        (self.done, self.spent) = (0, 0);
     }
 
     fn is_closing(&self) -> bool {
         self.window >= WINDOWS.len()
     }
 
-    /// Counts an iteration that ended at `x`.
-    pub fn record(&mut self, x: &[f64]) -> Due {
+    /// What an iteration of this window has taken.
+    pub fn mean_gradients(&self) -> f64 {
+        self.spent as f64 / self.done as f64
+    }
+
+    /// Counts an iteration that took so many `gradients` and ended at `x`.
+    pub fn record(&mut self, x: &[f64], gradients: u32) -> Due {
         self.done += 1;
+        self.spent += u64::from(gradients);
         self.budget = self.budget.map(|left| left.saturating_sub(1));
         if self.is_closing() {
             return if self.done >= self.len { Due::End } else { Due::Nothing };

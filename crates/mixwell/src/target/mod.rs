@@ -1,13 +1,15 @@
 //! A model's posterior as a log density that samplers can run on.
 
+mod elements;
 mod recentre;
 
 use std::sync::Arc;
 
-use mixwell_graph::{Evaluator, Graph, Plan};
-use mixwell_mcmc::{BATCH, BATCH_COST, ChainRng, LogDensity};
+use mixwell_graph::{Evaluator, Graph, Plan, Separated};
+use mixwell_mcmc::{BATCH, BATCH_COST, ChainRng, Elements, LogDensity};
 use mixwell_model::{Coordinates, Model, Prior};
 
+use self::elements::Columns;
 use self::recentre::Hierarchies;
 
 /// The outputs of the plan with the gradient. The last is followed by one more for each further hierarchy.
@@ -33,6 +35,7 @@ pub struct Posterior {
     /// The log prior and its gradient, for samplers that temper.
     prior: Option<Plan>,
     saved: Plan,
+    separated: Option<Separated>,
     hierarchies: Option<Hierarchies>,
     mixture: Option<Arc<Mixture>>,
 }
@@ -68,6 +71,7 @@ impl Posterior {
             is_plain,
             prior: None,
             saved: Plan::new(&graph, &wanted[..1]),
+            separated: (!is_plain).then(|| graph.separate(log_density)).flatten(),
             hierarchies,
             mixture: model
                 .has_mixture()
@@ -94,6 +98,7 @@ impl Posterior {
                 .value_only
                 .clone()
                 .filter(|plan| !self.is_plain && plan.memory() < BATCH_MEMORY),
+            columns: self.separated.as_ref().map(Columns::new),
             ..self.target_on(self.with_gradient.evaluator())
         }
     }
@@ -109,6 +114,7 @@ impl Posterior {
             batch_plan: None,
             batch: None,
             sketch: None,
+            columns: None,
             prior: self.prior.as_ref().map(Plan::evaluator),
             beta: 1.0,
             saved: self.saved.evaluator(),
@@ -130,6 +136,7 @@ pub struct Target {
     batch_plan: Option<Plan>,
     batch: Option<Evaluator>,
     sketch: Option<Box<Target>>,
+    columns: Option<Columns>,
     prior: Option<Evaluator>,
     /// The power of the likelihood.
     beta: f64,
@@ -207,6 +214,10 @@ impl LogDensity for Target {
         Some(sketch)
     }
 
+    fn elements(&mut self) -> Option<&mut dyn Elements> {
+        Some(self.columns.as_mut()?)
+    }
+
     fn temper(&mut self, beta: f64) -> bool {
         self.beta = beta;
         self.prior.is_some()
@@ -234,6 +245,7 @@ impl LogDensity for Target {
 
     fn recentre(&mut self, points: &mut [Vec<f64>]) -> bool {
         let Some(hierarchies) = &self.hierarchies else { return false };
+
         let knobs = hierarchies.recentre(&self.knobs, points, |x| {
             self.with_gradient.run(x);
             self.with_gradient.outputs().skip(FORCES).map(<[f64]>::to_vec).collect()
@@ -251,6 +263,7 @@ impl LogDensity for Target {
             self.knobs.copy_from_slice(centring);
             self.with_gradient.set_knobs(centring);
             self.saved.set_knobs(centring);
+            self.columns.iter_mut().for_each(|columns| columns.context.set_knobs(centring));
         }
     }
 }
