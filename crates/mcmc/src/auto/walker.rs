@@ -221,7 +221,11 @@ impl Walker {
 
                 match timetable.record(x, stats.n_leapfrog) {
                     Due::Nothing => {}
-                    Due::Refit => self.refit(target, &mut memory.work, x, rng),
+                    Due::Refit => {
+                        // The trees under a better metric need fewer states.
+                        memory.pool = Pool::default();
+                        self.refit(target, &mut memory.work, x, rng);
+                    }
                     // A user who asks for an acceptance rate is asking for NUTS's steps.
                     Due::End
                         if self.nuts_every.is_some() && self.settings.target_accept.is_none() =>

@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Result, memory};
 
+/// Columns are stored in groups of this many, which are small enough to go where warm-up's memory was.
+const GROUP: usize = 32;
+
 /// The draws of one chain. Its columns are the run's variables, then the sampler's statistics.
 #[derive(Clone, Debug)]
 pub struct Chain {
@@ -11,7 +14,7 @@ pub struct Chain {
     width: usize,
     len: usize,
     capacity: usize,
-    values: Vec<f64>,
+    groups: Vec<Vec<f64>>,
     /// Where the sampler had got to, if it can go on.
     pub(crate) checkpoint: Option<Checkpoint>,
 }
@@ -47,6 +50,14 @@ pub(crate) struct Checkpoint {
     pub state: Vec<u8>,
 }
 
+impl Checkpoint {
+    /// The counts that a chain goes on with.
+    pub fn counts(&self) -> Self {
+        let Self { retunes, warmup, iterations, divergences, .. } = *self;
+        Self { retunes, warmup, iterations, divergences, ..Self::default() }
+    }
+}
+
 /// How often an operator's proposals were accepted.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -64,7 +75,14 @@ impl Chain {
     }
 
     pub(crate) fn identified(identity: Identity, width: usize) -> Self {
-        Self { identity, width, len: 0, capacity: 0, values: Vec::new(), checkpoint: None }
+        Self {
+            identity,
+            width,
+            len: 0,
+            capacity: 0,
+            groups: vec![Vec::new(); width.div_ceil(GROUP)],
+            checkpoint: None,
+        }
     }
 
     /// The chain's number, from 1.
@@ -89,14 +107,16 @@ impl Chain {
 
     /// The draws of one column, in order.
     pub fn column(&self, column: usize) -> &[f64] {
-        &self.values[column * self.capacity..][..self.len]
+        &self.groups[column / GROUP][column % GROUP * self.capacity..][..self.len]
     }
 
     /// Fills `values` with the leading columns of one draw.
     pub fn read_draw(&self, draw: usize, values: &mut [f64]) {
         assert!(draw < self.len && values.len() <= self.width);
-        let stored = self.values[draw..].iter().step_by(self.capacity);
-        values.iter_mut().zip(stored).for_each(|(value, stored)| *value = *stored);
+        for (values, group) in values.chunks_mut(GROUP).zip(&self.groups) {
+            let stored = group[draw..].iter().step_by(self.capacity);
+            values.iter_mut().zip(stored).for_each(|(value, stored)| *value = *stored);
+        }
     }
 
     /// Makes room for `draws` in all.
@@ -104,23 +124,25 @@ impl Chain {
         if draws <= self.capacity {
             return Ok(());
         }
-        let mut values = memory::zeros(draws.saturating_mul(self.width))?;
-        for (column, moved) in values.chunks_exact_mut(draws).enumerate() {
-            moved[..self.len].copy_from_slice(self.column(column));
-        }
-        (self.values, self.capacity) = (values, draws);
+        let moved = |first: usize| {
+            let mut group = memory::zeros(draws.saturating_mul(GROUP.min(self.width - first)))?;
+            for (column, moved) in (first..).zip(group.chunks_exact_mut(draws)) {
+                moved[..self.len].copy_from_slice(self.column(column));
+            }
+            Ok(group)
+        };
+        self.groups = (0..self.width).step_by(GROUP).map(moved).collect::<Result<_>>()?;
+        self.capacity = draws;
         Ok(())
     }
 
     /// Adds a draw. Panics unless there is [room](Self::reserve) and the row is full.
     pub fn push(&mut self, variables: &[f64], statistics: &[f64]) {
         assert!(self.len < self.capacity && variables.len() + statistics.len() == self.width);
-        let mut slot = self.len;
-        for values in [variables, statistics] {
-            for &value in values {
-                self.values[slot] = value;
-                slot += self.capacity;
-            }
+        let mut values = variables.iter().chain(statistics);
+        for group in &mut self.groups {
+            let slots = group[self.len..].iter_mut().step_by(self.capacity);
+            slots.zip(&mut values).for_each(|(slot, value)| *slot = *value);
         }
         self.len += 1;
     }
@@ -128,7 +150,8 @@ impl Chain {
     /// Puts `count` draws after the first `first`, given a column after another.
     pub(crate) fn splice(&mut self, first: usize, count: usize, batch: &[f64]) {
         for (column, draws) in batch.chunks_exact(count).enumerate() {
-            self.values[column * self.capacity + first..][..count].copy_from_slice(draws);
+            let start = column % GROUP * self.capacity + first;
+            self.groups[column / GROUP][start..][..count].copy_from_slice(draws);
         }
         self.len = self.len.max(first + count);
     }

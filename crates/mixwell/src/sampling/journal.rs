@@ -61,15 +61,22 @@ impl Journal {
         self.with(|open| if open.published { Ok(()) } else { open.flush() })
     }
 
-    /// Saves a chain's new draws, and then its state.
-    pub fn chain(&self, place: usize, chain: &Chain, saved: &mut Saved) -> Result<()> {
+    pub fn has_file(&self) -> bool {
+        self.lock().is_some()
+    }
+
+    /// Saves a chain's new draws, and then its state. Returns how many bytes that state took.
+    pub fn chain(&self, place: usize, chain: &Chain, saved: &mut Saved) -> Result<usize> {
         let from = std::mem::replace(&mut saved.draws, chain.len());
-        let state = chain.checkpoint.as_ref().filter(|_| self.lock().is_some());
-        let patch = state.and_then(|checkpoint| saved.base.patch(&checkpoint.state));
+        let Some(checkpoint) = chain.checkpoint.as_ref().filter(|_| self.has_file()) else {
+            return Ok(0);
+        };
+        let patch = saved.base.patch(&checkpoint.state);
         self.append(|out| {
             write_draws(out, place, chain, from)?;
             write_checkpoint(out, place, chain, patch.as_deref())
-        })
+        })?;
+        Ok(patch.as_ref().unwrap_or(&checkpoint.state).len())
     }
 
     pub fn goal(&mut self, goal: Goal) -> Result<()> {

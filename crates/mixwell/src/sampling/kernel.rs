@@ -49,24 +49,12 @@ impl Recipe {
         })
     }
 
-    /// Refuses a chain whose state this release cannot take up.
-    pub fn check(&self, chain: &Chain) -> Result<()> {
-        match &chain.checkpoint {
-            Some(Checkpoint { encoding, .. }) if encoding != ENCODING => {
-                Err(Error::invalid(format!(
-                    "this run was sampled by {encoding}, and {ENCODING} can read it but not resume \
-                     it; use that release, or sample again"
-                )))
-            }
-            _ => Ok(()),
-        }
-    }
-
     /// Takes a chain up where it left off, and retunes it if the goal says so.
     pub fn kernel(&self, chain: &Chain, goal: Goal, threads: usize) -> Result<Kernel<'_>> {
         let (mut state, mut counts) = match &chain.checkpoint {
-            None => (self.start(chain.identity)?, Checkpoint::default()),
-            Some(checkpoint) => (decode(checkpoint, chain)?, checkpoint.clone()),
+            None => (self.start(chain.identity, self.start.clone())?, Checkpoint::default()),
+            Some(saved) if saved.encoding == ENCODING => (decode(saved, chain)?, saved.counts()),
+            Some(saved) => (self.restart(chain, saved)?, saved.counts()),
         };
         if counts.retunes < goal.retunes as i64 {
             if let State::Auto(auto) = &mut state {
@@ -77,7 +65,7 @@ impl Recipe {
         counts.retunes = goal.retunes as i64;
         let mut target = self.posterior.target();
         target.use_threads(threads);
-        Ok(Kernel { recipe: self, state, target, counts })
+        Ok(Kernel { recipe: self, state, target, counts, goal: goal.draws })
     }
 
     fn explain(&self, fault: ChainError) -> Error {
@@ -88,8 +76,24 @@ impl Recipe {
         )
     }
 
-    fn start(&self, Identity { seed, stream, .. }: Identity) -> Result<State> {
-        let (rng, start) = (chain_rng(seed, stream - 1), self.start.clone());
+    /// A new sampler in place of another release's, which warms up again from the chain's last draw.
+    fn restart(&self, chain: &Chain, saved: &Checkpoint) -> Result<State> {
+        let names = self.model.names().into_iter().take(self.model.parameter_len());
+        let last = names.zip(0..).filter_map(|(name, at)| Some((name, *chain.column(at).last()?)));
+        let start = Some(last.collect::<Vec<_>>())
+            .filter(|last| !last.is_empty())
+            .and_then(|last| self.model.initial_point(&last).ok());
+        // The chain has used its own stream already.
+        let seed = chain.identity.seed ^ (1 + saved.warmup + saved.iterations).rotate_left(32);
+        self.start(Identity { seed, ..chain.identity }, start.unwrap_or_else(|| self.start.clone()))
+    }
+
+    fn start(
+        &self,
+        Identity { seed, stream, .. }: Identity,
+        start: Vec<Option<f64>>,
+    ) -> Result<State> {
+        let rng = chain_rng(seed, stream - 1);
         Ok(match &self.explicit {
             None => State::Auto(Box::new(AutoChain::new(self.settings, rng, start))),
             Some((schedule, names)) => State::Explicit(Box::new(ScheduleChain::new(
@@ -154,6 +158,8 @@ pub(super) struct Kernel<'a> {
     state: State,
     target: Target,
     counts: Checkpoint,
+    /// The draws to make room for.
+    goal: usize,
 }
 
 impl Kernel<'_> {
@@ -176,6 +182,7 @@ impl Kernel<'_> {
                 f64::from(stats.divergent),
                 stats.energy,
             ];
+            chain.reserve(self.goal)?;
             chain.push(self.target.saved(self.state.position()), &statistics);
         }
         Ok(())
@@ -208,7 +215,7 @@ mod tests {
         let options = Options { sampler: sampler.map(String::from), thin: 2, ..Options::default() };
         let recipe = Recipe::new(&model, &options).unwrap();
         let mut chain = Chain::new(1, 6 + crate::STATISTICS.len());
-        chain.reserve(20).unwrap();
+
         for retunes in 0..2 {
             let goal = Goal { draws: 20, retunes, automatic: true, finished: false };
             chain.discard_draws();

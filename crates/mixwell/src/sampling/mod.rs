@@ -24,7 +24,7 @@ use crate::fit::{Goal, Identity};
 use crate::options::MAX_VALUES;
 use crate::records::Writer;
 use crate::{Chain, DEFAULT_DRAWS, Error, Fit, Options, Output, Result, STATISTICS};
-use crate::{Specification, Table, Variable};
+use crate::{Specification, Table, Variable, memory};
 
 /// Samples the model in `text`, in memory and on all cores. [`Sampler`] offers the rest.
 pub fn sample(text: &str, table: Option<&Table>, options: Options) -> Result<Fit> {
@@ -165,10 +165,7 @@ impl<'a> Sampler<'a> {
         }
         check_goal(&fit)?;
         let recipe = Recipe::new(&model, fit.options())?;
-        for chain in &mut fit.chains {
-            recipe.check(chain)?;
-            chain.reserve(fit.goal.draws)?;
-        }
+
         let mut journal = match file {
             None => Journal::default(),
             Some(File::New(output)) => Journal::create(output, &fit)?,
@@ -188,7 +185,7 @@ impl<'a> Sampler<'a> {
             if goal.retunes != fit.goal.retunes {
                 fit.chains.iter_mut().for_each(Chain::discard_draws);
             }
-            fit.chains.iter_mut().try_for_each(|chain| chain.reserve(goal.draws))?;
+
             fit.goal = goal;
             watcher.announce(news);
         }
@@ -214,5 +211,6 @@ fn check_goal(fit: &Fit) -> Result<()> {
              so it cannot be {draws}"
         )));
     }
-    Ok(())
+    // A chain takes its room at its first draw, and a user should not wait that long to be refused.
+    memory::zeros::<f64>(chains * (draws - shortest) * width).map(drop)
 }

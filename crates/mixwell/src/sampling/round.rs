@@ -20,6 +20,8 @@ use crate::{Chain, Error, Fit, Result, parallel};
 const TURN: Duration = Duration::from_millis(10);
 /// How old a chain's unsaved work may be at the end of its turn.
 const SAVE_INTERVAL: Duration = Duration::from_millis(500);
+/// Warm-up of a large model has a large state, which is saved at no more than so many bytes a second.
+const SAVE_RATE: f64 = 500e3;
 /// The most iterations between looks at the clock, which cost as much as a small model's gradient.
 const MAX_STRIDE: u32 = 16;
 
@@ -39,7 +41,14 @@ pub(super) fn run(
         progress.draws += chain.len().min(goal.draws);
         if chain.len() < goal.draws {
             let saved = Saved::all_of(chain);
-            waiting.push_back(Runner { place, chain, kernel: None, saved, unsaved_since: None });
+            waiting.push_back(Runner {
+                place,
+                chain,
+                kernel: None,
+                saved,
+                unsaved_since: None,
+                save_interval: SAVE_INTERVAL,
+            });
         }
     }
     let threads = fit.threads.unwrap_or_else(parallel::cores);
@@ -73,7 +82,7 @@ pub(super) fn run(
     if let Some((_, error)) = failure {
         return Err(error);
     }
-    waiting.iter_mut().try_for_each(|runner| runner.save(journal))?;
+    waiting.iter_mut().try_for_each(|runner| runner.save(journal).map(drop))?;
     Ok(if waiting.is_empty() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
 }
 
@@ -155,6 +164,7 @@ struct Runner<'a> {
     kernel: Option<Box<Kernel<'a>>>,
     saved: Saved,
     unsaved_since: Option<Instant>,
+    save_interval: Duration,
 }
 
 impl<'a> Runner<'a> {
@@ -184,19 +194,25 @@ impl<'a> Runner<'a> {
             last = now;
         }
         let warmup = kernel.warmup() - warmup_before;
-        if self.chain.len() == round.goal.draws || last - unsaved_since >= SAVE_INTERVAL {
+        if self.chain.len() == round.goal.draws {
             self.save(round.journal)?;
+        } else if last - unsaved_since >= self.save_interval && round.journal.has_file() {
+            let written = self.save(round.journal)?;
+            self.save_interval =
+                SAVE_INTERVAL.max(Duration::from_secs_f64(written as f64 / SAVE_RATE));
+            // The kernel has all of it, and makes it again when the chain stops.
+            self.chain.checkpoint = None;
         } else {
             round.journal.publish()?;
         }
         Ok(warmup)
     }
 
-    fn save(&mut self, journal: &Journal) -> Result<()> {
-        if let (Some(kernel), Some(_)) = (&self.kernel, self.unsaved_since.take()) {
-            self.chain.checkpoint = Some(kernel.checkpoint(self.chain.len())?);
-            journal.chain(self.place, self.chain, &mut self.saved)?;
-        }
-        Ok(())
+    /// Saves the chain if it has moved, and returns how many bytes its state took.
+    fn save(&mut self, journal: &Journal) -> Result<usize> {
+        let Some(kernel) = &self.kernel else { return Ok(0) };
+        self.unsaved_since = None;
+        self.chain.checkpoint = Some(kernel.checkpoint(self.chain.len())?);
+        journal.chain(self.place, self.chain, &mut self.saved)
     }
 }

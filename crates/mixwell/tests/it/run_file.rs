@@ -251,12 +251,14 @@ fn a_file_of_format_1_opens_whole() {
     assert_eq!(spread.draws(0), fit.draws(6));
 }
 
-/// If a change to the sampler's state makes this fail, raise the version, which names that state.
+/// The sampler's state is named by the version, which must rise whenever that state changes.
 #[test]
-fn an_old_state_is_resumed_or_refused_but_never_misread() {
-    let fit = Fit::open(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/format-1.run")).unwrap();
-    match Sampler::resume(fit).run_to(Some(2000)) {
-        Ok(fit) => assert!(fit.verdict().converged(), "{}", fit.verdict()),
-        Err(error) => assert!(error.to_string().contains("can read it but not resume"), "{error}"),
+fn a_run_of_an_earlier_release_keeps_its_draws_and_goes_on() {
+    let open =
+        || Fit::open(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/format-1.run")).unwrap();
+    let (old, longer) = (open(), Sampler::resume(open()).run_to(Some(2000)).unwrap());
+    assert!(longer.verdict().converged(), "{}", longer.verdict());
+    for (before, after) in old.draws(0).into_iter().zip(longer.draws(0)) {
+        assert!(after.len() == 2000 && after.starts_with(before));
     }
 }
