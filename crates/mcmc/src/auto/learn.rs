@@ -21,6 +21,14 @@ const DRAWS_TO_WARP: usize = 60;
 /// How many directions are tried at each update.
 const DIRECTIONS: usize = 32;
 
+/// With this many draws for each coordinate, the same ones can propose a direction and measure it.
+const DRAWS_EACH: usize = 5;
+
+/// With fewer, directions are also sought among this many coordinates that fit worst. A factor there
+/// whose logarithm is below the second is put down to chance.
+const WORST: usize = 14;
+const CHANCE: f64 = 0.3;
+
 /// A direction joins the metric only if its factor's logarithm is above the first of these, plus the
 /// second times the metric's cost so far relative to a gradient's. Small metrics cost next to nothing.
 const PRICE: (f64, f64) = (0.2, 1.5);
@@ -129,6 +137,13 @@ pub(super) fn update(
         change = change.max(stretch_significant(metric, &directions, &factors, gradient_cost));
     }
 
+    if raw.len() < DRAWS_EACH * dim && raw.len() >= DRAWS_EACH * WORST && dim > 2 * WORST {
+        let squares = sample.squares(&raw, metric, work);
+        if let Some((directions, factors)) = directions_among_worst(&sample, &squares, rng) {
+            stretch_significant(metric, &directions, &factors, gradient_cost);
+        }
+    }
+
     // A normal's gradient points at its mean, so this has no noise either if the target is normal.
     sample.whiten(&raw, metric, work);
     let [mut shift, mean_gradient] = sample.centre();
@@ -149,7 +164,7 @@ fn directions(sample: &Sample, rng: &mut ChainRng) -> Option<(Dense, Vec<f64>)> 
     // With few draws for the dimension, some direction always differs by chance. So one half
     // proposes the directions and the other measures them.
     let (proposing, first_measuring) =
-        if count < 5 * dim { (count / 2, count / 2) } else { (count, 0) };
+        if count < DRAWS_EACH * dim { (count / 2, count / 2) } else { (count, 0) };
 
     let (mut weights, mut pull) = (vec![0.0; proposing], Padded::zeros(dim));
     let difference = |v: &Padded, out: &mut Padded| {
@@ -170,6 +185,27 @@ fn directions(sample: &Sample, rng: &mut ChainRng) -> Option<(Dense, Vec<f64>)> 
         .map(|k| factor(squares(&sample.draws, k), squares(&sample.gradients, k)));
     let factors = factors.collect();
     Some((directions, factors))
+}
+
+/// The same among the few coordinates that are least normal, whose ties to each other are lost in the
+/// noise of thousands. `squares` are the sample's.
+fn directions_among_worst(
+    sample: &Sample,
+    squares: &[(f64, f64)],
+    rng: &mut ChainRng,
+) -> Option<(Dense, Vec<f64>)> {
+    let misfit = |j: usize| squares[j].0 * squares[j].1;
+    let mut order: Vec<usize> = (0..squares.len()).collect();
+    order.sort_by(|&a, &b| misfit(b).total_cmp(&misfit(a)));
+    let worst = |rows: &Dense| Dense::from_fn(rows.height(), WORST, |i, k| rows.row(i)[order[k]]);
+    let few = Sample { draws: worst(&sample.draws), gradients: worst(&sample.gradients) };
+    let (found, factors) = directions(&few, rng)?;
+    let mut directions = Dense::zeros(WORST, squares.len());
+    for i in 0..WORST {
+        order.iter().zip(found.row(i)).for_each(|(&j, &x)| directions.row_mut(i)[j] = x);
+    }
+    let factors = factors.into_iter().map(|f| if f.ln().abs() > CHANCE { f } else { 1.0 });
+    Some((directions, factors.collect()))
 }
 
 /// Stretches the metric along those orthonormal directions whose factors are worth their cost.
