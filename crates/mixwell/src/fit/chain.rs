@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Result, memory};
 
-/// Columns are stored in groups of this many, which are small enough to go where warm-up's memory was.
-const GROUP: usize = 32;
+/// About how many numbers are in a piece of a chain that is [stored in pieces](Chain::reserve_pieces).
+const PIECE: usize = 2048;
 
 /// The draws of one chain. Its columns are the run's variables, then the sampler's statistics.
 #[derive(Clone, Debug)]
@@ -14,7 +14,9 @@ pub struct Chain {
     width: usize,
     len: usize,
     capacity: usize,
-    groups: Vec<Vec<f64>>,
+    /// The columns, in pieces of `together` each.
+    pieces: Vec<Vec<f64>>,
+    together: usize,
     /// Where the sampler had got to, if it can go on.
     pub(crate) checkpoint: Option<Checkpoint>,
 }
@@ -80,7 +82,8 @@ impl Chain {
             width,
             len: 0,
             capacity: 0,
-            groups: vec![Vec::new(); width.div_ceil(GROUP)],
+            pieces: Vec::new(),
+            together: 1,
             checkpoint: None,
         }
     }
@@ -107,32 +110,42 @@ impl Chain {
 
     /// The draws of one column, in order.
     pub fn column(&self, column: usize) -> &[f64] {
-        &self.groups[column / GROUP][column % GROUP * self.capacity..][..self.len]
+        let start = column % self.together * self.capacity;
+        self.pieces.get(column / self.together).map_or(&[], |piece| &piece[start..][..self.len])
     }
 
     /// Fills `values` with the leading columns of one draw.
     pub fn read_draw(&self, draw: usize, values: &mut [f64]) {
         assert!(draw < self.len && values.len() <= self.width);
-        for (values, group) in values.chunks_mut(GROUP).zip(&self.groups) {
-            let stored = group[draw..].iter().step_by(self.capacity);
+        for (values, piece) in values.chunks_mut(self.together).zip(&self.pieces) {
+            let stored = piece[draw..].iter().step_by(self.capacity);
             values.iter_mut().zip(stored).for_each(|(value, stored)| *value = *stored);
         }
     }
 
     /// Makes room for `draws` in all.
     pub fn reserve(&mut self, draws: usize) -> Result<()> {
+        self.grow(draws, self.width.max(1))
+    }
+
+    /// The same in small pieces, which can go in the gaps that warm-up has left in the heap.
+    pub(crate) fn reserve_pieces(&mut self, draws: usize) -> Result<()> {
+        self.grow(draws, (PIECE / draws.max(1)).max(1))
+    }
+
+    fn grow(&mut self, draws: usize, together: usize) -> Result<()> {
         if draws <= self.capacity {
             return Ok(());
         }
         let moved = |first: usize| {
-            let mut group = memory::zeros(draws.saturating_mul(GROUP.min(self.width - first)))?;
-            for (column, moved) in (first..).zip(group.chunks_exact_mut(draws)) {
+            let mut piece = memory::zeros(draws.saturating_mul(together.min(self.width - first)))?;
+            for (column, moved) in (first..).zip(piece.chunks_exact_mut(draws)) {
                 moved[..self.len].copy_from_slice(self.column(column));
             }
-            Ok(group)
+            Ok(piece)
         };
-        self.groups = (0..self.width).step_by(GROUP).map(moved).collect::<Result<_>>()?;
-        self.capacity = draws;
+        self.pieces = (0..self.width).step_by(together).map(moved).collect::<Result<_>>()?;
+        (self.capacity, self.together) = (draws, together);
         Ok(())
     }
 
@@ -140,8 +153,8 @@ impl Chain {
     pub fn push(&mut self, variables: &[f64], statistics: &[f64]) {
         assert!(self.len < self.capacity && variables.len() + statistics.len() == self.width);
         let mut values = variables.iter().chain(statistics);
-        for group in &mut self.groups {
-            let slots = group[self.len..].iter_mut().step_by(self.capacity);
+        for piece in &mut self.pieces {
+            let slots = piece[self.len..].iter_mut().step_by(self.capacity);
             slots.zip(&mut values).for_each(|(slot, value)| *slot = *value);
         }
         self.len += 1;
@@ -150,8 +163,8 @@ impl Chain {
     /// Puts `count` draws after the first `first`, given a column after another.
     pub(crate) fn splice(&mut self, first: usize, count: usize, batch: &[f64]) {
         for (column, draws) in batch.chunks_exact(count).enumerate() {
-            let start = column % GROUP * self.capacity + first;
-            self.groups[column / GROUP][start..][..count].copy_from_slice(draws);
+            let start = column % self.together * self.capacity + first;
+            self.pieces[column / self.together][start..][..count].copy_from_slice(draws);
         }
         self.len = self.len.max(first + count);
     }

@@ -71,7 +71,8 @@ impl Journal {
         let Some(checkpoint) = chain.checkpoint.as_ref().filter(|_| self.has_file()) else {
             return Ok(0);
         };
-        let patch = saved.base.patch(&checkpoint.state);
+        // A state in warm-up changes too fast to be worth keeping as a base.
+        let patch = (!chain.is_empty()).then(|| saved.base.patch(&checkpoint.state)).flatten();
         self.append(|out| {
             write_draws(out, place, chain, from)?;
             write_checkpoint(out, place, chain, patch.as_deref())

@@ -182,7 +182,7 @@ impl Kernel<'_> {
                 f64::from(stats.divergent),
                 stats.energy,
             ];
-            chain.reserve(self.goal)?;
+            chain.reserve_pieces(self.goal)?;
             chain.push(self.target.saved(self.state.position()), &statistics);
         }
         Ok(())
