@@ -1,0 +1,40 @@
+"""Reading a table. mixwell reads all of it to show the model for a formula."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from timing import Job, command
+
+
+def numbers(rng: np.random.Generator, rows: int) -> pd.DataFrame:
+    return pd.DataFrame(rng.standard_normal((rows, 20))).add_prefix("x")
+
+
+def labels(rng: np.random.Generator, rows: int) -> pd.DataFrame:
+    def drawn(count: int) -> list[str]:
+        return [f"level {k}" for k in rng.integers(count, size=rows)]
+
+    texts = {f"f{k}": drawn(count) for k, count in enumerate([2, 3, 5, 12, 50, 1_000])}
+    return pd.DataFrame(texts).assign(x0=rng.standard_normal(rows).round(4))
+
+
+def jobs(binary: Path, folder: Path) -> Iterator[Job]:
+    rng = np.random.default_rng(1)
+    for rows in (10_000, 1_000_000):
+        y = rng.integers(2, size=rows)
+        tables = {
+            "21 short numbers": numbers(rng, rows).round(4).assign(y=y),
+            "21 long numbers": numbers(rng, rows).assign(y=y),
+            "6 labels, 2 numbers": labels(rng, rows).assign(y=y),
+        }
+        for kind, table in tables.items():
+            table.to_csv(folder / "CSV", index=False)
+            table.to_parquet(folder / "Parquet")
+            for form, read in [("CSV", pd.read_csv), ("Parquet", pd.read_parquet)]:
+                ours = command(binary, "fit", "y ~ x0", folder / form, "--show-model")
+                name = f"Read {form}, {rows:,} rows of {kind}"
+                yield Job(name, ours, "pandas", partial(read, folder / form))
