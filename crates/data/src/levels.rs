@@ -203,25 +203,40 @@ fn exactly(a: &str, b: &str) -> Ordering {
 /// Gives each distinct text a code, in order of first appearance.
 #[derive(Default)]
 pub(crate) struct Interner {
-    places: HashMap<Box<str>, u32>,
+    /// A short text is its own key, with its length in the last byte.
+    short: HashMap<u128, u32>,
+    long: HashMap<Box<[u8]>, u32>,
+    texts: Vec<String>,
+    /// Whether some text was not UTF-8.
+    pub(crate) has_binary: bool,
 }
 
 impl Interner {
-    pub(crate) fn code(&mut self, text: &str) -> u32 {
-        if let Some(&code) = self.places.get(text) {
-            return code;
+    pub(crate) fn code(&mut self, text: impl AsRef<[u8]>) -> u32 {
+        self.code_of_start(text.as_ref(), text.as_ref().len())
+    }
+
+    /// The code of the first `len` of `bytes`. It is quickest if there are sixteen to read.
+    #[inline]
+    pub(crate) fn code_of_start(&mut self, bytes: &[u8], len: usize) -> u32 {
+        let mut add = || {
+            self.has_binary |= str::from_utf8(&bytes[..len]).is_err();
+            self.texts.push(String::from_utf8_lossy(&bytes[..len]).into());
+            self.texts.len() as u32 - 1
+        };
+        if len >= 16 {
+            let known = self.long.get(&bytes[..len]).copied();
+            return known.unwrap_or_else(|| *self.long.entry(bytes[..len].into()).or_insert(add()));
         }
-        let code = self.places.len() as u32;
-        self.places.insert(text.into(), code);
-        code
+        let start = match bytes.first_chunk() {
+            Some(&start) => u128::from_le_bytes(start) & ((1 << (8 * len)) - 1),
+            None => bytes[..len].iter().rfold(0, |start, &byte| start << 8 | u128::from(byte)),
+        };
+        *self.short.entry(start | (len as u128) << 120).or_insert_with(&mut add)
     }
 
     /// The texts, by code.
     pub(crate) fn into_texts(self) -> Vec<String> {
-        let mut texts = vec![String::new(); self.places.len()];
-        for (text, code) in self.places {
-            texts[code as usize] = text.into();
-        }
-        texts
+        self.texts
     }
 }

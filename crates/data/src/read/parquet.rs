@@ -120,13 +120,10 @@ impl Stored<'_> {
             }
             Type::FIXED_LEN_BYTE_ARRAY => return Ok(None),
             Type::BYTE_ARRAY => {
-                let (mut texts, mut binary) = (Interner::default(), false);
-                let codes = self.cells::<ByteArrayType, _>(Levels::MISSING, |bytes| {
-                    let text = str::from_utf8(bytes.data());
-                    binary |= text.is_err();
-                    texts.code(text.unwrap_or(""))
-                })?;
-                if binary {
+                let mut texts = Interner::default();
+                let codes =
+                    self.cells::<ByteArrayType, _>(Levels::MISSING, |bytes| texts.code(bytes))?;
+                if texts.has_binary {
                     return Ok(None);
                 }
                 Column::from_coded_strings(name, texts.into_texts(), &codes)

@@ -208,19 +208,60 @@ fn decimals_of_every_length_are_correctly_rounded() {
     let mut roll = dice(4);
     let mut spell = |_| {
         let mut text: String =
-            (0..1 + roll(18)).map(|_| char::from(b'0' + roll(10) as u8)).collect();
+            (0..1 + roll(25)).map(|_| char::from(b'0' + roll(10) as u8)).collect();
         if text.len() > 15 || roll(4) > 0 {
             text.insert(roll(text.len().min(15) + 1), '.');
         }
         if roll(2) == 0 { text } else { format!("-{text}") }
     };
-    let texts: Vec<String> = (0..20_000).map(&mut spell).collect();
+    // Exactly half way between two numbers, and just either side.
+    let ties = [
+        "4503599627370496.5",
+        "4503599627370497.5",
+        "2251799813685248.25",
+        "2251799813685248.251",
+        "2251799813685248.749",
+    ];
+    let texts: Vec<String> =
+        ties.map(String::from).into_iter().chain((0..20_000).map(&mut spell)).collect();
     let expected: Vec<u64> =
         texts.iter().map(|text| text.parse::<f64>().unwrap().to_bits()).collect();
     let file = format!("x;y\n{};0\n", texts.join(";0\n"));
     for table in [read(&file), read(file.replace('.', ","))] {
         let found = table.columns()[0].numbers().unwrap();
         assert!(found.iter().map(|value| value.to_bits()).eq(expected.iter().copied()));
+    }
+}
+
+/// Padding sends a row down the general path, and nothing else may change.
+#[test]
+fn plain_rows_read_as_padded_ones_do() {
+    let numbers =
+        ["1", "-2.5", "", "NA", "1e-3", "\"7\"", "-.5", "5.", "0.12345678901234567", "3 "];
+    let labels = [
+        "a",
+        "",
+        "\"b\"",
+        "\"a,b\"",
+        "\"\"",
+        "5\" nail",
+        "\"x\"\"y\"",
+        "\"two\nlines\"",
+        "a label of many letters",
+        "é",
+        "a\t",
+    ];
+    let mut roll = dice(3);
+    for ending in ["\n", "\r\n", "\r"] {
+        let mut row = |_| {
+            let [x, y] = [(); 2].map(|()| numbers[roll(numbers.len())]);
+            format!("{x},{},{y},{}{ending}", labels[roll(labels.len())], labels[roll(labels.len())])
+        };
+        let rows: Vec<String> = (0..3000).map(&mut row).collect();
+        let file = |padding: &str| {
+            format!("x,f,y,g{ending}1,a,2,b{ending}{padding}{}", rows.join(padding))
+        };
+        assert_eq!(read(file("")), read(file(" ")));
     }
 }
 

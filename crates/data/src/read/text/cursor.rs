@@ -7,7 +7,6 @@ use std::borrow::Cow;
 
 use memchr::{memchr, memrchr2};
 
-use super::decimal::short_decimal;
 use crate::levels::EXACT_INTEGERS;
 
 /// What stands between cells.
@@ -120,37 +119,16 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Takes short numbers into `values` for as long as each is followed by the separator, up to
-    /// `most` of them, and says how many it took. This is where a clean file's time goes.
+    /// Takes the cell if it is a bare number, with a decimal point if any, that no integer could be
+    /// confused with.
     #[inline]
-    pub(super) fn short_numbers(&mut self, mark: u8, most: usize, values: &mut Vec<f64>) -> usize {
-        let Separator::Byte(separator) = self.separator else { return 0 };
-        let (mut rest, mut taken) = (&self.text.as_bytes()[self.at..], 0);
-        while taken < most
-            && let Some(bytes) = rest.first_chunk()
-            && let Some((value, len)) = short_decimal(bytes, mark)
-            && bytes[len] == separator
-        {
-            values.push(value);
-            (rest, taken) = (&rest[len + 1..], taken + 1);
-        }
-        self.at = self.text.len() - rest.len();
-        taken
-    }
-
-    /// Takes the cell if it is a bare number that no integer could be confused with.
-    #[inline]
-    pub(super) fn number(&mut self, mark: u8) -> Option<f64> {
+    pub(super) fn number(&mut self) -> Option<f64> {
         let rest = self.text.as_bytes().get(self.at..)?;
-        let whole = |&(_, len): &(f64, usize)| self.ends_cell(self.at + len);
-        let (value, len) = if mark == b'.' {
-            let exact = |&(value, _): &(f64, usize)| value.abs() < EXACT_INTEGERS;
-            fast_float2::parse_partial(rest).ok().filter(exact).filter(whole)?
-        } else {
-            short_decimal(rest.first_chunk()?, mark).filter(whole)?
-        };
-        self.at += len;
-        Some(value)
+        let (value, len): (f64, usize) = fast_float2::parse_partial(rest).ok()?;
+        (value.abs() < EXACT_INTEGERS && self.ends_cell(self.at + len)).then(|| {
+            self.at += len;
+            value
+        })
     }
 
     /// Takes the cell, whatever it holds.

@@ -6,22 +6,12 @@ use std::sync::Mutex;
 
 use super::Stop;
 use super::blocks::{BLOCK, Blocks};
-use super::cursor::{Cursor, Separator, Unclosed};
 use super::layout::Layout;
-use crate::error::{DataError, excerpt};
-use crate::levels::{EXACT_INTEGERS, Interner};
-use crate::read::cells::{Convention, is_missing};
-use crate::read::numbers::Mark;
+use super::piece::{Mode, Piece, Spare};
+use crate::error::DataError;
+use crate::levels::Interner;
 use crate::read::on_cores;
 use crate::read::source::Source;
-
-/// How to take a column's cells.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Mode {
-    Number,
-    Text,
-    Skip,
-}
 
 /// One column's cells.
 pub(super) enum Gathered {
@@ -47,13 +37,13 @@ pub(super) fn gather(source: Source, layout: &Layout, modes: &[Mode]) -> Result<
         const LOCKED: &str = "no reader panics while it holds a lock";
         let mut block = Vec::with_capacity((BLOCK + BLOCK / 8).min(source.size as usize + 1));
         let next = |block: &mut Vec<u8>| blocks.lock().expect(LOCKED).next(block);
-        let mut spare = Vec::new();
+        let mut spare = Spare::default();
         while let Some((number, outcome)) = next(&mut block) {
             let piece = outcome.map_err(|cause| source.unreadable(cause).into()).and_then(|()| {
                 let text = str::from_utf8(&block).map_err(|_| Stop::NotUtf8)?;
-                Ok(Piece::parse(text, layout, modes, std::mem::take(&mut spare)))
+                Ok(Piece::parse(text, layout, modes, &mut spare))
             });
-            if !joiner.lock().expect(LOCKED).accept(number, piece, &mut spare) {
+            if !joiner.lock().expect(LOCKED).accept(number, piece, &mut spare.piece) {
                 blocks.lock().expect(LOCKED).close();
             }
         }
@@ -61,143 +51,6 @@ pub(super) fn gather(source: Source, layout: &Layout, modes: &[Mode]) -> Result<
     on_cores(source.size, work);
     let joiner = joiner.into_inner().expect("the readers have finished");
     joiner.stop.map_or(Ok(joiner.body), Err)
-}
-
-/// The value of a cell that needs no judgement: missing, or a number in the file's own convention.
-pub(super) fn plain_number(text: &str, convention: Convention) -> Option<f64> {
-    if is_missing(text) {
-        return Some(f64::NAN);
-    }
-    let mut spelling = [0; 40];
-    let bytes = match convention {
-        Convention::Known(Mark::Point) | Convention::Unknown => text.as_bytes(),
-        _ if text.contains('.') => return None,
-        Convention::Semicolons => text.as_bytes(),
-        Convention::Known(Mark::Comma) => {
-            let spelling = spelling.get_mut(..text.len())?;
-            for (to, from) in spelling.iter_mut().zip(text.bytes()) {
-                *to = if from == b',' { b'.' } else { from };
-            }
-            spelling
-        }
-    };
-    let exact = |value: &f64| value.abs() < EXACT_INTEGERS || text.contains(['e', 'E']);
-    fast_float2::parse(bytes).ok().filter(exact)
-}
-
-/// One block's cells, row by row.
-#[derive(Default)]
-struct Piece {
-    numbers: Vec<f64>,
-    /// Texts end to end, and where each ends.
-    text: String,
-    ends: Vec<usize>,
-    spoilt: Vec<bool>,
-    /// For each column, how many from there on are numbers with another column after them.
-    runs: Vec<usize>,
-    rows: usize,
-    lines: usize,
-    /// How many rows stand above the first empty line.
-    first_gap: Option<usize>,
-    /// A line, from 0, that does not fit, and why. Parsing stops there.
-    fault: Option<(usize, String)>,
-}
-
-impl Piece {
-    fn parse(text: &str, layout: &Layout, modes: &[Mode], mut numbers: Vec<f64>) -> Self {
-        numbers.clear();
-        numbers.reserve(text.len() / 2);
-        let mut piece = Self { numbers, spoilt: vec![false; modes.len()], ..Self::default() };
-        piece.runs = vec![0; modes.len()];
-        for column in (0..modes.len() - 1).rev().filter(|&column| modes[column] == Mode::Number) {
-            piece.runs[column] = piece.runs[column + 1] + 1;
-        }
-        let mut cursor = Cursor::new(text, layout.separator);
-        while !cursor.is_done() {
-            let (start, line) = (cursor.at, cursor.lines);
-            let problem = match piece.record(&mut cursor, layout, modes) {
-                Ok(None) => continue,
-                Ok(Some(cells)) => layout.misfit(cells),
-                Err(Unclosed) => "opens a quotation mark that it does not close".into(),
-            };
-            let shown = excerpt(text[start..].split(['\n', '\r']).next().unwrap_or(""));
-            piece.fault = Some((line, format!("(`{shown}`) {problem}")));
-            break;
-        }
-        piece.lines = cursor.lines;
-        piece
-    }
-
-    /// Takes one record. Gives its number of cells if that does not fit the header.
-    #[inline]
-    fn record(
-        &mut self,
-        cursor: &mut Cursor,
-        layout: &Layout,
-        modes: &[Mode],
-    ) -> Result<Option<usize>, Unclosed> {
-        let mark = match layout.convention {
-            Convention::Known(Mark::Point) | Convention::Unknown => Some(b'.'),
-            Convention::Known(Mark::Comma) if layout.separator != Separator::Byte(b',') => {
-                Some(b',')
-            }
-            _ => None,
-        };
-        let before = (self.numbers.len(), self.ends.len());
-        let (mut cells, mut filled, mut more) = (0, 0, true);
-        while more {
-            if let (Some(mark), Some(&run @ 1..)) = (mark, self.runs.get(cells)) {
-                let taken = cursor.short_numbers(mark, run, &mut self.numbers);
-                cells += taken;
-                filled = if taken > 0 { cells } else { filled };
-            }
-            let mode = modes.get(cells).copied().unwrap_or(Mode::Skip);
-            cells += 1;
-            if mode == Mode::Number
-                && let Some(value) = mark.and_then(|mark| cursor.number(mark))
-            {
-                self.numbers.push(value);
-                filled = cells;
-            } else {
-                let cell = cursor.cell()?;
-                // Alone on a line, `""` is how a missing value differs from an empty line.
-                if !cell.text.is_empty() || (cell.quoted && modes.len() == 1 && cells == 1) {
-                    filled = cells;
-                }
-                self.push(cells - 1, mode, &cell.text, layout.convention);
-            }
-            more = cursor.advance();
-        }
-        if filled == 0 {
-            self.numbers.truncate(before.0);
-            self.ends.truncate(before.1);
-            self.first_gap.get_or_insert(self.rows);
-            return Ok(None);
-        }
-        if filled > layout.most_cells || cells < layout.fewest_cells {
-            return Ok(Some(if cells < layout.fewest_cells { cells } else { filled }));
-        }
-        for (column, &mode) in modes.iter().enumerate().skip(cells) {
-            self.push(column, mode, "", layout.convention);
-        }
-        self.rows += 1;
-        Ok(None)
-    }
-
-    fn push(&mut self, column: usize, mode: Mode, text: &str, convention: Convention) {
-        match mode {
-            Mode::Number => {
-                let value = plain_number(text, convention);
-                self.spoilt[column] |= value.is_none();
-                self.numbers.push(value.unwrap_or(f64::NAN));
-            }
-            Mode::Text => {
-                self.text.push_str(text);
-                self.ends.push(self.text.len());
-            }
-            Mode::Skip => {}
-        }
-    }
 }
 
 /// Puts pieces together in the order of their blocks, so that the first fault is the one reported.
@@ -236,8 +89,8 @@ impl<'a> Joiner<'a> {
         }
     }
 
-    /// Takes the piece of a block, and says whether more are wanted. May leave a used buffer in `spare`.
-    fn accept(&mut self, number: usize, piece: Result<Piece, Stop>, spare: &mut Vec<f64>) -> bool {
+    /// Takes the piece of a block, and says whether more are wanted. May leave a used one in `spare`.
+    fn accept(&mut self, number: usize, piece: Result<Piece, Stop>, spare: &mut Piece) -> bool {
         self.early.insert(number, piece);
         while self.stop.is_none()
             && let Some(piece) = self.early.remove(&self.joined)
@@ -245,7 +98,7 @@ impl<'a> Joiner<'a> {
             self.joined += 1;
             let joined = piece.and_then(|piece| {
                 self.join(&piece).map_err(|problem| DataError::malformed(self.file, problem))?;
-                *spare = piece.numbers;
+                *spare = piece;
                 Ok(())
             });
             self.stop = joined.err();
@@ -268,9 +121,8 @@ impl<'a> Joiner<'a> {
             return Ok(());
         }
 
-        let full = |_| "the table does not fit in memory".to_string();
         let (numbers_wide, texts_wide) =
-            (piece.numbers.len() / piece.rows, piece.ends.len() / piece.rows);
+            (piece.numbers.len() / piece.rows, piece.spans.len() / piece.rows);
         let (mut number, mut text) = (0, 0);
         for ((column, mode), &spoilt) in
             self.body.columns.iter_mut().zip(self.modes).zip(&piece.spoilt)
@@ -278,18 +130,16 @@ impl<'a> Joiner<'a> {
             match column {
                 _ if spoilt => *column = Gathered::Spoilt,
                 Gathered::Numbers(values) => {
-                    if values.is_empty() {
-                        // Room that is never touched costs nothing, and moving a column does.
-                        let _ = values.try_reserve(piece.rows * self.likely_blocks);
-                    }
-                    values.try_reserve(piece.rows).map_err(full)?;
+                    reserve(values, piece.rows, self.likely_blocks)?;
                     values.extend(piece.numbers.chunks_exact(numbers_wide).map(|row| row[number]));
                 }
                 Gathered::Texts(texts, codes) => {
-                    codes.try_reserve(piece.rows).map_err(full)?;
-                    codes.extend((text..piece.ends.len()).step_by(texts_wide).map(|cell| {
-                        let start = cell.checked_sub(1).map_or(0, |last| piece.ends[last]);
-                        texts.code(&piece.text[start..piece.ends[cell]])
+                    reserve(codes, piece.rows, self.likely_blocks)?;
+                    codes.extend(piece.spans.chunks_exact(texts_wide).map(|row| {
+                        texts.code_of_start(
+                            &piece.text.as_bytes()[row[text].start as usize..],
+                            row[text].len(),
+                        )
                     }));
                 }
                 Gathered::Spoilt | Gathered::Skipped => {}
@@ -299,4 +149,13 @@ impl<'a> Joiner<'a> {
         }
         Ok(())
     }
+}
+
+/// Makes room for a block's `rows`, and at first for those of all the `blocks` that are likely.
+fn reserve<T>(cells: &mut Vec<T>, rows: usize, blocks: usize) -> Result<(), String> {
+    if cells.is_empty() {
+        // Room that is never touched costs nothing, and moving a column does.
+        let _ = cells.try_reserve(rows * blocks);
+    }
+    cells.try_reserve(rows).map_err(|_| "the table does not fit in memory".into())
 }

@@ -2,8 +2,8 @@
 
 use super::blocks::LONGEST_RECORD;
 use super::cursor::Separator;
-use super::gather::{Mode, plain_number};
 use super::header::{MOST_COLUMNS, Sample, is_number};
+use super::piece::{Mode, plain_number};
 use super::{Stop, Writer};
 use crate::error::{DataError, excerpt};
 use crate::read::cells::{Convention, tidy};
@@ -29,6 +29,16 @@ pub(super) struct Layout {
 }
 
 impl Layout {
+    /// The decimal mark of bare numbers, unless each column has to show its own.
+    #[inline]
+    pub(super) fn mark(&self) -> Option<u8> {
+        match self.convention {
+            Convention::Known(Mark::Point) | Convention::Unknown => Some(b'.'),
+            Convention::Known(Mark::Comma) if self.separator != COMMA => Some(b','),
+            _ => None,
+        }
+    }
+
     pub(super) fn find(source: Source, writer: Writer) -> Result<Self, Stop> {
         let head = head(source)?;
         let head = str::from_utf8(&head).map_err(|_| Stop::NotUtf8)?;

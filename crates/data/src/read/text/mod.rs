@@ -1,11 +1,13 @@
 //! Delimited text: find how it is laid out, gather its cells, and decide what each column holds.
 
 mod blocks;
+mod breaks;
 mod cursor;
 mod decimal;
 mod gather;
 mod header;
 mod layout;
+mod piece;
 
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -18,8 +20,9 @@ use super::source::Source;
 use crate::column::{Cells, Column, Origin};
 use crate::error::{DataError, excerpt};
 use crate::table::Table;
-use gather::{Gathered, Mode, gather};
+use gather::{Gathered, gather};
 use layout::Layout;
+use piece::Mode;
 
 /// Why reading stopped.
 enum Stop {
