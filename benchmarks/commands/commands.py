@@ -37,7 +37,7 @@ def main() -> None:
     for group in options.groups or groups:
         with tempfile.TemporaryDirectory() as scratch:
             for job in groups[group](options.binary.resolve(), Path(scratch)):
-                ours, *theirs = seconds(*filter(None, [job.ours, job.theirs]))
+                ours, *theirs = map(seconds, filter(None, [job.ours, job.theirs]))
                 peer = [f"{job.peer} | {1e3 * t:,.1f} | {ours / t:.2f}" for t in theirs] or ["| |"]
                 print(f"| {job.name} | {1e3 * ours:,.1f} | {peer[0]} |", flush=True)
 

@@ -35,6 +35,6 @@ def jobs(binary: Path, folder: Path) -> Iterator[Job]:
             table.to_csv(folder / "CSV", index=False)
             table.to_parquet(folder / "Parquet")
             for form, read in [("CSV", pd.read_csv), ("Parquet", pd.read_parquet)]:
-                ours = command(binary, "fit", "y ~ x0", folder / form, "--show-model")
+                ours = command(binary, "fit", "x0 ~ y", folder / form, "--show-model")
                 name = f"Read {form}, {rows:,} rows of {kind}"
                 yield Job(name, ours, "pandas", partial(read, folder / form))

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import pyarrow
+
 Action = Callable[[], object]
 
 
@@ -29,16 +31,17 @@ def command(*words: object, cwd: Path | None = None, stdin: Path | None = None) 
     return run
 
 
-def seconds(*actions: Action) -> list[float]:
-    """The median time of each, taken in turns for two seconds. A first round warms the caches,
-    and is the only one if it takes over ten."""
-    rounds: list[list[float]] = []
-    while sum(map(sum, rounds[1:])) < 2 or len(rounds) < 4:
-        rounds.append([])
-        for action in actions:
-            began = time.perf_counter()
-            action()
-            rounds[-1].append(time.perf_counter() - began)
-        if sum(rounds[0]) > 10:
-            return rounds[0]
-    return [statistics.median(times) for times in zip(*rounds[1:], strict=True)]
+def seconds(action: Action) -> float:
+    """The median of a second's runs. A first run warms the caches, and is the only one if it is long."""
+    # The threads of NumPy's BLAS spin for a while after their work.
+    time.sleep(0.3)
+    times: list[float] = []
+    while sum(times[1:]) < 1 or len(times) < 4:
+        # Nobody reads a table into memory that still holds its last copy.
+        pyarrow.default_memory_pool().release_unused()
+        began = time.perf_counter()
+        action()
+        times.append(time.perf_counter() - began)
+        if times[0] > 3:
+            return times[0]
+    return statistics.median(times[1:])

@@ -3,24 +3,30 @@
 use std::collections::{HashMap, HashSet};
 
 use super::groups::{Array, Cells, Group};
-use crate::{Dimension, Fit};
+use crate::{Dimension, Fit, parallel};
 
 /// Turns sets of equally long columns, such as those of each chain, into their rows end to end.
 pub(super) fn by_draw(sets: &[Vec<&[f64]>]) -> Vec<f64> {
     // Turning a few draws of each column at a time keeps both sides in cache.
     const TILE: usize = 16;
+    const VALUES_A_THREAD: usize = 1 << 17;
     let Some(column) = sets.first().and_then(|columns| columns.first()) else { return Vec::new() };
     let (len, width) = (column.len(), sets[0].len());
     let mut values = vec![0.0; sets.len() * len * width];
-    for (columns, values) in sets.iter().zip(values.chunks_mut((len * width).max(1))) {
-        for (first, tile) in (0..).step_by(TILE).zip(values.chunks_mut(TILE * width)) {
-            for (place, column) in columns.iter().enumerate() {
-                for (row, &value) in tile.chunks_exact_mut(width).zip(&column[first..]) {
-                    row[place] = value;
+    let threads = parallel::threads_for(values.len() / VALUES_A_THREAD);
+    parallel::map(
+        threads,
+        sets.iter().zip(values.chunks_mut((len * width).max(1))),
+        |(columns, values)| {
+            for (first, tile) in (0..).step_by(TILE).zip(values.chunks_mut(TILE * width)) {
+                for (place, column) in columns.iter().enumerate() {
+                    for (row, &value) in tile.chunks_exact_mut(width).zip(&column[first..]) {
+                        row[place] = value;
+                    }
                 }
             }
-        }
-    }
+        },
+    );
     values
 }
 

@@ -73,11 +73,16 @@ pub(super) fn stream(seed: u64, purpose: &[u8; 8], index: usize) -> ChainRng {
 }
 
 /// The rows in a block. Every block reads all the parameters of every draw, so it has as many rows
-/// as repay that, within the memory allowed.
-fn block_size(series: usize, draws: usize, parameters: usize) -> usize {
+/// as repay that, within the memory allowed. They are alike and even in number, so threads end together.
+fn block_size(rows: usize, series: usize, draws: usize, parameters: usize) -> usize {
     const MOST_ROWS: usize = 1024;
     let wanted = if series == 0 { MOST_ROWS } else { (BLOCK_VALUES / draws).max(parameters) };
-    wanted.min(MOST_VALUES / (series.max(1) * draws)).clamp(1, MOST_ROWS).next_multiple_of(TILE)
+    let most = wanted.min(MOST_VALUES / (series.max(1) * draws)).clamp(TILE, MOST_ROWS);
+    if rows * draws <= BLOCK_VALUES {
+        most
+    } else {
+        rows.div_ceil(rows.div_ceil(most).next_multiple_of(2))
+    }
 }
 
 impl Predictor<'_> {
@@ -119,7 +124,7 @@ impl Predictor<'_> {
         let model = self.fit.model()?;
         let cases = model.cases(self.new)?;
         let (rows, draws, seed) = (cases.rows(), self.draw_count(), self.seed);
-        let size = block_size(series, draws, model.parameter_len());
+        let size = block_size(rows, series, draws, model.parameter_len());
         // So many new groups that their effects would fill memory are drawn a block at a time.
         let apart =
             self.new.filter(|_| (cases.input_len() - model.parameter_len()) * draws > MOST_VALUES);
