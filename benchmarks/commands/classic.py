@@ -21,7 +21,7 @@ OPERATORS = ["repeat 45 metropolis 0.1", "heatbath hybrid 25 0.02", "repeat 5 sl
 READERS = [
     "dist-tbl tE log",
     "dist-plt w0 w1 log",
-    "dist-hist w0 0.01 log",
+    "dist-hist w0 0 2 20 log",
     "dist-est w0+w1 log",
     "dist-display log",
     "log-copy log 1:%2 copy",

@@ -99,12 +99,12 @@ pub trait Elements {
 /// A batch of moves for [`Elements`].
 pub struct Candidates {
     /// The element that each would move, which may come up more than once.
-    pub elements: [usize; Self::COUNT],
+    pub elements: Vec<usize>,
     /// Where to, for each of an element's coordinates.
-    pub coordinates: Vec<[f64; Self::COUNT]>,
+    pub coordinates: Vec<[f64; Self::MOST]>,
 }
 
 impl Candidates {
-    /// How many there are.
-    pub const COUNT: usize = 256;
+    /// The most that a batch may have.
+    pub const MOST: usize = 256;
 }

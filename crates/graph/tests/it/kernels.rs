@@ -148,3 +148,44 @@ fn threads_change_no_bit() {
     });
     assert!(results[0] == results[1] && results[0] == results[2]);
 }
+
+/// A logistic likelihood of three inputs, with enough rows to be cut into segments.
+fn long_sum(graph: &Graph) -> Expr<'_> {
+    let matrix = Matrix::new((0..3).map(|seed| noise(70_001, seed).into()).collect());
+    graph.matvec(&matrix, graph.input(3)).softplus().sum()
+}
+
+#[test]
+fn points_that_share_a_pass_get_the_bits_that_each_would_alone() {
+    let graph = Graph::new();
+    let value = long_sum(&graph) * graph.knob(1);
+    let plan = Plan::new(&graph, &[value, graph.gradient(value)]);
+    let (mut together, mut alone, points) = (plan.evaluator_of(4), plan.evaluator(), noise(12, 0));
+    together.use_threads(2);
+    together.set_knobs(&[0.5]);
+    alone.set_knobs(&[0.5]);
+    together.run(&points);
+    for (k, point) in points.chunks(3).enumerate() {
+        alone.run(point);
+        assert!(alone.outputs().eq(together.outputs().skip(2 * k).take(2)));
+    }
+}
+
+#[test]
+fn a_sketch_weighs_up_the_rows_that_it_visits() {
+    let graph = Graph::new();
+    let value = long_sum(&graph);
+    let plan = Plan::new(&graph, &[value]);
+    let mut sketch = plan.sketch(7_000).unwrap();
+    sketch.run(&[0.0; 3]);
+    assert_close(sketch.output(0), &[70_001.0 * 2f64.ln()], 1e-12, "equal rows");
+    // A term has a mean of 0.75 and an sd of 0.35, so this is five standard errors.
+    let point = [0.5, -0.7, 0.3];
+    sketch.run(&point);
+    let exact = &plain::evaluate(&graph, &[value], &point, &[])[0];
+    assert_close(sketch.output(0), exact, 5.0 * 0.35 / 0.75 / 7_000f64.sqrt(), "unequal rows");
+    assert!(sketch.output(0) != exact && plan.sketch(30_000).is_none());
+
+    let rows = graph.input(1) * graph.data(noise(70_001, 0));
+    assert!(Plan::new(&graph, &[rows]).sketch(7_000).is_none());
+}

@@ -3,6 +3,7 @@
 
 mod kernels;
 mod reductions;
+mod separation;
 
 use mixwell_graph::{Expr, Graph, Plan, plain};
 use mixwell_numerics::Isa;

@@ -1,10 +1,11 @@
 //! The default sampler: Hamiltonian Monte Carlo that tunes itself.
 //!
-//! A chain climbs to the bulk of the target (`start`) and measures its curvature (`curvature`). It then
-//! runs NUTS (`nuts`) in ever longer windows (`warmup`), after each of which the target may recentre
+//! A chain climbs to the bulk of the target (`start`) and measures its curvature (`curvature`). A
+//! costly target that is all but normal is then drawn by `independent` proposals. Any other has NUTS
+//! (`nuts`) run in ever longer windows (`warmup`), after each of which the target may recentre
 //! itself and the metric is refitted (`learn`, `warp`), until that changes little. If the target then
 //! looks normal, most draws are made by the cheaper `quarter` turn; if not, `mixing` decides how many
-//! trajectories each takes. Nothing is tuned after the first draw.
+//! trajectories each takes, and a `sweep` may go before each. Nothing is tuned after the first draw.
 
 mod chain;
 mod curvature;

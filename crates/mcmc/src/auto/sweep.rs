@@ -14,6 +14,9 @@ use crate::{Candidates, ChainRng, Elements, LogDensity};
 /// What a sweep costs, as a share of what a trajectory does.
 const EFFORT: f64 = 0.5;
 
+/// What a step of a trajectory costs beyond its gradient: once, and for each coordinate.
+const STEP_COST: (usize, usize) = (4000, 40);
+
 /// The share of the moves that is spread evenly. The rest go to the elements by their influence.
 const EVEN_SHARE: f64 = 0.3;
 
@@ -32,8 +35,8 @@ impl Shape {
 /// all the elements, which is where it is when it is out of the model. Half follow its own.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Sweeper {
-    /// The mean number of batches of moves in a sweep.
-    batches: f64,
+    /// The moves in a sweep.
+    moves: usize,
     /// Where each element's share of the unit interval ends.
     bounds: Vec<f64>,
     /// A shape for each coordinate of an element.
@@ -45,7 +48,8 @@ pub(super) struct Sweeper {
 impl Sweeper {
     /// Fits proposals to draws whose trajectories took so many `gradients` each.
     pub fn fit(target: &mut dyn LogDensity, points: &[Vec<f64>], gradients: f64) -> Option<Self> {
-        let budget = EFFORT * gradients * target.cost() as f64;
+        let budget =
+            EFFORT * gradients * (target.cost() + STEP_COST.0 + STEP_COST.1 * target.dim()) as f64;
         let elements = target.elements()?;
         let influences: Vec<_> = points.iter().map(|x| elements.start(x)).collect();
         let (count, offsets) = (influences.first()?.len(), elements.offsets());
@@ -79,30 +83,28 @@ impl Sweeper {
         let own =
             |j| offsets.iter().zip(&common).map(|(&at, &common)| moments(j, at, common)).collect();
         Some(Self {
-            batches: budget / (elements.cost() * Candidates::COUNT) as f64,
+            moves: (budget / elements.cost() as f64).ceil() as usize,
             bounds: bounds.collect(),
             own: (0..count).map(own).collect(),
             common,
         })
     }
 
-    /// Moves `current` by a sweep, if this is a turn for one.
+    /// Moves `current` by a sweep.
     pub fn transition(&self, space: &mut Whitened, current: &mut Phase, rng: &mut ChainRng) {
-        let batches = (self.batches + rng.random::<f64>()) as usize;
-        if batches == 0 {
-            return;
-        }
         let mut x = space.position(&current.y).to_vec();
         let Some(elements) = space.target.elements() else { return };
         elements.start(&x);
-        (0..batches).for_each(|_| self.offer(elements, &mut x, rng));
+        for done in (0..self.moves).step_by(Candidates::MOST) {
+            self.offer(Candidates::MOST.min(self.moves - done), elements, &mut x, rng);
+        }
         if let Some(moved) = space.enter(&x) {
             *current = moved;
         }
     }
 
     /// One batch of moves. No proposal depends on the state, so all can be made in advance.
-    fn offer(&self, elements: &mut dyn Elements, x: &mut [f64], rng: &mut ChainRng) {
+    fn offer(&self, count: usize, elements: &mut dyn Elements, x: &mut [f64], rng: &mut ChainRng) {
         let (phase, offsets) = (rng.random::<f64>(), elements.offsets().to_vec());
         // Steps of the golden ratio give each element its share, with its turns far apart.
         let element = |slot: usize| {
@@ -110,8 +112,8 @@ impl Sweeper {
             self.bounds.partition_point(|&end| end < position).min(self.bounds.len() - 1)
         };
         let mut candidates = Candidates {
-            elements: std::array::from_fn(element),
-            coordinates: vec![[0.0; Candidates::COUNT]; offsets.len()],
+            elements: (0..count).map(element).collect(),
+            coordinates: vec![[0.0; Candidates::MOST]; offsets.len()],
         };
         let cauchy = Cauchy::new(0.0, 1.0).expect("the scale is positive");
         for (slot, &j) in candidates.elements.iter().enumerate() {

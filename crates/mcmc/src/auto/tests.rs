@@ -6,6 +6,7 @@ use rand::RngExt;
 use rand_distr::{Exp1, StandardNormal};
 
 use super::dynamics::{Integrator, Phase, Whitened, Workspace};
+use super::independent::Proposals;
 use super::metric::Metric;
 use super::nuts::Pool;
 use super::quarter::QuarterTurn;
@@ -144,6 +145,21 @@ fn a_correlated_normal_takes_few_gradients_at_any_scale() {
         let gradients: u32 = stats.iter().map(|stats| stats.n_leapfrog).sum();
         assert!(gradients < 8 * 2000, "{gradients} gradients in {dim} dimensions");
     }
+}
+
+#[test]
+fn independent_proposals_are_corrected_to_a_target_that_is_not_normal() {
+    let (mut rng, mut target) = (chain_rng(1, 0), Density(2, log_exponential));
+    let (metric, mut work) = (Metric::diagonal(&[-0.8, -1.0], &[2.0, 2.5]), Workspace::new(2));
+    let mut space = Whitened::new(&mut target, &metric, &mut work);
+    let (mut state, mut proposals) = (space.enter(&[0.0; 2]).unwrap(), Proposals::default());
+    let draw = |_| {
+        proposals.transition(&mut space, &mut state, &mut rng);
+        space.position(&state.y).to_vec()
+    };
+    let draws: Vec<_> = (0..100_000).map(draw).collect();
+    assert_chain_mean(&draws, |x| x[0], -std::f64::consts::EULER_GAMMA, "mean");
+    assert_chain_mean(&draws, |x| x[1].exp(), 1.0, "mean of the exponential");
 }
 
 #[test]

@@ -11,6 +11,8 @@ const REST_KNOBS: usize = 3;
 const SLOT_KNOBS: usize = 4;
 const VECTORS: usize = 5;
 
+const _: () = assert!(Candidates::MOST == Separated::SLOTS);
+
 /// What each move costs beyond its plan, in the same units.
 const OVERHEAD: usize = 2000;
 
@@ -68,7 +70,9 @@ impl Elements for Columns {
     fn offer(&mut self, candidates: &Candidates, accepts: &mut dyn FnMut(usize, f64) -> bool) {
         let mut inputs = candidates.coordinates.concat();
         for vector in self.context.outputs().skip(VECTORS) {
-            inputs.extend(candidates.elements.map(|j| vector[j]));
+            inputs.extend(
+                candidates.elements.iter().cycle().take(Separated::SLOTS).map(|&j| vector[j]),
+            );
         }
         self.slots.run(&inputs);
         let (owns, effects) = (self.slots.output(OWN), self.slots.output(EFFECT));

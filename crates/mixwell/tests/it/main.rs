@@ -10,4 +10,5 @@ mod ill_posed;
 mod regression;
 mod run_file;
 mod runs;
+mod shortcuts;
 mod verdict;

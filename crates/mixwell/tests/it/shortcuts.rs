@@ -1,0 +1,107 @@
+//! The default sampler's moves for long tables and for shrinkage priors, against quadrature.
+
+use mixwell::{Fit, Model, ModelOptions, Options, Sampler, Table};
+use mixwell_data::Column;
+use rand::RngExt;
+
+use crate::regression::{assert_moments, assert_near};
+use crate::runs::{bits, seeded};
+
+fn sampler(text: &str, table: &Table, draws: usize) -> Sampler<'static> {
+    let model = Model::new(text, Some(table), &ModelOptions::default()).unwrap();
+    Sampler::new(model, Options { chains: 2, ..seeded(draws) })
+}
+
+/// The mean and sd of `f` under an unnormalised log density, on an even grid.
+fn moments(grid: &[f64], log_density: impl Fn(f64) -> f64, f: impl Fn(f64) -> f64) -> (f64, f64) {
+    let logs: Vec<f64> = grid.iter().map(|&x| log_density(x)).collect();
+    let top = logs.iter().copied().fold(f64::MIN, f64::max);
+    let moment = |k| -> f64 {
+        grid.iter().zip(&logs).map(|(&x, log)| f(x).powi(k) * (log - top).exp()).sum()
+    };
+    let mean = moment(1) / moment(0);
+    (mean, (moment(2) / moment(0) - mean * mean).sqrt())
+}
+
+fn grid(from: f64, to: f64, count: u32) -> Vec<f64> {
+    (0..count).map(|i| from + (to - from) * f64::from(i) / f64::from(count)).collect()
+}
+
+fn gradients_a_draw(fit: &Fit) -> f64 {
+    let counts = fit.draws(fit.statistic("n_leapfrog__").unwrap()).concat();
+    counts.iter().sum::<f64>() / counts.len() as f64
+}
+
+fn long_rows() -> (Vec<f64>, Vec<f64>, Table) {
+    let mut rng = mixwell_mcmc::chain_rng(1, 0);
+    let x: Vec<f64> = (0..40_000).map(|_| rng.random_range(-2.0..2.0)).collect();
+    let y: Vec<f64> =
+        x.iter().map(|x| f64::from(rng.random_bool(1.0 / (1.0 + (-x).exp())))).collect();
+    let columns = vec![Column::from_numbers("x", x.clone()), Column::from_numbers("y", y.clone())];
+    (x, y, Table::from_columns(columns).unwrap())
+}
+
+const LOGISTIC: &str = "b ~ normal(0, 1); y ~ bernoulli_logit(b * x)";
+
+#[test]
+fn a_long_table_is_drawn_by_independent_proposals() {
+    let (x, y, table) = long_rows();
+    let fit = sampler(LOGISTIC, &table, 1000).run().unwrap();
+    let log_density = |b: f64| {
+        x.iter().zip(&y).map(|(x, y)| y * b * x - (b * x).exp().ln_1p()).sum::<f64>() - 0.5 * b * b
+    };
+    let (mean, sd) = moments(&grid(0.9, 1.1, 40), log_density, |b| b);
+    assert_moments(fit.diagnostics()[0], mean, sd);
+    assert!(gradients_a_draw(&fit) < 1.05);
+
+    // The first part ends in the middle of a batch.
+    let part = sampler(LOGISTIC, &table, 250).threads(4).run().unwrap();
+    let resumed = Sampler::resume(Fit::from_bytes(&part.to_bytes()).unwrap()).run_to(Some(1000));
+    assert!(bits(&resumed.unwrap()) == bits(&fit));
+}
+
+#[test]
+fn one_long_tail_rules_independent_proposals_out() {
+    let text = format!("t ~ student_t(12, 0, 1); {LOGISTIC}");
+    let fit = sampler(&text, &long_rows().2, 200).run().unwrap();
+    assert!(gradients_a_draw(&fit) > 1.1);
+}
+
+/// With orthogonal columns, each coefficient has a posterior of its own. Those whose estimates are
+/// near four standard errors have two modes, and so a share of their mass beyond the gap.
+#[test]
+fn a_shrinkage_prior_lets_coefficients_in_and_out_in_the_right_proportions() {
+    let sign = |i: u32, j: u32| if (i & j).count_ones().is_multiple_of(2) { 0.25 } else { -0.25 };
+    let estimate =
+        |j: u32| [6.0, -4.5, 4.0, 3.5].get(j as usize).copied().unwrap_or(f64::from(j).sin());
+    let column =
+        |j| Column::from_numbers(format!("x{j}"), Vec::from_iter((0..16).map(|i| sign(i, j))));
+    let y: Vec<f64> = (0..16).map(|i| (0..16).map(|j| sign(i, j) * estimate(j)).sum()).collect();
+    let columns = (0..16).map(column).chain([Column::from_numbers("y", y)]).collect();
+    let table = Table::from_columns(columns).unwrap();
+    let text =
+        "X = columns(x0:x15); s[X] ~ lognormal(-6, 2.5); b[X] ~ normal(0, s); y ~ normal(X @ b, 1)";
+    let fit = sampler(text, &table, 4000).run().unwrap();
+
+    for j in [1, 2, 3, 9] {
+        let variance = |log_s: f64| 1.0 + (2.0 * log_s).exp();
+        let log_density = |log_s: f64| {
+            -0.5 * (((log_s + 6.0) / 2.5).powi(2)
+                + variance(log_s).ln()
+                + estimate(j).powi(2) / variance(log_s))
+        };
+        // Two modes make an sd noisier than its ESS suggests, so each moment is checked as a mean.
+        for power in [1, 2] {
+            let (mean, _) =
+                moments(&grid(-25.0, 15.0, 4000), log_density, |log_s| log_s.powi(power));
+            let found = fit.derive(&format!("log(s[\"x{j}\"])^{power}")).unwrap().diagnostics()[0];
+            assert_near(found.mean, mean, 4.0 * found.mcse_mean);
+            // Trajectories alone give a quarter of this.
+            assert!(found.ess_bulk > 2000.0, "{found:?}");
+        }
+    }
+
+    let part = sampler(text, &table, 30).run().unwrap();
+    let resumed = Sampler::resume(Fit::from_bytes(&part.to_bytes()).unwrap()).run_to(Some(60));
+    assert!(bits(&resumed.unwrap()) == bits(&sampler(text, &table, 60).run().unwrap()));
+}
