@@ -225,7 +225,7 @@ pub(super) fn stretch_significant(
     for &k in &order {
         let least = match metric.is_dense() {
             true => 0.0,
-            false if share(dim * dim) < 0.5 || dim <= SMALL_DIM => 0.05,
+            false if share(dim * dim) < 0.1 || dim <= SMALL_DIM => 0.05,
             false => PRICE.0 + PRICE.1 * share(metric.cost()),
         };
         if size(k) > least {
