@@ -70,6 +70,11 @@ pub trait LogDensity {
         false
     }
 
+    /// Whether some scale is shared by so few elements that it can range widely.
+    fn has_loose_scale(&self) -> bool {
+        false
+    }
+
     /// What [`recentre`](Self::recentre) has chosen so far, to be saved with a chain.
     fn centring(&self) -> Vec<f64> {
         Vec::new()

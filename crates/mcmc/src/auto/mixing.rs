@@ -7,14 +7,16 @@
 /// A draw may take this many trajectories.
 const MAX_REPEATS: f64 = 4.0;
 
-/// The autocorrelation time, in draws, that is short enough.
+/// The autocorrelation time, in draws, that is short enough. A chain with a loose scale has to do
+/// better, since it is slowest when that is large, which a short stretch of it seldom sees.
 const ACCEPTABLE: f64 = 3.0;
+const ACCEPTABLE_IF_LOOSE: f64 = 1.5;
 
 /// A short stretch of a chain says little about longer lags.
 const LAGS: usize = 4;
 
 /// From successive positions of a chain.
-pub(super) fn repeats(points: &[Vec<f64>]) -> u32 {
+pub(super) fn repeats(points: &[Vec<f64>], has_loose_scale: bool) -> u32 {
     let (count, dim) = (points.len() as f64, points.first().map_or(0, Vec::len));
     let mut worst = 0.0f64;
     for j in 0..dim {
@@ -27,7 +29,8 @@ pub(super) fn repeats(points: &[Vec<f64>]) -> u32 {
     // The largest of many estimates is partly luck. Each has a standard error of about
     // `2.6 √(LAGS / count)` when draws are mildly correlated.
     let luck = 2.6 * (2.0 * (dim as f64).ln() * LAGS as f64 / count).sqrt();
-    ((worst - luck) / ACCEPTABLE).ceil().clamp(1.0, MAX_REPEATS) as u32
+    let acceptable = if has_loose_scale { ACCEPTABLE_IF_LOOSE } else { ACCEPTABLE };
+    ((worst - luck) / acceptable).ceil().clamp(1.0, MAX_REPEATS) as u32
 }
 
 /// Takes off the mean, and gives the autocorrelation time.

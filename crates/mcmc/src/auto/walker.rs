@@ -213,7 +213,9 @@ impl Walker {
             Mode::Listening(points) => {
                 points.push(x.clone());
                 if points.len() == LISTENING {
-                    self.mode = Mode::Doubling { repeats: mixing::repeats(points) };
+                    self.mode = Mode::Doubling {
+                        repeats: mixing::repeats(points, target.has_loose_scale()),
+                    };
                 }
             }
             Mode::Warming(timetable) => {

@@ -254,6 +254,10 @@ impl LogDensity for Target {
         true
     }
 
+    fn has_loose_scale(&self) -> bool {
+        self.hierarchies.as_ref().is_some_and(Hierarchies::has_small)
+    }
+
     fn centring(&self) -> Vec<f64> {
         self.knobs.clone()
     }

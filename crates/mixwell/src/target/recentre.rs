@@ -23,6 +23,9 @@ const MAX_PULL: f64 = 3.0;
 /// A pull follows the coordinates outside all hierarchies, if they are no more than this many.
 const MAX_LEADERS: usize = 32;
 
+/// This many elements say little about the scale that they share.
+const FEW_ELEMENTS: usize = 12;
+
 /// What the plan of the priors gives for each hierarchy, in order.
 #[derive(Clone, Copy)]
 enum Output {
@@ -98,6 +101,10 @@ impl Hierarchies {
         let outputs =
             graph.substitute(&[outputs, &nodes(|site| vec![site.value])].concat(), &pulls);
         (Some(Self { all: all.into(), priors: Plan::new(graph, &priors) }), outputs)
+    }
+
+    pub fn has_small(&self) -> bool {
+        self.all.iter().any(|hierarchy| hierarchy.coordinates.len() <= FEW_ELEMENTS)
     }
 
     /// The means to move points under the centring `knobs`.
