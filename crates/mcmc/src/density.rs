@@ -3,7 +3,7 @@
 use crate::ChainRng;
 
 /// How many points a sampler asks about at once, when it knows them in advance.
-pub const BATCH: usize = 32;
+pub const BATCH: usize = 64;
 
 /// A density whose [cost](LogDensity::cost) is no more than this is never asked for batches. Its
 /// gradients take less time than a draw takes to store and judge.
@@ -27,6 +27,11 @@ pub trait LogDensity {
     /// The log density at each of `points`. Worth overriding if they can share a pass over data.
     fn values(&mut self, points: &[Vec<f64>; BATCH]) -> [f64; BATCH] {
         points.each_ref().map(|x| self.value(x))
+    }
+
+    /// [`value_and_gradient`](Self::value_and_gradient) at two points, which may share a pass too.
+    fn pair(&mut self, points: [&[f64]; 2], gradients: [&mut [f64]; 2]) -> [f64; 2] {
+        [0, 1].map(|k| self.value_and_gradient(points[k], gradients[k]))
     }
 
     /// A far cheaper density with much the same shape, such as one from a part of the data. It only

@@ -5,7 +5,7 @@
 
 use mixwell_numerics::{Padded, extreme_eigenpairs};
 
-use super::dynamics::{Phase, Whitened, Workspace, fill_normal};
+use super::dynamics::{Workspace, fill_normal};
 use super::learn::stretch_significant;
 use super::metric::Metric;
 use crate::{ChainRng, LogDensity};
@@ -82,20 +82,23 @@ pub(super) fn flatten(
     rng: &mut ChainRng,
 ) -> f64 {
     let dim = metric.dim();
-    let mut space = Whitened::new(target, metric, work);
-    let mut sides = [Phase::zeros(dim), Phase::zeros(dim)];
+    let [mut ahead, mut behind, mut fall, mut other] = [(); 4].map(|()| Padded::zeros(dim));
     let curve = |direction: &Padded, out: &mut Padded| {
-        let mut reach = |step: f64| {
-            sides.iter_mut().zip([step, -step]).all(|(side, step)| {
-                side.y.iter_mut().zip(direction.iter()).for_each(|(y, u)| *y = step * u);
-                space.evaluate(side)
-            })
+        let reaches = |&step: &f64| {
+            for (side, step) in [(&mut ahead, step), (&mut behind, -step)] {
+                out.iter_mut().zip(direction.iter()).for_each(|(y, u)| *y = step * u);
+                metric.position(out, side, &mut work.scratch);
+            }
+            let values = target.pair([&ahead, &behind], [&mut other, &mut fall]);
+            fall.iter_mut()
+                .zip(other.iter())
+                .for_each(|(g, other)| *g = (*g - other) / (2.0 * step));
+            (values[0] + values[1] + fall.dot(&fall)).is_finite()
         };
-        let step = [1.0, 0.1, 1e-2, 1e-4].into_iter().find(|&step| reach(step)).unwrap_or(f64::NAN);
-        let gradients = sides[0].gradient.iter().zip(sides[1].gradient.iter());
-        out.iter_mut()
-            .zip(gradients)
-            .for_each(|(out, (ahead, behind))| *out = (behind - ahead) / (2.0 * step));
+        match [1.0, 0.1, 1e-2, 1e-4].iter().any(reaches) {
+            true => metric.whiten_gradient(&fall, out, &mut work.scratch),
+            false => out.fill(f64::NAN),
+        }
     };
     let steps = if dim <= WHOLE_HESSIAN { dim } else { EXTREME_DIRECTIONS };
     let Some((curvatures, directions)) =

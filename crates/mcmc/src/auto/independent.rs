@@ -19,8 +19,7 @@ use crate::{BATCH, BATCH_COST, ChainRng};
 const TAIL: f64 = 4.0;
 const TAIL_ERROR: f64 = 0.5;
 
-/// The proposals of a trial, and the share of them that it may lose.
-const TRIALS: usize = 2 * BATCH;
+/// The share of a batch that a trial may lose.
 const ALLOWED: f64 = 0.2;
 
 /// Whitened points that are yet to be proposed, with their log densities.
@@ -34,7 +33,7 @@ impl Proposals {
         (is_promising && has_normal_tails(space)).then_some(())?;
         let (mut proposals, mut at) = (Self::default(), current.clone());
         let lost = |_| 1.0 - proposals.transition(space, &mut at, rng).accept_stat;
-        ((0..TRIALS).map(lost).sum::<f64>() < ALLOWED * TRIALS as f64).then_some(proposals)
+        ((0..BATCH).map(lost).sum::<f64>() < ALLOWED * BATCH as f64).then_some(proposals)
     }
 
     /// Moves `current` to the next proposal, if the Metropolis test accepts it. Its gradient is

@@ -126,7 +126,7 @@ impl Search {
 struct Straddled<'a> {
     target: &'a mut dyn LogDensity,
     offset: Vec<f64>,
-    side: Vec<f64>,
+    sides: [Vec<f64>; 2],
     other_gradient: Vec<f64>,
 }
 
@@ -136,19 +136,17 @@ impl LogDensity for Straddled<'_> {
     }
 
     fn value_and_gradient(&mut self, x: &[f64], gradient: &mut [f64]) -> f64 {
-        let mut total = 0.0;
-        for (sign, gradient) in [(1.0, &mut *gradient), (-1.0, &mut self.other_gradient)] {
-            self.side
-                .iter_mut()
-                .zip(x.iter().zip(&self.offset))
-                .for_each(|(side, (x, offset))| *side = x + sign * offset);
-            total += self.target.value_and_gradient(&self.side, gradient);
+        let [ahead, behind] = &mut self.sides;
+        for (i, offset) in self.offset.iter().enumerate() {
+            (ahead[i], behind[i]) = (x[i] + offset, x[i] - offset);
         }
+        let [first, second] =
+            self.target.pair([ahead, behind], [gradient, &mut self.other_gradient]);
         gradient
             .iter_mut()
             .zip(&self.other_gradient)
             .for_each(|(g, other)| *g = 0.5 * (*g + other));
-        0.5 * total
+        0.5 * (first + second)
     }
 }
 
@@ -229,7 +227,7 @@ impl Camp {
         Straddled {
             target,
             offset: self.offset().collect(),
-            side: self.x.clone(),
+            sides: [self.x.clone(), self.x.clone()],
             other_gradient: self.x.clone(),
         }
     }

@@ -1,5 +1,6 @@
 //! A model's posterior as a log density that samplers can run on.
 
+mod batch;
 mod elements;
 mod recentre;
 
@@ -9,6 +10,7 @@ use mixwell_graph::{Evaluator, Graph, Plan, Separated};
 use mixwell_mcmc::{BATCH, BATCH_COST, ChainRng, Elements, LogDensity};
 use mixwell_model::{Coordinates, Model, Prior};
 
+use self::batch::Batch;
 use self::elements::Columns;
 use self::recentre::Hierarchies;
 
@@ -16,9 +18,6 @@ use self::recentre::Hierarchies;
 const LOG_DENSITY: usize = 0;
 const GRADIENT: usize = 1;
 const FORCES: usize = 2;
-
-/// Points share a pass over the data if each needs fewer numbers than this to itself.
-const BATCH_MEMORY: usize = 10_000;
 
 /// A sketch has at least this many rows, and this many for each coordinate.
 const SKETCH_ROWS: (usize, usize) = (8192, 300);
@@ -90,16 +89,17 @@ impl Posterior {
     /// The log density for one chain.
     pub fn target(&self) -> Target {
         let rows = SKETCH_ROWS.0.max(SKETCH_ROWS.1 * self.dim);
-        let sketch = self.with_gradient.sketch(rows).filter(|_| !self.is_plain);
+        let plain = self.target_on(self.with_gradient.evaluator());
+        if self.is_plain {
+            return Target { value_only: self.value_only.as_ref().map(Plan::evaluator), ..plain };
+        }
+        let sketch = self.with_gradient.sketch(rows);
         Target {
+            values: self.value_only.as_ref().and_then(|plan| Batch::new(plan, BATCH)),
+            pair: sketch.as_ref().and_then(|_| Batch::new(&self.with_gradient, 2)),
             sketch: sketch.map(|evaluator| Box::new(self.target_on(evaluator))),
-            value_only: self.value_only.as_ref().filter(|_| self.is_plain).map(Plan::evaluator),
-            batch_plan: self
-                .value_only
-                .clone()
-                .filter(|plan| !self.is_plain && plan.memory() < BATCH_MEMORY),
             columns: self.separated.as_ref().map(Columns::new),
-            ..self.target_on(self.with_gradient.evaluator())
+            ..plain
         }
     }
 
@@ -107,12 +107,12 @@ impl Posterior {
         Target {
             dim: self.dim,
             cost: self.with_gradient.cost(),
-            threads: 1,
+
             knobs: vec![0.0; self.knobs],
             with_gradient,
             value_only: None,
-            batch_plan: None,
-            batch: None,
+            values: None,
+            pair: None,
             sketch: None,
             columns: None,
             prior: self.prior.as_ref().map(Plan::evaluator),
@@ -128,13 +128,11 @@ impl Posterior {
 pub struct Target {
     dim: usize,
     cost: usize,
-    threads: usize,
     knobs: Vec<f64>,
     with_gradient: Evaluator,
     value_only: Option<Evaluator>,
-    /// The log density at a batch of points, which is made if it is ever wanted.
-    batch_plan: Option<Plan>,
-    batch: Option<Evaluator>,
+    values: Option<Batch>,
+    pair: Option<Batch>,
     sketch: Option<Box<Target>>,
     columns: Option<Columns>,
     prior: Option<Evaluator>,
@@ -167,7 +165,7 @@ impl Target {
 
     /// Lets large data be split across up to `threads` threads. No draw changes.
     pub fn use_threads(&mut self, threads: usize) {
-        self.threads = threads;
+        self.values.iter_mut().chain(&mut self.pair).for_each(|batch| batch.threads = threads);
         self.with_gradient.use_threads(threads);
         self.value_only.iter_mut().for_each(|evaluator| evaluator.use_threads(threads));
     }
@@ -197,15 +195,21 @@ impl LogDensity for Target {
     }
 
     fn values(&mut self, points: &[Vec<f64>; BATCH]) -> [f64; BATCH] {
-        let Some(plan) = &self.batch_plan else { return points.each_ref().map(|x| self.value(x)) };
-        let batch = self.batch.get_or_insert_with(|| {
-            let mut batch = plan.evaluator_of(BATCH);
-            batch.use_threads(self.threads);
-            batch
-        });
-        batch.set_knobs(&self.knobs);
-        batch.run(&points.concat());
-        std::array::from_fn(|point| finite_or_rejected(batch.output(point)[0]))
+        let Some(batch) = &mut self.values else { return points.each_ref().map(|x| self.value(x)) };
+        let results = batch.run(&self.knobs, &points.concat());
+        std::array::from_fn(|point| finite_or_rejected(results.output(point)[0]))
+    }
+
+    fn pair(&mut self, points: [&[f64]; 2], gradients: [&mut [f64]; 2]) -> [f64; 2] {
+        let Some(batch) = &mut self.pair else {
+            return [0, 1].map(|k| self.value_and_gradient(points[k], gradients[k]));
+        };
+        let results = batch.run(&self.knobs, &points.concat());
+        [0, 1].map(|k| {
+            let first = k * results.outputs().count() / 2;
+            gradients[k].copy_from_slice(results.output(first + GRADIENT));
+            finite_or_rejected(results.output(first + LOG_DENSITY)[0])
+        })
     }
 
     fn sketch(&mut self) -> Option<&mut dyn LogDensity> {
