@@ -62,14 +62,16 @@ impl BoundLoop {
         let cut = |i: usize| (plan.rows.div_ceil(BLOCK) * i / plan.segments * BLOCK).min(plan.rows);
         let stride = if plan.segments > 1 { thinning * BLOCK } else { BLOCK };
         let segment = |i| {
-            let private: Vec<_> = memories.iter().map(|_| Memory::new(plan.private)).collect();
+            let blocks = Memory::new(plan.blocks);
+            let mut private: Vec<_> = memories.iter().map(|_| Memory::new(plan.partials)).collect();
             let (mut routines, mut partials) = (Vec::new(), Vec::new());
             for (memory, own) in memories.iter().zip(&private) {
-                // A point is done with its blocks before the next starts, so all use the first's.
-                let binder = Binder::in_loop(memory, &private[0], own);
+                // A point is done with its blocks before the next starts, so all use the same.
+                let binder = Binder::in_loop(memory, &blocks, own);
                 routines.extend(plan.steps.iter().map(|step| bind(step, &binder)));
                 partials.extend(plan.totals.iter().map(|&(offset, _, len)| own.at(offset, len)));
             }
+            private.push(blocks);
             let rows = cut(i)..cut(i + 1);
             let visited: usize = Segment::blocks(rows.clone(), stride).map(|block| block.len).sum();
             let weight = rows.len() as f64 / visited as f64;

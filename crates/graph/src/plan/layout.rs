@@ -47,8 +47,9 @@ pub(crate) struct Loop {
     pub rows: usize,
     pub steps: Vec<Step>,
     pub segments: usize,
-    /// The size of each segment's own memory.
-    pub private: usize,
+    /// The sizes of each segment's own memories.
+    pub blocks: usize,
+    pub partials: usize,
     /// For each partial sum: its offset there, the offset of the total, and its length.
     pub totals: Vec<(usize, usize, usize)>,
 }
@@ -259,25 +260,25 @@ impl<'a> Builder<'a> {
     fn add_loop(&mut self, rows: usize, members: &[usize]) {
         let segments = (rows / SEGMENT_ROWS).clamp(1, MAX_SEGMENTS);
         let (mut steps, mut totals, mut dead) = (Vec::new(), Vec::new(), Vec::new());
-        let mut private = Allocator::default();
+        let (mut blocks, mut partials) = (Allocator::default(), Allocator::default());
         for &i in members {
             let task = &self.tasks[i];
             self.places[i] = match task.writes_blocks() && !self.escapes[i] {
-                true => Place::Block(private.take(BLOCK)),
+                true => Place::Block(blocks.take(BLOCK)),
                 false => Place::Memory(self.memory.take(task.len)),
             };
             let mut step = self.step(i);
             if let (Place::Memory(total), true) =
                 (&self.places[i], segments > 1 && !task.writes_blocks())
             {
-                let partial = private.fresh(task.len);
+                let partial = partials.fresh(task.len);
                 totals.push((partial, *total, task.len));
                 step.out.0 = Place::Partial(partial);
             }
             steps.push(step);
             for &arg in &task.args {
                 match (self.read(arg), &self.places[arg]) {
-                    (Some(_), Place::Block(offset)) => private.give_back(*offset, BLOCK),
+                    (Some(_), Place::Block(offset)) => blocks.give_back(*offset, BLOCK),
                     // The next block still needs it.
                     (owner, _) => dead.extend(owner),
                 }
@@ -288,7 +289,8 @@ impl<'a> Builder<'a> {
             rows,
             steps,
             segments,
-            private: private.size,
+            blocks: blocks.size,
+            partials: partials.size,
             totals,
         }));
     }

@@ -1,5 +1,9 @@
 //! How values of different dimensions combine: by the dimensions' identity, never by recycling.
 
+use std::sync::Arc;
+
+use mixwell_graph::Graph;
+
 use super::{Checker, Num};
 use crate::error::{ModelError, Result};
 use crate::program::{Axis, DimId, Elementwise, Op, Origin, Reduction, Shape};
@@ -224,9 +228,44 @@ impl Checker<'_> {
         let dims = [&left.dims[..split], &right.dims[1..]].concat();
         let mut order: Vec<usize> = (0..dims.len()).collect();
         order.rotate_left(if swapped { split } else { 0 });
-        let product = self.push(Op::Contract(a.id, b.id), left.with(dims))?;
+        let product = match self.mild_shift(a).filter(|_| !right.row) {
+            Some([matrix, shifts]) => {
+                let whole = self.push(Op::Contract(matrix.id, b.id), left.with(dims.clone()))?;
+                let excess = self.push(Op::Contract(shifts.id, b.id), Shape::flat(dims))?;
+                self.apply(|x| x[0] - x[1], &[whole, excess])?
+            }
+            None => self.push(Op::Contract(a.id, b.id), left.with(dims))?,
+        };
         let product = self.reorder(product, &order)?;
         self.by_row(product)
+    }
+
+    /// The two sides of `X - c`, if `num` is that for a long matrix of data. Its product can then do
+    /// without a shifted copy of `X`, unless `c` is so far beyond a column's spread that digits would go.
+    fn mild_shift(&self, num: Num) -> Option<[Num; 2]> {
+        const LONG: usize = 1 << 16;
+        const MILD: f64 = 100.0;
+        let (term, rows) = (self.term(num), self.program.rows.len);
+        let Op::Apply(function, operands) = &term.op else { return None };
+        let [matrix, shifts] = <[_; 2]>::try_from(&operands[..]).ok()?.map(|id| Num { id, ..num });
+        let is_long = rows >= LONG && term.shape.row && term.shape.dims.len() == 1 && !term.random;
+        (is_long
+            && self.shape(matrix) == term.shape
+            && self.shape(shifts) == Shape::flat(&term.shape.dims[..]))
+        .then_some(())?;
+        let scratch = Graph::new();
+        let [x, c] = [scratch.input(1), scratch.input(1)];
+        (function(&[x, c]).id() == (x - c).id()).then_some(())?;
+        let is_mild = |(column, shift): (&Arc<[f64]>, &f64)| {
+            shift.abs() * rows as f64
+                <= MILD * column.iter().map(|x| (x - shift).abs()).sum::<f64>()
+        };
+        self.data(matrix)
+            .ok()?
+            .iter()
+            .zip(&self.data(shifts).ok()?[0][..])
+            .all(is_mild)
+            .then_some([matrix, shifts])
     }
 
     fn shared_axes(&self, a: Num, b: Num) -> Result<(usize, usize)> {

@@ -2,7 +2,7 @@
 
 use mixwell_graph::{Graph, plain};
 
-use super::{all_close, close, evaluate, model};
+use super::{all_close, at, close, evaluate, model, normal};
 
 const ROWS: &str = "y,x,g / 1,2,a / 4,3,b / 2,7,a / 9,4,b";
 
@@ -168,5 +168,19 @@ fn matrices_multiply_in_the_order_written() {
     ];
     for (expression, expected) in cases {
         all_close(&value(expression), expected);
+    }
+}
+
+/// A long matrix is not copied to be centred, unless it is so far from zero that it must be.
+#[test]
+fn a_long_centred_matrix_gives_the_product_of_its_centred_columns() {
+    for offset in [3.0, 1e12] {
+        let row = |i: u32| format!(" / {},{},1", offset + f64::from(i % 4), i % 2);
+        let rows = format!("u,v,y{}", (0..1 << 16).map(row).collect::<String>());
+        let text = "X = columns(u, v); b[X] ~ normal(0, 1); y ~ normal(center(X) @ b, 1)";
+        let term =
+            |i: u32| normal(1.0, 0.7 * (f64::from(i) - 1.5) - 0.3 * (f64::from(i % 2) - 0.5), 1.0);
+        let expected = f64::from(1 << 14) * (0..4).map(term).sum::<f64>();
+        close(at(&model(text, &rows), &[0.7, -0.3]).log_likelihood, expected);
     }
 }
