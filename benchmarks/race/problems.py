@@ -79,18 +79,21 @@ def logistic(rng: np.random.Generator, rows: int, count: int) -> Problem:
     return problem
 
 
-def horseshoe(rng: np.random.Generator, rows: int, count: int) -> Problem:
+def horseshoe(rng: np.random.Generator, rows: int, count: int, free_slab: bool) -> Problem:
     x = predictors(rng, rows, count, shared=0)
     y = coins(rng, x[:, :3] @ np.array([3.0, -2.5, 2.0]))
+    slab, prior = ("slab", "slab ~ inv_gamma(2, 8);") if free_slab else ("4.0", "")
     model = f"""X = columns(x1:x{count})
-        a ~ normal(0, 2.5); tau ~ half_cauchy(0.001); lambda[X] ~ half_cauchy(1)
-        b[X] ~ normal(0, 1 / sqrt(1 / (tau * lambda)^2 + 1 / 4))
+        {prior} a ~ normal(0, 2.5); tau ~ half_cauchy(0.001); lambda[X] ~ half_cauchy(1)
+        b[X] ~ normal(0, 1 / sqrt(1 / (tau * lambda)^2 + 1 / {slab}))
         y ~ bernoulli_logit(a + X @ b)"""
-    stan = """data { int N, K; matrix[N, K] X; array[N] int y; }
-        parameters { real a; real<lower=0> tau; vector<lower=0>[K] lambda; vector[K] z; }
-        transformed parameters { vector[K] b = z ./ sqrt(1 ./ square(tau * lambda) + 0.25); }
-        model { a ~ normal(0, 2.5); tau ~ cauchy(0, 0.001); lambda ~ cauchy(0, 1);
-                z ~ std_normal(); y ~ bernoulli_logit_glm(X, a, b); }"""
+    stan = f"""data {{ int N, K; matrix[N, K] X; array[N] int y; }}
+        parameters {{ real a; real<lower=0> tau{", slab" * free_slab};
+                     vector<lower=0>[K] lambda; vector[K] z; }}
+        transformed parameters {{
+            vector[K] b = z ./ sqrt(1 ./ square(tau * lambda) + 1 / {slab}); }}
+        model {{ {prior} a ~ normal(0, 2.5); tau ~ cauchy(0, 0.001); lambda ~ cauchy(0, 1);
+                z ~ std_normal(); y ~ bernoulli_logit_glm(X, a, b); }}"""
     return Problem(model, stan, table_of(x, y=y), ["a", "tau", "b"], peers=("stan", "nutpie"))
 
 
@@ -184,5 +187,6 @@ LARGE: dict[str, Maker] = {
     "logistic-100k": lambda rng: logistic(rng, 100_000, 20),
     "logistic-1m": lambda rng: logistic(rng, 1_000_000, 20),
     "crossed-100k": lambda rng: crossed(rng, 100_000, 3_000, 1_000),
-    "horseshoe": lambda rng: horseshoe(rng, 100, 2_000),
+    "horseshoe": lambda rng: horseshoe(rng, 100, 2_000, free_slab=False),
+    "horseshoe-slab": lambda rng: horseshoe(rng, 100, 2_000, free_slab=True),
 }

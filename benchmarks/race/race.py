@@ -34,7 +34,7 @@ def disagreement(ours: Result, theirs: Result) -> float:
 def median_run(sample: Callable[[int], Result]) -> tuple[float, Result]:
     """The middle of three runs by ESS per second; a slow sampler runs once."""
     runs = [sample(1)]
-    runs += [sample(seed) for seed in (2, 3) if runs[0].seconds < 5]
+    runs += [sample(seed) for seed in (2, 3) if runs[0].seconds < 15]
     rated = sorted(((effective_draws(r) / r.seconds, r) for r in runs), key=lambda pair: pair[0])
     return rated[len(rated) // 2]
 
@@ -48,7 +48,8 @@ def race(name: str, problem: Problem, binary: Path, alone: bool) -> float | None
         rate, ours = median_run(partial(samplers.mixwell, binary, problem, folder))
         names = () if alone else problem.peers
         peers = {p: median_run(partial(samplers.peer, p, problem, folder)) for p in names}
-    cells = [name, f"{ours.seconds:.3f}", f"{rate * ours.seconds:.0f}", str(ours.divergences)]
+    cells = [name, f"{ours.seconds:.3f}", f"{rate * ours.seconds:.0f}"]
+    cells += [f"{array_stats.rhat(ours.draws, **AXES).max():.3f}", str(ours.divergences)]
     ratio = None
     if peers:
         best, (their_rate, theirs) = max(peers.items(), key=lambda item: item[1][0])
@@ -69,7 +70,7 @@ def main() -> None:
     if unknown := set(options.problems) - set(makers):
         parser.error(f"no problem is called {unknown.pop()}")
 
-    header = ["problem", "seconds", "ESS", "divergent"]
+    header = ["problem", "seconds", "ESS", "R-hat", "divergent"]
     header += [] if options.alone else ["best peer", "seconds", "ESS", "ratio", "largest z"]
     print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
     ratios = [
