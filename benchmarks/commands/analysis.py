@@ -114,7 +114,9 @@ def comparisons(binary: Path, folder: Path) -> Iterator[Job]:
             command(binary, "export", run.path, zarr, "--log-likelihood", "--force")()
             trees[run.path.stem] = xr.open_datatree(zarr, engine="zarr").load()
         ours = command(binary, "compare", *(run.path for run in runs))
-        yield Job(f"`compare`, two runs of {rows:,} rows", ours, "ArviZ", partial(az.compare, trees))
+        yield Job(
+            f"`compare`, two runs of {rows:,} rows", ours, "ArviZ", partial(az.compare, trees)
+        )
 
 
 def report(run: Run, folder: Path) -> None:

@@ -69,7 +69,9 @@ def jobs(binary: Path, folder: Path, fbm: Path | None) -> Iterator[Job]:
         for operators in OPERATORS:
             for session in sessions:
                 session.start(*model, f"mc-spec log {operators}")
-            actions = [session.sampling(5_000 if len(model) > 1 else 50_000) for session in sessions]
+            actions = [
+                session.sampling(5_000 if len(model) > 1 else 50_000) for session in sessions
+            ]
             yield job(f"`dist-mc`, {name}, `{operators}`", *actions)
 
     regression = next(iter(MODELS.values()))

@@ -32,7 +32,7 @@ def command(*words: object, cwd: Path | None = None, stdin: Path | None = None) 
 
 
 def seconds(action: Action) -> float:
-    """The median of a second's runs. A first run warms the caches, and is the only one if it is long."""
+    """The median of a second's runs, after one to warm the caches, unless that one is long."""
     # The threads of NumPy's BLAS spin for a while after their work.
     time.sleep(0.3)
     times: list[float] = []
