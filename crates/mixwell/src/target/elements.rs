@@ -16,6 +16,10 @@ const _: () = assert!(Candidates::MOST == Separated::SLOTS);
 /// What each move costs beyond its plan, in the same units.
 const OVERHEAD: usize = 2000;
 
+/// No move is made to or from a term this large, whose rounding could pass for a gain. A predictor
+/// that separates the classes leaves the likelihood flat out to any size.
+const LARGEST: f64 = 1e10;
+
 pub(super) struct Columns {
     plans: Separated,
     /// The length of each column.
@@ -84,7 +88,9 @@ impl Elements for Columns {
             self.rest.run(&moved);
             let rest = self.rest.output(0)[0];
             let gain = (owns[slot] - self.own[j]) + (rest - self.rest_value);
-            if gain.is_finite() && accepts(slot, gain) {
+            let reach = [effects[slot], self.effect[j]].map(|effect| effect * self.norms[j]);
+            let terms = [owns[slot], self.own[j], rest, self.rest_value, reach[0], reach[1]];
+            if terms.iter().all(|term| term.abs() < LARGEST) && accepts(slot, gain) {
                 (self.own[j], self.effect[j], self.rest_value) = (owns[slot], effects[slot], rest);
                 std::mem::swap(&mut self.product, &mut moved);
             }

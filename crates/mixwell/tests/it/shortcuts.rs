@@ -105,3 +105,19 @@ fn a_shrinkage_prior_lets_coefficients_in_and_out_in_the_right_proportions() {
     let resumed = Sampler::resume(Fit::from_bytes(&part.to_bytes()).unwrap()).run_to(Some(60));
     assert!(bits(&resumed.unwrap()) == bits(&sampler(text, &table, 60).run().unwrap()));
 }
+
+/// `x0` marks three successes, so no coefficient is too large for the likelihood, whose terms cancel.
+#[test]
+fn a_separating_predictor_is_not_carried_off_by_rounding() {
+    let value =
+        |i: u32, j: u32| if j == 0 { f64::from(i < 3) } else { f64::from(i * i * j + j).sin() };
+    let column =
+        |j| Column::from_numbers(format!("x{j}"), Vec::from_iter((0..200).map(|i| value(i, j))));
+    let y =
+        Column::from_numbers("y", Vec::from_iter((0..200).map(|i| f64::from(i < 3 || i % 2 == 0))));
+    let table = Table::from_columns((0..16).map(column).chain([y]).collect()).unwrap();
+    let text = "X = columns(x0:x15); s[X] ~ half_cauchy(0.1); z[X] ~ normal(0, 1)
+        eta = X @ (s * z); target += y * eta - log1p_exp(eta)";
+    // The posterior is at most eight times the prior, which gives this a chance of 1e-6 in the run.
+    assert!(sampler(text, &table, 1000).run().unwrap().draws(0).concat().iter().all(|&s| s < 1e9));
+}
