@@ -180,14 +180,20 @@ impl Climb {
         let before = at.log_density;
         climb(&mut space, &mut at, 15 * (self.round + 1).min(4));
         here.x.copy_from_slice(space.position(&at.y));
-        here.survey(target, rng);
-
         self.round += 1;
+        let has_settled =
+            self.round > 1 && at.log_density - before < 0.5 + 0.02 * here.x.len() as f64;
+        // On a long table, a point that has hardly moved is not worth surveying again.
+        if has_settled && target.sketch().is_some() {
+            here.log_density = at.log_density;
+        } else {
+            here.survey(target, rng);
+        }
+
         if here.mass() > self.highest - here.doubt() {
             (self.best, self.highest) = (here.clone(), self.highest.max(here.mass()));
         }
-        self.round == MAX_ROUNDS
-            || self.round > 1 && at.log_density - before < 0.5 + 0.02 * here.x.len() as f64
+        self.round == MAX_ROUNDS || has_settled
     }
 }
 

@@ -28,7 +28,7 @@ const STUCK: f64 = 1e-5;
 const NUTS_EVERY: [(f64, u64); 3] = [(0.06, 10), (0.15, 5), (0.35, 3)];
 
 /// The same in place of an independent proposal, whose target has no long tail that could be found.
-const NUTS_RARELY: u64 = 256;
+const NUTS_RARELY: u64 = 512;
 
 /// The numbers of steps that a quarter turn is tried with, and the share of its proposals that it may
 /// lose at each. The more steps it already takes, the less a further one is worth.
