@@ -17,6 +17,9 @@ const MAX_HALVINGS: u32 = 7;
 /// An energy this far above the start's is a divergence, as in Stan.
 pub(super) const DIVERGENCE: f64 = 1000.0;
 
+/// What a step costs beyond its gradient for each coordinate, in the units of [`LogDensity::cost`].
+pub(super) const COORDINATE_COST: usize = 40;
+
 /// A position with its log density and gradient, and a momentum.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Phase {

@@ -27,13 +27,16 @@ const ALLOWED: f64 = 0.2;
 pub(super) struct Proposals(Vec<(Padded, f64)>);
 
 impl Proposals {
-    /// Tries them from `current`, and keeps them if they serve. The metric must have no warp.
-    pub fn trial(space: &mut Whitened, current: &Phase, rng: &mut ChainRng) -> Option<Self> {
+    /// Whether they serve, by a trial from `current`. `peak` is the log density at the centre of the
+    /// metric, which must have no warp.
+    pub fn serve(space: &mut Whitened, peak: f64, current: &Phase, rng: &mut ChainRng) -> bool {
         let is_promising = space.target.cost() > BATCH_COST && space.metric.dim() <= WHOLE_HESSIAN;
-        (is_promising && has_normal_tails(space)).then_some(())?;
+        if !is_promising || !has_normal_tails(space, peak) {
+            return false;
+        }
         let (mut proposals, mut at) = (Self::default(), current.clone());
         let lost = |_| 1.0 - proposals.transition(space, &mut at, rng).accept_stat;
-        ((0..BATCH).map(lost).sum::<f64>() < ALLOWED * BATCH as f64).then_some(proposals)
+        (0..BATCH).map(lost).sum::<f64>() < ALLOWED * BATCH as f64
     }
 
     /// Moves `current` to the next proposal, if the Metropolis test accepts it. Its gradient is
@@ -62,14 +65,12 @@ impl Proposals {
     }
 }
 
-fn has_normal_tails(space: &mut Whitened) -> bool {
+fn has_normal_tails(space: &mut Whitened, peak: f64) -> bool {
     let dim = space.metric.dim();
-    let mut centre = Phase::zeros(dim);
-    space.evaluate(&mut centre);
-    let expected = centre.log_density - 0.5 * TAIL * TAIL;
+    let expected = peak - 0.5 * TAIL * TAIL;
     (0..2 * dim).step_by(BATCH).all(|first| {
         let points = std::array::from_fn(|k| {
-            let mut y = centre.y.clone();
+            let mut y = Padded::zeros(dim);
             y[(first + k) / 2 % dim] = if k % 2 == 0 { TAIL } else { -TAIL };
             y
         });

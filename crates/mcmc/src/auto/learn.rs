@@ -7,7 +7,7 @@
 
 use mixwell_numerics::{Dense, Isa, Padded, extreme_eigenpairs};
 
-use super::dynamics::{Workspace, fill_normal};
+use super::dynamics::{COORDINATE_COST, Workspace, fill_normal};
 use super::metric::Metric;
 use super::warp::{Misfit, Warp};
 use crate::ChainRng;
@@ -221,7 +221,7 @@ pub(super) fn stretch_significant(
     order.sort_by(|&a, &b| size(b).total_cmp(&size(a)));
     let dim = metric.dim();
     // Each step multiplies by the metric twice, and has some overhead of its own.
-    let share = |cost: usize| (2 * cost) as f64 / (gradient_cost + 40 * dim) as f64;
+    let share = |cost: usize| (2 * cost) as f64 / (gradient_cost + COORDINATE_COST * dim) as f64;
     for &k in &order {
         let least = match metric.is_dense() {
             true => 0.0,

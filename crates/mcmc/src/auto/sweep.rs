@@ -8,14 +8,14 @@ use rand::RngExt;
 use rand_distr::Cauchy;
 use serde::{Deserialize, Serialize};
 
-use super::dynamics::{Phase, Whitened};
+use super::dynamics::{COORDINATE_COST, Phase, Whitened};
 use crate::{Candidates, ChainRng, Elements, LogDensity};
 
 /// What a sweep costs, as a share of what a trajectory does.
 const EFFORT: f64 = 0.5;
 
-/// What a step of a trajectory costs beyond its gradient: once, and for each coordinate.
-const STEP_COST: (usize, usize) = (4000, 40);
+/// What a step of a trajectory costs beyond its gradient and its coordinates.
+const STEP_COST: usize = 4000;
 
 /// The share of the moves that is spread evenly. The rest go to the elements by their influence.
 const EVEN_SHARE: f64 = 0.3;
@@ -48,8 +48,9 @@ pub(super) struct Sweeper {
 impl Sweeper {
     /// Fits proposals to draws whose trajectories took so many `gradients` each.
     pub fn fit(target: &mut dyn LogDensity, points: &[Vec<f64>], gradients: f64) -> Option<Self> {
-        let budget =
-            EFFORT * gradients * (target.cost() + STEP_COST.0 + STEP_COST.1 * target.dim()) as f64;
+        let budget = EFFORT
+            * gradients
+            * (target.cost() + STEP_COST + COORDINATE_COST * target.dim()) as f64;
         let elements = target.elements()?;
         let influences: Vec<_> = points.iter().map(|x| elements.start(x)).collect();
         let (count, offsets) = (influences.first()?.len(), elements.offsets());

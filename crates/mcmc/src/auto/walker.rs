@@ -109,6 +109,7 @@ impl Walker {
         let mut space = Whitened::new(target, &metric, work);
         let mut state = Phase::zeros(dim);
         space.evaluate(&mut state);
+        let peak = state.log_density;
         let (step, mut mode, spreads) = match settings.warmup {
             Some(0) => (0.1, Mode::Doubling { repeats: 1 }, &[][..]),
             budget => (0.5, Mode::Warming(Timetable::new(budget, 0)), &[1.0, 0.5, 0.1][..]),
@@ -124,10 +125,8 @@ impl Walker {
                 break;
             }
         }
-        if settings == Settings::default()
-            && let Some(proposals) = Proposals::trial(&mut space, &state, rng)
-        {
-            mode = Mode::Proposing { proposals, draws: 0 };
+        if settings == Settings::default() && Proposals::serve(&mut space, peak, &state, rng) {
+            mode = Mode::Proposing { proposals: Proposals::default(), draws: 0 };
         }
         let step = StepSize::new(step, settings.target_accept.unwrap_or(TARGET_ACCEPT));
         Self {
@@ -220,7 +219,6 @@ impl Walker {
             }
             Mode::Warming(timetable) => {
                 self.step.learn(stats.accept_stat);
-
                 match timetable.record(x, stats.n_leapfrog) {
                     Due::Nothing => {}
                     Due::Refit => {
@@ -269,7 +267,6 @@ impl Walker {
             (self.nuts_every, self.sweeper) = (nuts_every, sweeper);
         }
         target.set_centring(&self.centring);
-
         let usual = if lesson.misfit.mean > CURVED { CAUTIOUS_ACCEPT } else { TARGET_ACCEPT };
         self.step.loosen(lesson.change, self.settings.target_accept.unwrap_or(usual));
     }

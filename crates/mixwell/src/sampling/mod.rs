@@ -165,7 +165,6 @@ impl<'a> Sampler<'a> {
         }
         check_goal(&fit)?;
         let recipe = Recipe::new(&model, fit.options())?;
-
         let mut journal = match file {
             None => Journal::default(),
             Some(File::New(output)) => Journal::create(output, &fit)?,
@@ -185,7 +184,6 @@ impl<'a> Sampler<'a> {
             if goal.retunes != fit.goal.retunes {
                 fit.chains.iter_mut().for_each(Chain::discard_draws);
             }
-
             fit.goal = goal;
             watcher.announce(news);
         }

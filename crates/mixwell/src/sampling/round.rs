@@ -208,7 +208,7 @@ impl<'a> Runner<'a> {
         Ok(warmup)
     }
 
-    /// Saves the chain if it has moved, and returns how many bytes its state took.
+    /// Saves the chain if it has had a turn, and returns how many bytes its state took.
     fn save(&mut self, journal: &Journal) -> Result<usize> {
         let Some(kernel) = &self.kernel else { return Ok(0) };
         self.unsaved_since = None;
