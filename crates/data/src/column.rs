@@ -1,32 +1,17 @@
 //! One named column, which can be asked for its numbers or for its levels.
 
-use std::sync::Arc;
+use std::panic::UnwindSafe;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashMapExt};
+use mixwell_numerics::first_where;
+use mixwell_system::Shared;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
+use crate::cells::{Cells, Held, Kind};
 use crate::error::{DataError, excerpt};
 use crate::levels::{Levels, finite, logical, number_label};
-
-/// What a column holds, and so whether a formula takes it as a slope or as a factor.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Kind {
-    /// Numbers, even if a stray cell is not one.
-    Number,
-    /// Labels in sorted order. `TRUE` and `FALSE` are labels that also serve as 1 and 0.
-    Text,
-    /// Labels in an order that the source stated, as a data frame's categorical does.
-    Categorical,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum Cells {
-    /// NaN is a missing cell.
-    Numbers(Arc<[f64]>),
-    /// Numbers too are held this way, if `f64` would merge two of them or a cell is not a number.
-    Labels(Levels, Kind),
-}
 
 /// Where the rows of a table came from.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -54,9 +39,12 @@ impl Origin {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Column {
     pub(crate) name: String,
-    pub(crate) cells: Cells,
+    pub(crate) cells: Held,
     #[serde(skip, default = "unnamed_origin")]
     pub(crate) origin: Origin,
+    /// Whether the cells are all finite numbers, which a model asks many times.
+    #[serde(skip)]
+    finite: Arc<OnceLock<bool>>,
 }
 
 pub(crate) fn unnamed_origin() -> Origin {
@@ -65,11 +53,24 @@ pub(crate) fn unnamed_origin() -> Origin {
 
 impl Column {
     pub(crate) fn new(name: impl Into<String>, cells: Cells) -> Self {
-        Self { name: name.into(), cells, origin: unnamed_origin() }
+        Self::holding(name.into(), cells.into(), unnamed_origin())
+    }
+
+    fn holding(name: String, cells: Held, origin: Origin) -> Self {
+        Self { name, cells, origin, finite: Arc::default() }
+    }
+
+    /// A column of this many `rows`, whose cells are made when it is first used.
+    pub(crate) fn deferred(
+        name: impl Into<String>,
+        rows: usize,
+        make: impl FnOnce() -> Cells + Send + UnwindSafe + 'static,
+    ) -> Self {
+        Self::holding(name.into(), Held::deferred(rows, Box::new(make)), unnamed_origin())
     }
 
     /// A column of numbers, in which NaN is missing.
-    pub fn from_numbers(name: impl Into<String>, values: impl Into<Arc<[f64]>>) -> Self {
+    pub fn from_numbers(name: impl Into<String>, values: impl Into<Shared<f64>>) -> Self {
         Self::new(name, Cells::Numbers(values.into()))
     }
 
@@ -78,13 +79,7 @@ impl Column {
         name: impl Into<String>,
         values: &[Option<T>],
     ) -> Self {
-        let values = values.iter().map(|value| value.map(Into::<i128>::into));
-        if values.clone().flatten().all(|value| value.unsigned_abs() < 1 << f64::MANTISSA_DIGITS) {
-            let number = |value: Option<i128>| value.map_or(f64::NAN, |value| value as i64 as f64);
-            return Self::from_numbers(name, values.map(number).collect::<Arc<[f64]>>());
-        }
-        let levels = Levels::of_texts(values.map(|value| value.map(|value| value.to_string())));
-        Self::new(name, Cells::Labels(levels, Kind::Number))
+        Self::new(name, Cells::of_integers(values.iter().map(|value| value.map(Into::into))))
     }
 
     /// A column of labels, taken as they are.
@@ -139,10 +134,7 @@ impl Column {
 
     /// The number of rows.
     pub fn len(&self) -> usize {
-        match &self.cells {
-            Cells::Numbers(values) => values.len(),
-            Cells::Labels(levels, _) => levels.codes().len(),
-        }
+        self.cells.rows()
     }
 
     /// Whether there are no rows.
@@ -152,7 +144,7 @@ impl Column {
 
     /// What the column holds.
     pub fn kind(&self) -> Kind {
-        match self.cells {
+        match *self.cells {
             Cells::Numbers(_) => Kind::Number,
             Cells::Labels(_, kind) => kind,
         }
@@ -165,18 +157,19 @@ impl Column {
 
     /// The cells, if they are held as nothing but numbers, which may be infinite. This is for
     /// output; a model wants [`numbers`](Self::numbers).
-    pub fn as_numbers(&self) -> Option<&Arc<[f64]>> {
-        match &self.cells {
+    pub fn as_numbers(&self) -> Option<&Shared<f64>> {
+        match &*self.cells {
             Cells::Numbers(values) => Some(values),
             Cells::Labels(..) => None,
         }
     }
 
     /// The cells as finite numbers, with NaN for a missing one. Fails at the first that is neither.
-    pub fn numbers(&self) -> Result<Arc<[f64]>, DataError> {
-        let levels = match &self.cells {
+    pub fn numbers(&self) -> Result<Shared<f64>, DataError> {
+        let levels = match &*self.cells {
+            Cells::Numbers(values) if self.is_finite(values) => return Ok(values.clone()),
             Cells::Numbers(values) => {
-                return match values.iter().position(|value| value.is_infinite()) {
+                return match first_where(values, f64::is_infinite) {
                     Some(row) => Err(self.error(row, "the value is infinite")),
                     None => Ok(values.clone()),
                 };
@@ -195,6 +188,10 @@ impl Column {
         }
     }
 
+    fn is_finite(&self, values: &[f64]) -> bool {
+        *self.finite.get_or_init(|| first_where(values, |value| !value.is_finite()).is_none())
+    }
+
     fn not_a_number(&self, row: usize, label: &str) -> DataError {
         let advice = match self.kind() {
             Kind::Number => {
@@ -207,7 +204,7 @@ impl Column {
 
     /// The column as groups. For numbers this takes a pass over the rows, so keep the result.
     pub fn levels(&self) -> Levels {
-        match &self.cells {
+        match &*self.cells {
             Cells::Numbers(values) => Levels::of_numbers(values),
             Cells::Labels(levels, _) => levels.clone(),
         }
@@ -215,7 +212,7 @@ impl Column {
 
     /// One cell as a label, or `None` if it is missing.
     pub fn label(&self, row: usize) -> Option<String> {
-        match &self.cells {
+        match &*self.cells {
             Cells::Numbers(values) => (!values[row].is_nan()).then(|| number_label(values[row])),
             Cells::Labels(levels, _) => levels.label(row).map(str::to_owned),
         }
@@ -223,7 +220,7 @@ impl Column {
 
     /// Whether one cell is missing.
     pub fn is_missing(&self, row: usize) -> bool {
-        match &self.cells {
+        match &*self.cells {
             Cells::Numbers(values) => values[row].is_nan(),
             Cells::Labels(levels, _) => levels.codes()[row] == Levels::MISSING,
         }
@@ -231,11 +228,10 @@ impl Column {
 
     /// The first row whose cell is missing.
     pub fn first_missing(&self) -> Option<usize> {
-        match &self.cells {
-            Cells::Numbers(values) => values.iter().position(|value| value.is_nan()),
-            Cells::Labels(levels, _) => {
-                levels.codes().iter().position(|&code| code == Levels::MISSING)
-            }
+        match &*self.cells {
+            Cells::Numbers(values) if self.is_finite(values) => None,
+            Cells::Numbers(values) => first_where(values, f64::is_nan),
+            Cells::Labels(levels, _) => first_where(levels.codes(), |code| code == Levels::MISSING),
         }
     }
 
@@ -252,7 +248,7 @@ impl Column {
 
     /// A warning, if some levels look like slips: a word among numbers, or two spellings of a label.
     pub(crate) fn remark(&self) -> Option<String> {
-        let Cells::Labels(levels, kind) = &self.cells else { return None };
+        let Cells::Labels(levels, kind) = &*self.cells else { return None };
         let labels = levels.labels();
         let place = |level: usize| {
             self.place(levels.codes().iter().position(|&code| code as usize == level).unwrap_or(0))
@@ -268,7 +264,8 @@ impl Column {
         let mut seen = HashMap::with_capacity(labels.len());
         labels.iter().enumerate().find_map(|(level, label)| {
             let narrow: String = label.nfkc().flat_map(char::to_lowercase).collect();
-let plain = narrow.trim_end().trim_end_matches('.').split_whitespace().collect::<Vec<_>>().join(" ");
+            let words = narrow.trim_end().trim_end_matches('.').split_whitespace();
+            let plain = words.collect::<Vec<_>>().join(" ");
             let twin = seen.insert(plain, level)?;
             let count = |level: usize| {
                 levels.codes().iter().filter(|&&code| code as usize == level).count()
@@ -285,12 +282,8 @@ let plain = narrow.trim_end().trim_end_matches('.').split_whitespace().collect::
         })
     }
 
-    pub(crate) fn take(&self, rows: &[usize], origin: &Origin) -> Self {
-        let cells = match &self.cells {
-            Cells::Numbers(values) => Cells::Numbers(rows.iter().map(|&row| values[row]).collect()),
-            Cells::Labels(levels, kind) => Cells::Labels(levels.take(rows), *kind),
-        };
-        Self { name: self.name.clone(), cells, origin: origin.clone() }
+    pub(crate) fn take(&self, rows: &Shared<usize>, origin: &Origin) -> Self {
+        Self::holding(self.name.clone(), self.cells.take(rows), origin.clone())
     }
 }
 
@@ -299,7 +292,7 @@ impl PartialEq for Column {
     fn eq(&self, other: &Self) -> bool {
         let same = |(a, b): (&f64, &f64)| a == b || (a.is_nan() && b.is_nan());
         self.name == other.name
-            && match (&self.cells, &other.cells) {
+            && match (&*self.cells, &*other.cells) {
                 (Cells::Numbers(a), Cells::Numbers(b)) => {
                     a.len() == b.len() && a.iter().zip(b.iter()).all(same)
                 }

@@ -4,7 +4,10 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashMapExt};
+use mixwell_system::Shared;
 use serde::{Deserialize, Serialize};
+
+use crate::texts::Texts;
 
 /// From here up, an `f64` cannot tell neighbouring integers apart.
 pub(crate) const EXACT_INTEGERS: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
@@ -13,7 +16,7 @@ pub(crate) const EXACT_INTEGERS: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Levels {
     labels: Arc<[String]>,
-    codes: Arc<[u32]>,
+    codes: Shared<u32>,
 }
 
 impl Levels {
@@ -26,7 +29,7 @@ impl Levels {
     }
 
     /// For each row, an index into [`labels`](Self::labels), or [`MISSING`](Self::MISSING).
-    pub fn codes(&self) -> &Arc<[u32]> {
+    pub fn codes(&self) -> &Shared<u32> {
         &self.codes
     }
 
@@ -90,11 +93,10 @@ impl Levels {
 
     /// The distinct texts among `cells`, sorted.
     pub(crate) fn of_texts<S: AsRef<str>>(cells: impl IntoIterator<Item = Option<S>>) -> Self {
-        let mut interner = Interner::default();
-        let code =
-            |cell: Option<S>| cell.map_or(Self::MISSING, |text| interner.code(text.as_ref()));
+        let mut texts = Texts::default();
+        let code = |cell: Option<S>| cell.map_or(Self::MISSING, |text| texts.code(text.as_ref()));
         let codes: Vec<u32> = cells.into_iter().map(code).collect();
-        let labels: Vec<_> = interner.into_texts().into_iter().map(Some).collect();
+        let labels: Vec<_> = texts.into_strings().into_iter().map(Some).collect();
         Self::sorted(&labels, &codes)
     }
 
@@ -198,45 +200,4 @@ pub(crate) fn finite(label: &str) -> Option<f64> {
 fn exactly(a: &str, b: &str) -> Ordering {
     let by_size = a.len().cmp(&b.len()).then_with(|| a.cmp(b));
     if a.starts_with('-') && b.starts_with('-') { by_size.reverse() } else { by_size }
-}
-
-/// Gives each distinct text a code, in order of first appearance.
-#[derive(Default)]
-pub(crate) struct Interner {
-    /// A short text is its own key, with its length in the last byte.
-    short: HashMap<u128, u32>,
-    long: HashMap<Box<[u8]>, u32>,
-    texts: Vec<String>,
-    /// Whether some text was not UTF-8.
-    pub(crate) has_binary: bool,
-}
-
-impl Interner {
-    pub(crate) fn code(&mut self, text: impl AsRef<[u8]>) -> u32 {
-        self.code_of_start(text.as_ref(), text.as_ref().len())
-    }
-
-    /// The code of the first `len` of `bytes`. It is quickest if there are sixteen to read.
-    #[inline]
-    pub(crate) fn code_of_start(&mut self, bytes: &[u8], len: usize) -> u32 {
-        let mut add = || {
-            self.has_binary |= str::from_utf8(&bytes[..len]).is_err();
-            self.texts.push(String::from_utf8_lossy(&bytes[..len]).into());
-            self.texts.len() as u32 - 1
-        };
-        if len >= 16 {
-            let known = self.long.get(&bytes[..len]).copied();
-            return known.unwrap_or_else(|| *self.long.entry(bytes[..len].into()).or_insert(add()));
-        }
-        let start = match bytes.first_chunk() {
-            Some(&start) => u128::from_le_bytes(start) & ((1 << (8 * len)) - 1),
-            None => bytes[..len].iter().rfold(0, |start, &byte| start << 8 | u128::from(byte)),
-        };
-        *self.short.entry(start | (len as u128) << 120).or_insert_with(&mut add)
-    }
-
-    /// The texts, by code.
-    pub(crate) fn into_texts(self) -> Vec<String> {
-        self.texts
-    }
 }

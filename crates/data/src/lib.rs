@@ -12,17 +12,21 @@
 //! # Ok::<(), mixwell_data::DataError>(())
 //! ```
 
+mod cells;
 mod column;
 mod error;
 mod levels;
 mod read;
 mod table;
+mod texts;
 mod times;
 mod write;
 
-pub use column::{Column, Kind};
+pub use cells::Kind;
+pub use column::Column;
 pub use error::DataError;
 pub use levels::{LabelIndex, Levels, number_label};
+pub use mixwell_system::Shared;
 pub use read::decode;
 pub use table::Table;
 pub use times::Clock;

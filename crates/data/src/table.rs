@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashMapExt};
+use mixwell_system::Shared;
 use serde::{Deserialize, Serialize};
 
-use crate::column::{Cells, Column, Origin, unnamed_origin};
+use crate::cells::Cells;
+use crate::column::{Column, Origin, unnamed_origin};
 use crate::error::{DataError, excerpt};
 
 /// Named columns of one length. Cloning shares the cells.
@@ -165,7 +167,9 @@ impl Table {
     pub fn take_rows(&self, rows: &[usize]) -> Self {
         let in_file = rows.iter().map(|&row| self.row_number(row) as u32 - 1).collect();
         let origin = Origin { file: self.origin.file.clone(), rows: Some(in_file) };
-        let columns = self.columns.iter().map(|column| column.take(rows, &origin)).collect();
+        assert!(rows.iter().all(|&row| row < self.rows), "a row is past the end");
+        let rows = Shared::from(rows);
+        let columns = self.columns.iter().map(|column| column.take(&rows, &origin)).collect();
         Self { columns, rows: rows.len(), origin, ..self.clone() }
     }
 
@@ -199,7 +203,7 @@ impl TryFrom<Stored> for Table {
     type Error = DataError;
 
     fn try_from(Stored { columns, rows, origin }: Stored) -> Result<Self, DataError> {
-        let damaged = |column: &Column| matches!(&column.cells, Cells::Labels(levels, _) if !levels.is_sound());
+        let damaged = |column: &Column| matches!(&*column.cells, Cells::Labels(levels, _) if !levels.is_sound());
         if columns.iter().any(damaged) {
             return Err(DataError::malformed(&origin.file, "the stored levels are damaged"));
         }

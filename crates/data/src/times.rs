@@ -1,6 +1,9 @@
 //! Dates and times from typed sources, as the labels that a CSV file would hold.
 
-use crate::column::{Cells, Column, Kind};
+use foldhash::HashMap;
+
+use crate::cells::{Cells, Kind};
+use crate::column::Column;
 use crate::levels::Levels;
 
 const SECONDS_A_DAY: i64 = 86_400;
@@ -25,12 +28,26 @@ pub enum Clock {
 impl Column {
     /// A column of labels such as `2024-01-31` and `2024-01-31 09:30:00`, which sort in time order.
     pub fn from_times(name: impl Into<String>, ticks: &[Option<i64>], clock: Clock) -> Self {
-        let labels = ticks.iter().map(|ticks| ticks.map(|ticks| clock.label(ticks)));
-        Self::new(name, Cells::Labels(Levels::of_texts(labels), Kind::Text))
+        let ticks = ticks.to_vec();
+        Self::deferred(name, ticks.len(), move || clock.cells(&ticks))
     }
 }
 
 impl Clock {
+    pub(crate) fn cells(self, ticks: &[Option<i64>]) -> Cells {
+        // Spelling a time takes longer than finding it among those that have been spelt.
+        let (mut labels, mut known) = (Vec::new(), HashMap::default());
+        let mut code = |ticks: i64| {
+            *known.entry(ticks).or_insert_with(|| {
+                labels.push(Some(self.label(ticks)));
+                labels.len() as u32 - 1
+            })
+        };
+        let codes: Vec<u32> =
+            ticks.iter().map(|at| at.map_or(Levels::MISSING, &mut code)).collect();
+        Cells::Labels(Levels::sorted(&labels, &codes), Kind::Text)
+    }
+
     fn label(self, ticks: i64) -> String {
         match self {
             Self::Days => date(ticks),

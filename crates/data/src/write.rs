@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::column::Cells;
+use crate::cells::Cells;
 use crate::levels::finite;
 use crate::table::Table;
 
@@ -85,7 +85,7 @@ impl<W: Write> CsvWriter<W> {
     pub fn rows(&mut self, table: &Table) -> io::Result<()> {
         for row in 0..table.rows() {
             for column in table.columns() {
-                match &column.cells {
+                match &*column.cells {
                     Cells::Numbers(values) => self.number(values[row]),
                     Cells::Labels(levels, _) => match levels.label(row) {
                         Some(label) => self.text(label),

@@ -1,8 +1,9 @@
 //! A handle to a node, with arithmetic and the elementwise functions.
 
 use std::rc::Rc;
-use std::sync::Arc;
 use std::{fmt, ops};
+
+use mixwell_system::Shared;
 
 use crate::graph::{Graph, Node, NodeId};
 use crate::op::{Binary, Op, Special, Unary};
@@ -79,9 +80,9 @@ impl<'g> Expr<'g> {
     }
 
     /// The values, if they depend on no input or knob.
-    pub fn constant(self) -> Option<Arc<[f64]>> {
+    pub fn constant(self) -> Option<Shared<f64>> {
         match &self.node().op {
-            Op::Constant(values) => Some(Arc::clone(&values.0)),
+            Op::Constant(values) => Some(values.0.clone()),
             _ => None,
         }
     }

@@ -2,9 +2,9 @@
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
-use std::sync::Arc;
 
 use foldhash::HashMap;
+use mixwell_system::Shared;
 
 use crate::expr::Expr;
 use crate::op::Op;
@@ -76,7 +76,7 @@ impl Graph {
     }
 
     /// A constant vector.
-    pub fn data(&self, values: impl Into<Arc<[f64]>>) -> Expr<'_> {
+    pub fn data(&self, values: impl Into<Shared<f64>>) -> Expr<'_> {
         let values = values.into();
         let len = values.len();
         self.intern(Node { op: Op::Constant(Values(values)), args: Vec::new(), len })

@@ -4,6 +4,8 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Deref;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
+use mixwell_system::Shared;
+
 use crate::tiles::Tiles;
 
 /// Hashes a long array by a sample. Equal arrays still collide, and equality settles the rest.
@@ -16,11 +18,11 @@ fn sample_hash(len: usize, word: impl Fn(usize) -> u64) -> u64 {
 
 /// The numbers of a constant, compared bit for bit.
 #[derive(Clone, Debug)]
-pub(crate) struct Values(pub Arc<[f64]>);
+pub(crate) struct Values(pub Shared<f64>);
 
 impl PartialEq for Values {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
+        std::ptr::eq(&*self.0, &*other.0)
             || self.0.iter().map(|x| x.to_bits()).eq(other.0.iter().map(|x| x.to_bits()))
     }
 }
@@ -75,7 +77,7 @@ pub struct Matrix {
 
 impl Matrix {
     /// Panics unless there is a column, and all columns have one length.
-    pub fn new(columns: Vec<Arc<[f64]>>) -> Self {
+    pub fn new(columns: Vec<Shared<f64>>) -> Self {
         assert!(!columns.is_empty(), "a matrix needs a column");
         assert!(columns.iter().all(|c| c.len() == columns[0].len()), "ragged matrix");
         Self { columns: columns.into_iter().map(Values).collect(), tiles: Arc::default() }
@@ -92,7 +94,7 @@ impl Matrix {
     }
 
     /// The columns, in order.
-    pub fn columns(&self) -> impl ExactSizeIterator<Item = &Arc<[f64]>> {
+    pub fn columns(&self) -> impl ExactSizeIterator<Item = &Shared<f64>> {
         self.columns.iter().map(|column| &column.0)
     }
 

@@ -1,10 +1,10 @@
 //! Finds the line, row and argument at which a model has no density. Before sampling it looks at
 //! what depends on data alone; after a failed start, at everything.
 
-use std::sync::Arc;
-
 use mixwell_data::{Table, number_label};
 use mixwell_graph::{Expr, plain};
+use mixwell_numerics::first_where;
+use mixwell_system::Shared;
 
 use crate::error::{ModelError, Result};
 use crate::lower::{Frame, Law, Lowerer};
@@ -29,14 +29,14 @@ fn shown(value: f64) -> String {
 }
 
 impl<'g> Inspector<'_, 'g> {
-    fn values(&self, expr: Expr<'g>) -> Option<Arc<[f64]>> {
+    fn values(&self, expr: Expr<'g>) -> Option<Shared<f64>> {
         let evaluate =
             |point| plain::evaluate(self.lowerer.g, &[expr], point, &[]).remove(0).into();
         expr.constant().or_else(|| self.point.map(evaluate))
     }
 
     fn find(&self, expr: Expr<'g>, is_wrong: impl Fn(f64) -> bool) -> Option<usize> {
-        self.values(expr)?.iter().position(|&value| is_wrong(value))
+        first_where(&self.values(expr)?, is_wrong)
     }
 
     fn shown_at(&self, expr: Expr<'g>, at: usize) -> String {

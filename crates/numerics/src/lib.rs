@@ -7,6 +7,7 @@ pub mod elementary;
 mod isa;
 mod lanes;
 mod matrix;
+mod passes;
 pub mod rows;
 pub mod special;
 
@@ -15,3 +16,4 @@ pub use fearless_simd;
 pub use isa::Isa;
 pub use lanes::{LANES, Pack, Padded, first_lanes, lanes_before};
 pub use matrix::Dense;
+pub use passes::{first_where, sum_of};

@@ -1,8 +1,8 @@
 //! Tables on their way in.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
+use mixwell::data::Shared;
 use mixwell::data::{self, Kind};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
@@ -19,7 +19,7 @@ impl Column {
     /// From `float64` cells.
     #[staticmethod]
     fn numbers(name: String, cells: &[u8]) -> Self {
-        let values: Arc<[f64]> =
+        let values: Shared<f64> =
             cells.as_chunks().0.iter().map(|&cell| f64::from_ne_bytes(cell)).collect();
         Self(data::Column::from_numbers(name, values))
     }

@@ -1,15 +1,17 @@
 //! Reading a table from a file, whose format is told from its first bytes and not from its name.
 
-mod cells;
+mod interpret;
 mod numbers;
 mod parquet;
 mod source;
+mod spellings;
 mod text;
 mod xlsx;
 
 use std::io::Read;
 use std::path::Path;
-use std::thread;
+
+use mixwell_system::parallel;
 
 use crate::error::DataError;
 use crate::table::Table;
@@ -55,20 +57,10 @@ fn read(source: Source) -> Result<Table, DataError> {
     }
 }
 
-/// Runs `work`, which shares itself out, on as many cores as this many bytes can keep busy.
-fn on_cores(bytes: u64, work: impl Fn() + Sync) {
+/// As many threads as this many bytes can keep busy.
+fn threads_for(bytes: u64) -> usize {
     const BYTES_A_THREAD: u64 = 1 << 17;
     // More would only wait their turn to read and to join.
     const MOST_THREADS: u64 = 8;
-    let worthwhile = (bytes / BYTES_A_THREAD).min(MOST_THREADS) as usize;
-    if worthwhile < 2 {
-        return work();
-    }
-    thread::scope(|scope| {
-        for _ in 1..worthwhile.min(thread::available_parallelism().map_or(1, usize::from)) {
-            // If no thread can be had, this one does the work.
-            drop(thread::Builder::new().spawn_scoped(scope, &work));
-        }
-        work();
-    });
+    parallel::threads_for((bytes / BYTES_A_THREAD).min(MOST_THREADS) as usize)
 }

@@ -2,7 +2,12 @@ use std::io::Write;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use mixwell_data::Table;
+use mixwell_data::{Column, Table};
+use parquet::basic::Encoding;
+use parquet::data_type::{ByteArray, ByteArrayType};
+use parquet::file::properties::{WriterProperties, WriterVersion};
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::parser::parse_message_type;
 
 use crate::{csv, dice, read, refusal};
 
@@ -28,6 +33,46 @@ fn parquet() {
          -2,NA,7,a,NA,0.05,1969-12-31,2024-03-01\n"
     );
     assert_eq!(table.remarks(), ["t.csv: column `list` is nested or binary, so it was left out"]);
+}
+
+#[test]
+fn parquet_texts_in_every_layout() {
+    let mut roll = dice(1);
+    let texts: Vec<Option<String>> =
+        (0..3000).map(|_| Some(format!("größe {}", roll(900))).filter(|_| roll(9) > 0)).collect();
+    let present: Vec<ByteArray> = texts.iter().flatten().map(|text| text.as_str().into()).collect();
+    let levels: Vec<i16> = texts.iter().map(|text| text.is_some().into()).collect();
+    let base =
+        || WriterProperties::builder().set_data_page_row_count_limit(500).set_write_batch_size(100);
+    let without = || base().set_dictionary_enabled(false);
+    for version in [WriterVersion::PARQUET_1_0, WriterVersion::PARQUET_2_0] {
+        for repetition in ["optional", "required"] {
+            let layouts = [
+                base(),
+                base().set_dictionary_page_size_limit(2000).set_encoding(Encoding::PLAIN),
+                without().set_encoding(Encoding::PLAIN),
+                without().set_encoding(Encoding::DELTA_BYTE_ARRAY),
+            ];
+            for layout in layouts {
+                let schema = format!("message t {{ {repetition} binary g (UTF8); }}");
+                let schema = parse_message_type(&schema).unwrap().into();
+                let properties = layout.set_writer_version(version).build().into();
+                let mut file = SerializedFileWriter::new(Vec::new(), schema, properties).unwrap();
+                let has_nulls = repetition == "optional";
+                for _ in 0..2 {
+                    let mut group = file.next_row_group().unwrap();
+                    let mut column = group.next_column().unwrap().unwrap();
+                    let levels = has_nulls.then_some(&levels[..]);
+                    column.typed::<ByteArrayType>().write_batch(&present, levels, None).unwrap();
+                    column.close().unwrap();
+                    group.close().unwrap();
+                }
+                let cells = texts.iter().chain(&texts).filter(|text| has_nulls || text.is_some());
+                let expected = Column::from_optional_text("g", cells.map(Option::as_ref));
+                assert_eq!(read(file.into_inner().unwrap()).columns(), [expected]);
+            }
+        }
+    }
 }
 
 #[test]

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use mixwell_data::{Column, Kind, Table};
 
 use crate::{csv, dice, read, refusal};
@@ -233,35 +235,60 @@ fn decimals_of_every_length_are_correctly_rounded() {
     }
 }
 
-/// Padding sends a row down the general path, and nothing else may change.
+/// Each lies as near the middle of two neighbouring floats as its digits allow.
 #[test]
-fn plain_rows_read_as_padded_ones_do() {
-    let numbers =
-        ["1", "-2.5", "", "NA", "1e-3", "\"7\"", "-.5", "5.", "0.12345678901234567", "3 "];
-    let labels = [
-        "a",
-        "",
-        "\"b\"",
-        "\"a,b\"",
-        "\"\"",
-        "5\" nail",
-        "\"x\"\"y\"",
-        "\"two\nlines\"",
-        "a label of many letters",
-        "é",
-        "a\t",
-    ];
+fn decimals_that_are_nearly_ties_are_correctly_rounded() {
+    let mut roll = dice(5);
+    let mut spell = |_| {
+        let fraction =
+            [roll(1 << 26) << 26 | roll(1 << 26), roll(2), (1 << 52) - 1 - roll(2)][roll(3)];
+        let (odd, twos) = (2 * (1 << 52 | fraction as u128) + 1, 1 + roll(66));
+        // The middle is `odd / 2^twos`, and is spelt with 17 to 19 digits.
+        let places = (1 + 3 * twos / 10 + roll(3)).min(22);
+        let digits = ((odd * 10u128.pow(places as u32)) >> twos) + roll(2) as u128;
+        let mut text = format!("{digits:0width$}", width = places + 1);
+        text.insert(text.len() - places, '.');
+        text
+    };
+    let texts: Vec<String> = (0..50_000).map(&mut spell).collect();
+    let table = read(format!("x,y\n{},0\n", texts.join(",0\n")));
+    for (text, found) in texts.iter().zip(table.columns()[0].numbers().unwrap().iter()) {
+        assert_eq!(text.parse::<f64>().unwrap(), *found, "{text}");
+    }
+}
+
+#[test]
+fn many_distinct_labels_that_repeat_are_each_one_level() {
+    let mut roll = dice(6);
+    let label = |id: usize| format!("{}{id}", "ü".repeat(1 + id % 9));
+    let texts: Vec<String> = (0..60_000).map(|_| label(roll(25_000))).collect();
+    let table = read(format!("id,y\n{},0\n", texts.join(",0\n")));
+    let late = table.take_rows(&[59_999, 3]);
+    assert_eq!(late.columns()[0], Column::from_text("id", [&texts[59_999], &texts[3]]));
+    let levels = table.columns()[0].levels();
+    assert!(levels.labels().iter().eq(BTreeSet::from_iter(&texts)));
+    assert!(texts.iter().enumerate().all(|(row, text)| levels.label(row) == Some(text)));
+}
+
+/// A trailing separator sends a row down the general path, and nothing else may change.
+#[test]
+fn plain_rows_read_as_any_others_do() {
+    let numbers = "1|-2.5||NA|1e-3|\"7\"|-.5|5.|0.12345678901234567|3 | 4| \"8\"|\"9\" ";
+    let labels = "a||\"b\"|\"a,b\"|\"\"|5\" nail|\"x\"\"y\"|\"two\nlines\"|\"one\"\"\nmore\n\"|\
+                  a label of many letters|é|a\t| | \"c,d\"|\"Big\" Jim|6\"";
+    let [numbers, labels] = [numbers, labels].map(|list| Vec::from_iter(list.split('|')));
     let mut roll = dice(3);
     for ending in ["\n", "\r\n", "\r"] {
         let mut row = |_| {
             let [x, y] = [(); 2].map(|()| numbers[roll(numbers.len())]);
-            format!("{x},{},{y},{}{ending}", labels[roll(labels.len())], labels[roll(labels.len())])
+            format!("{x},{},{y},{}", labels[roll(labels.len())], labels[roll(labels.len())])
         };
-        let rows: Vec<String> = (0..3000).map(&mut row).collect();
-        let file = |padding: &str| {
-            format!("x,f,y,g{ending}1,a,2,b{ending}{padding}{}", rows.join(padding))
-        };
-        assert_eq!(read(file("")), read(file(" ")));
+        let rows: Vec<String> = (0..20_000).map(&mut row).collect();
+        let file = |end: &str| format!("x,f,y,g{end}1,a,2,b{end}{}{end}", rows.join(end));
+        let table = read(file(ending));
+        assert_eq!(table, read(file(&format!(",{ending}")).replacen("g,", "g", 1)));
+        let is_empty = |row: &&String| row.chars().all(|letter| ",\" ".contains(letter));
+        assert_eq!(table.rows(), 1 + rows.len() - rows.iter().filter(is_empty).count());
     }
 }
 

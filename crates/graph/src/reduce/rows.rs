@@ -1,10 +1,10 @@
 //! Which rows an expression can tell apart, and the expression on some of its rows.
 
 use std::rc::Rc;
-use std::sync::Arc;
 
 use foldhash::HashMap;
 use mixwell_numerics::LANES;
+use mixwell_system::Shared;
 
 use crate::expr::Expr;
 use crate::graph::{Node, NodeId};
@@ -33,7 +33,7 @@ pub(super) fn restrict<'g>(vectors: &[Expr<'g>], rows: &[u32]) -> Vec<Expr<'g>> 
             }
             Op::MatVec(matrix) => {
                 let pick =
-                    |column: &Arc<[f64]>| rows.iter().map(|&row| column[row as usize]).collect();
+                    |column: &Shared<f64>| rows.iter().map(|&row| column[row as usize]).collect();
                 graph.matvec(&Matrix::new(matrix.columns().map(pick).collect()), old.arg(0))
             }
             _ => old.gather(rows),

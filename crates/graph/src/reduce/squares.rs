@@ -5,9 +5,8 @@
 //! `|A v|² = |R v|²`. Unlike sums of products, this does not cancel when the fit is good. Group
 //! effects are taken out a cell at a time, a cell being the rows that share all their groups.
 
-use std::sync::Arc;
-
 use mixwell_numerics::Dense;
+use mixwell_system::Shared;
 
 use super::rows::{Classes, restrict};
 use super::terms::{Term, expand};
@@ -19,7 +18,7 @@ use crate::shared::Matrix;
 const BATCH: usize = 504;
 
 /// A column of `A`: the product of its parts, each of which is a vector of rows or one number.
-struct Column(Vec<Arc<[f64]>>);
+struct Column(Vec<Shared<f64>>);
 
 impl Column {
     fn copy(&self, rows: &[u32], out: &mut [f64]) {
@@ -70,7 +69,7 @@ pub(super) fn reduce<'g>(residuals: Expr<'g>, weights: Expr<'g>) -> Option<Expr<
     let (by_cell, pooled) = factorise(&columns, local, &cells);
 
     let coefficients = graph.concat(&coefficients);
-    let product = |columns: Vec<Arc<[f64]>>| match shared {
+    let product = |columns: Vec<Shared<f64>>| match shared {
         0 => graph.scalar(0.0),
         _ => graph.matvec(&Matrix::new(columns), coefficients),
     };
@@ -79,7 +78,7 @@ pub(super) fn reduce<'g>(residuals: Expr<'g>, weights: Expr<'g>) -> Option<Expr<
     let mut total = rest.square().sum();
     let effects = restrict(&effects, &cells.leaders);
     for i in 0..local {
-        let entries = |j: usize| by_cell.iter().map(|r| r.row(i)[j]).collect::<Arc<[f64]>>();
+        let entries = |j: usize| by_cell.iter().map(|r| r.row(i)[j]).collect::<Shared<f64>>();
         let own = (i..local).map(|j| effects[j] * graph.data(entries(j)) * grouped[j].factor);
         let rows =
             own.fold(product((local..columns.len()).map(entries).collect()), |sum, x| sum + x);

@@ -1,7 +1,6 @@
 //! A log's data specification: which files hold the cases, and how their values are transformed.
 
-use std::sync::Arc;
-
+use mixwell_system::Shared;
 use serde::{Deserialize, Serialize};
 
 use super::items::Source;
@@ -144,12 +143,12 @@ fn transform(
     items: &Items,
     transforms: &[Transform],
     objection: impl Fn(f64) -> Option<String>,
-) -> Result<Vec<Arc<[f64]>>> {
+) -> Result<Vec<Shared<f64>>> {
     let column = |(raw, &Transform { log, shift, scale, .. }): (&Vec<f64>, &Transform)| {
         if log && let Some(row) = raw.iter().position(|&x| x <= 0.0) {
             return Err(items.error(row, format!("{} has no logarithm", raw[row])));
         }
-        let values: Arc<[f64]> =
+        let values: Shared<f64> =
             raw.iter().map(|&x| (if log { x.ln() } else { x } + shift) * scale).collect();
         match values.iter().enumerate().find_map(|(row, &x)| Some((row, objection(x)?))) {
             Some((row, message)) => Err(items.error(row, message)),

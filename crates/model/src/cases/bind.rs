@@ -1,9 +1,8 @@
 //! Reads a program's fields from a new table.
 
-use std::sync::Arc;
-
 use foldhash::HashMap;
 use mixwell_data::Table;
+use mixwell_system::Shared;
 
 use super::gaps::Gaps;
 use super::growth::{open_dimensions, terms_in_use};
@@ -169,8 +168,8 @@ impl Binder<'_> {
     }
 
     /// Sets a field from its values in the `complete` rows. The first fitted row stands in elsewhere.
-    fn spread_out(&mut self, id: FieldId, complete: &[usize], values: Vec<Arc<[f64]>>) {
-        let part = |(part, fitted): (usize, &Arc<[f64]>)| {
+    fn spread_out(&mut self, id: FieldId, complete: &[usize], values: Vec<Shared<f64>>) {
+        let part = |(part, fitted): (usize, &Shared<f64>)| {
             let mut all = vec![fitted[0]; self.rows.len];
             complete.iter().enumerate().for_each(|(from, &row)| all[row] = values[part][from]);
             all.into()

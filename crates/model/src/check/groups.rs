@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 use mixwell_data::{Kind, number_label};
+use mixwell_system::Shared;
 
 use super::{Checker, Num, Value};
 use crate::error::{ModelError, Result};
@@ -104,7 +105,7 @@ impl Checker<'_> {
         })
     }
 
-    pub(super) fn add_field(&mut self, field: Field, values: Vec<Arc<[f64]>>) -> FieldId {
+    pub(super) fn add_field(&mut self, field: Field, values: Vec<Shared<f64>>) -> FieldId {
         self.program.fields.push(field);
         self.program.rows.fields.push(values);
         FieldId(self.program.fields.len() - 1)

@@ -19,6 +19,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use mixwell_data::Table;
 use mixwell_graph::Graph;
+use mixwell_system::Shared;
 
 pub(crate) use columns::used_columns;
 
@@ -251,7 +252,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The values of what depends on no parameter: one array, or a column for each element.
-    fn data(&self, num: Num) -> Result<Vec<Arc<[f64]>>> {
+    fn data(&self, num: Num) -> Result<Vec<Shared<f64>>> {
         let term = self.term(num);
         if let Op::Constant(values) = &term.op {
             return Ok(vec![values.clone()]);

@@ -1,8 +1,7 @@
 //! How values of different dimensions combine: by the dimensions' identity, never by recycling.
 
-use std::sync::Arc;
-
 use mixwell_graph::Graph;
+use mixwell_system::Shared;
 
 use super::{Checker, Num};
 use crate::error::{ModelError, Result};
@@ -256,7 +255,7 @@ impl Checker<'_> {
         let scratch = Graph::new();
         let [x, c] = [scratch.input(1), scratch.input(1)];
         (function(&[x, c]).id() == (x - c).id()).then_some(())?;
-        let is_mild = |(column, shift): (&Arc<[f64]>, &f64)| {
+        let is_mild = |(column, shift): (&Shared<f64>, &f64)| {
             shift.abs() * rows as f64
                 <= MILD * column.iter().map(|x| (x - shift).abs()).sum::<f64>()
         };

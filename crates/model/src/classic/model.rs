@@ -1,9 +1,9 @@
 //! A distribution given by an energy, or by a prior and a likelihood.
 
 use std::f64::consts::TAU;
-use std::sync::Arc;
 
 use mixwell_graph::{Expr, Graph};
+use mixwell_system::Shared;
 use serde::{Deserialize, Serialize};
 
 use super::{ClassicError, Formula, Generator, Name, Products, Scope};
@@ -29,9 +29,9 @@ pub struct Cases {
     /// The length of every column.
     pub rows: usize,
     /// `i0`, `i1` and so on.
-    pub inputs: Vec<Arc<[f64]>>,
+    pub inputs: Vec<Shared<f64>>,
     /// `t0`, `t1` and so on.
-    pub targets: Vec<Arc<[f64]>>,
+    pub targets: Vec<Shared<f64>>,
 }
 
 /// A [`Definition`] that has been parsed and checked.
@@ -177,7 +177,7 @@ impl ClassicModel {
         } else {
             for (name, _) in self.data_uses() {
                 let columns = if name.letter() == 'i' { &cases.inputs } else { &cases.targets };
-                scope.bind(name, graph.data(Arc::clone(&columns[name.column()])));
+                scope.bind(name, graph.data(columns[name.column()].clone()));
             }
             scope.node(&self.energy.root).broadcast(cases.rows)
         };

@@ -1,8 +1,7 @@
 //! Lowers the operations that read rows, or move between them.
 
-use std::sync::Arc;
-
 use mixwell_graph::Expr;
+use mixwell_system::Shared;
 
 use super::{Frame, Lowerer, Source};
 use crate::program::{DimId, FieldId, Op, Shape, TermId};
@@ -10,9 +9,9 @@ use crate::program::{DimId, FieldId, Op, Shape, TermId};
 impl<'g> Lowerer<'_, 'g> {
     pub(super) fn field(&self, frame: Frame, field: FieldId) -> Vec<Expr<'g>> {
         let is_whole = frame == self.whole(frame.source);
-        let cut = |values: &Arc<[f64]>| match is_whole {
+        let cut = |values: &Shared<f64>| match is_whole {
             true => self.g.data(values.clone()),
-            false => self.g.data(frame.rows().map(|row| values[row]).collect::<Arc<[f64]>>()),
+            false => self.g.data(frame.rows().map(|row| values[row]).collect::<Shared<f64>>()),
         };
         self.rows(frame.source).fields[field.0].iter().map(cut).collect()
     }

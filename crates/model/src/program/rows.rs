@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use mixwell_data::{Levels, Table};
+use mixwell_system::Shared;
 
 use super::{Dim, DimId, Origin};
 use crate::error::{ModelError, Result, nearest};
@@ -34,7 +35,7 @@ pub(crate) enum Field {
 #[derive(Clone, Default)]
 pub(crate) struct Rows {
     pub len: usize,
-    pub fields: Vec<Vec<Arc<[f64]>>>,
+    pub fields: Vec<Vec<Shared<f64>>>,
 }
 
 /// A way to sort rows into groups: by the labels of one column, or of several together.
@@ -47,7 +48,7 @@ pub(crate) struct Grouping {
 #[derive(Clone)]
 pub(crate) struct Groups {
     pub labels: Arc<[String]>,
-    pub codes: Arc<[u32]>,
+    pub codes: Shared<u32>,
 }
 
 impl Grouping {
@@ -98,7 +99,7 @@ impl Groups {
         dims: &[Dim],
         dim: DimId,
         mut unseen: impl FnMut(&str) -> Option<usize>,
-    ) -> std::result::Result<Arc<[f64]>, (usize, String)> {
+    ) -> std::result::Result<Shared<f64>, (usize, String)> {
         let target = &dims[dim.0];
         let dropped = match target.origin {
             Origin::AllButFirst(whole) => dims[whole.0].find_all(&self.labels),
@@ -117,7 +118,7 @@ impl Groups {
         Ok(self.codes.iter().map(|&code| places[code as usize]).collect())
     }
 
-    pub fn earlier(&self, rows: usize) -> Arc<[f64]> {
+    pub fn earlier(&self, rows: usize) -> Shared<f64> {
         let mut seen: Vec<Vec<u32>> = vec![Vec::new(); self.labels.len()];
         let step = |(&code, row): (&u32, u32)| {
             let before = &mut seen[code as usize];

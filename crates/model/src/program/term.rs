@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use mixwell_graph::Expr;
+use mixwell_system::Shared;
 
 use super::{DimId, FieldId, LawSpec};
 use crate::syntax::Span;
@@ -52,7 +53,7 @@ pub(crate) type Elementwise = for<'g> fn(&[Expr<'g>]) -> Expr<'g>;
 
 #[derive(Clone)]
 pub(crate) enum Op {
-    Constant(Arc<[f64]>),
+    Constant(Shared<f64>),
     Field(FieldId),
     Parameter(usize),
     /// Each operand has the term's dimensions, or none.

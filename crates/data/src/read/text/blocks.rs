@@ -4,14 +4,17 @@
 use std::io::{self, Read};
 
 use super::cursor::Separator;
+use super::layout::Layout;
 
-/// Bytes in a block: enough to be worth a lock, and few enough to stay in cache.
-pub(super) const BLOCK: usize = 1 << 17;
+/// Blanks at the start of a block, so that this many bytes can be read back from any cell's end.
+pub(super) const MARGIN: usize = 24;
 
 /// The most bytes in one record.
 pub(super) const LONGEST_RECORD: usize = 1 << 26;
 
 pub(super) struct Blocks<'a> {
+    /// The usual number of bytes in a block.
+    size: usize,
     stream: Option<Box<dyn Read + Send + 'a>>,
     separator: Separator,
     /// The start of a record that the last block did not finish.
@@ -20,14 +23,13 @@ pub(super) struct Blocks<'a> {
 }
 
 impl<'a> Blocks<'a> {
-    /// Blocks of what follows the first `skip` bytes.
-    pub(super) fn new(
-        mut stream: Box<dyn Read + Send + 'a>,
-        skip: usize,
-        separator: Separator,
-    ) -> io::Result<Self> {
-        stream.read_exact(&mut vec![0; skip])?;
-        Ok(Self { stream: Some(stream), separator, carried: Vec::new(), given: 0 })
+    /// The blocks of what follows the header.
+    pub(super) fn new(mut stream: Box<dyn Read + Send + 'a>, layout: &Layout) -> io::Result<Self> {
+        stream.read_exact(&mut vec![0; layout.body_start])?;
+        // Enough to be worth a lock and to hold some dozens of rows, but if it can, to stay in cache.
+        let size = (256 * layout.names.len()).clamp(1 << 16, 1 << 23);
+        let separator = layout.separator;
+        Ok(Self { size, stream: Some(stream), separator, carried: Vec::new(), given: 0 })
     }
 
     /// Fills `block`, and gives its number and whether all went well; `None` at the end.
@@ -48,14 +50,16 @@ impl<'a> Blocks<'a> {
         block: &mut Vec<u8>,
     ) -> io::Result<()> {
         block.clear();
+        block.resize(MARGIN, b' ');
         block.append(&mut self.carried);
         while block.len() < LONGEST_RECORD {
-            let wanted = BLOCK.max(block.len());
+            let wanted = self.size.max(block.len());
+            block.reserve(wanted);
             if stream.by_ref().take(wanted as u64).read_to_end(block)? < wanted {
                 return Ok(());
             }
-            if let Some(end) = self.separator.last_record_end(block) {
-                self.carried.extend(block.drain(end..));
+            if let Some(end) = self.separator.last_record_end(&block[MARGIN..]) {
+                self.carried.extend(block.drain(MARGIN + end..));
                 self.stream = Some(stream);
                 return Ok(());
             }

@@ -1,13 +1,10 @@
 //! Cutting text into cells.
 //!
-//! General CSV readers hand over a cell's bytes, which must then be scanned again. Here a number is
-//! parsed where it lies, and the cursor also takes padding round quotes and runs of spaces.
+//! Unlike a general CSV reader, the cursor also takes padding round quotes, and runs of spaces.
 
 use std::borrow::Cow;
 
-use memchr::{memchr, memrchr2};
-
-use crate::levels::EXACT_INTEGERS;
+use memchr::{memchr, memrchr_iter, memrchr2};
 
 /// What stands between cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,8 +19,18 @@ pub(super) enum Separator {
 }
 
 impl Separator {
+    /// The bytes that can end a cell other than a line's last, if one byte is enough to tell.
+    pub(super) fn bytes(self) -> Option<[u8; 2]> {
+        match self {
+            Self::Byte(byte) => Some([byte; 2]),
+            Self::Spaces => Some([b' ', b'\t']),
+            Self::Gaps => None,
+            Self::None => Some([b'\n'; 2]),
+        }
+    }
+
     #[inline]
-    fn is_padding(self, byte: u8) -> bool {
+    pub(super) fn is_padding(self, byte: u8) -> bool {
         byte == b' ' || (byte == b'\t' && self != Self::Byte(b'\t'))
     }
 
@@ -33,9 +40,24 @@ impl Separator {
 
     /// The end of the last whole record of `bytes`, which start at the start of one.
     pub(super) fn last_record_end(self, bytes: &[u8]) -> Option<usize> {
+        // A lone quote after a letter opens no cell and closes any, so what precedes it cannot matter.
+        let is_last = |&at: &usize| {
+            bytes[at + 1] != b'"'
+                && at > 0
+                && bytes[at - 1] != b'"'
+                && !self.opens_cell(&bytes[..at])
+        };
+        let line_end = memrchr2(b'\n', b'\r', bytes)?;
+        let quote = memrchr_iter(b'"', &bytes[..line_end]).find(is_last);
+        let after = quote.and_then(|quote| self.last_end_from(bytes, quote + 1));
+        after.or_else(|| self.last_end_from(bytes, 0))
+    }
+
+    /// The end of the last record that ends after `from`, which is outside quotes.
+    fn last_end_from(self, bytes: &[u8], mut from: usize) -> Option<usize> {
         // The last byte is held back, since it may be half of a CRLF or of a doubled quote.
         let limit = bytes.len().checked_sub(1)?;
-        let (mut from, mut found) = (0, None);
+        let mut found = None;
         loop {
             let quote = memchr(b'"', &bytes[from..limit]).map_or(limit, |at| from + at);
             found = memrchr2(b'\n', b'\r', &bytes[from..quote]).map(|at| from + at).or(found);
@@ -74,6 +96,8 @@ pub(super) struct Unclosed;
 /// A cell's text, without padding or quotes.
 pub(super) struct Cell<'a> {
     pub(super) text: Cow<'a, str>,
+    /// The offset of the text, unless it had to be changed.
+    pub(super) start: usize,
     pub(super) quoted: bool,
 }
 
@@ -119,19 +143,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Takes the cell if it is a bare number, with a decimal point if any, that no integer could be
-    /// confused with.
-    #[inline]
-    pub(super) fn number(&mut self) -> Option<f64> {
-        let rest = self.text.as_bytes().get(self.at..)?;
-        let (value, len): (f64, usize) = fast_float2::parse_partial(rest).ok()?;
-        (value.abs() < EXACT_INTEGERS && self.ends_cell(self.at + len)).then(|| {
-            self.at += len;
-            value
-        })
-    }
-
-    /// Takes the cell, whatever it holds.
+    /// Takes the next cell.
     pub(super) fn cell(&mut self) -> Result<Cell<'a>, Unclosed> {
         let start = self.past_padding(self.at);
         let mut end = start;
@@ -148,7 +160,7 @@ impl<'a> Cursor<'a> {
                 } else {
                     inside.into()
                 };
-                return Ok(Cell { text, quoted: true });
+                return Ok(Cell { text, start: start + 1, quoted: true });
             }
             // `"Big" Jim` is one label as it stands, but a stray quote must not swallow lines.
             if breaks > 0 || inside.contains('\r') {
@@ -159,7 +171,7 @@ impl<'a> Cursor<'a> {
             end += 1;
         }
         self.at = end;
-        Ok(Cell { text: self.text[start..end].trim_ascii_end().into(), quoted: false })
+        Ok(Cell { text: self.text[start..end].trim_ascii_end().into(), start, quoted: false })
     }
 
     /// Steps over what follows a cell, and says whether the record goes on.

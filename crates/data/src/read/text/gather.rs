@@ -2,21 +2,25 @@
 //! order.
 
 use std::collections::BTreeMap;
+use std::mem::take;
 use std::sync::Mutex;
 
+use bytemuck::Pod;
+use mixwell_system::{Buffer, OutOfMemory, parallel};
+
 use super::Stop;
-use super::blocks::{BLOCK, Blocks};
+use super::blocks::Blocks;
 use super::layout::Layout;
-use super::piece::{Mode, Piece, Spare};
+use super::piece::{Mode, Parser, Piece};
 use crate::error::DataError;
-use crate::levels::Interner;
-use crate::read::on_cores;
 use crate::read::source::Source;
+use crate::read::spellings::Spellings;
+use crate::read::threads_for;
 
 /// One column's cells.
 pub(super) enum Gathered {
-    Numbers(Vec<f64>),
-    Texts(Interner, Vec<u32>),
+    Numbers(Buffer<f64>),
+    Texts(Spellings),
     /// Taken for numbers, until a cell was not a plain one.
     Spoilt,
     Skipped,
@@ -30,38 +34,47 @@ pub(super) struct Body {
 }
 
 pub(super) fn gather(source: Source, layout: &Layout, modes: &[Mode]) -> Result<Body, Stop> {
-    let blocks = Blocks::new(source.open()?, layout.body_start, layout.separator);
+    let blocks = Blocks::new(source.open()?, layout);
     let blocks = Mutex::new(blocks.map_err(|cause| source.unreadable(cause))?);
     let joiner = Mutex::new(Joiner::new(source, layout, modes));
-    let work = || {
+    let threads = threads_for(source.size);
+    let lists = parallel::map(threads, 0..threads, |number| {
         const LOCKED: &str = "no reader panics while it holds a lock";
-        let mut block = Vec::with_capacity((BLOCK + BLOCK / 8).min(source.size as usize + 1));
         let next = |block: &mut Vec<u8>| blocks.lock().expect(LOCKED).next(block);
-        let mut spare = Spare::default();
+        let mut parser = Parser::new(number, layout, modes);
+        let (mut block, mut spare) = Default::default();
         while let Some((number, outcome)) = next(&mut block) {
-            let piece = outcome.map_err(|cause| source.unreadable(cause).into()).and_then(|()| {
-                let text = str::from_utf8(&block).map_err(|_| Stop::NotUtf8)?;
-                Ok(Piece::parse(text, layout, modes, &mut spare))
-            });
-            if !joiner.lock().expect(LOCKED).accept(number, piece, &mut spare.piece) {
+            let piece = (outcome.map_err(|cause| source.unreadable(cause).into()))
+                .and_then(|()| parser.parse(&mut block, take(&mut spare)));
+            if !joiner.lock().expect(LOCKED).accept(number, piece, &mut spare) {
                 blocks.lock().expect(LOCKED).close();
             }
         }
-    };
-    on_cores(source.size, work);
-    let joiner = joiner.into_inner().expect("the readers have finished");
-    joiner.stop.map_or(Ok(joiner.body), Err)
+        parser.lists
+    });
+    let Joiner { mut body, stop, runs, .. } =
+        joiner.into_inner().expect("the readers have finished");
+    let mut lists: Vec<_> = lists.into_iter().map(Vec::into_iter).collect();
+    for column in &mut body.columns {
+        if let Gathered::Texts(spellings) = column {
+            spellings.lists.extend(lists.iter_mut().filter_map(Iterator::next));
+            spellings.runs.clone_from(&runs);
+        }
+    }
+    stop.map_or(Ok(body), Err)
 }
 
 /// Puts pieces together in the order of their blocks, so that the first fault is the one reported.
 struct Joiner<'a> {
     file: &'a str,
+    size: u64,
     modes: &'a [Mode],
     body: Body,
+    /// The parser and the rows of each piece.
+    runs: Vec<(usize, usize)>,
     lines: usize,
     first_gap: Option<usize>,
     joined: usize,
-    likely_blocks: usize,
     early: BTreeMap<usize, Result<Piece, Stop>>,
     stop: Option<Stop>,
 }
@@ -69,22 +82,20 @@ struct Joiner<'a> {
 impl<'a> Joiner<'a> {
     fn new(source: Source<'a>, layout: &Layout, modes: &'a [Mode]) -> Self {
         let empty = |mode: &Mode| match mode {
-            Mode::Number => Gathered::Numbers(Vec::new()),
-            Mode::Text => Gathered::Texts(Interner::default(), Vec::new()),
+            Mode::Number => Gathered::Numbers(Buffer::default()),
+            Mode::Text => Gathered::Texts(Spellings::default()),
             Mode::Skip => Gathered::Skipped,
         };
-        let body = Body { columns: modes.iter().map(empty).collect(), rows: 0, gaps: false };
-        let (lines, early) = (layout.body_line, BTreeMap::new());
-        let likely_blocks = 1 + source.size as usize / (BLOCK - BLOCK / 16);
         Self {
             file: source.name,
-            likely_blocks,
+            size: source.size,
             modes,
-            body,
-            lines,
+            body: Body { columns: modes.iter().map(empty).collect(), rows: 0, gaps: false },
+            runs: Vec::new(),
+            lines: layout.body_line,
             first_gap: None,
             joined: 0,
-            early,
+            early: BTreeMap::new(),
             stop: None,
         }
     }
@@ -107,55 +118,49 @@ impl<'a> Joiner<'a> {
     }
 
     fn join(&mut self, piece: &Piece) -> Result<(), String> {
-        if let Some((line, problem)) = &piece.fault {
+        let Piece { tally, parser, .. } = piece;
+        if let Some((line, problem)) = &tally.fault {
             return Err(format!("line {} {problem}", self.lines + line + 1));
         }
-        self.first_gap = self.first_gap.or(piece.first_gap.map(|above| self.body.rows + above));
-        self.lines += piece.lines;
-        self.body.rows += piece.rows;
+        self.first_gap = self.first_gap.or(tally.first_gap.map(|above| self.body.rows + above));
+        self.lines += tally.lines;
+        self.body.rows += tally.rows;
         self.body.gaps = self.first_gap.is_some_and(|above| above < self.body.rows);
         if self.body.rows >= u32::MAX as usize {
             return Err("there are more than 4,294,967,294 rows".into());
         }
-        if piece.rows == 0 {
+        if tally.rows == 0 {
             return Ok(());
         }
+        self.runs.push((*parser, tally.rows));
+        self.append(piece).map_err(|OutOfMemory| "the table does not fit in memory".into())
+    }
 
-        let (numbers_wide, texts_wide) =
-            (piece.numbers.len() / piece.rows, piece.spans.len() / piece.rows);
-        let (mut number, mut text) = (0, 0);
-        for ((column, mode), &spoilt) in
+    fn append(&mut self, piece: &Piece) -> Result<(), OutOfMemory> {
+        let rows = piece.tally.rows;
+        // Room that is never touched costs nothing, and moving a column does.
+        let likely = (1.03 * rows as f64 * self.size as f64 / piece.tally.bytes as f64) as usize;
+        let (mut numbers, mut codes) = (piece.numbers.chunks(rows), piece.codes.chunks(rows));
+        for ((column, &mode), &spoilt) in
             self.body.columns.iter_mut().zip(self.modes).zip(&piece.spoilt)
         {
-            match column {
+            let numbers = if mode == Mode::Number { numbers.next() } else { None };
+            match (&mut *column, numbers) {
                 _ if spoilt => *column = Gathered::Spoilt,
-                Gathered::Numbers(values) => {
-                    reserve(values, piece.rows, self.likely_blocks)?;
-                    values.extend(piece.numbers.chunks_exact(numbers_wide).map(|row| row[number]));
+                (Gathered::Numbers(values), Some(new)) => extend(values, new, likely)?,
+                (Gathered::Texts(texts), _) => {
+                    extend(&mut texts.codes, codes.next().unwrap_or_default(), likely)?;
                 }
-                Gathered::Texts(texts, codes) => {
-                    reserve(codes, piece.rows, self.likely_blocks)?;
-                    codes.extend(piece.spans.chunks_exact(texts_wide).map(|row| {
-                        texts.code_of_start(
-                            &piece.text.as_bytes()[row[text].start as usize..],
-                            row[text].len(),
-                        )
-                    }));
-                }
-                Gathered::Spoilt | Gathered::Skipped => {}
+                _ => {}
             }
-            number += usize::from(*mode == Mode::Number);
-            text += usize::from(*mode == Mode::Text);
         }
         Ok(())
     }
 }
 
-/// Makes room for a block's `rows`, and at first for those of all the `blocks` that are likely.
-fn reserve<T>(cells: &mut Vec<T>, rows: usize, blocks: usize) -> Result<(), String> {
+fn extend<T: Pod>(cells: &mut Buffer<T>, new: &[T], likely: usize) -> Result<(), OutOfMemory> {
     if cells.is_empty() {
-        // Room that is never touched costs nothing, and moving a column does.
-        let _ = cells.try_reserve(rows * blocks);
+        *cells = Buffer::expecting(likely);
     }
-    cells.try_reserve(rows).map_err(|_| "the table does not fit in memory".into())
+    cells.try_grow(new.len()).map(|room| room.copy_from_slice(new))
 }

@@ -1,7 +1,7 @@
 //! Finding the header among a file's first records.
 
 use super::cursor::{Cell, Cursor, Separator};
-use crate::read::cells::is_missing;
+use crate::read::interpret::is_missing;
 use crate::read::numbers::Readings;
 
 /// The most columns in a table.
@@ -126,7 +126,7 @@ impl<'a> Sample<'a> {
     /// Whether each cell of a record is a number, or a label that its column has again below.
     fn is_data(&self, at: usize) -> bool {
         self.records[at].cells.iter().enumerate().all(|(column, Cell { text, .. })| {
-            is_missing(text)
+            is_missing(text.as_bytes())
                 || is_number(text)
                 || self.records[at + 1..].iter().any(|below| below.text(column) == text)
         })

@@ -6,7 +6,7 @@ use super::header::{MOST_COLUMNS, Sample, is_number};
 use super::piece::{Mode, plain_number};
 use super::{Stop, Writer};
 use crate::error::{DataError, excerpt};
-use crate::read::cells::{Convention, tidy};
+use crate::read::interpret::{Convention, tidy};
 use crate::read::numbers::{Mark, Readings, evident_mark};
 use crate::read::source::Source;
 
@@ -29,13 +29,13 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    /// The decimal mark of bare numbers, unless each column has to show its own.
-    #[inline]
-    pub(super) fn mark(&self) -> Option<u8> {
+    /// The decimal mark of bare numbers. Where each column has to show its own, this is a digit,
+    /// which is never taken for a mark.
+    pub(super) fn mark(&self) -> u8 {
         match self.convention {
-            Convention::Known(Mark::Point) | Convention::Unknown => Some(b'.'),
-            Convention::Known(Mark::Comma) if self.separator != COMMA => Some(b','),
-            _ => None,
+            Convention::Known(Mark::Point) | Convention::Unknown => b'.',
+            Convention::Known(Mark::Comma) => b',',
+            Convention::Semicolons => b'0',
         }
     }
 
@@ -139,7 +139,7 @@ impl Layout {
         let mode = |column| match rows
             .iter()
             .take(4)
-            .all(|row| plain_number(row.text(column), convention).is_some())
+            .all(|row| plain_number(row.text(column).as_bytes(), convention).is_some())
         {
             true => Mode::Number,
             false => Mode::Text,

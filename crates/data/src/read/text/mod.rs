@@ -5,21 +5,23 @@ mod breaks;
 mod cursor;
 mod decimal;
 mod gather;
+mod grid;
 mod header;
 mod layout;
 mod piece;
 
 use std::borrow::Cow;
-use std::sync::{Arc, Mutex, OnceLock};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use mixwell_system::Shared;
 
-use super::cells::interpret;
-use super::on_cores;
+use super::interpret::{Convention, interpret, tidy};
 use super::source::Source;
-use crate::column::{Cells, Column, Origin};
+use super::spellings::Spellings;
+use crate::column::{Column, Origin};
 use crate::error::{DataError, excerpt};
 use crate::table::Table;
+use crate::texts::Texts;
 use gather::{Gathered, gather};
 use layout::Layout;
 use piece::Mode;
@@ -98,28 +100,21 @@ fn stream(source: Source, writer: Writer, mut notes: Vec<String>) -> Result<Tabl
     if body.gaps && layout.names.len() == 1 {
         notes.push(format!("{file}: empty lines were passed over; write NA for a missing value"));
     }
-    let settled: Vec<OnceLock<_>> = layout.names.iter().map(|_| OnceLock::new()).collect();
-    let unsettled = Mutex::new(body.columns.into_iter().zip(&settled));
-    let next = || unsettled.lock().ok()?.next();
-    on_cores(source.size / 16, || {
-        while let Some((cells, slot)) = next() {
-            slot.get_or_init(|| match cells {
-                Gathered::Numbers(values) => Ok(Cells::Numbers(values.into())),
-                Gathered::Texts(texts, codes) => {
-                    interpret(texts.into_texts(), &codes, layout.convention)
-                }
-                Gathered::Spoilt | Gathered::Skipped => unreachable!("every column has been read"),
-            });
-        }
-    });
     let mut columns = Vec::with_capacity(layout.names.len());
-    let settled = settled.into_iter().filter_map(OnceLock::into_inner);
-    for (place, (name, cells)) in layout.names.iter().zip(settled).enumerate() {
-        let cells = cells.map_err(|(row, problem)| DataError::Cell {
-            place: Origin::new(file).place(row, name),
-            problem,
-        })?;
-        let column = Column::new(name, cells);
+    let mut may_be_totals = Vec::new();
+    for (place, (name, cells)) in layout.names.iter().zip(body.columns).enumerate() {
+        let column = match cells {
+            Gathered::Numbers(values) => Column::from_numbers(name, values),
+            Gathered::Texts(texts) => {
+                if !name.is_empty() && texts.last().is_some_and(is_called_total) {
+                    may_be_totals.push(columns.len());
+                }
+                of_texts(name, texts, layout.convention).map_err(|(row, problem)| {
+                    DataError::Cell { place: Origin::new(file).place(row, name), problem }
+                })?
+            }
+            Gathered::Spoilt | Gathered::Skipped => unreachable!("every column has been read"),
+        };
         if !name.is_empty() {
             columns.push(column);
         } else if !is_blank_or_row_numbers(&column) {
@@ -127,8 +122,27 @@ fn stream(source: Source, writer: Writer, mut notes: Vec<String>) -> Result<Tabl
         }
     }
     let table = Table::checked(columns, body.rows, Origin::new(file))?.with_notes(notes);
-    refuse_totals(&table)?;
+    may_be_totals.iter().try_for_each(|&place| refuse_totals(&table, &table.columns()[place]))?;
     Ok(table)
+}
+
+/// A column of texts. It is interpreted now only if a number in it could be in doubt.
+fn of_texts(
+    name: &str,
+    texts: Spellings,
+    convention: Convention,
+) -> Result<Column, (usize, String)> {
+    let is_sure =
+        matches!(convention, Convention::Known(_)) || !texts.lists.iter().any(Texts::has_marks);
+    let rows = texts.codes.len();
+    let cells = move || {
+        let (texts, codes) = texts.merged();
+        interpret(texts, &codes, convention)
+    };
+    Ok(match is_sure {
+        true => Column::deferred(name, rows, || cells().expect("no number is in doubt")),
+        false => Column::new(name, cells()?),
+    })
 }
 
 fn is_blank_or_row_numbers(column: &Column) -> bool {
@@ -138,21 +152,19 @@ fn is_blank_or_row_numbers(column: &Column) -> bool {
     })
 }
 
-/// Refuses a last row that is called a total or a mean, and is one in some column.
-fn refuse_totals(table: &Table) -> Result<(), DataError> {
+fn is_called_total(label: &[u8]) -> bool {
     const CALLED: [&str; 7] =
         ["total", "totals", "grand total", "sum", "mean", "average", "overall"];
-    let Some(last) = table.rows().checked_sub(1).filter(|&last| last >= 2) else { return Ok(()) };
-    let label = table.columns().iter().find_map(|column| {
-        let Cells::Labels(levels, _) = &column.cells else { return None };
-        let label = levels.label(last)?;
-        let called =
-            CALLED.iter().any(|word| label.trim_end_matches(':').eq_ignore_ascii_case(word));
-        (called && !levels.codes()[..last].contains(&levels.codes()[last]))
-            .then_some((column, label))
-    });
-    let Some((column, label)) = label else { return Ok(()) };
-    let sums_up = |values: &Arc<[f64]>| {
+    let label = tidy(&String::from_utf8_lossy(label));
+    CALLED.iter().any(|word| label.trim_end_matches(':').eq_ignore_ascii_case(word))
+}
+
+/// Refuses a last row that `column` alone calls a total or a mean, if it is one in some column.
+fn refuse_totals(table: &Table, column: &Column) -> Result<(), DataError> {
+    let (levels, last) = (column.levels(), table.rows() - 1);
+    let is_new = last >= 2 && !levels.codes()[..last].contains(&levels.codes()[last]);
+    let Some(label) = levels.label(last).filter(|_| is_new) else { return Ok(()) };
+    let sums_up = |values: &Shared<f64>| {
         let above = values[..last].iter().filter(|value| !value.is_nan());
         let (sum, count) = (above.clone().sum::<f64>(), above.count() as f64);
         [sum, sum / count].iter().any(|figure| (values[last] - figure).abs() < 0.005 * figure.abs())

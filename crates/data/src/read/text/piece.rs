@@ -1,18 +1,17 @@
-//! Parsing one block of rows.
+//! Turning one block's cells into numbers and codes.
 
 use std::ops::Range;
 
-use memchr::memchr;
 use mixwell_numerics::{Isa, dispatch};
 
-use super::breaks::breaks;
-use super::cursor::{Cursor, Separator, Unclosed};
-use super::decimal::decimal;
+use super::Stop;
+use super::decimal::{BATCH, Decimals};
+use super::grid::{Grid, Tally};
 use super::layout::Layout;
-use crate::error::excerpt;
 use crate::levels::EXACT_INTEGERS;
-use crate::read::cells::{Convention, is_missing};
+use crate::read::interpret::{Convention, is_missing};
 use crate::read::numbers::Mark;
+use crate::texts::Texts;
 
 /// How to take a column's cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,220 +22,112 @@ pub(super) enum Mode {
 }
 
 /// The value of a cell that needs no judgement: missing, or a number in the file's own convention.
-pub(super) fn plain_number(text: &str, convention: Convention) -> Option<f64> {
-    if is_missing(text) {
-        return Some(f64::NAN);
-    }
-    let mut spelling = [0; 40];
-    let bytes = match convention {
-        Convention::Known(Mark::Point) | Convention::Unknown => text.as_bytes(),
-        _ if text.contains('.') => return None,
-        Convention::Semicolons => text.as_bytes(),
+#[inline]
+pub(super) fn plain_number(text: &[u8], convention: Convention) -> Option<f64> {
+    let parse = |bytes: &[u8]| {
+        let exact = |value: &f64| {
+            value.abs() < EXACT_INTEGERS || text.iter().any(|byte| b"eE".contains(byte))
+        };
+        fast_float2::parse(bytes).ok().filter(exact)
+    };
+    let number = match convention {
+        Convention::Known(Mark::Point) | Convention::Unknown => parse(text),
+        _ if text.contains(&b'.') => None,
+        Convention::Semicolons => parse(text),
         Convention::Known(Mark::Comma) => {
+            let mut spelling = [0; 40];
             let spelling = spelling.get_mut(..text.len())?;
-            for (to, from) in spelling.iter_mut().zip(text.bytes()) {
+            for (to, &from) in spelling.iter_mut().zip(text) {
                 *to = if from == b',' { b'.' } else { from };
             }
-            spelling
+            parse(spelling)
         }
     };
-    let exact = |value: &f64| value.abs() < EXACT_INTEGERS || text.contains(['e', 'E']);
-    fast_float2::parse(bytes).ok().filter(exact)
+    number.or_else(|| is_missing(text).then_some(f64::NAN))
 }
 
-/// One block's cells, row by row.
+/// One block's cells, column by column.
 #[derive(Default)]
 pub(super) struct Piece {
+    pub tally: Tally,
     pub numbers: Vec<f64>,
-    /// The block and then any texts that were changed, and where each text is in that.
-    pub text: String,
-    pub spans: Vec<Range<u32>>,
+    /// These point into the lists of the parser that has this number.
+    pub codes: Vec<u32>,
+    pub parser: usize,
+    /// For each column, whether a cell that was taken for a number is not a plain one.
     pub spoilt: Vec<bool>,
-    pub rows: usize,
-    pub lines: usize,
-    /// How many rows stand above the first empty line.
-    pub first_gap: Option<usize>,
-    /// A line, from 0, that does not fit, and why. Parsing stops there.
-    pub fault: Option<(usize, String)>,
 }
 
-/// What a thread uses again from one block to the next.
-#[derive(Default)]
-pub(super) struct Spare {
-    pub piece: Piece,
-    breaks: Vec<u32>,
+/// What one thread keeps from block to block.
+pub(super) struct Parser<'a> {
+    number: usize,
+    layout: &'a Layout,
+    modes: &'a [Mode],
+    grid: Grid,
+    decimals: Decimals,
+    /// One for each column of texts.
+    pub lists: Vec<Texts>,
 }
 
-impl Piece {
-    pub fn parse(text: &str, layout: &Layout, modes: &[Mode], spare: &mut Spare) -> Self {
-        let Self { numbers, text: copy, spans, .. } = std::mem::take(&mut spare.piece);
-        let spoilt = vec![false; modes.len()];
-        let mut piece = Self { numbers, text: copy, spans, spoilt, ..Self::default() };
-        piece.truncate((0, 0));
-        piece.text.clear();
-        piece.text.push_str(if modes.contains(&Mode::Text) { text } else { "" });
-        let mut breaks = match layout.separator {
-            Separator::Byte(byte) => {
-                dispatch!(Isa::chosen(), simd => breaks(simd, text.as_bytes(), byte, &mut spare.breaks))
-            }
-            _ => &[],
-        };
-        let mut cursor = Cursor::new(text, layout.separator);
-        loop {
-            dispatch!(Isa::chosen(), _simd => piece.plain_records(text, &mut cursor, &mut breaks, layout, modes));
-            if cursor.is_done() {
-                break;
-            }
-            let (start, line) = (cursor.at, cursor.lines);
-            let problem = match piece.record(&mut cursor, layout, modes) {
-                Ok(None) => continue,
-                Ok(Some(cells)) => layout.misfit(cells),
-                Err(Unclosed) => "opens a quotation mark that it does not close".into(),
-            };
-            let shown = excerpt(text[start..].split(['\n', '\r']).next().unwrap_or(""));
-            piece.fault = Some((line, format!("(`{shown}`) {problem}")));
-            break;
+impl<'a> Parser<'a> {
+    pub fn new(number: usize, layout: &'a Layout, modes: &'a [Mode]) -> Self {
+        let lists = modes.iter().filter(|&&mode| mode == Mode::Text).map(|_| Texts::default());
+        let (grid, decimals) = Default::default();
+        Self { number, layout, modes, grid, decimals, lists: lists.collect() }
+    }
+
+    /// Parses `block` into a piece whose room has been used before.
+    pub fn parse(&mut self, block: &mut Vec<u8>, mut piece: Piece) -> Result<Piece, Stop> {
+        let text = simdutf8::basic::from_utf8(block).map_err(|_| Stop::NotUtf8)?;
+        (piece.tally, piece.parser) = (self.grid.cut(text, self.layout), self.number);
+        block.append(&mut self.grid.respelt);
+        let numbers = self.modes.iter().filter(|&&mode| mode == Mode::Number).count();
+        piece.numbers.resize(piece.tally.rows * numbers, 0.0);
+        piece.codes.resize(piece.tally.rows * self.lists.len(), 0);
+        piece.spoilt.resize(self.modes.len(), false);
+        // A few rows at a time, so that their text stays in the nearest cache.
+        for first in (0..piece.tally.rows).step_by(BATCH) {
+            let rows = first..piece.tally.rows.min(first + BATCH);
+            dispatch!(Isa::chosen(), _simd => self.parse_rows(block, rows, &mut piece));
         }
-        piece.lines = cursor.lines;
-        piece
+        Ok(piece)
     }
 
-    fn lengths(&self) -> (usize, usize) {
-        (self.numbers.len(), self.spans.len())
-    }
-
-    fn truncate(&mut self, (numbers, spans): (usize, usize)) {
-        self.numbers.truncate(numbers);
-        self.spans.truncate(spans);
-    }
-
-    /// Takes records for as long as their `breaks` are where their cells end. This is where a clean
-    /// file's time goes.
     #[inline(always)]
-    fn plain_records(
-        &mut self,
-        text: &str,
-        cursor: &mut Cursor,
-        breaks: &mut &[u32],
-        layout: &Layout,
-        modes: &[Mode],
-    ) {
-        loop {
-            while let [passed, later @ ..] = *breaks
-                && (*passed as usize) < cursor.at
+    fn parse_rows(&mut self, block: &[u8], rows: Range<usize>, piece: &mut Piece) {
+        let (width, convention) = (self.modes.len(), self.layout.convention);
+        let grid = &self.grid.cells[rows.start * width..rows.end * width];
+        let mut numbers = piece.numbers.chunks_exact_mut(piece.tally.rows);
+        let mut codes = piece.codes.chunks_exact_mut(piece.tally.rows).zip(&mut self.lists);
+        for (column, (mode, spoilt)) in self.modes.iter().zip(&mut piece.spoilt).enumerate() {
+            let cells = grid.chunks_exact(width).map(|row| row[column].range());
+            if *mode == Mode::Text
+                && let Some((codes, texts)) = codes.next()
             {
-                *breaks = later;
-            }
-            let Some((ends, later)) = breaks.split_at_checked(modes.len()) else { return };
-            let before = self.lengths();
-            let Some(end) = self.plain_record(text, cursor.at, ends, layout, modes) else {
-                return self.truncate(before);
-            };
-            (cursor.at, *breaks, self.rows) = (end, later, self.rows + 1);
-            cursor.advance();
-        }
-    }
-
-    /// Gives the record's end, unless it is empty, does not fit, or has padding or intricate quotes.
-    #[inline(always)]
-    fn plain_record(
-        &mut self,
-        text: &str,
-        mut start: usize,
-        ends: &[u32],
-        layout: &Layout,
-        modes: &[Mode],
-    ) -> Option<usize> {
-        let (bytes, mark, last) = (text.as_bytes(), layout.mark(), *ends.last()? as usize);
-        let is_line_end = |end: usize| matches!(bytes[end], b'\n' | b'\r');
-        if !is_line_end(last) || last - start < ends.len() {
-            return None;
-        }
-        for (column, (&end, &mode)) in ends.iter().zip(modes).enumerate() {
-            let mut cell = std::mem::replace(&mut start, end as usize + 1)..end as usize;
-            if cell.end != last && is_line_end(cell.end) {
-                return None;
-            }
-            if mode == Mode::Number
-                && let Some(mark) = mark
-                && let Some(value) = decimal(&bytes[cell.start..], cell.len(), mark)
+                texts.any_codes(block, cells, &mut codes[rows.clone()]);
+            } else if *mode == Mode::Number
+                && let Some(values) = numbers.next().filter(|_| !*spoilt)
             {
-                self.numbers.push(value);
-                continue;
-            }
-            match bytes[cell.clone()] {
-                [b'"', ref inside @ .., b'"']
-                    if !inside.is_empty() && memchr(b'"', inside).is_none() =>
-                {
-                    cell = cell.start + 1..cell.end - 1;
+                let values = &mut values[rows.clone()];
+                self.decimals.parse(block, cells.clone(), self.layout.mark(), values);
+                if values.iter().fold(false, |any, value| any | value.is_nan()) {
+                    *spoilt = parse_the_rest(block, cells, convention, values).is_none();
                 }
-                [b'"' | b' ' | b'\t', ..] | [.., b' ' | b'\t' | b'\x0c'] => return None,
-                _ => {}
-            }
-            match mode {
-                Mode::Text => self.spans.push(cell.start as u32..cell.end as u32),
-                _ => self.push(column, mode, &text[cell], layout.convention),
             }
         }
-        Some(last)
     }
+}
 
-    /// Takes one record of any form. Gives its number of cells if that does not fit the header.
-    fn record(
-        &mut self,
-        cursor: &mut Cursor,
-        layout: &Layout,
-        modes: &[Mode],
-    ) -> Result<Option<usize>, Unclosed> {
-        let (before, has_points) = (self.lengths(), layout.mark() == Some(b'.'));
-        let (mut cells, mut filled, mut more) = (0, 0, true);
-        while more {
-            let mode = modes.get(cells).copied().unwrap_or(Mode::Skip);
-            cells += 1;
-            if mode == Mode::Number
-                && has_points
-                && let Some(value) = cursor.number()
-            {
-                self.numbers.push(value);
-                filled = cells;
-            } else {
-                let cell = cursor.cell()?;
-                // Alone on a line, `""` is how a missing value differs from an empty line.
-                if !cell.text.is_empty() || (cell.quoted && modes.len() == 1 && cells == 1) {
-                    filled = cells;
-                }
-                self.push(cells - 1, mode, &cell.text, layout.convention);
-            }
-            more = cursor.advance();
-        }
-        if filled == 0 {
-            self.truncate(before);
-            self.first_gap.get_or_insert(self.rows);
-            return Ok(None);
-        }
-        if filled > layout.most_cells || cells < layout.fewest_cells {
-            return Ok(Some(if cells < layout.fewest_cells { cells } else { filled }));
-        }
-        for (column, &mode) in modes.iter().enumerate().skip(cells) {
-            self.push(column, mode, "", layout.convention);
-        }
-        self.rows += 1;
-        Ok(None)
+/// Fills in the `values` that are NaN, unless one of their cells is no plain number.
+#[inline(never)]
+fn parse_the_rest(
+    block: &[u8],
+    cells: impl Iterator<Item = Range<usize>>,
+    convention: Convention,
+    values: &mut [f64],
+) -> Option<()> {
+    for (value, cell) in values.iter_mut().zip(cells).filter(|(value, _)| value.is_nan()) {
+        *value = plain_number(block[cell].trim_ascii_end(), convention)?;
     }
-
-    fn push(&mut self, column: usize, mode: Mode, text: &str, convention: Convention) {
-        match mode {
-            Mode::Number => {
-                let value = plain_number(text, convention);
-                self.spoilt[column] |= value.is_none();
-                self.numbers.push(value.unwrap_or(f64::NAN));
-            }
-            Mode::Text => {
-                let start = self.text.len() as u32;
-                self.text.push_str(text);
-                self.spans.push(start..self.text.len() as u32);
-            }
-            Mode::Skip => {}
-        }
-    }
+    Some(())
 }

@@ -6,9 +6,9 @@ pub(super) mod values;
 mod variable;
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use mixwell_data::Table;
+use mixwell_system::Shared;
 use serde::{Deserialize, Serialize};
 
 use super::error::FormulaError;
@@ -146,7 +146,7 @@ impl Design {
     }
 
     /// The columns of the matrix for the rows of `table`. A plain numeric column is shared, not copied.
-    pub fn matrix(&self, table: &Table) -> Result<Vec<Arc<[f64]>>, FormulaError> {
+    pub fn matrix(&self, table: &Table) -> Result<Vec<Shared<f64>>, FormulaError> {
         let values = self.variables.iter().map(|variable| variable.evaluate(table));
         let values = values.collect::<Result<Vec<_>, _>>()?;
         let part = |&(v, j): &(usize, usize)| match &values[v] {
@@ -156,7 +156,7 @@ impl Design {
             }
         };
         let times =
-            |a: Arc<[f64]>, b: Arc<[f64]>| a.iter().zip(b.iter()).map(|(a, b)| a * b).collect();
+            |a: Shared<f64>, b: Shared<f64>| a.iter().zip(b.iter()).map(|(a, b)| a * b).collect();
         let ones = || vec![1.0; table.rows()].into();
         Ok(self
             .columns

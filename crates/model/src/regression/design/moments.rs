@@ -1,15 +1,17 @@
 //! Summaries of a training column, for freezing terms and scaling priors.
 
+use mixwell_numerics::sum_of;
+
 pub(crate) fn mean(x: &[f64]) -> f64 {
     // Summing about the first value keeps the mean of a constant exact.
     let origin = x.first().copied().unwrap_or(f64::NAN);
-    origin + x.iter().map(|x| x - origin).sum::<f64>() / x.len() as f64
+    origin + sum_of(x, |x| x - origin) / x.len() as f64
 }
 
 /// The sample standard deviation; zero for a single value.
 pub(crate) fn sd(x: &[f64]) -> f64 {
     let mean = mean(x);
-    (x.iter().map(|x| (x - mean).powi(2)).sum::<f64>() / (x.len().max(2) - 1) as f64).sqrt()
+    (sum_of(x, |x| (x - mean).powi(2)) / (x.len().max(2) - 1) as f64).sqrt()
 }
 
 pub(crate) fn sorted(x: &[f64]) -> Vec<f64> {

@@ -1,15 +1,15 @@
 //! Computes R's arithmetic on columns, as in `log(x)` or `I(age > 65)`.
 
-use std::sync::Arc;
-
 use mixwell_data::{Column, LabelIndex, Table};
+use mixwell_numerics::first_where;
+use mixwell_system::Shared;
 
 use super::moments::{mean, quantile, sd, sorted};
 use crate::regression::error::Result;
 use crate::regression::syntax::{Kind, Node, Operator};
 
 /// One value for each row, or one for all of them.
-type Values = Arc<[f64]>;
+type Values = Shared<f64>;
 
 const FUNCTIONS: &str = "log, log2, log10, log1p, exp, sqrt, abs, sin, cos, floor, ceiling, \
     ifelse, pmin, pmax, I, scale, center, mean, sd, median, min, max; and, as whole terms, factor, \
@@ -30,7 +30,11 @@ pub(in crate::regression) fn column(node: &Node, table: &Table) -> Result<Column
 /// The value of a frozen `node` in each row, all finite.
 pub(in crate::regression) fn numbers(node: &Node, table: &Table) -> Result<Values> {
     let values = evaluate(node, table)?;
-    if let Some(row) = values.iter().take(table.rows()).position(|value| !value.is_finite()) {
+    // A column has been checked by now.
+    if !matches!(node.kind, Kind::Name(_))
+        && let Some(row) =
+            first_where(&values, |value| !value.is_finite()).filter(|&row| row < table.rows())
+    {
         let what = if values[row].is_nan() { "undefined" } else { "infinite" };
         let (file, row) = (table.source(), table.row_number(row));
         return Err(node.error(format!("{file}, row {row}: `{node}` is {what}")));

@@ -1,8 +1,7 @@
 //! One variable of a design, with all that was learnt from the training table.
 
-use std::sync::Arc;
-
 use mixwell_data::{LabelIndex, Table};
+use mixwell_system::Shared;
 use serde::{Deserialize, Serialize};
 
 use super::basis::Basis;
@@ -29,7 +28,7 @@ enum Coding {
 
 /// A variable's values in some table.
 pub(super) enum Evaluated {
-    Columns(Vec<Arc<[f64]>>),
+    Columns(Vec<Shared<f64>>),
     Codes(Vec<u32>),
 }
 
@@ -165,7 +164,7 @@ impl Variable {
                         .zip(basis.at(x))
                         .for_each(|(column, value)| column.push(value));
                 }
-                Evaluated::Columns(columns.into_iter().map(Arc::from).collect())
+                Evaluated::Columns(columns.into_iter().map(Shared::from).collect())
             }
             Coding::Factor(known) => {
                 let column = values::column(&self.source, table)?;

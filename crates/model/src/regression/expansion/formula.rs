@@ -47,7 +47,8 @@ impl Formula {
                 .help("write it as \"y ~ x + z\"")
         })?;
         let response = Response::parse(left)?;
-        let (dot, blank) = other_columns(left, right, table);
+        let (dot, blank) =
+            if has_dot(right) { other_columns(left, right, table) } else { Default::default() };
         let (mut population, extras, named) = Terms::expand(right, Some(&dot))?;
         let smooths = population.take_smooths()?;
         let population = population.as_written();
@@ -89,7 +90,7 @@ impl Formula {
         let columns =
             read.filter(|(name, _)| !is_constant(name)).map(|(name, _)| name.into()).collect();
         let offsets = extras.offsets.into_iter().chain(response.exposure.clone()).collect();
-        let blank = if has_dot(right) { blank } else { Vec::new() };
+
         Ok(Self { response, population, offsets, smooths, groups, columns, blank })
     }
 }

@@ -2,9 +2,10 @@
 //! changes nothing else. They start from rstanarm's.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use mixwell_data::Table;
+use mixwell_numerics::{first_where, sum_of};
+use mixwell_system::Shared;
 
 use super::family::Family;
 use super::formula::Formula;
@@ -24,23 +25,27 @@ pub(super) struct Scales {
 impl Scales {
     pub fn new(formula: &Formula, family: Family, table: &Table) -> Result<Self> {
         let evaluate = |node| values::numbers(&values::frozen(node, table)?, table);
-        let mut offset = vec![0.0; table.rows()];
-        for node in &formula.offsets {
-            offset.iter_mut().zip(evaluate(node)?.iter()).for_each(|(sum, value)| *sum += value);
-        }
+        let offsets = formula.offsets.iter().map(evaluate).collect::<Result<Vec<_>>>()?;
+        let add = |a: Shared<f64>, b: Shared<f64>| a.iter().zip(&*b).map(|(a, b)| a + b).collect();
+        let offset = offsets.into_iter().reduce(add);
         let (centre, unit) = match family.link() {
-            "logit" => (-mean(&offset), 1.0),
+            "logit" => (-offset.map_or(0.0, |offset| mean(&offset)), 1.0),
             "log" => {
-                let total: f64 = evaluate(&formula.response.value)?.iter().sum();
-                let top = offset.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-                let exposure: f64 = offset.iter().map(|offset| (offset - top).exp()).sum();
+                let total = sum_of(&evaluate(&formula.response.value)?, |y| y);
+                let (top, exposure) = offset.map_or((0.0, table.rows() as f64), |offset| {
+                    let top = offset.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+                    (top, sum_of(&offset, |offset| (offset - top).exp()))
+                });
                 (((total + if family.has_counts() { 0.5 } else { 0.0 }) / exposure).ln() - top, 1.0)
             }
             _ => {
-                let link = |y: f64| if family == Family::Lognormal { y.ln() } else { y };
-                let response = evaluate(&formula.response.value)?;
-                let y: Vec<f64> =
-                    response.iter().zip(&offset).map(|(&y, offset)| link(y) - offset).collect();
+                let mut y = evaluate(&formula.response.value)?;
+                if family == Family::Lognormal {
+                    y = y.iter().map(|y| y.ln()).collect();
+                }
+                if let Some(offset) = offset {
+                    y = y.iter().zip(&*offset).map(|(y, offset)| y - offset).collect();
+                }
                 (mean(&y), spread(&y))
             }
         };
@@ -48,8 +53,8 @@ impl Scales {
     }
 
     /// The prior standard deviation of each column's coefficient.
-    pub fn slopes(self, terms: &Terms, design: &Design, matrix: &[Arc<[f64]>]) -> Vec<f64> {
-        let of = |x: &Arc<[f64]>| match is_dummy(x) {
+    pub fn slopes(self, terms: &Terms, design: &Design, matrix: &[Shared<f64>]) -> Vec<f64> {
+        let of = |x: &Shared<f64>| match is_dummy(x) {
             true => 2.5 * self.unit,
             false => (if self.log_link { 1.0 } else { 2.5 }) * self.unit / spread(x),
         };
@@ -85,7 +90,7 @@ impl Scales {
 }
 
 fn is_dummy(x: &[f64]) -> bool {
-    x.iter().all(|&x| x == 0.0 || x == 1.0)
+    first_where(x, |x| (x != 0.0) & (x != 1.0)).is_none()
 }
 
 /// The standard deviation; for a constant, its size; for zeros, 1.

@@ -1,11 +1,15 @@
 //! Deciding what a column of texts holds. Each distinct text is looked at once.
 
+use mixwell_system::Shared;
 use unicode_normalization::UnicodeNormalization;
 
 use super::numbers::{Mark, Readings, evident_mark};
-use crate::column::{Cells, Column, Kind};
+use super::spellings::Spellings;
+use crate::cells::{Cells, Kind};
+use crate::column::Column;
 use crate::error::excerpt;
-use crate::levels::{EXACT_INTEGERS, Interner, Levels, canonical, finite, logical, number_label};
+use crate::levels::{EXACT_INTEGERS, Levels, canonical, finite, logical, number_label};
+use crate::texts::Texts;
 use crate::write::needs_guard;
 
 /// What a file as a whole suggests of its decimal mark, for a column that does not show its own.
@@ -19,10 +23,19 @@ pub(super) enum Convention {
 }
 
 /// Whether a cell is missing in a column of any kind.
-pub(super) fn is_missing(text: &str) -> bool {
+pub(super) fn is_missing(text: impl AsRef<[u8]>) -> bool {
     matches!(
-        text,
-        "" | "NA" | "N/A" | "n/a" | "#N/A" | "<NA>" | "NaN" | "nan" | "NULL" | "null" | "\\N"
+        text.as_ref(),
+        b"" | b"NA"
+            | b"N/A"
+            | b"n/a"
+            | b"#N/A"
+            | b"<NA>"
+            | b"NaN"
+            | b"nan"
+            | b"NULL"
+            | b"null"
+            | b"\\N"
     )
 }
 
@@ -107,26 +120,35 @@ impl Column {
         name: impl Into<String>,
         cells: impl IntoIterator<Item = Option<S>>,
     ) -> Self {
-        let mut texts = Interner::default();
-        let code = |cell: Option<S>| cell.map_or(Levels::MISSING, |text| texts.code(text.as_ref()));
-        let codes: Vec<u32> = cells.into_iter().map(code).collect();
-        Self::from_coded_strings(name, texts.into_texts(), &codes)
+        let mut texts = Texts::default();
+        let mut code = |text: S| texts.any_code(text.as_ref().as_bytes());
+        let codes = cells.into_iter().map(|cell| cell.map_or(Levels::MISSING, &mut code)).collect();
+        Self::from_spellings(name, Spellings::of_one_list(texts, codes))
     }
 
     /// As [`from_strings`](Self::from_strings), where row `i` holds `texts[codes[i]]` if there is one.
     pub fn from_coded_strings(name: impl Into<String>, texts: Vec<String>, codes: &[u32]) -> Self {
-        let present = |text: String| (!text.trim().is_empty()).then_some(text);
-        let levels = Levels::sorted(&texts.into_iter().map(present).collect::<Vec<_>>(), codes);
-        let labels: Vec<_> = levels.labels().iter().map(Some).collect();
-        let readings: Vec<_> =
-            levels.labels().iter().map(|label| Readings::of(label.trim())).collect();
-        let (numbers, _) = census(&labels, &readings, levels.codes());
-        let others =
-            levels.codes().iter().filter(|&&code| code != Levels::MISSING).count() - numbers;
-        let unplain = levels.labels().iter().any(|label| finite(label).is_none());
-        let kind = if unplain && numbers >= others { Kind::Number } else { Kind::Text };
-        Self::new(name, Cells::Labels(levels, kind))
+        let codes = Shared::from(codes);
+        Self::deferred(name, codes.len(), move || of_strings(texts, &codes))
     }
+
+    pub(super) fn from_spellings(name: impl Into<String>, spellings: Spellings) -> Self {
+        Self::deferred(name, spellings.codes.len(), || {
+            let (texts, codes) = spellings.merged();
+            of_strings(texts, &codes)
+        })
+    }
+}
+
+fn of_strings(texts: Vec<String>, codes: &[u32]) -> Cells {
+    let present = |text: String| (!text.trim().is_empty()).then_some(text);
+    let levels = Levels::sorted(&texts.into_iter().map(present).collect::<Vec<_>>(), codes);
+    let labels: Vec<_> = levels.labels().iter().map(Some).collect();
+    let readings: Vec<_> = levels.labels().iter().map(|label| Readings::of(label.trim())).collect();
+    let (numbers, _) = census(&labels, &readings, levels.codes());
+    let others = levels.codes().iter().filter(|&&code| code != Levels::MISSING).count() - numbers;
+    let unplain = levels.labels().iter().any(|label| finite(label).is_none());
+    Cells::Labels(levels, if unplain && numbers >= others { Kind::Number } else { Kind::Text })
 }
 
 /// How many rows hold something like a number, and how many a word.

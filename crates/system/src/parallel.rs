@@ -54,7 +54,7 @@ pub fn map_with<I, S, T: Send>(
 
 /// Runs `own` on this thread and `helper` on up to `helpers` others: fewer if the system has none
 /// to give. It waits for their work, but not for the threads to be torn down.
-pub(crate) fn alongside(helpers: usize, helper: impl Fn() + Sync, own: impl FnOnce()) {
+pub fn alongside(helpers: usize, helper: impl Fn() + Sync, own: impl FnOnce()) {
     let (home, started) = (placement::current_core(), AtomicUsize::new(0));
     let helper = || {
         started.fetch_add(1, Relaxed);
