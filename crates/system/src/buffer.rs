@@ -3,6 +3,7 @@
 //! Fresh memory comes from the system a page at a time, and with pages of 4 kB that takes longer
 //! than parsing or decompressing what fills them.
 
+use std::fmt::{self, Debug};
 use std::ops::{Deref, DerefMut};
 
 use bytemuck::Pod;
@@ -15,10 +16,8 @@ const HUGE_PAGE: usize = 1 << 21;
 pub struct OutOfMemory;
 
 /// Like a `Vec` of plain numbers, and quicker to fill if it is told its likely length.
-#[derive(Debug)]
 pub struct Buffer<T>(Store<T>);
 
-#[derive(Debug)]
 enum Store<T> {
     Heap(Vec<T>),
     /// Past the length, which counts elements, all is zero.
@@ -39,12 +38,12 @@ impl<T: Pod> Buffer<T> {
         buffer
     }
 
-    /// An array of `len` zeros.
-    pub fn zeros(len: usize) -> Self {
-        Self(match Self::pages(len) {
+    /// An array of `len` zeros, whose pages the system supplies only as they are written.
+    pub fn zeros(len: usize) -> Result<Self, OutOfMemory> {
+        Ok(Self(match Self::pages(len) {
             Some(pages) => Store::Pages(pages, len),
-            None => Store::Heap(bytemuck::zeroed_vec(len)),
-        })
+            None => Store::Heap(bytemuck::try_zeroed_vec(len).map_err(|()| OutOfMemory)?),
+        }))
     }
 
     /// Room for `len` elements and a quarter more, if they are many and the system has it.
@@ -132,14 +131,27 @@ impl<T> From<Vec<T>> for Buffer<T> {
 impl<T: Pod> FromIterator<T> for Buffer<T> {
     fn from_iter<I: IntoIterator<Item = T>>(values: I) -> Self {
         let values = values.into_iter();
-        match values.size_hint() {
-            (least, Some(most)) if least == most && Self::is_long(most) => {
-                let mut buffer = Self::zeros(most);
+        let (len, most) = values.size_hint();
+        match Self::pages(len).filter(|_| most == Some(len)) {
+            Some(pages) => {
+                let mut buffer = Self(Store::Pages(pages, len));
                 buffer.iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
                 buffer
             }
-            _ => Vec::from_iter(values).into(),
+            None => Vec::from_iter(values).into(),
         }
+    }
+}
+
+impl<T: Pod> Clone for Buffer<T> {
+    fn clone(&self) -> Self {
+        self.iter().copied().collect()
+    }
+}
+
+impl<T: Pod + Debug> Debug for Buffer<T> {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        (**self).fmt(out)
     }
 }
 

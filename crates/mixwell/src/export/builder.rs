@@ -2,37 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::groups::{Array, Cells, Group};
-use crate::{Dimension, Fit, parallel};
-
-/// Turns sets of equally long columns, such as those of each chain, into their rows end to end.
-pub(super) fn by_draw(sets: &[Vec<&[f64]>]) -> Vec<f64> {
-    // Turning a few draws of each column at a time keeps both sides in cache.
-    const TILE: usize = 16;
-    const VALUES_A_THREAD: usize = 1 << 17;
-    let Some(column) = sets.first().and_then(|columns| columns.first()) else { return Vec::new() };
-    let (len, width) = (column.len(), sets[0].len());
-    let mut values = vec![0.0; sets.len() * len * width];
-    let threads = parallel::threads_for(values.len() / VALUES_A_THREAD);
-    parallel::map(
-        threads,
-        sets.iter().zip(values.chunks_mut((len * width).max(1))),
-        |(columns, values)| {
-            for (first, tile) in (0..).step_by(TILE).zip(values.chunks_mut(TILE * width)) {
-                for (place, column) in columns.iter().enumerate() {
-                    for (row, &value) in tile.chunks_exact_mut(width).zip(&column[first..]) {
-                        row[place] = value;
-                    }
-                }
-            }
-        },
-    );
-    values
-}
+use super::groups::{Array, Cells, Contents, Group};
+use crate::{Dimension, Fit};
 
 /// Builds a group, giving each array and each distinct dimension a name of its own.
-pub(super) struct Builder {
-    group: Group,
+pub(super) struct Builder<'f> {
+    group: Group<Contents<'f>>,
     /// The dimensions that every array starts with.
     leading: Vec<(String, usize)>,
     /// The names that arrays will have, which no dimension may take.
@@ -40,7 +15,7 @@ pub(super) struct Builder {
     labels: HashMap<String, Vec<String>>,
 }
 
-impl Builder {
+impl<'f> Builder<'f> {
     pub(super) fn new<'a>(name: &'static str, arrays: impl IntoIterator<Item = &'a str>) -> Self {
         Self {
             group: Group { name, coordinates: Vec::new(), arrays: Vec::new() },
@@ -69,7 +44,7 @@ impl Builder {
         self.group.coordinates.push(Array {
             name: name.into(),
             dimensions: vec![dimension],
-            cells: Cells::Integers(labels),
+            cells: Cells::Integers(labels).into(),
         });
         self
     }
@@ -78,10 +53,10 @@ impl Builder {
     pub(super) fn label(&mut self, name: &str, labels: &[String]) {
         let name = self.unused(name);
         let dimensions = vec![(name.clone(), labels.len())];
-        self.group.coordinates.push(Array { name, dimensions, cells: label_cells(labels) });
+        self.group.coordinates.push(Array { name, dimensions, cells: label_cells(labels).into() });
     }
 
-    pub(super) fn add(&mut self, name: &str, own: &[Dimension], cells: Cells) {
+    pub(super) fn add(&mut self, name: &str, own: &[Dimension], cells: impl Into<Contents<'f>>) {
         let mut dimensions = self.leading.clone();
         for Dimension { name, labels } in own {
             let name = first_free(name, |name| {
@@ -92,12 +67,16 @@ impl Builder {
             let dimension = (name.clone(), labels.len());
             if self.labels.insert(name.clone(), labels.clone()).is_none() {
                 let dimensions = vec![dimension.clone()];
-                self.group.coordinates.push(Array { name, dimensions, cells: label_cells(labels) });
+                self.group.coordinates.push(Array {
+                    name,
+                    dimensions,
+                    cells: label_cells(labels).into(),
+                });
             }
             dimensions.push(dimension);
         }
         let name = self.unused(name);
-        self.group.arrays.push(Array { name, dimensions, cells });
+        self.group.arrays.push(Array { name, dimensions, cells: cells.into() });
     }
 
     fn unused(&self, name: &str) -> String {
@@ -105,7 +84,7 @@ impl Builder {
         first_free(name, |name| coordinates.iter().chain(arrays).all(|array| array.name != name))
     }
 
-    pub(super) fn finish(self) -> Group {
+    pub(super) fn finish(self) -> Group<Contents<'f>> {
         self.group
     }
 }

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::builder::{Builder, by_draw};
+use super::builder::Builder;
 use super::rows;
+use super::turn::{Columns, by_draw};
 use crate::{Error, Fit, Result};
 
 /// Stan's names for the sampler's statistics, and ArviZ's.
@@ -36,24 +37,24 @@ impl Extras {
 
 /// Arrays that share their dimensions, such as `posterior`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Group {
+pub struct Group<C = Cells> {
     /// ArviZ's name for it.
     pub name: &'static str,
     /// The labels of each dimension, as an array of that name.
-    pub coordinates: Vec<Array>,
+    pub coordinates: Vec<Array<C>>,
     /// The variables.
-    pub arrays: Vec<Array>,
+    pub arrays: Vec<Array<C>>,
 }
 
 /// An array whose last dimension runs fastest.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Array {
+pub struct Array<C = Cells> {
     /// Its name: unique in the group, and safe as the name of a file.
     pub name: String,
     /// Each dimension's name and length.
     pub dimensions: Vec<(String, usize)>,
     /// Its elements.
-    pub cells: Cells,
+    pub cells: C,
 }
 
 /// The elements of an [`Array`].
@@ -81,15 +82,45 @@ impl Cells {
     }
 }
 
+/// An array's elements, or the columns of each chain that they are still to be made from.
+pub(super) enum Contents<'a> {
+    Made(Cells),
+    Draws(Vec<Columns<'a>>),
+}
+
+impl From<Cells> for Contents<'_> {
+    fn from(cells: Cells) -> Self {
+        Self::Made(cells)
+    }
+}
+
 /// The run's `posterior` (or `prior`) and `sample_stats`, its `observed_data` and `constant_data`,
 /// and any `extras`. Chains and draws count from 0, and chains are cut to the shortest.
 pub fn groups(fit: &Fit, extras: Extras) -> Result<Vec<Group>> {
+    let made = |Array { name, dimensions, cells }| {
+        let cells = match cells {
+            Contents::Made(cells) => cells,
+            Contents::Draws(chains) => Cells::Numbers(by_draw(&chains)),
+        };
+        Array { name, dimensions, cells }
+    };
+    let all = |arrays: Vec<_>| arrays.into_iter().map(made).collect();
+    let group = |Group { name, coordinates, arrays }| Group {
+        name,
+        coordinates: all(coordinates),
+        arrays: all(arrays),
+    };
+    Ok(arranged(fit, extras)?.into_iter().map(group).collect())
+}
+
+/// The [`groups`], with no copy of the draws.
+pub(super) fn arranged(fit: &Fit, extras: Extras) -> Result<Vec<Group<Contents<'_>>>> {
     fit.require_draws()?;
     let prior = fit.specification().prior_only;
     let names = fit.variables().iter().map(|variable| variable.name.as_str());
     let mut draws = Builder::of_draws(if prior { "prior" } else { "posterior" }, names, fit);
     for (variable, columns) in fit.layout() {
-        draws.add(&variable.name, &variable.dimensions, Cells::Numbers(draws_of(fit, columns)));
+        draws.add(&variable.name, &variable.dimensions, Contents::Draws(draws_of(fit, columns)));
     }
 
     let mut statistics =
@@ -97,7 +128,7 @@ pub fn groups(fit: &Fit, extras: Extras) -> Result<Vec<Group>> {
     for (name, column) in fit.statistics().iter().zip(fit.names().len()..) {
         let renamed = STATISTICS.iter().find(|(stan, _)| stan == name);
         let name = renamed.map_or(name.trim_end_matches('_'), |(_, arviz)| arviz);
-        let values = draws_of(fit, column..column + 1);
+        let values = by_draw(&draws_of(fit, column..column + 1));
         let cells = match name {
             "diverging" => Cells::Flags(values.iter().map(|&value| value > 0.0).collect()),
             "tree_depth" | "n_steps" => Cells::Numbers(values).whole_if_possible(),
@@ -110,12 +141,11 @@ pub fn groups(fit: &Fit, extras: Extras) -> Result<Vec<Group>> {
     Ok(groups.filter(|group| !group.arrays.is_empty()).collect())
 }
 
-/// Some columns' draws, by chain, then draw, then column.
-fn draws_of(fit: &Fit, columns: Range<usize>) -> Vec<f64> {
+/// Some columns of each chain.
+fn draws_of(fit: &Fit, columns: Range<usize>) -> Vec<Columns<'_>> {
     let len = fit.draws_per_chain();
-    by_draw(&Vec::from_iter(
-        fit.chains()
-            .into_iter()
-            .map(|chain| columns.clone().map(|column| &chain.column(column)[..len]).collect()),
-    ))
+    let chains = fit.chains().into_iter();
+    chains
+        .map(|chain| columns.clone().map(|column| &chain.column(column)[..len]).collect())
+        .collect()
 }

@@ -4,6 +4,7 @@ mod builder;
 mod flat;
 mod groups;
 mod rows;
+mod turn;
 mod zarr;
 
 use std::path::Path;
@@ -27,7 +28,7 @@ impl Fit {
                 self.write_parquet(file).map_err(flat::cause).map_err(Error::io("write", path))?;
                 staged.publish().map(drop)
             }
-            Some("zarr") => zarr::write(&groups(self, extras)?, path, force, &inputs),
+            Some("zarr") => zarr::write(&groups::arranged(self, extras)?, path, force, &inputs),
             _ => Err(Error::invalid(format!(
                 "cannot tell a format from the name {}; end it in .csv, .parquet or .zarr",
                 path.display()

@@ -3,13 +3,14 @@
 use mixwell_data::Column;
 use mixwell_model::{Model, Response};
 
-use super::builder::{Builder, by_draw};
-use super::groups::{Cells, Extras, Group};
+use super::builder::Builder;
+use super::groups::{Cells, Contents, Extras, Group};
+use super::turn::by_draw;
 use crate::prediction::Predictor;
 use crate::{Fit, Result};
 
 /// `observed_data`, `constant_data`, and whichever `extras` are wanted.
-pub(super) fn groups(fit: &Fit, extras: Extras) -> Result<Vec<Group>> {
+pub(super) fn groups(fit: &Fit, extras: Extras) -> Result<Vec<Group<Contents<'_>>>> {
     // A classic log has no model, and so no rows to ask about.
     let (model, targets) = match (fit.model(), Predictor::new(fit, None).targets()) {
         (_, Err(error)) if extras != Extras::default() => return Err(error),

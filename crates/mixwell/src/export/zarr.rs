@@ -9,11 +9,17 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
-use super::groups::{Array, Cells, Group};
-use crate::{Error, Output, Result};
+use super::groups::{Array, Cells, Contents, Group};
+use super::turn::{VALUES_A_THREAD, write_by_draw};
+use crate::{Error, Output, Result, parallel};
 
 /// Writes the store out of sight, and then moves it to `path`.
-pub(super) fn write(groups: &[Group], path: &Path, force: bool, inputs: &[&Path]) -> Result<()> {
+pub(super) fn write(
+    groups: &[Group<Contents>],
+    path: &Path,
+    force: bool,
+    inputs: &[&Path],
+) -> Result<()> {
     let failed = Error::io("write", path);
     Output::new(path, force, inputs)?;
     let replaced = path.canonicalize().ok();
@@ -55,7 +61,7 @@ struct Store {
 }
 
 impl Store {
-    fn write(mut self, groups: &[Group]) -> io::Result<()> {
+    fn write(mut self, groups: &[Group<Contents>]) -> io::Result<()> {
         self.node("", ".zgroup", json!({"zarr_format": 2}), json!({}))?;
         let origin = json!({"inference_library": "mixwell", "inference_library_version": env!("CARGO_PKG_VERSION")});
         for group in groups {
@@ -91,33 +97,48 @@ impl Store {
     }
 
     /// An array of draws has a chunk for each chain; any other is one chunk.
-    fn array(&mut self, prefix: &str, array: &Array) -> io::Result<()> {
+    fn array(&mut self, prefix: &str, array: &Array<Contents>) -> io::Result<()> {
         let (names, shape): (Vec<&str>, Vec<usize>) =
             array.dimensions.iter().map(|(name, len)| (name.as_str(), *len)).unzip();
         let count = if names.starts_with(&["chain", "draw"]) { shape[0] } else { 1 };
         let mut chunks: Vec<usize> = shape.iter().map(|&len| len.max(1)).collect();
         chunks[0] /= count;
-        let (dtype, bytes) = array.cells.encode();
+        let (dtype, bytes) = match &array.cells {
+            Contents::Made(cells) => cells.encode(),
+            Contents::Draws(_) => (native("f8"), Cow::default()),
+        };
         let description = json!({
             "zarr_format": 2, "shape": shape, "chunks": chunks, "dtype": dtype, "order": "C",
             "compressor": null, "filters": null, "fill_value": null,
         });
         self.node(prefix, ".zarray", description, json!({"_ARRAY_DIMENSIONS": names}))?;
-        for (place, chunk) in bytes.chunks((bytes.len() / count).max(1)).enumerate() {
+        let values = shape.iter().product::<usize>();
+        let write = |place: usize| {
             let key = format!("{prefix}{place}{}", ".0".repeat(shape.len() - 1));
-            File::create_new(self.root.join(key))?.write_all(chunk)?;
-        }
-        Ok(())
+            let mut file = File::create_new(self.root.join(key))?;
+            match &array.cells {
+                Contents::Made(_) => {
+                    file.write_all(&bytes[place * bytes.len() / count..][..bytes.len() / count])
+                }
+                Contents::Draws(chains) => write_by_draw(&chains[place], &mut file),
+            }
+        };
+        let threads = parallel::threads_for(values / VALUES_A_THREAD);
+        parallel::map(threads, 0..count.min(values), write).into_iter().collect()
     }
+}
+
+/// NumPy's name for a type in this machine's byte order.
+fn native(kind: &str) -> String {
+    format!("{}{kind}", if cfg!(target_endian = "little") { '<' } else { '>' })
 }
 
 impl Cells {
     /// NumPy's name for the type of the elements, and their bytes.
     pub fn encode(&self) -> (String, Cow<'_, [u8]>) {
-        let order = if cfg!(target_endian = "little") { '<' } else { '>' };
         match self {
-            Self::Numbers(values) => (format!("{order}f8"), bytemuck::cast_slice(values).into()),
-            Self::Integers(values) => (format!("{order}i8"), bytemuck::cast_slice(values).into()),
+            Self::Numbers(values) => (native("f8"), bytemuck::cast_slice(values).into()),
+            Self::Integers(values) => (native("i8"), bytemuck::cast_slice(values).into()),
             Self::Flags(values) => ("|b1".into(), bytemuck::cast_slice(values).into()),
             Self::Text(labels) => {
                 let width =

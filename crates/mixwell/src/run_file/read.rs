@@ -5,6 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use bytemuck::{Pod, bytes_of_mut, cast_slice_mut, pod_read_unaligned};
 use mixwell_data::{Column, Kind, Table};
+use mixwell_system::Buffer;
 use serde::de::DeserializeOwned;
 
 use super::{
@@ -147,12 +148,12 @@ fn read_table(
     Ok(Table::from_columns(columns)?.named(&data.source))
 }
 
-fn read_cells<T: Pod>(reader: &mut Reader, record: Record) -> Result<Vec<T>> {
+fn read_cells<T: Pod>(reader: &mut Reader, record: Record) -> Result<Buffer<T>> {
     if record.tag != COLUMN || !record.len.is_multiple_of(size_of::<T>()) {
         return Err(reader.damaged(record, "a column of the data is missing"));
     }
-    let mut cells = memory::zeros(record.len / size_of::<T>())?;
-    reader.read_into(record, cast_slice_mut(&mut cells))?;
+    let mut cells = memory::buffer(record.len / size_of::<T>())?;
+    reader.read_into(record, cast_slice_mut(&mut cells[..]))?;
     Ok(cells)
 }
 
