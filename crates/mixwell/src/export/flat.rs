@@ -1,7 +1,7 @@
 //! Draws as one table, a row for each, in the layout that R's `posterior` reads.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::sync::Arc;
 
 use mixwell_data::CsvWriter;
@@ -87,6 +87,7 @@ impl Fit {
             .set_dictionary_enabled(false)
             .set_statistics_enabled(EnabledStatistics::None)
             .build();
+        let out = BufWriter::with_capacity(1 << 18, out);
         let mut file = SerializedFileWriter::new(out, Arc::new(schema), Arc::new(properties))?;
         let mut group = file.next_row_group()?;
         let chains = self.chains();

@@ -53,14 +53,18 @@ pub(super) type Draw = fn(&[f64], &mut dyn Rng) -> f64;
 /// Fills the last slice with vectors of the given size, from whole flat arguments.
 pub(super) type JointDraw = fn(&[&[f64]], usize, &mut dyn Rng, &mut [f64]);
 
+type MakeDensity = for<'g> fn(&'g Graph, &[Expr<'g>]) -> Rc<dyn Density<'g> + 'g>;
+
 /// How to make a family's density, and how to draw from it.
 #[derive(Clone, Copy)]
 pub(super) enum Recipe {
     Univariate {
-        density: for<'g> fn(&'g Graph, &[Expr<'g>]) -> Rc<dyn Density<'g> + 'g>,
+        density: MakeDensity,
         /// An improper family has none.
         draw: Option<Draw>,
     },
+    /// A Poisson count, about a mean whose logarithm may itself be drawn.
+    Counts { density: MakeDensity, log_mean: Draw },
     Joint {
         density: for<'g> fn(&[Expr<'g>], usize) -> Rc<dyn JointDensity<'g> + 'g>,
         draw: JointDraw,

@@ -7,6 +7,7 @@
 //! To add a family, write one file in `families/` and list it in `families/mod.rs`.
 
 mod combinators;
+mod counts;
 mod density;
 mod domain;
 mod families;

@@ -7,6 +7,7 @@ use rand::{Rng, RngExt};
 use rand_distr::{Gamma, Open01, StandardNormal};
 
 use super::combinators::{Truncation, draw_ordered};
+use super::counts::draw_counts;
 use super::family::{JointDraw, Recipe};
 use super::vectors::element;
 use super::{Distribution, Family, Outcome};
@@ -129,7 +130,8 @@ impl Form {
         let mut own: Vec<f64> = vec![0.0; arguments.len()];
         // Checking the arguments together leaves the loop nothing to do but draw.
         if let Self::Family { family, .. } = self
-            && let Recipe::Univariate { draw: Some(draw), .. } = family.recipe
+            && let Recipe::Univariate { draw: Some(draw), .. }
+            | Recipe::Counts { log_mean: draw, .. } = family.recipe
             && family.arguments.len() == arguments.len()
             && arguments
                 .iter()
@@ -145,6 +147,9 @@ impl Form {
                     .zip(arguments)
                     .for_each(|(x, values)| *x = values[i.min(values.len() - 1)]);
                 *slot = draw(&own, rng);
+            }
+            if let Recipe::Counts { .. } = family.recipe {
+                draw_counts(out, rng);
             }
             return;
         }
@@ -163,6 +168,11 @@ impl Form {
                 let is_valid = specs.zip(arguments).all(|(spec, &x)| spec.domain.admits(x));
                 match family.recipe {
                     Recipe::Univariate { draw: Some(draw), .. } if is_valid => draw(arguments, rng),
+                    Recipe::Counts { log_mean, .. } if is_valid => {
+                        let mut one = [log_mean(arguments, rng)];
+                        draw_counts(&mut one, rng);
+                        one[0]
+                    }
                     _ => f64::NAN,
                 }
             }

@@ -41,7 +41,8 @@ impl<'g> Distribution<'g> {
     ///
     /// Panics if the family is not univariate, or an argument is missing.
     pub fn new(graph: &'g Graph, family: &'static Family, arguments: Vec<Expr<'g>>) -> Self {
-        let Recipe::Univariate { density, .. } = family.recipe else {
+        let (Recipe::Univariate { density, .. } | Recipe::Counts { density, .. }) = family.recipe
+        else {
             panic!("{} is a joint distribution", family.name);
         };
         let own = Requirement::of_family(family.name, family.arguments, &arguments);

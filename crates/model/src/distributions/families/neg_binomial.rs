@@ -2,7 +2,6 @@
 
 use mixwell_graph::Unary;
 
-use super::poisson;
 use super::prelude::*;
 use crate::distributions::logs::{log_factorial, log_rising_excess, times_log};
 use crate::distributions::specials::beta_log_tail;
@@ -11,9 +10,9 @@ pub static NEG_BINOMIAL_2: Family = Family {
     name: "neg_binomial_2",
     arguments: &[scalar("mu", Domain::NonNegative), scalar("phi", Domain::Scale)],
     outcome: Outcome::Count,
-    recipe: Recipe::Univariate {
+    recipe: Recipe::Counts {
         density: |_, a| Rc::new(NegBinomial { mean: a[0], log_mean: a[0].ln(), phi: a[1] }),
-        draw: Some(|a, rng| draw(a[0].ln(), a[1], rng)),
+        log_mean: |a, rng| dispersed(a[0].ln(), a[1], rng),
     },
 };
 
@@ -21,14 +20,14 @@ pub static NEG_BINOMIAL_2_LOG: Family = Family {
     name: "neg_binomial_2_log",
     arguments: &[scalar("eta", Domain::Real), scalar("phi", Domain::Scale)],
     outcome: Outcome::Count,
-    recipe: Recipe::Univariate {
+    recipe: Recipe::Counts {
         density: |_, a| Rc::new(NegBinomial { mean: a[0].exp(), log_mean: a[0], phi: a[1] }),
-        draw: Some(|a, rng| draw(a[0], a[1], rng)),
+        log_mean: |a, rng| dispersed(a[0], a[1], rng),
     },
 };
 
-fn draw(log_mean: f64, phi: f64, rng: &mut dyn rand::Rng) -> f64 {
-    poisson::draw((log_mean + random::log_gamma(phi, rng) - phi.ln()).exp(), rng)
+fn dispersed(log_mean: f64, phi: f64, rng: &mut dyn rand::Rng) -> f64 {
+    log_mean + random::log_gamma(phi, rng) - phi.ln()
 }
 
 struct NegBinomial<'g> {

@@ -1,7 +1,5 @@
 //! The Poisson distribution, by its mean or the logarithm of that.
 
-use rand::RngExt;
-
 use super::prelude::*;
 use crate::distributions::logs::{log_factorial, times_log};
 use crate::distributions::specials::gamma_log_tail;
@@ -10,9 +8,9 @@ pub static POISSON: Family = Family {
     name: "poisson",
     arguments: &[scalar("lambda", Domain::NonNegative)],
     outcome: Outcome::Count,
-    recipe: Recipe::Univariate {
+    recipe: Recipe::Counts {
         density: |_, a| Rc::new(Poisson { mean: a[0], log_mean: a[0].ln() }),
-        draw: Some(|a, rng| draw(a[0], rng)),
+        log_mean: |a, _| a[0].ln(),
     },
 };
 
@@ -20,26 +18,11 @@ pub static POISSON_LOG: Family = Family {
     name: "poisson_log",
     arguments: &[scalar("alpha", Domain::Real)],
     outcome: Outcome::Count,
-    recipe: Recipe::Univariate {
+    recipe: Recipe::Counts {
         density: |_, a| Rc::new(Poisson { mean: a[0].exp(), log_mean: a[0] }),
-        draw: Some(|a, rng| draw(a[0].exp(), rng)),
+        log_mean: |a, _| a[0],
     },
 };
-
-/// Each draw has its own mean, so for a small one inversion beats the library's setting up. That
-/// refuses a mean so large that the noise is below a part in a billion.
-pub(super) fn draw(mean: f64, rng: &mut dyn rand::Rng) -> f64 {
-    if mean < 30.0 {
-        let (mut left, mut mass, mut count) = (rng.random::<f64>(), (-mean).exp(), 0.0);
-        while left > mass && mass > 1e-18 {
-            left -= mass;
-            count += 1.0;
-            mass *= mean / count;
-        }
-        return count;
-    }
-    rand_distr::Poisson::new(mean).map_or(mean, |poisson| rng.sample(poisson))
-}
 
 struct Poisson<'g> {
     mean: Expr<'g>,
