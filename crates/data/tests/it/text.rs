@@ -176,6 +176,8 @@ fn refusals_name_the_cause_and_the_place() {
     for (text, expected) in cases {
         assert!(refusal(text).contains(expected), "{}", refusal(text));
     }
+    let rows = "1 2\n".repeat(50);
+    assert!(refusal(format!("a b\n{rows}3 \n{rows}")).contains("line 52 (`3 `) has 1 cell"));
     assert!(refusal(format!("{}\n1\n", "a,".repeat(1_000_001))).contains("1,000,000 columns"));
 }
 

@@ -147,7 +147,7 @@ impl Grid {
 }
 
 /// Fills `row` from the record at `start` and gives its end, unless it is empty, does not fit, or has
-/// intricate quotes. A cell may keep padding at its end.
+/// intricate quotes.
 #[inline(always)]
 fn plain_record(
     bytes: &[u8],
@@ -178,6 +178,10 @@ fn plain_record(
             inside = start + 1..end;
             (end, byte) =
                 next_from(0).filter(|&(at, byte)| opens && at == end + 1 && byte != b'"')?;
+        } else if inside.is_empty() && separator == Separator::Spaces {
+            return None;
+        } else if bytes[end - 1] <= b' ' {
+            inside.end = start + bytes[start..end].trim_ascii_end().len();
         }
         filled |= inside.end - inside.start;
         (*cell, start, ended) = (Span::of(inside), end + 1, is_line_end(byte));

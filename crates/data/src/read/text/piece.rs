@@ -127,7 +127,7 @@ fn parse_the_rest(
     values: &mut [f64],
 ) -> Option<()> {
     for (value, cell) in values.iter_mut().zip(cells).filter(|(value, _)| value.is_nan()) {
-        *value = plain_number(block[cell].trim_ascii_end(), convention)?;
+        *value = plain_number(&block[cell], convention)?;
     }
     Some(())
 }
