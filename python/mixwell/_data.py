@@ -91,6 +91,8 @@ def _column(name: str, cells: Any) -> Column:
         stated = dtype.ordered or not dtype.categories.is_monotonic_increasing
         labels = [_label(value) for value in dtype.categories]
         return _coded(name, labels, cells.array.codes, "ordered" if stated else "categories")
+    if dtype.kind == "M":
+        return _times(name, cells)
     if dtype.kind == "m":
         return _numbers(name, np.asarray(cells) / np.timedelta64(1, "s"))
     if dtype.kind in "iuf":
@@ -112,9 +114,10 @@ def _by_distinct_values(name: str, cells: Any) -> Column:
     held = pd.api.types.infer_dtype(distinct)
     if held in ("floating", "decimal", "mixed-integer-float", "empty"):
         return _numbers(name, np.append(np.asarray(distinct, float), np.nan)[codes])
+    if held == "string":
+        return _coded(name, distinct.tolist(), codes, "strings")
     if held != "integer":
-        values = pd.Index(distinct) if held == "datetime64" else distinct
-        return _coded(name, [_label(value) for value in values], codes, "strings")
+        return _coded(name, [_label(value) for value in distinct], codes, "strings")
     integers = [int(value) for value in distinct]
     if max(map(abs, integers), default=0) < _EXACT_INTEGERS:
         return _numbers(name, np.array([*integers, np.nan])[codes])
@@ -139,6 +142,16 @@ def _label(value: object) -> str:
 
 def _numbers(name: str, values: NDArray[Any]) -> Column:
     return Column.numbers(name, values.astype("=f8", copy=False).tobytes())
+
+
+def _times(name: str, cells: Any) -> Column:
+    import numpy as np
+    import pandas as pd
+
+    index = pd.DatetimeIndex(cells)
+    times = (index.tz_convert(None) if index.tz else index).to_numpy()
+    per_second = np.timedelta64(1, "s") // np.timedelta64(1, np.datetime_data(times.dtype))
+    return Column.times(name, times.tobytes(), int(per_second))
 
 
 def _coded(name: str, labels: list[str], codes: NDArray[Any], sort: str) -> Column:

@@ -10,6 +10,7 @@ import pytest
 import mixwell as mw
 
 ORDER = ["low", "mid", "high"]
+ONE_HOUR_AHEAD = datetime.timezone(datetime.timedelta(hours=1))
 
 
 def levels(data):
@@ -68,6 +69,13 @@ def test_an_ordinal_response_needs_an_order_that_was_stated(frame):
             [datetime.datetime(2024, 1, 1, 9, 30), datetime.datetime(2024, 1, 2)],
             ["2024-01-01 09:30:00", "2024-01-02"],
         ),
+        (
+            [
+                datetime.datetime(2024, 1, 1, 9, 30, 0, 500_000, ONE_HOUR_AHEAD),
+                datetime.datetime(1969, 1, 1, 1, tzinfo=ONE_HOUR_AHEAD),
+            ],
+            ["1969-01-01", "2024-01-01 08:30:00.5"],
+        ),
     ],
 )
 def test_labels_do_not_depend_on_the_kind_of_table(make, cells, expected):
@@ -76,7 +84,14 @@ def test_labels_do_not_depend_on_the_kind_of_table(make, cells, expected):
 
 @pytest.mark.parametrize("make", [dict, pd.DataFrame, pl.DataFrame, pa.table])
 @pytest.mark.parametrize(
-    "cells", [[1, None, 3], [1.5, None, 3.0], ["a", None, "b"], [True, None, False]]
+    "cells",
+    [
+        [1, None, 3],
+        [1.5, None, 3.0],
+        ["a", None, "b"],
+        [True, None, False],
+        [datetime.datetime(2024, 1, 1), None, datetime.datetime(2024, 1, 2)],
+    ],
 )
 def test_a_missing_cell_is_named(make, cells):
     with pytest.raises(mw.Error, match="row 2, column `x`"):

@@ -6,6 +6,7 @@ use arrow_array::types::*;
 use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchReader};
 use arrow_schema::{DataType, Field, TimeUnit};
 use mixwell::data::{Clock, Column, Kind, Levels};
+use mixwell_system::Buffer;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
@@ -40,7 +41,7 @@ pub fn read(capsule: &Bound<PyCapsule>) -> PyResult<(Vec<Column>, Vec<String>)> 
 
 fn column(field: &Field, chunks: &[&ArrayRef]) -> Option<Column> {
     let name = field.name();
-    let numbers = |values: Vec<f64>| Column::from_numbers(name, values);
+    let numbers = |values: Buffer<f64>| Column::from_numbers(name, values);
     let ticks = |unit: &TimeUnit| match unit {
         TimeUnit::Second => 1,
         TimeUnit::Millisecond => 1_000,
@@ -50,7 +51,7 @@ fn column(field: &Field, chunks: &[&ArrayRef]) -> Option<Column> {
     let times = |clock| Column::from_times(name, &integers(chunks), clock);
     let each = chunks.iter();
     Some(match field.data_type() {
-        DataType::Null => numbers(vec![f64::NAN; each.map(|chunk| chunk.len()).sum()]),
+        DataType::Null => numbers(vec![f64::NAN; each.map(|chunk| chunk.len()).sum()].into()),
         DataType::Boolean => {
             Column::from_truths(name, &Vec::from_iter(each.flat_map(|chunk| chunk.as_boolean())))
         }
@@ -124,10 +125,11 @@ fn dictionary(field: &Field, values: &DataType, chunks: &[&ArrayRef]) -> Option<
 fn floats<T: ArrowPrimitiveType>(
     chunks: &[&ArrayRef],
     value: impl Fn(T::Native) -> f64,
-) -> Vec<f64> {
-    let mut values = Vec::with_capacity(chunks.iter().map(|chunk| chunk.len()).sum());
-    for chunk in chunks {
-        values.extend(chunk.as_primitive::<T>().iter().map(|cell| cell.map_or(f64::NAN, &value)));
+) -> Buffer<f64> {
+    let mut values = Buffer::expecting(chunks.iter().map(|chunk| chunk.len()).sum());
+    for chunk in chunks.iter().map(|chunk| chunk.as_primitive::<T>()) {
+        let cell = |(row, &own)| if chunk.is_valid(row) { value(own) } else { f64::NAN };
+        values.extend(chunk.values().iter().enumerate().map(cell));
     }
     values
 }

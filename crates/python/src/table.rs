@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use mixwell::data::Shared;
-use mixwell::data::{self, Kind};
+use mixwell::data::{self, Clock, Kind, Shared};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
@@ -22,6 +21,14 @@ impl Column {
         let values: Shared<f64> =
             cells.as_chunks().0.iter().map(|&cell| f64::from_ne_bytes(cell)).collect();
         Self(data::Column::from_numbers(name, values))
+    }
+
+    /// From `int64` ticks since 1970, of which the least is NumPy's missing time.
+    #[staticmethod]
+    fn times(name: String, ticks: &[u8], per_second: i64) -> Self {
+        let tick = |&cell| Some(i64::from_ne_bytes(cell)).filter(|&tick| tick != i64::MIN);
+        let ticks = Vec::from_iter(ticks.as_chunks().0.iter().map(tick));
+        Self(data::Column::from_times(name, &ticks, Clock::Timestamp { per_second }))
     }
 
     /// From `uint32` codes into labels, which are of one of three sorts: `strings` to be sorted,

@@ -95,6 +95,12 @@ impl<T: Pod> Buffer<T> {
         }
     }
 
+    /// Appends `new`, as [`extend_from_slice`](Self::extend_from_slice) does.
+    pub fn extend(&mut self, new: impl ExactSizeIterator<Item = T>) {
+        let room = self.try_grow(new.len()).expect("there is memory");
+        room.iter_mut().zip(new).for_each(|(slot, value)| *slot = value);
+    }
+
     /// Appends `more` zeros, and gives them to be filled.
     #[inline]
     pub fn try_grow(&mut self, more: usize) -> Result<&mut [T], OutOfMemory> {
