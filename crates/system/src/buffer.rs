@@ -32,33 +32,32 @@ impl<T: Pod> Buffer<T> {
 
     /// An empty array that will grow to about `len`. Room that is never used costs nothing.
     pub fn expecting(len: usize) -> Self {
-        let mut buffer = Self::default();
-        // If the guess cannot be met, the truth may still be.
-        let _ = buffer.try_reserve(len);
-        buffer
+        Self(match Self::pages(len, len.saturating_add(len / 4)) {
+            Some(pages) => Store::Pages(pages, 0),
+            // If a long guess cannot be met, the truth may still be.
+            None => Store::Heap(Vec::with_capacity(if Self::is_long(len) { 0 } else { len })),
+        })
     }
 
     /// An array of `len` zeros, whose pages the system supplies only as they are written.
     pub fn zeros(len: usize) -> Result<Self, OutOfMemory> {
-        Ok(Self(match Self::pages(len) {
+        Ok(Self(match Self::pages(len, len) {
             Some(pages) => Store::Pages(pages, len),
             None => Store::Heap(bytemuck::try_zeroed_vec(len).map_err(|()| OutOfMemory)?),
         }))
     }
 
-    /// Room for `len` elements and a quarter more, if they are many and the system has it.
-    fn pages(len: usize) -> Option<MmapMut> {
-        let bytes = len.checked_mul(size_of::<T>()).filter(|_| Self::is_long(len))?;
+    /// Room for `most` elements, if the `likely` ones are many and the system has it.
+    fn pages(likely: usize, most: usize) -> Option<MmapMut> {
+        let size = most.checked_mul(size_of::<T>()).filter(|_| Self::is_long(likely))?;
         // Linux aligns a mapping to huge pages if its size is a whole number of them.
-        let size = bytes.checked_add(bytes / 4)?.checked_next_multiple_of(HUGE_PAGE)?;
-        let pages = MmapMut::map_anon(size).ok()?;
+        let pages = MmapMut::map_anon(size.checked_next_multiple_of(HUGE_PAGE)?).ok()?;
         // The last page is huge only if that wastes little. Small pages serve if this is refused.
         #[cfg(target_os = "linux")]
-        let _ = pages.advise_range(
-            memmap2::Advice::HugePage,
-            0,
-            (bytes + bytes / 8) / HUGE_PAGE * HUGE_PAGE,
-        );
+        {
+            let huge = (likely + likely / 8) * size_of::<T>() / HUGE_PAGE * HUGE_PAGE;
+            let _ = pages.advise_range(memmap2::Advice::HugePage, 0, huge.min(pages.len()));
+        }
         Some(pages)
     }
 
@@ -75,7 +74,8 @@ impl<T: Pod> Buffer<T> {
     #[cold]
     fn enlarge(&mut self, more: usize) -> Result<(), OutOfMemory> {
         let (len, needed) = (self.len(), self.len().checked_add(more).ok_or(OutOfMemory)?);
-        match (Self::pages(needed.max(2 * len)), &mut self.0) {
+        let room = needed.max(2 * len);
+        match (Self::pages(room, room), &mut self.0) {
             (Some(mut pages), _) => {
                 bytemuck::cast_slice_mut(&mut pages)[..len].copy_from_slice(self);
                 self.0 = Store::Pages(pages, len);
@@ -90,7 +90,9 @@ impl<T: Pod> Buffer<T> {
     #[inline]
     pub fn extend_from_slice(&mut self, new: &[T]) {
         match &mut self.0 {
-            Store::Heap(values) if !Self::is_long(values.len()) => values.extend_from_slice(new),
+            Store::Heap(values) if new.len() <= values.capacity() - values.len() => {
+                values.extend_from_slice(new)
+            }
             _ => self.try_grow(new.len()).expect("there is memory").copy_from_slice(new),
         }
     }
@@ -138,7 +140,7 @@ impl<T: Pod> FromIterator<T> for Buffer<T> {
     fn from_iter<I: IntoIterator<Item = T>>(values: I) -> Self {
         let values = values.into_iter();
         let (len, most) = values.size_hint();
-        match Self::pages(len).filter(|_| most == Some(len)) {
+        match Self::pages(len, len).filter(|_| most == Some(len)) {
             Some(pages) => {
                 let mut buffer = Self(Store::Pages(pages, len));
                 buffer.iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
