@@ -5,6 +5,7 @@
 //! one element then takes one column of `X`, where a gradient takes them all twice.
 
 use foldhash::HashMap;
+use mixwell_system::Shared;
 
 use crate::expr::Expr;
 use crate::graph::{Graph, Node, NodeId};
@@ -22,6 +23,8 @@ pub struct Separated {
     pub offsets: Vec<usize>,
     /// `X`.
     pub matrix: Matrix,
+    /// The length of each of its columns.
+    pub norms: Shared<f64>,
     /// From the density's own inputs and knobs: `own`, `effect`, `X effect`, the knobs of `rest`, the
     /// knobs of `slots`, and then each vector of context that `slots` takes.
     pub context: Plan,
@@ -94,6 +97,7 @@ impl Graph {
         let context = [own, effect, product, self.concat(&for_rest), self.concat(&scalars)];
         Some(Separated {
             offsets,
+            norms: matrix.columns().map(|x| x.iter().map(|x| x * x).sum::<f64>().sqrt()).collect(),
             matrix,
             context: Plan::new(self, &[&context[..], &vectors].concat()),
             slots: Plan::new(&by_slot, &slots),

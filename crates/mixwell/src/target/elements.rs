@@ -22,8 +22,6 @@ const LARGEST: f64 = 1e10;
 
 pub(super) struct Columns {
     plans: Separated,
-    /// The length of each column.
-    norms: Vec<f64>,
     pub context: Evaluator,
     slots: Evaluator,
     rest: Evaluator,
@@ -36,10 +34,8 @@ pub(super) struct Columns {
 
 impl Columns {
     pub fn new(plans: &Separated) -> Self {
-        let norm = |column: &[f64]| column.iter().map(|x| x * x).sum::<f64>().sqrt();
         Self {
             plans: plans.clone(),
-            norms: plans.matrix.columns().map(|column| norm(column)).collect(),
             context: plans.context.evaluator(),
             slots: plans.slots.evaluator(),
             rest: plans.rest.evaluator(),
@@ -68,7 +64,11 @@ impl Elements for Columns {
         self.rest.set_knobs(self.context.output(REST_KNOBS));
         self.rest.run(&self.product);
         self.rest_value = self.rest.output(0)[0];
-        self.effect.iter().zip(&self.norms).map(|(effect, norm)| effect.abs() * norm).collect()
+        self.effect
+            .iter()
+            .zip(&*self.plans.norms)
+            .map(|(effect, norm)| effect.abs() * norm)
+            .collect()
     }
 
     fn offer(&mut self, candidates: &Candidates, accepts: &mut dyn FnMut(usize, f64) -> bool) {
@@ -88,7 +88,7 @@ impl Elements for Columns {
             self.rest.run(&moved);
             let rest = self.rest.output(0)[0];
             let gain = (owns[slot] - self.own[j]) + (rest - self.rest_value);
-            let reach = [effects[slot], self.effect[j]].map(|effect| effect * self.norms[j]);
+            let reach = [effects[slot], self.effect[j]].map(|effect| effect * self.plans.norms[j]);
             let terms = [owns[slot], self.own[j], rest, self.rest_value, reach[0], reach[1]];
             if terms.iter().all(|term| term.abs() < LARGEST) && accepts(slot, gain) {
                 (self.own[j], self.effect[j], self.rest_value) = (owns[slot], effects[slot], rest);

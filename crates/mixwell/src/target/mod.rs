@@ -107,7 +107,6 @@ impl Posterior {
         Target {
             dim: self.dim,
             cost: self.with_gradient.cost(),
-
             knobs: vec![0.0; self.knobs],
             with_gradient,
             value_only: None,
