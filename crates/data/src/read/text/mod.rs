@@ -2,6 +2,7 @@
 
 mod blocks;
 mod breaks;
+mod columns;
 mod cursor;
 mod decimal;
 mod gather;
@@ -22,7 +23,8 @@ use crate::column::{Column, Origin};
 use crate::error::{DataError, excerpt};
 use crate::table::Table;
 use crate::texts::Texts;
-use gather::{Gathered, gather};
+use columns::Gathered;
+use gather::gather;
 use layout::Layout;
 use piece::Mode;
 
