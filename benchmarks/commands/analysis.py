@@ -12,6 +12,7 @@ import xarray as xr
 from numpy.typing import NDArray
 from scipy.special import expit
 
+import mixwell
 from timing import Job, command
 
 Array = NDArray[np.float64]
@@ -38,6 +39,7 @@ class Run:
         options = ["--family", family, "--seed=1", "--draws=1000", "--out", self.path, "--force"]
         command(binary, "fit", formula, data, *options)()
         command(binary, "export", self.path, zarr, "--force")()
+        self.fit = mixwell.load(self.path)
         self.tree = xr.open_datatree(zarr, engine="zarr").load()
         self.pooled = self.tree["posterior"].to_dataset().stack(sample=["chain", "draw"])
 
@@ -56,6 +58,9 @@ class Run:
         """By row and draw."""
         slopes = self.draws("b")[: len(PREDICTORS)]
         return self.expected(self.draws("intercept") + self.table[PREDICTORS].to_numpy() @ slopes)
+
+    def predictions(self) -> str:
+        return self.fit.predict().to_csv(index=False)
 
     def label(self) -> str:
         return f"{sum(v.size for v in self.pooled.values()) // self.pooled.sizes['sample']:,}"
@@ -84,7 +89,8 @@ def exports(binary: Path, folder: Path) -> Iterator[Job]:
         ]:
             ours = command(binary, "export", run.path, folder / f"ours.{ending}", "--force")
             name = f"`export` to .{ending}, {run.label()} variables"
-            yield Job(name, ours, peer, partial(write, folder / f"theirs.{ending}"))
+            call = partial(run.fit.export, folder / f"ours.{ending}", force=True)
+            yield Job(name, ours, peer, partial(write, folder / f"theirs.{ending}"), call)
 
 
 def predict(run: Run) -> str:
@@ -102,7 +108,8 @@ def predictions(binary: Path, folder: Path) -> Iterator[Job]:
         for family in ("gaussian", "bernoulli", "poisson"):
             run = Run(binary, folder, rows, family)
             ours = command(binary, "predict", run.path)
-            yield Job(f"`predict`, {family}, {rows:,} rows", ours, "NumPy", partial(predict, run))
+            name = f"`predict`, {family}, {rows:,} rows"
+            yield Job(name, ours, "NumPy", partial(predict, run), run.predictions)
 
 
 def comparisons(binary: Path, folder: Path) -> Iterator[Job]:

@@ -9,7 +9,17 @@ from pathlib import Path
 import analysis
 import classic
 import reading
-from timing import seconds
+from timing import Job, seconds
+
+
+def line(job: Job) -> str:
+    theirs, *ours = (
+        action and 1e3 * seconds(action) for action in (job.theirs, job.ours, job.call)
+    )
+    cells = [job.name, job.peer, f"{theirs:,.1f}" if theirs else ""]
+    for own in ours:
+        cells += [f"{own:,.1f}" if own else "", f"{own / theirs:.2f}" if own and theirs else ""]
+    return f"| {' | '.join(cells)} |"
 
 
 def main() -> None:
@@ -33,13 +43,12 @@ def main() -> None:
     warnings.simplefilter("ignore")
     logging.disable()
 
-    print("| job | ms | peer | its ms | share of its time |\n|---|--:|---|--:|--:|")
+    print("| job | peer | its ms | command ms | share | call ms | share |")
+    print("|---|---|--:|--:|--:|--:|--:|")
     for group in options.groups or groups:
         with tempfile.TemporaryDirectory() as scratch:
             for job in groups[group](options.binary.resolve(), Path(scratch)):
-                ours, *theirs = map(seconds, filter(None, [job.ours, job.theirs]))
-                peer = [f"{job.peer} | {1e3 * t:,.1f} | {ours / t:.2f}" for t in theirs] or ["| |"]
-                print(f"| {job.name} | {1e3 * ours:,.1f} | {peer[0]} |", flush=True)
+                print(line(job), flush=True)
 
 
 if __name__ == "__main__":

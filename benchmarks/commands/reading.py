@@ -1,4 +1,4 @@
-"""Reading a table. mixwell reads all of it to show the model for a formula."""
+"""Reading a table. The command reads all of it to show the model for a formula."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from mixwell._native import Table
 from timing import Job, command
 
 
@@ -56,4 +57,5 @@ def jobs(binary: Path, folder: Path) -> Iterator[Job]:
             for form, read in [("CSV", pd.read_csv), ("Parquet", pd.read_parquet)]:
                 ours = command(binary, "fit", "x0 ~ y", folder / form, "--show-model")
                 name = f"Read {form}, {rows:,} rows of {kind}"
-                yield Job(name, ours, "pandas", partial(read, folder / form))
+                calls = [partial(each, folder / form) for each in (read, Table.read)]
+                yield Job(name, ours, "pandas", *calls)

@@ -18,6 +18,8 @@ class Job:
     ours: Action
     peer: str = ""
     theirs: Action | None = None
+    call: Action | None = None
+    """The job through mixwell's Python package, on the same terms as the peer."""
 
 
 def command(*words: object, cwd: Path | None = None, stdin: Path | None = None) -> Action:
