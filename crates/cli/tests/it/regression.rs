@@ -84,3 +84,16 @@ fn a_row_that_cannot_be_predicted_is_pointed_out() {
     assert_eq!(stdout(&output).lines().nth(2), Some("NA,NA,NA,NA,NA"));
     assert!(stderr(&output).contains("no prediction: 1, from row 2"), "{}", stderr(&output));
 }
+
+#[test]
+fn a_page_that_trips_the_parquet_decoder_gets_one_line() {
+    let (folder, mut file) =
+        (Folder::new(), *include_bytes!("../../../data/tests/files/types.parquet"));
+    file[40] = 0;
+    folder.write("t.parquet", file);
+    let message = stderr(&folder.shell("mixwell fit 'x ~ 1' t.parquet"));
+    assert!(
+        message.ends_with("column `x` is damaged\n") && message.lines().count() == 1,
+        "{message}"
+    );
+}

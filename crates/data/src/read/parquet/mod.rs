@@ -2,9 +2,9 @@
 
 mod coded;
 mod column;
+mod guard;
 
 use std::fs::File;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -21,6 +21,7 @@ use crate::column::{Column, Origin};
 use crate::error::{DataError, excerpt};
 use crate::table::Table;
 use column::Stored;
+use guard::guarded;
 
 pub(super) fn read(source: Source) -> Result<Table, DataError> {
     let refuse = |cause: ParquetError| {
@@ -74,8 +75,7 @@ fn decode<R: ChunkReader + 'static>(
             Ok(Box::new(SerializedPageReader::new(Arc::clone(file), chunk, rows, None)?))
         };
         let stored = Stored { metadata: &metadata, field: &schema.columns()[index], pages: &pages };
-        // The decoders assert what a damaged page can make false.
-        catch_unwind(AssertUnwindSafe(|| stored.column())).ok()
+        guarded(|| stored.column())
     });
     Ok((schema, found))
 }
