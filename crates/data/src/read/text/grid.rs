@@ -78,7 +78,6 @@ impl Grid {
             break;
         }
         (tally.bytes, tally.lines) = (block.len(), cursor.lines);
-
         self.breaks = room;
         tally
     }
@@ -92,6 +91,7 @@ impl Grid {
         layout: &Layout,
     ) -> usize {
         let (first, width) = (self.cells.len(), layout.names.len());
+        *breaks = &breaks[breaks.iter().take_while(|&&at| (at as usize) < cursor.at).count()..];
         loop {
             let before = self.cells.len();
             self.cells.resize(before + width, Span::of(0..0));
