@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
-use mixwell_system::Buffer;
+use mixwell_system::{Buffer, OutOfMemory};
 
 /// A list of texts, stored end to end. A text's code is its place in the list.
 #[derive(Default)]
@@ -52,14 +52,16 @@ impl Texts {
     pub(crate) fn any_codes(
         &mut self,
         block: &[u8],
-        cells: impl Iterator<Item = Range<usize>>,
+        cells: impl Iterator<Item = Range<usize>> + Clone,
         codes: &mut [u32],
-    ) {
-        let slots = codes.iter_mut().zip(cells);
+    ) -> Result<(), OutOfMemory> {
         if self.len() >= Self::WORTH_FINDING {
-            return slots.for_each(|(code, cell)| *code = self.add(&block[cell]));
+            self.bytes.try_reserve(cells.clone().map(|cell| cell.len()).sum())?;
+            self.ends.try_reserve(codes.len())?;
+            codes.iter_mut().zip(cells).for_each(|(code, cell)| *code = self.add(&block[cell]));
+            return Ok(());
         }
-        for (code, Range { start, end }) in slots {
+        for (code, Range { start, end }) in codes.iter_mut().zip(cells) {
             let quickly = || {
                 let key = key(
                     block.get(start..)?.first_chunk()?,
@@ -72,6 +74,7 @@ impl Texts {
                 None => self.find_or_add(block, start..end),
             };
         }
+        Ok(())
     }
 
     #[inline(never)]

@@ -63,7 +63,7 @@ impl<T: Pod> Buffer<T> {
 
     /// Makes room for `more` elements.
     #[inline]
-    fn try_reserve(&mut self, more: usize) -> Result<(), OutOfMemory> {
+    pub fn try_reserve(&mut self, more: usize) -> Result<(), OutOfMemory> {
         let spare = match &self.0 {
             Store::Heap(values) => values.capacity() - values.len(),
             Store::Pages(pages, len) => pages.len() / size_of::<T>() - len,

@@ -52,9 +52,7 @@ pub(super) fn gather(source: Source, layout: &Layout, modes: &[Mode]) -> Result<
 
     let Order { stop, rows, first_gap, runs, .. } = order.into_inner().expect(LOCKED);
     stop.map_or(Ok(()), Err)?;
-    let lists = lists.into_iter().collect::<Result<Vec<_>, _>>().map_err(|OutOfMemory| {
-        DataError::malformed(source.name, "the table does not fit in memory")
-    })?;
+    let lists = lists.into_iter().collect::<Result<_, OutOfMemory>>()?;
     let columns = columns.finish(lists, &runs);
     Ok(Body { columns, rows, gaps: first_gap.is_some_and(|above| above < rows) })
 }

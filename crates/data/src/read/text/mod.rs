@@ -14,7 +14,7 @@ mod piece;
 use std::borrow::Cow;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use mixwell_system::Shared;
+use mixwell_system::{OutOfMemory, Shared};
 
 use super::interpret::{Convention, interpret, tidy};
 use super::source::Source;
@@ -31,7 +31,24 @@ use piece::Mode;
 /// Why reading stopped.
 enum Stop {
     NotUtf8,
+    OutOfMemory,
     Failed(DataError),
+}
+
+impl Stop {
+    fn into_error(self, file: &str) -> DataError {
+        match self {
+            Self::NotUtf8 => unreachable!("the text has been decoded, and blocks end at line ends"),
+            Self::OutOfMemory => DataError::malformed(file, "the table does not fit in memory"),
+            Self::Failed(error) => error,
+        }
+    }
+}
+
+impl From<OutOfMemory> for Stop {
+    fn from(_: OutOfMemory) -> Self {
+        Self::OutOfMemory
+    }
 }
 
 impl From<DataError> for Stop {
@@ -51,11 +68,10 @@ pub(super) enum Writer {
 /// UTF-8 is read as it streams by. Any other encoding is first decoded whole.
 pub(super) fn read(source: Source) -> Result<Table, DataError> {
     match stream(source, Writer::Unknown, Vec::new()) {
-        Ok(table) => Ok(table),
-        Err(Stop::Failed(error)) => Err(error),
         Err(Stop::NotUtf8) => {
             read_str(&decode(&source.all()?), source.name, Writer::Unknown, Vec::new())
         }
+        outcome => outcome.map_err(|stop| stop.into_error(source.name)),
     }
 }
 
@@ -75,10 +91,8 @@ pub(super) fn read_str(
     writer: Writer,
     notes: Vec<String>,
 ) -> Result<Table, DataError> {
-    stream(Source::memory(text.as_bytes(), name), writer, notes).map_err(|stop| match stop {
-        Stop::Failed(error) => error,
-        Stop::NotUtf8 => unreachable!("a str is UTF-8, and blocks end at line ends"),
-    })
+    stream(Source::memory(text.as_bytes(), name), writer, notes)
+        .map_err(|stop| stop.into_error(name))
 }
 
 fn stream(source: Source, writer: Writer, mut notes: Vec<String>) -> Result<Table, Stop> {

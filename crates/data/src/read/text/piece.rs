@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use mixwell_numerics::{Isa, dispatch};
+use mixwell_system::OutOfMemory;
 
 use super::Stop;
 use super::decimal::{BATCH, Decimals};
@@ -88,13 +89,18 @@ impl<'a> Parser<'a> {
         // A few rows at a time, so that their text stays in the nearest cache.
         for first in (0..piece.tally.rows).step_by(BATCH) {
             let rows = first..piece.tally.rows.min(first + BATCH);
-            dispatch!(Isa::chosen(), _simd => self.parse_rows(block, rows, &mut piece));
+            dispatch!(Isa::chosen(), _simd => self.parse_rows(block, rows, &mut piece))?;
         }
         Ok(piece)
     }
 
     #[inline(always)]
-    fn parse_rows(&mut self, block: &[u8], rows: Range<usize>, piece: &mut Piece) {
+    fn parse_rows(
+        &mut self,
+        block: &[u8],
+        rows: Range<usize>,
+        piece: &mut Piece,
+    ) -> Result<(), OutOfMemory> {
         let (width, convention) = (self.modes.len(), self.layout.convention);
         let grid = &self.grid.cells[rows.start * width..rows.end * width];
         let mut numbers = piece.numbers.chunks_exact_mut(piece.tally.rows);
@@ -104,7 +110,7 @@ impl<'a> Parser<'a> {
             if *mode == Mode::Text
                 && let Some((codes, texts)) = codes.next()
             {
-                texts.any_codes(block, cells, &mut codes[rows.clone()]);
+                texts.any_codes(block, cells, &mut codes[rows.clone()])?;
             } else if *mode == Mode::Number
                 && let Some(values) = numbers.next().filter(|_| !*spoilt)
             {
@@ -115,6 +121,7 @@ impl<'a> Parser<'a> {
                 }
             }
         }
+        Ok(())
     }
 }
 
