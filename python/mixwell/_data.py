@@ -30,6 +30,7 @@ PathLike: TypeAlias = "str | os.PathLike[str]"
 Data: TypeAlias = "PathLike | pd.DataFrame | ArrowStream | Mapping[str, Any]"
 
 _EXACT_INTEGERS = 2**53
+_TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
 def paths_among(*sources: object) -> list[str]:
@@ -145,13 +146,11 @@ def _numbers(name: str, values: NDArray[Any]) -> Column:
 
 
 def _times(name: str, cells: Any) -> Column:
-    import numpy as np
     import pandas as pd
 
     index = pd.DatetimeIndex(cells)
     times = (index.tz_convert(None) if index.tz else index).to_numpy()
-    per_second = np.timedelta64(1, "s") // np.timedelta64(1, np.datetime_data(times.dtype))
-    return Column.times(name, times.tobytes(), int(per_second))
+    return Column.times(name, times.tobytes(), _TICKS_A_SECOND[index.unit])
 
 
 def _coded(name: str, labels: list[str], codes: NDArray[Any], sort: str) -> Column:
