@@ -136,8 +136,10 @@ def _label(value: object) -> str:
         return "TRUE" if value else "FALSE"
     if isinstance(value, bytes):
         return value.decode()
-    if isinstance(value, pd.Timestamp):
-        return str(value.tz_convert(None) if value.tz else value).removesuffix(" 00:00:00")
+    if isinstance(value, pd.Timestamp | np.datetime64):
+        time = pd.Timestamp(value)
+        text = str(time.tz_convert(None) if time.tz else time)
+        return text.rstrip("0") if "." in text else text.removesuffix(" 00:00:00")
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 

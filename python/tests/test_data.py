@@ -98,6 +98,13 @@ def test_a_missing_cell_is_named(make, cells):
         mw.fit("y ~ x", make({"x": cells, "y": [1.0, 2.0, 4.0]}))
 
 
+def test_times_have_the_same_labels_however_pandas_holds_them():
+    times = np.array(["2024-01-01T09:30:00.5", "2024-01-02"], "datetime64[ms]")
+    objects = np.array(list(times), object)
+    for cells in (times, objects, pd.Series(times).astype(object), pd.Categorical(times)):
+        assert levels({"g": cells}) == ["2024-01-01 09:30:00.5", "2024-01-02"]
+
+
 def test_a_masked_cell_is_missing():
     with pytest.raises(mw.Error, match="row 2, column `x`"):
         mw.fit("y ~ x", {"x": np.ma.array([1, 2, 3], mask=[0, 1, 0]), "y": [1.0, 2.0, 4.0]})
