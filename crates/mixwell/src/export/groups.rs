@@ -100,7 +100,9 @@ pub fn groups(fit: &Fit, extras: Extras) -> Result<Vec<Group>> {
     let made = |Array { name, dimensions, cells }| {
         let cells = match cells {
             Contents::Made(cells) => cells,
-            Contents::Draws(chains) => Cells::Numbers(by_draw(&chains)),
+            Contents::Draws(chains) => {
+                Cells::Numbers(by_draw(&chains, fit.threads_for(chains.len())))
+            }
         };
         Array { name, dimensions, cells }
     };
@@ -128,7 +130,7 @@ pub(super) fn arranged(fit: &Fit, extras: Extras) -> Result<Vec<Group<Contents<'
     for (name, column) in fit.statistics().iter().zip(fit.names().len()..) {
         let renamed = STATISTICS.iter().find(|(stan, _)| stan == name);
         let name = renamed.map_or(name.trim_end_matches('_'), |(_, arviz)| arviz);
-        let values = by_draw(&draws_of(fit, column..column + 1));
+        let values = fit.draws(column).concat();
         let cells = match name {
             "diverging" => Cells::Flags(values.iter().map(|&value| value > 0.0).collect()),
             "tree_depth" | "n_steps" => Cells::Numbers(values).whole_if_possible(),

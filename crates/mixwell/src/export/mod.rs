@@ -28,7 +28,10 @@ impl Fit {
                 self.write_parquet(file).map_err(flat::cause).map_err(Error::io("write", path))?;
                 staged.publish().map(drop)
             }
-            Some("zarr") => zarr::write(&groups::arranged(self, extras)?, path, force, &inputs),
+            Some("zarr") => {
+                let threads = self.threads_for(self.chains().len());
+                zarr::write(&groups::arranged(self, extras)?, threads, path, force, &inputs)
+            }
             _ => Err(Error::invalid(format!(
                 "cannot tell a format from the name {}; end it in .csv, .parquet or .zarr",
                 path.display()

@@ -26,8 +26,9 @@ pub(super) fn groups(fit: &Fit, extras: Extras) -> Result<Vec<Group<Contents<'_>
     let (mut observed, mut constant) = (of_rows("observed_data"), of_rows("constant_data"));
     let (mut likelihood, mut predicted) = (of_draws("log_likelihood"), of_draws(predictive));
 
-    let turned =
-        |rows: Vec<Vec<f64>>| Cells::Numbers(by_draw(&[rows.iter().map(Vec::as_slice).collect()]));
+    let turned = |rows: Vec<Vec<f64>>| {
+        Cells::Numbers(by_draw(&[rows.iter().map(Vec::as_slice).collect()], 1))
+    };
     for target in &targets {
         let name = target.name();
         let predictor = Predictor::new(fit, None).response(Some(&name));

@@ -11,11 +11,11 @@ pub(super) const VALUES_A_THREAD: usize = 1 << 17;
 pub(super) type Columns<'a> = Vec<&'a [f64]>;
 
 /// The rows of each set of columns, end to end.
-pub(super) fn by_draw(sets: &[Columns]) -> Vec<f64> {
+pub(super) fn by_draw(sets: &[Columns], most_threads: usize) -> Vec<f64> {
     let Some(column) = sets.first().and_then(|columns| columns.first()) else { return Vec::new() };
     let size = column.len() * sets[0].len();
     let mut values = vec![0.0; sets.len() * size];
-    let threads = parallel::threads_for(values.len() / VALUES_A_THREAD);
+    let threads = most_threads.min(values.len() / VALUES_A_THREAD);
     let jobs = sets.iter().zip(values.chunks_mut(size.max(1)));
     parallel::map(threads, jobs, |(columns, rows)| turn(columns, 0, rows));
     values
@@ -73,7 +73,7 @@ mod tests {
             let mut written = Vec::new();
             write_by_draw(&columns, &mut written).unwrap();
             assert_eq!(written, bytemuck::cast_slice::<_, u8>(&expected));
-            assert_eq!(by_draw(&[columns.clone(), columns]), expected.repeat(2));
+            assert_eq!(by_draw(&[columns.clone(), columns], 2), expected.repeat(2));
         }
     }
 }

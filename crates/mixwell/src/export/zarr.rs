@@ -16,6 +16,7 @@ use crate::{Error, Output, Result, parallel};
 /// Writes the store out of sight, and then moves it to `path`.
 pub(super) fn write(
     groups: &[Group<Contents>],
+    most_threads: usize,
     path: &Path,
     force: bool,
     inputs: &[&Path],
@@ -34,7 +35,9 @@ pub(super) fn write(
     // The whole message would name the hidden folder.
     let stage = stage.map_err(|cause| failed(cause.kind().into()))?;
     let (new, old) = (stage.path().join("new"), stage.path().join("old"));
-    Store { root: new.clone(), metadata: Map::new() }.write(groups).map_err(&failed)?;
+    Store { root: new.clone(), metadata: Map::new(), most_threads }
+        .write(groups)
+        .map_err(&failed)?;
     if replaced.is_some() {
         fs::rename(destination, &old).map_err(&failed)?;
     }
@@ -56,6 +59,7 @@ fn refuse_unless_store(folder: &Path, inputs: &[&Path]) -> Result<(), &'static s
 
 struct Store {
     root: PathBuf,
+    most_threads: usize,
     /// Every metadata file by key, to be repeated in one file that opens quickly.
     metadata: Map<String, Value>,
 }
@@ -123,7 +127,7 @@ impl Store {
                 Contents::Draws(chains) => write_by_draw(&chains[place], &mut file),
             }
         };
-        let threads = parallel::threads_for(values / VALUES_A_THREAD);
+        let threads = self.most_threads.min(values / VALUES_A_THREAD);
         parallel::map(threads, 0..count.min(values), write).into_iter().collect()
     }
 }
