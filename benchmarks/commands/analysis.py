@@ -1,4 +1,4 @@
-"""What is done with a run. The peers start with its draws in memory, and mixwell with its file."""
+"""What is done with a run. Calls start with its draws in memory, and commands with its file."""
 
 from collections.abc import Iterator
 from functools import partial

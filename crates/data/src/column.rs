@@ -108,7 +108,12 @@ impl Column {
     pub fn from_truths(name: impl Into<String>, truths: &[Option<bool>]) -> Self {
         let codes: Vec<u32> =
             truths.iter().map(|truth| truth.map_or(Levels::MISSING, u32::from)).collect();
-        Self::from_levels(name, Kind::Text, &["FALSE", "TRUE"], &codes)
+        Self::from_truth_codes(name, &codes)
+    }
+
+    /// The same from 0 for false and 1 for true.
+    pub(crate) fn from_truth_codes(name: impl Into<String>, codes: &[u32]) -> Self {
+        Self::from_levels(name, Kind::Text, &["FALSE", "TRUE"], codes)
     }
 
     /// The column that has this [`kind`](Self::kind) and these [`levels`](Self::levels).

@@ -31,7 +31,7 @@ impl Texts {
 
     /// Adds `text`, even if it is there already.
     #[inline]
-    pub(crate) fn add(&mut self, text: &[u8]) -> u32 {
+    fn add(&mut self, text: &[u8]) -> u32 {
         self.bytes.extend_from_slice(text);
         self.ends.extend_from_slice(&[self.bytes.len()]);
         self.ends.len() as u32 - 1

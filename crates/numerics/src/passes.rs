@@ -12,12 +12,13 @@ pub fn first_where<T: Copy>(values: &[T], holds: impl Fn(T) -> bool) -> Option<u
 /// The sum of `term` of each value, in an order that does not depend on the processor.
 #[inline]
 pub fn sum_of(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
+    // Eight sums at once, since each addition must wait for the one before it.
     let (chunks, rest) = values.as_chunks::<8>();
     let mut sums = [0.0; 8];
     for chunk in chunks {
         sums.iter_mut().zip(chunk).for_each(|(sum, &value)| *sum += term(value));
     }
-    sums.into_iter().chain(rest.iter().map(|&value| term(value))).sum()
+    sums.iter().sum::<f64>() + rest.iter().map(|&value| term(value)).sum::<f64>()
 }
 
 #[cfg(test)]

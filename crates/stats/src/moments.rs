@@ -1,5 +1,7 @@
 //! Means, spreads and quantiles of one array.
 
+use mixwell_numerics::sum_of;
+
 use crate::lanes;
 
 /// The mean; NaN of nothing.
@@ -8,13 +10,7 @@ pub fn mean(values: &[f64]) -> f64 {
     if !rough.is_finite() {
         return rough;
     }
-    // Eight sums at once, since each addition must wait for the one before it.
-    let (chunks, rest) = values.as_chunks::<8>();
-    let sums = chunks.iter().fold([0.0; 8], |sums: [f64; 8], chunk| {
-        std::array::from_fn(|i| sums[i] + (chunk[i] - rough))
-    });
-    let excess = sums.iter().sum::<f64>() + rest.iter().map(|value| value - rough).sum::<f64>();
-    rough + excess / values.len() as f64
+    rough + sum_of(values, |value| value - rough) / values.len() as f64
 }
 
 /// The standard deviation, dividing by one less than the count; NaN of fewer than two values.

@@ -19,7 +19,7 @@ use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
 use parquet::schema::types::ColumnDescPtr;
 
 use super::coded;
-use crate::cells::{Cells, Kind};
+use crate::cells::Cells;
 use crate::column::Column;
 use crate::levels::{EXACT_INTEGERS, Levels};
 use crate::read::spellings::Spellings;
@@ -47,7 +47,7 @@ impl Stored<'_> {
         Ok(Some(match field.physical_type() {
             Type::BOOLEAN => {
                 let codes = self.cells::<BoolType, _>(Levels::MISSING, |&truth| truth.into())?;
-                Column::from_levels(name, Kind::Text, &["FALSE", "TRUE"], &codes)
+                Column::from_truth_codes(name, &codes)
             }
             Type::DOUBLE => self.numbers::<DoubleType>(|&value| value)?,
             Type::FLOAT => self.numbers::<FloatType>(|&value| value.into())?,

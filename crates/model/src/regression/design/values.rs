@@ -219,11 +219,15 @@ pub(in crate::regression) fn check_compared_levels(node: &Node, table: &Table) -
     Ok(())
 }
 
-fn map(values: &[f64], f: impl Fn(f64) -> f64) -> Values {
+pub(in crate::regression) fn map(values: &[f64], f: impl Fn(f64) -> f64) -> Values {
     values.iter().map(|&x| f(x)).collect()
 }
 
-fn zip(left: &[f64], right: &[f64], f: impl Fn(f64, f64) -> f64) -> Values {
+pub(in crate::regression) fn zip(
+    left: &[f64],
+    right: &[f64],
+    f: impl Fn(f64, f64) -> f64,
+) -> Values {
     match (left, right) {
         (&[a], _) => map(right, |b| f(a, b)),
         (_, &[b]) => map(left, |a| f(a, b)),

@@ -90,7 +90,6 @@ impl Formula {
         let columns =
             read.filter(|(name, _)| !is_constant(name)).map(|(name, _)| name.into()).collect();
         let offsets = extras.offsets.into_iter().chain(response.exposure.clone()).collect();
-
         Ok(Self { response, population, offsets, smooths, groups, columns, blank })
     }
 }

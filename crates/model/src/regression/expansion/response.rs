@@ -3,6 +3,7 @@
 use mixwell_data::{LabelIndex, Table};
 
 use super::family::Family;
+use super::scales::is_dummy;
 use crate::regression::design::{FactorCall, listing, values};
 use crate::regression::error::Result;
 use crate::regression::syntax::{Kind, Node, Operator};
@@ -134,11 +135,7 @@ impl Response {
             Some(factor) => factor.labels(table, true),
             None => Ok(column.levels().labels().to_vec()),
         };
-        let binary = if labelled {
-            classes()?.len() <= 2
-        } else {
-            numbers()?.iter().all(|&y| y == 0.0 || y == 1.0)
-        };
+        let binary = if labelled { classes()?.len() <= 2 } else { is_dummy(&numbers()?) };
         let name = self.value.plain_name();
         let (family, reason) = match asked.map(|(family, _)| family) {
             Some(Family::Binomial) if self.trials.is_none() && binary => {

@@ -26,8 +26,7 @@ impl Scales {
     pub fn new(formula: &Formula, family: Family, table: &Table) -> Result<Self> {
         let evaluate = |node| values::numbers(&values::frozen(node, table)?, table);
         let offsets = formula.offsets.iter().map(evaluate).collect::<Result<Vec<_>>>()?;
-        let add = |a: Shared<f64>, b: Shared<f64>| a.iter().zip(&*b).map(|(a, b)| a + b).collect();
-        let offset = offsets.into_iter().reduce(add);
+        let offset = offsets.into_iter().reduce(|a, b| values::zip(&a, &b, |a, b| a + b));
         let (centre, unit) = match family.link() {
             "logit" => (-offset.map_or(0.0, |offset| mean(&offset)), 1.0),
             "log" => {
@@ -41,10 +40,10 @@ impl Scales {
             _ => {
                 let mut y = evaluate(&formula.response.value)?;
                 if family == Family::Lognormal {
-                    y = y.iter().map(|y| y.ln()).collect();
+                    y = values::map(&y, f64::ln);
                 }
                 if let Some(offset) = offset {
-                    y = y.iter().zip(&*offset).map(|(y, offset)| y - offset).collect();
+                    y = values::zip(&y, &offset, |y, offset| y - offset);
                 }
                 (mean(&y), spread(&y))
             }
@@ -89,7 +88,7 @@ impl Scales {
     }
 }
 
-fn is_dummy(x: &[f64]) -> bool {
+pub(super) fn is_dummy(x: &[f64]) -> bool {
     first_where(x, |x| (x != 0.0) & (x != 1.0)).is_none()
 }
 
