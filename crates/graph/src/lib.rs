@@ -6,6 +6,7 @@
 mod dense;
 mod exec;
 mod expr;
+mod form;
 mod gradient;
 mod graph;
 mod op;
@@ -21,6 +22,7 @@ mod tiles;
 
 pub use exec::Evaluator;
 pub use expr::{Expr, Operand};
+pub use form::Form;
 pub use graph::{Graph, NodeId};
 pub use op::{Special, Unary};
 pub use plan::Plan;

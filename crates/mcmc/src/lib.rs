@@ -1,12 +1,17 @@
 //! Markov chain operators and their tuning.
 
+mod abilities;
 pub mod auto;
 mod density;
 mod operators;
 mod random;
 mod schedule;
+mod student;
 
-pub use density::{BATCH, BATCH_COST, Candidates, Elements, LogDensity};
+pub use abilities::{
+    BATCH, BATCH_COST, Batches, Candidates, Centring, Elements, Hints, Outlook, Tempering,
+};
+pub use density::LogDensity;
 pub use operators::{
     Acceptance, ChainError, Event, Fault, Host, Level, Report, Sampler, ScheduleChain, State,
     Temperature, Tuning,
@@ -16,3 +21,4 @@ pub use schedule::{
     Adaptation, Direction, Drift, Integrator, Interval, Ladder, MAX_GROUP_DEPTH, Method, Operation,
     Operator, Rung, Schedule, ScheduleError, Selection, Shrinkage, SliceAxes, StepSize, Sweep,
 };
+pub use student::Student;

@@ -87,4 +87,4 @@ pub use output::{Output, Staged};
 pub use regression::fit;
 pub use report::report;
 pub use sampling::{MAX_AUTOMATIC_DRAWS, MAX_RETUNES, Progress, Sampler, sample};
-pub use summary::{MAX_DIVERGENT, MAX_RHAT, MIN_ESS, Verdict};
+pub use summary::{MAX_DIVERGENT, MAX_EXHAUSTED, MAX_RHAT, MIN_BFMI, MIN_ESS, Verdict};

@@ -23,6 +23,7 @@ mod model;
 mod prior;
 mod program;
 pub mod regression;
+mod regularity;
 mod start;
 mod syntax;
 mod variables;

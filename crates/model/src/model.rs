@@ -158,11 +158,6 @@ impl Model {
         !self.program().targets.is_empty()
     }
 
-    /// Whether an observed line mixes components that could trade places, which makes minor modes.
-    pub fn has_mixture(&self) -> bool {
-        self.program().observations.iter().any(|line| line.law.is_mixture())
-    }
-
     /// A few lines that say what is observed and what is sampled.
     pub fn description(&self) -> String {
         const SHOWN: usize = 12;

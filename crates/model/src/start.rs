@@ -1,7 +1,7 @@
 //! Starting values, given in the user's own parameters.
 
 use foldhash::HashMap;
-use mixwell_graph::{Graph, plain};
+use mixwell_graph::{Graph, Plan, plain};
 
 use crate::error::{ModelError, Result, listed};
 use crate::lower::{Frame, Law, Lowerer, assembled};
@@ -74,6 +74,27 @@ impl Model {
             }
         }
         Ok(point)
+    }
+
+    /// The plan of the plain coordinates of a draw's parameters. They are not finite where a value is
+    /// not one that its parameter can start from.
+    pub fn plain_coordinates(&self) -> Plan {
+        let (program, graph) = (self.program(), Graph::new());
+        let mut lowerer = Lowerer::of_draws(&graph, program, None);
+        let mut all = Vec::new();
+        for (index, parameter) in program.parameters.iter().enumerate() {
+            let value = lowerer.parameter(index);
+            let free = |piece: &crate::program::Piece| {
+                let value = piece.places().map_or(value, |places| value.gather(&places));
+                match lowerer.law(Frame::NONE, &piece.law, piece.chosen().as_deref()) {
+                    Law::Each(each) => each.unconstrain(value),
+                    Law::Joint(joint) => joint.unconstrain(value),
+                }
+            };
+            let free: Vec<_> = parameter.pieces.iter().map(free).collect();
+            all.push(assembled(&graph, &parameter.pieces, &free));
+        }
+        Plan::new(&graph, &[graph.concat(&all)])
     }
 
     /// The parameters of a draw, with NaN where no value is given.

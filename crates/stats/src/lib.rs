@@ -28,7 +28,9 @@ mod weighted;
 
 pub use autocovariance::autocorrelation;
 pub use concordance::concordance;
-pub use moments::{log_mean_exp, mean, quantile_of_sorted, quantiles, sd, sum_with_error};
+pub use moments::{
+    log_mean_exp, log_sum_exp, mean, quantile_of_sorted, quantiles, sd, sum_with_error,
+};
 pub use psis::{LooRow, Psis};
 pub use realisations::Realisations;
 pub use scores::{Confusion, coverage, r_squared, rmse};

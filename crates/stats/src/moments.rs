@@ -27,10 +27,15 @@ pub fn sum_with_error(terms: &[f64]) -> (f64, f64) {
 
 /// `ln(mean(exp(values)))`, without overflow.
 pub fn log_mean_exp(values: &[f64]) -> f64 {
+    log_sum_exp(values) - (values.len() as f64).ln()
+}
+
+/// `ln(sum(exp(values)))`, without overflow.
+pub fn log_sum_exp(values: &[f64]) -> f64 {
     let top = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
     let shift = if top.is_finite() { top } else { 0.0 };
     let total: f64 = values.iter().map(|value| (value - shift).exp()).sum();
-    shift + (total / values.len() as f64).ln()
+    shift + total.ln()
 }
 
 /// A quantile of increasing values, interpolated as R and NumPy do by default; NaN of nothing.

@@ -2,77 +2,188 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::metric::Metric;
-use super::start::{Search, random_point};
-use super::walker::{Memory, Walker};
+use super::geometry::{Coordinates, Metric, Phase};
+use super::kernels::{Jumps, Memory, Tuned};
+use super::modes::{Modes, Normal, Start, Workers, random_point};
+use super::policy::{pilots, search, warmup as policy};
+use super::warmup::{Warmup, dispersed};
 use super::{Settings, StartError, Step};
 use crate::{ChainRng, LogDensity};
-
-/// How often a chain that has become stuck in warm-up starts again from nothing.
-const MAX_RESTARTS: u32 = 2;
 
 /// A chain's complete state. Saving and restoring it changes no later draw.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct AutoChain {
     settings: Settings,
-    given: Vec<Option<f64>>,
     rng: ChainRng,
     stage: Stage,
+    /// Where warm-up starts, until it has ended well.
+    origin: Option<Normal>,
     restarts: u32,
     x: Vec<f64>,
     #[serde(skip)]
     memory: Option<Box<Memory>>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 enum Stage {
-    Searching(Box<Search>),
-    Moving(Box<Walker>),
+    /// With the coordinates that the user gave.
+    Searching(Vec<Option<f64>>),
+    #[default]
+    Starting,
+    Warming(Box<Warmup>),
+    /// The first `burn_in` transitions are not draws.
+    Sampling {
+        sampler: Box<Sampler>,
+        state: Phase,
+        burn_in: u32,
+    },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum Sampler {
+    OneMode(Box<Tuned>),
+    SeveralModes(Jumps),
 }
 
 impl AutoChain {
-    /// A chain that has not yet started. `init` gives some coordinates to start from; it may be empty.
+    /// A chain that will search for the modes by itself. `init` gives some coordinates of the first
+    /// start; it may be empty.
     pub fn new(settings: Settings, rng: ChainRng, init: Vec<Option<f64>>) -> Self {
-        let stage = Stage::Searching(Box::default());
-        Self { settings, given: init, rng, stage, restarts: 0, x: Vec::new(), memory: None }
+        let stage = Stage::Searching(init);
+        Self { settings, rng, stage, origin: None, restarts: 0, x: Vec::new(), memory: None }
     }
 
-    /// The latest point, in the target's coordinates as [`step`](Self::step) left them.
+    /// The chain with this `index` among those that share one search.
+    pub fn among(modes: &Modes, index: usize, rng: ChainRng) -> Self {
+        let mut chain = Self::new(modes.settings(), rng, Vec::new());
+        chain.start(modes, index);
+        chain
+    }
+
+    #[cfg(test)]
+    pub(super) fn from_approximation(origin: Normal, rng: ChainRng) -> Self {
+        Self {
+            origin: Some(origin),
+            stage: Stage::Starting,
+            ..Self::new(Settings::default(), rng, Vec::new())
+        }
+    }
+
+    /// The latest draw, in the target's coordinates as [`step`](Self::step) left them.
     pub fn position(&self) -> &[f64] {
         &self.x
     }
 
-    /// Does a bounded piece of warm-up, or makes a draw. The target must be the same every time, but
-    /// need not be the same instance.
+    /// Makes a draw, or an iteration of warm-up, or the whole search. The target must be the same
+    /// every time, but need not be the same instance.
     pub fn step(&mut self, target: &mut dyn LogDensity) -> Result<Step, StartError> {
         let memory = self.memory.get_or_insert_with(|| Box::new(Memory::new(target.dim())));
-        let (rng, settings) = (&mut self.rng, self.settings);
-        let work = &mut memory.work;
-        let metric = match &mut self.stage {
-            Stage::Moving(walker) if walker.is_stuck() && self.restarts < MAX_RESTARTS => {
-                self.restarts += 1;
-                self.stage = Stage::Searching(Box::default());
-                None
+        let rng = &mut self.rng;
+        match &mut self.stage {
+            Stage::Searching(given) if self.settings.warmup == Some(0) => {
+                let x = random_point(target, given, rng)?;
+                let metric = Metric::diagonal(&x, &vec![1.0; x.len()]);
+                let coordinates = Coordinates { knobs: target.knobs(), metric };
+                let mut state = Phase::zeros(x.len());
+                coordinates.view(target, &mut memory.work).evaluate(&mut state);
+                self.stage =
+                    Stage::within(Tuned::by_guess(coordinates, policy::UNTUNED_STEP), state);
             }
-            Stage::Moving(walker) => return Ok(walker.step(target, memory, &mut self.x, rng)),
-            Stage::Searching(_) if settings.warmup == Some(0) => {
-                let x = random_point(target, &self.given, rng)?;
-                Some(Metric::diagonal(&x, &vec![1.0; x.len()]))
+            Stage::Searching(given) => {
+                let modes = Modes::find(&mut Workers::alone(target), self.settings, given, rng)?;
+                self.start(&modes.expect("nothing stops a lone worker"), 0);
             }
-            Stage::Searching(search) => search
-                .round(target, &self.given, work, rng)?
-                .map(|camp| camp.metric(target, work, rng)),
-        };
-        if let Some(metric) = metric {
-            self.stage = Stage::Moving(Box::new(Walker::new(target, metric, settings, work, rng)));
+            Stage::Starting => self.warm_up(target),
+            Stage::Warming(warmup) => {
+                warmup.step(target, memory, rng);
+                self.review();
+            }
+            Stage::Sampling { sampler, state, burn_in } => {
+                let (stats, tuned) = match &mut **sampler {
+                    Sampler::OneMode(tuned) => {
+                        (tuned.transition(target, memory, state, rng), &**tuned)
+                    }
+                    Sampler::SeveralModes(jumps) => {
+                        (jumps.transition(target, memory, state, rng), jumps.current())
+                    }
+                };
+                self.x.clear();
+                self.x.extend(tuned.coordinates.view(target, &mut memory.work).position(&state.y));
+                match burn_in.checked_sub(1) {
+                    Some(left) => *burn_in = left,
+                    None => return Ok(Step::Draw(stats)),
+                }
+            }
         }
         Ok(Step::Warmup)
     }
 
-    /// Goes back to warm-up, to come out with smaller steps.
+    /// Has the chain take smaller steps. In one mode, it goes back to warm-up to find them.
     pub fn retune(&mut self) {
-        if let Stage::Moving(walker) = &mut self.stage {
-            self.settings.target_accept = Some(walker.retune());
+        let again = |(tuned, state)| Stage::Warming(Box::new(Warmup::again(tuned, state)));
+        self.stage = match std::mem::take(&mut self.stage) {
+            Stage::Warming(warmup) => again(warmup.finish()),
+            Stage::Sampling { sampler, state, .. } => match *sampler {
+                Sampler::OneMode(tuned) => again((*tuned, state)),
+                Sampler::SeveralModes(mut jumps) => {
+                    jumps.halve_steps();
+                    Stage::after_pilot(Sampler::SeveralModes(jumps), state)
+                }
+            },
+            unstarted => unstarted,
+        };
+    }
+
+    fn start(&mut self, modes: &Modes, index: usize) {
+        self.stage = match modes.start(index, &mut self.rng) {
+            Start::Approximation(normal) => {
+                self.origin = Some(normal);
+                Stage::Starting
+            }
+            Start::Pilot(tuned, state) => {
+                Stage::after_pilot(Sampler::OneMode(Box::new(tuned)), state)
+            }
+            Start::Jumps(jumps, state) => Stage::after_pilot(Sampler::SeveralModes(jumps), state),
+        };
+    }
+
+    /// Begins warm-up at the origin. A chain that has lost that mode too often stays in it untuned.
+    fn warm_up(&mut self, target: &mut dyn LogDensity) {
+        let (Some(origin), Some(memory)) = (&self.origin, &mut self.memory) else { return };
+        let (coordinates, rng) = (origin.coordinates.clone(), &mut self.rng);
+        self.stage = if self.restarts <= policy::RESTARTS {
+            Stage::Warming(Box::new(Warmup::new(target, coordinates, self.settings, memory, rng)))
+        } else {
+            let state = dispersed(&mut coordinates.view(target, &mut memory.work), rng);
+            Stage::within(Tuned::by_guess(coordinates, policy::UNTUNED_STEP), state)
+        };
+    }
+
+    /// Ends warm-up if it is done, or begins it again if it has gone astray.
+    fn review(&mut self) {
+        let Stage::Warming(warmup) = &self.stage else { return };
+        // The one is an upper bound and the other a lower, so noise cannot set this off.
+        let is_negligible = |origin: &Normal| {
+            warmup.is_done() && warmup.most_log_mass() < origin.least_log_mass - search::NEGLIGIBLE
+        };
+        if self.origin.as_ref().is_some_and(|origin| warmup.is_stuck() || is_negligible(origin)) {
+            (self.settings, self.restarts) = (warmup.settings(), self.restarts + 1);
+            self.stage = Stage::Starting;
+        } else if warmup.is_done()
+            && let Stage::Warming(warmup) = std::mem::take(&mut self.stage)
+        {
+            let (tuned, state) = warmup.finish();
+            (self.stage, self.origin) = (Stage::within(tuned, state), None);
         }
+    }
+}
+
+impl Stage {
+    fn within(tuned: Tuned, state: Phase) -> Self {
+        Self::Sampling { sampler: Box::new(Sampler::OneMode(Box::new(tuned))), state, burn_in: 0 }
+    }
+
+    fn after_pilot(sampler: Sampler, state: Phase) -> Self {
+        Self::Sampling { sampler: Box::new(sampler), state, burn_in: pilots::BURN_IN }
     }
 }

@@ -1,37 +1,29 @@
-//! The default sampler: Hamiltonian Monte Carlo that tunes itself.
+//! The default sampler: Hamiltonian Monte Carlo that finds the target's modes and tunes itself.
 //!
-//! A chain climbs to the bulk of the target (`start`) and measures its curvature (`curvature`). A
-//! costly target that is all but normal is then drawn by `independent` proposals. Any other has NUTS
-//! (`nuts`) run in ever longer windows (`warmup`), after each of which the target may recentre
-//! itself and the metric is refitted (`learn`, `warp`), until that changes little. If the target then
-//! looks normal, most draws are made by the cheaper `quarter` turn; if not, `mixing` decides how many
-//! trajectories each takes, and a `sweep` may go before each. Nothing is tuned after the first draw.
+//! | Folder | Job |
+//! |---|---|
+//! | `modes` | Searches for the modes once for all chains, and weighs them |
+//! | `warmup` | Fits coordinates and a step size to one mode, and picks a kernel |
+//! | `kernels` | The moves within a mode and between modes |
+//! | `geometry` | The coordinates, and the dynamics in them |
+//!
+//! Each uses only those below it, and `chain` takes one chain through them. `policy` makes every
+//! choice on the way, and is the place to start reading. Nothing is tuned after the first draw.
 
 mod chain;
-mod curvature;
-mod dynamics;
-mod independent;
-mod learn;
-mod metric;
-mod mixing;
-mod nuts;
-mod optimise;
-mod quarter;
-mod start;
-pub(crate) mod step_size;
-mod sweep;
-#[cfg(test)]
-mod tests;
-mod walker;
+mod geometry;
+mod kernels;
+mod modes;
+mod policy;
 mod warmup;
-mod warp;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::chain::AutoChain;
-use self::dynamics::{Integrator, Outcome, Phase};
-pub use self::nuts::Nuts;
-pub use self::start::random_point;
+pub use self::kernels::Nuts;
+pub use self::modes::{Marginal, Mode, ModeDensity, Modes, Workers, random_point};
+pub use self::policy::kernels::MAX_DEPTH;
+pub(crate) use self::warmup::StepSize;
 
 /// What a user may fix. The sampler chooses whatever is left out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -76,43 +68,4 @@ pub struct DrawStats {
 pub struct StartError {
     /// A point that has none, for the model to explain.
     pub point: Vec<f64>,
-}
-
-/// The running account of one trajectory.
-#[derive(Clone, Copy)]
-struct Tally {
-    /// The energy at its start.
-    start: f64,
-    steps: f64,
-    acceptance: f64,
-    divergent: bool,
-}
-
-impl Tally {
-    fn new(start: f64) -> Self {
-        Self { start, steps: 0.0, acceptance: 0.0, divergent: false }
-    }
-
-    /// Counts a step, and gives its state's probability relative to the start's, if it may be used.
-    fn add(&mut self, outcome: Outcome, energy: f64) -> Option<f64> {
-        // Far from the bulk the energy can fall without limit, and the weight must stay finite.
-        let weight = (self.start - energy).min(500.0).exp();
-        self.steps += 1.0;
-        // A step that had to be refined was too long, however well it then did.
-        self.acceptance += if outcome == Outcome::Whole { weight.min(1.0) } else { 0.0 };
-        self.divergent |= outcome == Outcome::Diverged;
-        outcome.is_usable().then_some(weight)
-    }
-
-    fn stats(self, draw: &Phase, by: Integrator, tree_depth: u32, n_leapfrog: u32) -> DrawStats {
-        DrawStats {
-            lp: draw.log_density - draw.log_jacobian,
-            accept_stat: self.acceptance / self.steps.max(1.0),
-            step_size: by.size(),
-            tree_depth,
-            n_leapfrog,
-            divergent: self.divergent,
-            energy: draw.energy,
-        }
-    }
 }

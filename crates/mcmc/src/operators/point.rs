@@ -20,7 +20,8 @@ impl<'d> Landscape<'d> {
     pub fn set_beta(&mut self, beta: f64) {
         if beta != self.beta {
             self.beta = beta;
-            self.power = if self.density.temper(beta) { 1.0 } else { beta };
+            self.power =
+                self.density.tempering().map(|own| own.set_beta(beta)).map_or(beta, |()| 1.0);
         }
     }
 

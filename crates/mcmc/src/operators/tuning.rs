@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Operator;
-use crate::auto::step_size::StepSize;
+use crate::auto::StepSize;
 
 /// The `auto` step sizes of a schedule, and how far warm-up has gone.
 #[derive(Debug, Default, Serialize, Deserialize)]

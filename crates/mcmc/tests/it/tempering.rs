@@ -1,6 +1,6 @@
 //! Ladders, and the normalising constants that tempering estimates.
 
-use mixwell_mcmc::{ChainRng, Fault, Host, Ladder, LogDensity};
+use mixwell_mcmc::{ChainRng, Fault, Host, Ladder, LogDensity, Tempering};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
@@ -41,9 +41,14 @@ impl LogDensity for Conjugate {
         -0.5 * (x[0] * x[0] + self.0 * (x[0] - 2.0).powi(2))
     }
 
-    fn temper(&mut self, beta: f64) -> bool {
+    fn tempering(&mut self) -> Option<&mut dyn Tempering> {
+        Some(self)
+    }
+}
+
+impl Tempering for Conjugate {
+    fn set_beta(&mut self, beta: f64) {
         self.0 = beta;
-        true
     }
 }
 

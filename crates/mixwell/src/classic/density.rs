@@ -1,7 +1,7 @@
 //! A classic model and its data as a density that the operators can explore.
 
 use mixwell_graph::{Evaluator, Graph, Plan};
-use mixwell_mcmc::LogDensity;
+use mixwell_mcmc::{LogDensity, Tempering};
 
 use super::{Cases, ClassicModel, Products};
 use crate::Result;
@@ -130,8 +130,13 @@ impl LogDensity for Density {
         log_density(self.energy(x))
     }
 
-    fn temper(&mut self, beta: f64) -> bool {
+    fn tempering(&mut self) -> Option<&mut dyn Tempering> {
+        Some(self)
+    }
+}
+
+impl Tempering for Density {
+    fn set_beta(&mut self, beta: f64) {
         self.beta = beta;
-        true
     }
 }

@@ -4,7 +4,7 @@ use mixwell_mcmc::{ChainRng, Fault, LogDensity, Sampler, Schedule, State, Tuning
 use mixwell_stats::Weights;
 use rand::RngExt;
 
-use super::bridge::Student;
+use super::bridge::{Base, Bridge};
 use crate::{Error, Result, parallel};
 
 const FIRST_TEMPERATURES: usize = 8;
@@ -21,7 +21,7 @@ const MAX_STEPS: f64 = 64.0;
 const GOOD_SPREAD: f64 = 0.5;
 
 pub(super) struct Annealer<'a, D> {
-    density: &'a (dyn Fn() -> D + Sync),
+    density: &'a (dyn Fn() -> Bridge<D> + Sync),
     dim: usize,
     /// What is done at each temperature.
     transition: String,
@@ -39,7 +39,11 @@ fn failure(fault: Fault) -> Error {
 
 impl<'a, D: LogDensity> Annealer<'a, D> {
     /// Tunes a step size at inverse temperature one.
-    pub fn new(density: &'a (dyn Fn() -> D + Sync), rng: ChainRng, threads: usize) -> Result<Self> {
+    pub fn new(
+        density: &'a (dyn Fn() -> Bridge<D> + Sync),
+        rng: ChainRng,
+        threads: usize,
+    ) -> Result<Self> {
         let mut target = density();
         let dim = target.dim();
         let (mut tuner, mut state) =
@@ -102,14 +106,16 @@ impl<'a, D: LogDensity> Annealer<'a, D> {
         let task = |done: usize| (self.rng.random(), RUNS_PER_TASK.min(count - done));
         let tasks: Vec<(u64, usize)> = (0..count).step_by(RUNS_PER_TASK).map(task).collect();
         let (dim, density) = (self.dim, self.density);
-        let work = |(target, annealing): &mut (D, Sampler), (seed, runs): (u64, usize)| {
+        let work = |(target, annealing): &mut (Bridge<D>, Sampler), (seed, runs): (u64, usize)| {
             let mut state = State::new(vec![0.0; dim], chain_rng(seed, 0));
-            let (mut start, mut log_weights) = (Student::new(dim), vec![0.0; betas.len()]);
+            let mut log_weights = vec![0.0; betas.len()];
             let run = |_| {
                 for log_weight in &mut log_weights {
-                    annealing.iterate(&mut state, target, &mut start).map_err(failure)?;
+                    annealing.iterate(&mut state, target, &mut Base).map_err(failure)?;
                     *log_weight = state.report.log_weight;
                 }
+                // A run that ends in another mode is for that mode's own runs to count.
+                log_weights[betas.len() - 1] += target.target.log_share(state.position());
                 Ok(keep(&log_weights))
             };
             (0..runs).map(run).collect::<Result<Vec<T>>>()

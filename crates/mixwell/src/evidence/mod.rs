@@ -1,21 +1,24 @@
 //! The marginal likelihood of a run's model, by annealed importance sampling (Neal 2001).
 //!
-//! Annealing from the prior takes ever more temperatures as the prior widens. So a pilot chain
-//! finds the posterior's mean and covariance, in the coordinates that the default sampler chooses,
-//! and the path starts from a distribution of that shape (`bridge`). Trial runs choose the
-//! temperatures (`anneal`). Only fresh runs enter the estimate, so their mean weight is unbiased.
+//! Annealing from the prior takes ever more temperatures as the prior widens. So the default sampler
+//! finds each mode and tunes coordinates to it, and a path starts from a distribution of that shape
+//! (`bridge`). Trial runs choose the temperatures (`anneal`). Only fresh runs enter the estimate, so
+//! their mean weight is unbiased. The modes' estimates are summed.
 
 mod anneal;
 mod bridge;
 
-use mixwell_mcmc::auto::{AutoChain, Settings, Step};
+use std::ops::ControlFlow;
+
+use mixwell_mcmc::auto::{ModeDensity, Modes, Settings, Workers};
 use mixwell_mcmc::{LogDensity, chain_rng};
 use mixwell_model::{Coordinates, Model};
-use mixwell_stats::Weights;
+use mixwell_stats::{Weights, log_sum_exp};
 
 use self::anneal::Annealer;
-use self::bridge::{Bridge, Whitening};
+use self::bridge::Bridge;
 use crate::classic::{Density, Log};
+use crate::sampling::search::{search_rng, with_workers};
 use crate::target::Posterior;
 use crate::{Error, Fit, Result};
 
@@ -36,7 +39,7 @@ pub struct Evidence {
     pub log_evidence: f64,
     /// Its Monte Carlo standard error.
     pub error: f64,
-    /// The length of the schedule that was chosen.
+    /// The length of the schedule that was chosen: the longest, if there are several modes.
     pub temperatures: usize,
     /// The number of equally weighted runs that would be as precise.
     pub effective_runs: f64,
@@ -46,7 +49,7 @@ impl Fit {
     /// The log marginal likelihood of the model, from `runs` annealing runs. Every prior must be
     /// proper. The seed is by default the run's own; the number of threads changes nothing.
     ///
-    /// Like the run itself, it cannot see a mode that no chain comes near.
+    /// It repeats the run's search for modes, and counts every one that it finds.
     pub fn evidence(&self, runs: usize, seed: Option<u64>) -> Result<Evidence> {
         self.require_draws()?;
         if !RUNS.contains(&runs) {
@@ -57,23 +60,22 @@ impl Fit {
         }
         let seed = seed.or(self.options().seed).unwrap_or(1);
         let threads = self.threads_for(usize::MAX);
-        let last: Vec<f64> = (0..self.names().len())
-            .map(|column| self.draws(column)[0][self.draws_per_chain() - 1])
-            .collect();
         if let Some(path) = self.path().filter(|_| self.is_classic()) {
             let density = classic_density(&Log::open(path)?)?;
-            let start = last.into_iter().take(density.dim()).map(Some).collect();
+            let last = |column| self.draws(column)[0].last().copied();
+            let start: Vec<_> = (0..density.dim()).map(last).collect();
             let (model, cases) = (density.model(), density.cases());
             let copy = || Density::new(model.clone(), cases.clone()).expect("it was made once");
-            return estimate(copy, start, runs, seed, threads);
+            let modes = find_modes(copy, &start, seed, threads)?;
+            return estimate(copy, &modes, runs, seed, threads);
         }
         let model = self.model()?;
         self.check_suits_evidence(model)?;
-        let named = self.names().iter().cloned().zip(last).take(model.parameter_len());
-        // A draw on the very edge of its support cannot be a start, and then any start will do.
-        let start = model.initial_point(&named.collect::<Vec<_>>()).unwrap_or_default();
         let posterior = Posterior::new(model, Coordinates::Adaptive);
-        estimate(|| posterior.target(), start, runs, seed, threads)
+        let start = crate::sampling::initial_point(model, self.options())?;
+        let modes =
+            find_modes(|| posterior.target(), &start, self.chains[0].identity.seed, threads)?;
+        estimate(|| posterior.target(), &modes, runs, seed, threads)
     }
 
     fn check_suits_evidence(&self, model: &Model) -> Result<()> {
@@ -82,6 +84,10 @@ impl Fit {
                 "the prior of `{name}` is improper, so the model has no marginal likelihood; give \
                  it a proper prior, whose width the evidence will depend on"
             )));
+        }
+        // Known modes account for chains that disagree, and annealing needs no jumps to weigh them.
+        if self.visits().is_some() {
+            return Ok(());
         }
         let mut parameters =
             self.names().iter().zip(self.diagnostics()).take(model.parameter_len());
@@ -109,37 +115,54 @@ fn classic_density(log: &Log) -> Result<Density> {
     Density::new(model, cases)
 }
 
+fn find_modes<D: LogDensity + Send>(
+    density: impl Fn() -> D,
+    start: &[Option<f64>],
+    seed: u64,
+    threads: usize,
+) -> Result<Modes> {
+    let find = |workers: &mut Workers| {
+        let rng = &mut search_rng(seed);
+        let found = Modes::find(workers, Settings::default(), start, rng);
+        let found = found.map_err(|fault| Error::invalid(fault.to_string()))?;
+        found.and_then(|modes| modes.weighed(workers, rng)).ok_or(Error::Interrupted)
+    };
+    let modes =
+        with_workers(&mut density(), &density, threads, || ControlFlow::Continue(()), find)?;
+    if !modes.is_complete() {
+        return Err(Error::invalid(
+            "the posterior has more modes than could be found, so any estimate would be too low; \
+             rule some out, with a bound, an order or a tighter prior",
+        ));
+    }
+    Ok(modes)
+}
+
 fn estimate<D: LogDensity>(
     density: impl Fn() -> D + Sync,
-    start: Vec<Option<f64>>,
+    modes: &Modes,
     runs: usize,
     seed: u64,
     threads: usize,
 ) -> Result<Evidence> {
-    let mut target = density();
-    let mut pilot = AutoChain::new(Settings::default(), chain_rng(seed, 0), start);
-    let mut draws = Vec::new();
-    while draws.len() < Whitening::draws_for(target.dim()) {
-        let step = pilot.step(&mut target).map_err(|fault| Error::invalid(fault.to_string()))?;
-        if let Step::Draw(_) = step {
-            draws.push(pilot.position().to_vec());
-        }
+    let (mut masses, mut variances, mut temperatures) = (Vec::new(), Vec::new(), 0);
+    for label in 0..modes.all().len() {
+        let bridge = || Bridge::new(ModeDensity::new(density(), modes, label));
+        let mut annealer = Annealer::new(&bridge, chain_rng(seed, 1 + label), threads)?;
+        let betas = annealer.choose_schedule()?;
+        let weights = Weights::from_logs(&annealer.log_weights(&betas, runs)?);
+        masses.push(weights.log_mean());
+        variances.push(weights.variance(1));
+        temperatures = temperatures.max(betas.len());
     }
-    let (whitening, centring) = (Whitening::fit(&draws), target.centring());
-    let bridge = || {
-        let mut target = density();
-        target.set_centring(&centring);
-        Bridge::new(target, &whitening)
-    };
-    let mut annealer = Annealer::new(&bridge, chain_rng(seed, 1), threads)?;
-    let betas = annealer.choose_schedule()?;
-    let weights = Weights::from_logs(&annealer.log_weights(&betas, runs)?);
-    let variance = weights.variance(1);
+    let log_evidence = log_sum_exp(&masses);
+    let terms = masses.iter().zip(variances).filter(|(mass, _)| **mass > f64::NEG_INFINITY);
+    let variance: f64 = terms.map(|(mass, own)| (2.0 * (mass - log_evidence)).exp() * own).sum();
     let evidence = Evidence {
-        log_evidence: weights.log_mean(),
+        log_evidence,
         error: (variance / runs as f64).sqrt(),
-        temperatures: betas.len(),
-        effective_runs: runs as f64 / (1.0 + variance),
+        temperatures,
+        effective_runs: if log_evidence.is_finite() { runs as f64 / (1.0 + variance) } else { 0.0 },
     };
     if evidence.effective_runs >= MIN_EFFECTIVE_RUNS {
         return Ok(evidence);

@@ -3,6 +3,7 @@
 use mixwell_system::Buffer;
 use serde::{Deserialize, Serialize};
 
+use super::ModeList;
 use crate::{Result, memory};
 
 /// About how many numbers are in a piece of a chain that is [stored in pieces](Chain::reserve_pieces).
@@ -45,6 +46,11 @@ pub(crate) struct Checkpoint {
     pub iterations: u64,
     /// How many of those diverged.
     pub divergences: u64,
+    /// The iterations that diverged before the last retuning.
+    pub discarded_divergences: u64,
+    /// What the chain's search found, if that was more than one mode.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub modes: Option<ModeList>,
     /// What each operator of an explicit sampler had done since warm-up.
     pub operators: Vec<OperatorTally>,
     /// Names the encoding of `state`.
@@ -56,8 +62,14 @@ pub(crate) struct Checkpoint {
 impl Checkpoint {
     /// The counts that a chain goes on with.
     pub fn counts(&self) -> Self {
-        let Self { retunes, warmup, iterations, divergences, .. } = *self;
-        Self { retunes, warmup, iterations, divergences, ..Self::default() }
+        let (operators, encoding, state) = Default::default();
+        Self { draws: 0, modes: self.modes.clone(), operators, encoding, state, ..*self }
+    }
+
+    /// The counts of a chain that is retuned.
+    pub fn retuned(self) -> Self {
+        let discarded_divergences = self.discarded_divergences.saturating_add(self.divergences);
+        Self { iterations: 0, divergences: 0, discarded_divergences, ..self }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod chain;
 mod model;
+mod modes;
 mod variable;
 
 use std::collections::BTreeMap;
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use chain::Chain;
 pub(crate) use chain::{Checkpoint, Identity, OperatorTally};
+pub(crate) use modes::{ListedMode, ModeList};
 pub use variable::{Dimension, Variable};
 
 use crate::{Error, Options, Result, parallel};

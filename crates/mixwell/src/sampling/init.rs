@@ -1,9 +1,14 @@
 //! The text of `--init`: `mu = 1, theta[A] = -0.5`.
 
-use crate::{Error, Result};
+use crate::{Error, Model, Options, Result};
+
+/// The plain coordinates that the options give for a start.
+pub(crate) fn initial_point(model: &Model, options: &Options) -> Result<Vec<Option<f64>>> {
+    Ok(model.initial_point(&parse(options.init.as_deref().unwrap_or(""))?)?)
+}
 
 /// Each name and its value. Commas and semicolons separate them, but for those inside brackets.
-pub(super) fn parse(text: &str) -> Result<Vec<(String, f64)>> {
+fn parse(text: &str) -> Result<Vec<(String, f64)>> {
     let mut depth = 0_i32;
     let separator = |c: char| {
         depth += i32::from(c == '[') - i32::from(c == ']');

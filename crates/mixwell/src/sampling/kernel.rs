@@ -1,17 +1,21 @@
 //! A chain in motion: a sampler's state, the density that it explores, and its counts.
 
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+
 use mixwell_mcmc::auto::{AutoChain, Settings, Step};
 use mixwell_mcmc::{Acceptance, ChainError, Schedule, ScheduleChain, chain_rng};
 use mixwell_model::{Coordinates, Model};
 use serde::{Deserialize, Serialize};
 
 use super::init;
+use super::search::Findings;
 use crate::fit::{Checkpoint, Goal, Identity, OperatorTally};
 use crate::target::{Posterior, Target};
 use crate::{Chain, Error, Options, Result};
 
-/// Names the encoding of [`State`], which follows the samplers' fields and so may change with them.
-const ENCODING: &str = concat!("mixwell ", env!("CARGO_PKG_VERSION"));
+/// Names the encoding of [`State`]. Any change to the source changes it, so none can be forgotten.
+const ENCODING: &str = concat!("mixwell ", env!("CARGO_PKG_VERSION"), "+", env!("SOURCE_CHECKSUM"));
 
 #[derive(Serialize, Deserialize)]
 enum State {
@@ -28,11 +32,13 @@ pub(super) struct Recipe {
     settings: Settings,
     start: Vec<Option<f64>>,
     thin: u64,
+    /// For each seed that has a chain still to start.
+    findings: BTreeMap<u64, Findings>,
 }
 
 impl Recipe {
     pub fn new(model: &Model, options: &Options) -> Result<Self> {
-        let start = model.initial_point(&init::parse(options.init.as_deref().unwrap_or(""))?)?;
+        let start = init::initial_point(model, options)?;
         let explicit = options.schedule()?.map(|schedule| (schedule, coordinate_names(model)));
         let posterior = match &explicit {
             None => Posterior::new(model, Coordinates::Adaptive),
@@ -46,21 +52,58 @@ impl Recipe {
             settings: Settings { warmup: options.warmup, target_accept: options.target_accept },
             start,
             thin: options.thin as u64,
+            findings: BTreeMap::new(),
         })
+    }
+
+    /// Searches for the modes, if any of `chains` has yet to start from them. The search is not saved,
+    /// since a seed repeats it.
+    pub fn search<'a>(
+        &mut self,
+        chains: impl Iterator<Item = &'a Chain>,
+        threads: usize,
+        mut watch: impl FnMut() -> ControlFlow<()>,
+    ) -> Result<ControlFlow<()>> {
+        let searches = self.explicit.is_none() && self.settings.warmup != Some(0);
+        let is_unstarted =
+            |chain: &&Chain| chain.checkpoint.as_ref().is_none_or(|it| it.encoding != ENCODING);
+        for seed in chains.filter(is_unstarted).map(|chain| chain.identity.seed) {
+            if searches && !self.findings.contains_key(&seed) {
+                let posterior = (&self.posterior, self.model.parameter_len());
+                let found = Findings::new(
+                    posterior,
+                    (self.settings, &self.start, seed),
+                    threads,
+                    &mut watch,
+                );
+                match found.map_err(|fault| self.explain(fault.into()))? {
+                    Some(findings) => self.findings.insert(seed, findings),
+                    None => return Ok(ControlFlow::Break(())),
+                };
+            }
+        }
+        Ok(ControlFlow::Continue(()))
     }
 
     /// Takes a chain up where it left off, and retunes it if the goal says so.
     pub fn kernel(&self, chain: &Chain, goal: Goal, threads: usize) -> Result<Kernel<'_>> {
-        let (mut state, mut counts) = match &chain.checkpoint {
-            None => (self.start(chain.identity, self.start.clone())?, Checkpoint::default()),
-            Some(saved) if saved.encoding == ENCODING => (decode(saved, chain)?, saved.counts()),
-            Some(saved) => (self.restart(chain, saved)?, saved.counts()),
+        let findings = self.findings.get(&chain.identity.seed);
+        let mut counts = chain.checkpoint.as_ref().map(Checkpoint::counts).unwrap_or_default();
+        let mut state = match &chain.checkpoint {
+            Some(saved) if saved.encoding == ENCODING => decode(saved, chain)?,
+            saved => {
+                counts.modes = findings.and_then(|findings| findings.list.clone());
+                match saved {
+                    Some(saved) => self.restart(chain, saved, findings)?,
+                    None => self.start(chain.identity, self.start.clone(), findings)?,
+                }
+            }
         };
         if counts.retunes < goal.retunes as i64 {
             if let State::Auto(auto) = &mut state {
                 auto.retune();
             }
-            counts = Checkpoint { warmup: counts.warmup, ..Checkpoint::default() };
+            counts = counts.retuned();
         }
         counts.retunes = goal.retunes as i64;
         let mut target = self.posterior.target();
@@ -76,8 +119,13 @@ impl Recipe {
         )
     }
 
-    /// A new sampler in place of another release's, which warms up again from the chain's last draw.
-    fn restart(&self, chain: &Chain, saved: &Checkpoint) -> Result<State> {
+    /// A new sampler in place of another build's. It starts from the modes, or else the last draw.
+    fn restart(
+        &self,
+        chain: &Chain,
+        saved: &Checkpoint,
+        findings: Option<&Findings>,
+    ) -> Result<State> {
         let names = self.model.names().into_iter().take(self.model.parameter_len());
         let last = names.zip(0..).filter_map(|(name, at)| Some((name, *chain.column(at).last()?)));
         let start = Some(last.collect::<Vec<_>>())
@@ -85,17 +133,25 @@ impl Recipe {
             .and_then(|last| self.model.initial_point(&last).ok());
         // The chain has used its own stream already.
         let seed = chain.identity.seed ^ (1 + saved.warmup + saved.iterations).rotate_left(32);
-        self.start(Identity { seed, ..chain.identity }, start.unwrap_or_else(|| self.start.clone()))
+        self.start(
+            Identity { seed, ..chain.identity },
+            start.unwrap_or_else(|| self.start.clone()),
+            findings,
+        )
     }
 
     fn start(
         &self,
         Identity { seed, stream, .. }: Identity,
         start: Vec<Option<f64>>,
+        findings: Option<&Findings>,
     ) -> Result<State> {
         let rng = chain_rng(seed, stream - 1);
         Ok(match &self.explicit {
-            None => State::Auto(Box::new(AutoChain::new(self.settings, rng, start))),
+            None => State::Auto(Box::new(match findings {
+                Some(findings) => AutoChain::among(&findings.modes, stream - 1, rng),
+                None => AutoChain::new(self.settings, rng, start),
+            })),
             Some((schedule, names)) => State::Explicit(Box::new(ScheduleChain::new(
                 schedule,
                 names,
@@ -198,7 +254,13 @@ impl Kernel<'_> {
         let state = postcard::to_stdvec(&self.state)
             .map_err(|fault| Error::invalid(format!("a chain's state cannot be saved: {fault}")))?;
         let operators = self.state.operators();
-        Ok(Checkpoint { draws, operators, encoding: ENCODING.into(), state, ..self.counts })
+        Ok(Checkpoint {
+            draws,
+            operators,
+            encoding: ENCODING.into(),
+            state,
+            ..self.counts.counts()
+        })
     }
 }
 
@@ -209,12 +271,14 @@ mod tests {
     use super::*;
 
     /// The draws of a chain that is retuned midway, and saved and restored after every `period` steps.
-    fn draws(sampler: Option<&str>, period: usize) -> Chain {
-        let text = "tau ~ half_normal(1)\nx[1:5] ~ normal(0, tau)\ntarget += -(x - 1)^2";
-        let model = Model::new(text, None, &ModelOptions::default()).unwrap();
+    fn draws(sampler: Option<&str>, likelihood: &str, period: usize) -> Chain {
+        let text = format!("tau ~ half_normal(1)\nx[1:5] ~ normal(0, tau)\ntarget += {likelihood}");
+        let model = Model::new(&text, None, &ModelOptions::default()).unwrap();
         let options = Options { sampler: sampler.map(String::from), thin: 2, ..Options::default() };
-        let recipe = Recipe::new(&model, &options).unwrap();
+        let mut recipe = Recipe::new(&model, &options).unwrap();
         let mut chain = Chain::new(1, 6 + crate::STATISTICS.len());
+        let searched = recipe.search([&chain].into_iter(), 1, || ControlFlow::Continue(()));
+        assert!(searched.unwrap().is_continue());
 
         for retunes in 0..2 {
             let goal = Goal { draws: 20, retunes, automatic: true, finished: false };
@@ -235,8 +299,15 @@ mod tests {
     #[test]
     fn a_state_saved_at_any_step_gives_the_same_draws() {
         let explicit = "metropolis auto heatbath 0.5 hybrid 4 auto nuts slice-1 1";
-        for sampler in [None, Some(explicit)] {
-            let (unbroken, broken) = (draws(sampler, 10_000), draws(sampler, 1));
+        let (one_mode, two_modes) = ("-(x - 1)^2", "-20 * (x[1]^2 - 1)^2");
+        for (sampler, likelihood) in
+            [(None, one_mode), (None, two_modes), (Some(explicit), one_mode)]
+        {
+            let [unbroken, broken] = [10_000, 1].map(|period| draws(sampler, likelihood, period));
+            assert_eq!(
+                broken.checkpoint.as_ref().unwrap().modes.is_some(),
+                likelihood == two_modes
+            );
             assert!((0..broken.width()).all(|at| broken.column(at) == unbroken.column(at)));
         }
     }

@@ -6,6 +6,7 @@ mod kernel;
 mod policy;
 mod progress;
 mod round;
+pub(crate) mod search;
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
@@ -14,6 +15,7 @@ use std::sync::OnceLock;
 
 use mixwell_model::{Model, ModelOptions};
 
+pub(crate) use init::initial_point;
 pub use policy::{MAX_AUTOMATIC_DRAWS, MAX_RETUNES};
 pub use progress::Progress;
 
@@ -164,7 +166,7 @@ impl<'a> Sampler<'a> {
             fit.goal = Goal { draws, automatic: false, finished: false, ..before };
         }
         check_goal(&fit)?;
-        let recipe = Recipe::new(&model, fit.options())?;
+        let mut recipe = Recipe::new(&model, fit.options())?;
         let mut journal = match file {
             None => Journal::default(),
             Some(File::New(output)) => Journal::create(output, &fit)?,
@@ -175,7 +177,8 @@ impl<'a> Sampler<'a> {
         }
         while !fit.goal.finished {
             fit.diagnostics.take();
-            let reached = round::run(&mut fit, &recipe, &journal, &mut watcher)?.is_continue();
+            let reached = search(&fit, &mut recipe, &mut watcher)?.is_continue()
+                && round::run(&mut fit, &recipe, &journal, &mut watcher)?.is_continue();
             if !reached || (fit.goal.automatic && !judged) {
                 break;
             }
@@ -190,6 +193,16 @@ impl<'a> Sampler<'a> {
         fit.path = journal.close()?;
         Ok(fit)
     }
+}
+
+/// Finds the modes for the chains that have draws to make.
+fn search(fit: &Fit, recipe: &mut Recipe, watcher: &mut Watcher) -> Result<ControlFlow<()>> {
+    let total = fit.goal.draws * fit.chains.len();
+    let progress = || Progress { draws: fit.total_draws(), total, ..Progress::default() };
+    let saved = |chain: &Chain| chain.checkpoint.as_ref().map_or(0, |checkpoint| checkpoint.draws);
+    let unfinished =
+        fit.chains.iter().filter(|chain| saved(chain).min(chain.len()) < fit.goal.draws);
+    recipe.search(unfinished, fit.threads_for(usize::MAX), || watcher.report(progress))
 }
 
 /// Refuses a goal that is past a limit, or short of the draws that there are.

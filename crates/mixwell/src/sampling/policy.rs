@@ -36,7 +36,14 @@ pub(super) fn next_goal(fit: &Fit) -> (Goal, Option<String>) {
             (retuned, because("starting again with smaller steps"))
         }
         Some(Fault::Disagreement { .. }) if is_hopeless(fit, &verdict) => finished,
-        Some(Fault::TooFew | Fault::Disagreement { .. } | Fault::Slow { .. }) => {
+        Some(Fault::Modes) if !verdict.may_yet_weigh_modes() => finished,
+        Some(
+            Fault::TooFew
+            | Fault::Modes
+            | Fault::Disagreement { .. }
+            | Fault::Slow { .. }
+            | Fault::Energy,
+        ) => {
             let affordable = MAX_AUTOMATIC_VALUES / (fit.chains.len() * fit.specification.width());
             let draws = verdict.longer(goal.draws).min(MAX_AUTOMATIC_DRAWS).min(affordable);
             if draws <= goal.draws {
@@ -68,7 +75,14 @@ impl Fit {
                     "the chains are too far apart to agree by the cap of {MAX_AUTOMATIC_DRAWS} draws a chain"
                 )
             }
-            Fault::TooFew | Fault::Disagreement { .. } | Fault::Slow { .. } => {
+            Fault::Modes if !verdict.may_yet_weigh_modes() => {
+                "the modes cannot be weighed, and more draws would not cure that".into()
+            }
+            Fault::TooFew
+            | Fault::Modes
+            | Fault::Disagreement { .. }
+            | Fault::Slow { .. }
+            | Fault::Energy => {
                 format!("the checks still fail at the cap of {draws} draws a chain")
             }
             _ if retunes >= MAX_RETUNES => {

@@ -1,11 +1,14 @@
 //! The table of estimates and diagnostics, and the verdict on it.
 
 mod abridge;
+mod modes;
+mod trajectories;
 mod verdict;
 mod wording;
 
 use mixwell_stats::{Summariser, Summary};
 
+pub use trajectories::{MAX_EXHAUSTED, MIN_BFMI};
 pub(crate) use verdict::Fault;
 pub use verdict::{MAX_DIVERGENT, MAX_RHAT, MIN_ESS, Verdict};
 

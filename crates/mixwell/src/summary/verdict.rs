@@ -7,7 +7,8 @@ use std::fmt;
 
 use mixwell_stats::Summary;
 
-use super::wording;
+use super::modes::Visits;
+use super::{MAX_EXHAUSTED, MIN_BFMI, wording};
 use crate::Fit;
 
 /// The largest R-hat that passes.
@@ -28,6 +29,15 @@ pub struct Verdict {
     pub divergences: u64,
     /// The number of iterations after warm-up, over all chains.
     pub iterations: u64,
+    /// The number of iterations that diverged before the last retuning, which discarded them.
+    pub discarded_divergences: u64,
+    /// The share of the draws whose trajectory reached the greatest tree depth.
+    pub exhausted: f64,
+    /// The least E-BFMI of any chain, or NaN for an explicit sampler.
+    pub bfmi: f64,
+    /// The effective sample size of the energy, if either of those two casts doubt on it.
+    pub(super) energy_ess: Option<f64>,
+    pub(super) visits: Option<Visits>,
     pub(crate) fault: Option<Fault>,
     finding: String,
     text: String,
@@ -40,9 +50,11 @@ pub(crate) enum Fault {
     NotFinite { column: usize },
     Frozen { column: usize },
     Divergent,
+    Modes,
     Stuck { column: usize, chain: usize },
     Disagreement { column: usize },
     Slow { column: usize },
+    Energy,
 }
 
 impl Verdict {
@@ -56,10 +68,19 @@ impl Verdict {
         &self.finding
     }
 
+    /// Whether longer chains could cross between the modes often enough.
+    pub(crate) fn may_yet_weigh_modes(&self) -> bool {
+        // Chains that never cross have an effective size of about one each.
+        let crosses = |visits: &Visits| visits.list.are_joined || visits.ess > 0.03 * MIN_ESS;
+        self.visits.as_ref().is_some_and(|visits| visits.list.is_complete && crosses(visits))
+    }
+
     /// The length to try for chains of `draws` that have failed on R-hat or ESS.
     pub(crate) fn longer(&self, draws: usize) -> usize {
         // Both 1 / ESS and R-hat - 1 fall as 1 / draws. The margin allows for their noise.
-        let shortfall = (MIN_ESS / self.ess).max((self.rhat - 1.0) / (MAX_RHAT - 1.0));
+        let others = [self.energy_ess, self.visits.as_ref().map(|visits| visits.ess)];
+        let ess = others.into_iter().flatten().fold(self.ess, f64::min);
+        let shortfall = (MIN_ESS / ess).max((self.rhat - 1.0) / (MAX_RHAT - 1.0));
         let factor = if shortfall.is_nan() { 4.0 } else { (1.3 * shortfall).clamp(1.5, 4.0) };
         ((draws as f64 * factor) as usize).max(1).next_multiple_of(500)
     }
@@ -72,7 +93,7 @@ impl fmt::Display for Verdict {
 }
 
 impl Fit {
-    /// Judges the draws by R-hat, bulk and tail ESS, and divergences.
+    /// Judges the draws by R-hat, bulk and tail ESS, their trajectories, and their visits to each mode.
     pub fn verdict(&self) -> Verdict {
         let moving = || self.diagnostics().iter().enumerate().filter(|(_, row)| varies(row));
         let ess = |row: &Summary| row.ess_bulk.min(row.ess_tail);
@@ -81,6 +102,11 @@ impl Fit {
         let (apart, rhat) = highest.unwrap_or((0, f64::NAN));
         let (slowest, ess) = lowest.unwrap_or((0, f64::NAN));
         let (divergences, iterations) = self.divergences();
+        let (exhausted, bfmi, visits) = (self.exhausted(), self.bfmi(), self.visits());
+        // Either makes the energy random-walk, so that the tails may be unexplored though the rest looks well.
+        let energy =
+            (exhausted > MAX_EXHAUSTED || bfmi < MIN_BFMI).then(|| self.energy()).flatten();
+        let energy_ess = energy.map(|energy| energy.ess_bulk.min(energy.ess_tail));
 
         // Each test is written so that NaN fails it.
         let judged = |row: &Summary| !(row.rhat + row.ess_bulk + row.ess_tail).is_nan();
@@ -102,45 +128,46 @@ impl Fit {
             Some(Fault::Frozen { column })
         } else if divergences as f64 > MAX_DIVERGENT * iterations as f64 {
             Some(Fault::Divergent)
+        } else if visits.as_ref().is_some_and(|visits| !visits.are_enough()) {
+            Some(Fault::Modes)
         } else if stuck.is_some() {
             stuck
         } else if !moving().all(|(_, row)| judged(row)) {
             Some(Fault::TooFew)
         } else if !agree {
             Some(Fault::Disagreement { column: apart })
+        } else if ess < MIN_ESS {
+            Some(Fault::Slow { column: slowest })
         } else {
-            (ess < MIN_ESS).then_some(Fault::Slow { column: slowest })
+            energy_ess.is_some_and(|ess| ess < MIN_ESS).then_some(Fault::Energy)
         };
 
         let (finding, text) = Default::default();
-        let mut verdict = Verdict { rhat, ess, divergences, iterations, fault, finding, text };
+        let mut verdict = Verdict {
+            rhat,
+            ess,
+            divergences,
+            iterations,
+            discarded_divergences: self.discarded_divergences(),
+            exhausted,
+            bfmi,
+            energy_ess,
+            visits,
+            fault,
+            finding,
+            text,
+        };
         verdict.finding = wording::finding(self, &verdict);
         let headline = if verdict.converged() { "Converged" } else { "Not converged" };
-        let advice = wording::advice(self, &verdict);
-        let advice = advice.map(|advice| format!("\n{advice}")).unwrap_or_default();
-        verdict.text = format!("{headline}: {}.{advice}", verdict.finding);
+        let first = format!("{headline}: {}.", verdict.finding);
+        let lines = [Some(first), wording::modes(self, &verdict), wording::advice(self, &verdict)];
+        let lines = lines.into_iter().flatten().chain(wording::remarks(&verdict));
+        verdict.text = lines.collect::<Vec<_>>().join("\n");
         // No diagnostic can see the bias of a sampler that is not exact.
         for caveat in self.options().schedule().iter().flatten().flat_map(|own| own.caveats()) {
             verdict.text += &format!("\nCaution: {caveat}");
         }
         verdict
-    }
-
-    /// Divergent iterations and all iterations, counting those that thinning left out.
-    fn divergences(&self) -> (u64, u64) {
-        let flags = self.statistic("divergent__");
-        self.chains().iter().fold((0, 0), |(divergences, iterations), chain| {
-            let (counted, diverged, made) = (chain.checkpoint.as_ref())
-                .filter(|checkpoint| checkpoint.draws > 0)
-                .map_or((0, 0, 0), |at| (at.draws.min(chain.len()), at.divergences, at.iterations));
-            let later = flags.map_or(&[][..], |column| &chain.column(column)[counted..]);
-            let flagged = later.iter().filter(|&&flag| flag != 0.0).count() as u64;
-            let unchecked = (chain.len() - counted) as u64;
-            (
-                divergences.saturating_add(diverged).saturating_add(flagged),
-                iterations.saturating_add(made).saturating_add(unchecked),
-            )
-        })
     }
 
     /// A parameter that never left its start. Some elements are constant by construction, such as a

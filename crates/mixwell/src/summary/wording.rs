@@ -1,10 +1,13 @@
 //! A verdict in words: what was found, and what to do next.
 
+use mixwell_mcmc::auto::{MAX_DEPTH, Marginal};
 use mixwell_stats::Summariser;
 
 use super::verdict::{Fault, MAX_RHAT, MIN_ESS, Verdict};
-use crate::Fit;
+use super::{MAX_EXHAUSTED, MIN_BFMI};
+use crate::fit::ListedMode;
 use crate::text::{command, printable};
+use crate::{Digits, Fit};
 
 /// An R-hat past this is more than a run that is a little short.
 const FAR_APART: f64 = 1.1;
@@ -25,6 +28,21 @@ pub(super) fn finding(fit: &Fit, verdict: &Verdict) -> String {
         Some(Fault::Frozen { column }) => format!("{} never moved", name(column)),
         Some(Fault::Divergent) => {
             return format!("{diverged}, so part of the posterior may have been missed");
+        }
+        Some(Fault::Modes) => match &verdict.visits {
+            Some(visits) if visits.list.is_complete => {
+                format!(
+                    "the chains did not cross between the {} modes often enough to weigh them",
+                    visits.shares.len()
+                )
+            }
+            _ => "the posterior has more modes than could be found and weighed".into(),
+        },
+        Some(Fault::Energy) => {
+            let ess = verdict.energy_ess.unwrap_or(0.0).min(MIN_ESS - 1.0);
+            format!(
+                "ESS is only {ess:.0} for the energy (under {MIN_ESS}), so the tails may be unexplored"
+            )
         }
         Some(Fault::Stuck { column, chain }) => {
             format!("chain {chain} is stuck at one value of {}", name(column))
@@ -48,6 +66,71 @@ pub(super) fn finding(fit: &Fit, verdict: &Verdict) -> String {
         }
     };
     if divergences > 0 { format!("{main}; {diverged}") } else { main }
+}
+
+/// Where the modes are and what each holds, if there are several.
+pub(super) fn modes(fit: &Fit, verdict: &Verdict) -> Option<String> {
+    const MOST_LINES: usize = 8;
+    let visits = verdict.visits.as_ref()?;
+    let (list, is_weighed) = (&visits.list, visits.are_enough());
+    let line = |(mode, &visited): (&ListedMode, &f64)| {
+        let share = match 100.0 * if is_weighed { visited } else { mode.share } {
+            ..0.1 => "<0.1".into(),
+            percent @ (..1.0 | 99.0..) => format!("{:.1}", percent.min(99.9)),
+            percent => format!("{percent:.0}"),
+        };
+        let place =
+            list.columns.iter().zip(&mode.place).map(|(&column, Marginal { centre, width })| {
+                let digits = Digits::Uncertain(vec![*width]);
+                let (centre, width) = (digits.show(*centre, 0), digits.show(*width, 0));
+                format!("`{}` = {centre} ± {width}", printable(fit.column_name(column)))
+            });
+        format!("\n{share:>6}% at {}", place.collect::<Vec<_>>().join(", "))
+    };
+    let count = list.modes.len();
+    let mut text = match is_weighed {
+        true => format!(
+            "The posterior has {count} modes, which a mean and an interval may hide. They hold"
+        ),
+        false if list.is_complete => "By a rough estimate they hold".into(),
+        false => format!("Of the {count} that were kept, by a rough estimate the largest hold"),
+    };
+    text.extend(list.modes.iter().zip(&visits.shares).take(MOST_LINES).map(line));
+    if count > MOST_LINES {
+        text += &format!("\n   and {} more", count - MOST_LINES);
+    }
+    if list.are_relabellings {
+        text += "\nModes that have the same values in another order are relabellings of one solution, \
+                 so each label's summary blends all the components. Give them an order, as in \
+                 `mu[1:3] ~ ordered(normal(0, 10))`.";
+    }
+    Some(text)
+}
+
+/// What else the sampler's statistics show, a sentence or two for each.
+pub(super) fn remarks(verdict: &Verdict) -> Vec<String> {
+    let &Verdict { discarded_divergences: discarded, exhausted, bfmi, .. } = verdict;
+    let retuned = (discarded > 0).then(|| {
+        format!(
+            "With longer steps, {discarded} earlier iterations diverged, and all those draws were \
+             discarded. Part of the posterior is sharply curved, as in a funnel."
+        )
+    });
+    let deep = (exhausted > MAX_EXHAUSTED).then(|| {
+        format!(
+            "{:.0}% of trajectories were cut short at the greatest tree depth, {MAX_DEPTH}. Look for a \
+             ridge along which only a wide prior holds the parameters.",
+            100.0 * exhausted
+        )
+    });
+    let heavy = (bfmi < MIN_BFMI).then(|| {
+        format!(
+            "E-BFMI is as low as {:.2} (under {MIN_BFMI}), so the chains are slow to reach the tails. \
+             Look for a very heavy tail, or a scale that many parameters share.",
+            bfmi.min(MIN_BFMI - 0.01)
+        )
+    });
+    [retuned, deep, heavy].into_iter().flatten().collect()
 }
 
 /// The one chain without which the others agree about a column.
@@ -104,7 +187,12 @@ pub(super) fn advice(fit: &Fit, verdict: &Verdict) -> Option<String> {
                     .into()
             })
         }
-        Fault::TooFew | Fault::Slow { .. } => format!("Run longer: {}.", longer(fit, verdict)),
+        Fault::Modes if !verdict.may_yet_weigh_modes() => flat_prior(fit).unwrap_or_else(|| {
+            "The summary does not weigh them rightly. Rule out all but one, with a bound, an order or a \
+             tighter prior."
+                .into()
+        }),
+        Fault::TooFew | Fault::Modes | Fault::Slow { .. } | Fault::Energy => format!("Run longer: {}.", longer(fit, verdict)),
     })
 }
 

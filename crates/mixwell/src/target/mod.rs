@@ -2,16 +2,16 @@
 
 mod batch;
 mod elements;
+mod hints;
 mod recentre;
 
-use std::sync::Arc;
-
 use mixwell_graph::{Evaluator, Graph, Plan, Separated};
-use mixwell_mcmc::{BATCH, BATCH_COST, ChainRng, Elements, LogDensity};
-use mixwell_model::{Coordinates, Model, Prior};
+use mixwell_mcmc::{BATCH, BATCH_COST, Batches, Centring, Elements, Hints, LogDensity, Tempering};
+use mixwell_model::{Coordinates, Model};
 
 use self::batch::Batch;
 use self::elements::Columns;
+use self::hints::ModelHints;
 use self::recentre::Hierarchies;
 
 /// The outputs of the plan with the gradient. The last is followed by one more for each further hierarchy.
@@ -36,23 +36,26 @@ pub struct Posterior {
     saved: Plan,
     separated: Option<Separated>,
     hierarchies: Option<Hierarchies>,
-    mixture: Option<Arc<Mixture>>,
-}
-
-/// A model with minor modes, whose prior, if it is proper, suggests where to start.
-struct Mixture {
-    model: Model,
-    prior: Option<Prior>,
+    hints: ModelHints,
 }
 
 impl Posterior {
     /// Plans the log density of `model` in the given coordinates.
     pub fn new(model: &Model, coordinates: Coordinates) -> Self {
+        Self::planned(model, coordinates, coordinates == Coordinates::Adaptive)
+    }
+
+    /// The same in plain coordinates, with a likelihood that can be tempered.
+    pub fn temperable(model: &Model) -> Self {
+        Self::planned(model, Coordinates::Plain, true)
+    }
+
+    fn planned(model: &Model, coordinates: Coordinates, is_temperable: bool) -> Self {
         let graph = Graph::new();
         let lowered = model.lower(&graph, coordinates);
-        let wanted = [lowered.saved, lowered.log_prior + lowered.log_likelihood];
+        let wanted = [lowered.saved, lowered.log_prior, lowered.log_prior + lowered.log_likelihood];
         let (hierarchies, wanted) = Hierarchies::new(&graph, &lowered.sites, &wanted);
-        let reduced = graph.reduce(&wanted[1..]);
+        let (log_prior, reduced) = (wanted[1], graph.reduce(&wanted[2..]));
         let (log_density, values) = (reduced[0], &reduced[1..]);
 
         let mut outputs = vec![log_density, graph.gradient(log_density)];
@@ -68,22 +71,13 @@ impl Posterior {
                 .then(|| Plan::new(&graph, &[log_density])),
             with_gradient,
             is_plain,
-            prior: None,
+            prior: is_temperable
+                .then(|| Plan::new(&graph, &[log_prior, graph.gradient(log_prior)])),
             saved: Plan::new(&graph, &wanted[..1]),
             separated: (!is_plain).then(|| graph.separate(log_density)).flatten(),
             hierarchies,
-            mixture: model
-                .has_mixture()
-                .then(|| Arc::new(Mixture { model: model.clone(), prior: model.prior().ok() })),
+            hints: ModelHints::new(model, wanted[2].constants()),
         }
-    }
-
-    /// The same in plain coordinates, with a likelihood that can be tempered.
-    pub fn temperable(model: &Model) -> Self {
-        let graph = Graph::new();
-        let log_prior = model.lower(&graph, Coordinates::Plain).log_prior;
-        let prior = Some(Plan::new(&graph, &[log_prior, graph.gradient(log_prior)]));
-        Self { prior, ..Self::new(model, Coordinates::Plain) }
     }
 
     /// The log density for one chain.
@@ -118,7 +112,7 @@ impl Posterior {
             beta: 1.0,
             saved: self.saved.evaluator(),
             hierarchies: self.hierarchies.clone(),
-            mixture: self.mixture.clone(),
+            hints: self.hints.clone(),
         }
     }
 }
@@ -139,7 +133,7 @@ pub struct Target {
     beta: f64,
     saved: Evaluator,
     hierarchies: Option<Hierarchies>,
-    mixture: Option<Arc<Mixture>>,
+    hints: ModelHints,
 }
 
 impl Target {
@@ -193,84 +187,95 @@ impl LogDensity for Target {
         self.tempered(x, log_density, &mut [])
     }
 
-    fn values(&mut self, points: &[Vec<f64>; BATCH]) -> [f64; BATCH] {
-        let Some(batch) = &mut self.values else { return points.each_ref().map(|x| self.value(x)) };
-        let results = batch.run(&self.knobs, &points.concat());
-        std::array::from_fn(|point| finite_or_rejected(results.output(point)[0]))
+    fn cost(&self) -> usize {
+        self.cost
     }
 
-    fn pair(&mut self, points: [&[f64]; 2], gradients: [&mut [f64]; 2]) -> [f64; 2] {
-        let Some(batch) = &mut self.pair else {
-            return [0, 1].map(|k| self.value_and_gradient(points[k], gradients[k]));
-        };
-        let results = batch.run(&self.knobs, &points.concat());
-        [0, 1].map(|k| {
-            let first = k * results.outputs().count() / 2;
-            gradients[k].copy_from_slice(results.output(first + GRADIENT));
-            finite_or_rejected(results.output(first + LOG_DENSITY)[0])
-        })
+    fn batches(&mut self) -> Option<&mut dyn Batches> {
+        (self.beta == 1.0).then_some(self)
     }
 
-    fn sketch(&mut self) -> Option<&mut dyn LogDensity> {
-        let sketch = self.sketch.as_deref_mut()?;
-        sketch.set_centring(&self.knobs);
-        Some(sketch)
+    fn centring(&mut self) -> Option<&mut dyn Centring> {
+        self.hierarchies.is_some().then_some(self)
     }
 
     fn elements(&mut self) -> Option<&mut dyn Elements> {
         Some(self.columns.as_mut()?)
     }
 
-    fn temper(&mut self, beta: f64) -> bool {
-        self.beta = beta;
-        self.prior.is_some()
+    fn hints(&mut self) -> Option<&mut dyn Hints> {
+        Some(&mut self.hints)
     }
 
-    fn cost(&self) -> usize {
-        self.cost
+    fn tempering(&mut self) -> Option<&mut dyn Tempering> {
+        self.prior.is_some().then_some(self)
+    }
+}
+
+impl Batches for Target {
+    fn values(&mut self, points: &[Vec<f64>; BATCH]) -> Option<[f64; BATCH]> {
+        let results = self.values.as_mut()?.run(&self.knobs, &points.concat());
+        Some(std::array::from_fn(|point| finite_or_rejected(results.output(point)[0])))
     }
 
-    fn impose(&mut self, given: &[Option<f64>], x: &mut [f64]) {
-        x.iter_mut().zip(given).for_each(|(x, given)| *x = given.unwrap_or(*x));
-        if let Some(hierarchies) =
-            self.hierarchies.as_ref().filter(|_| given.iter().any(Option::is_some))
-        {
-            hierarchies.under(&self.knobs).impose(given, x);
+    fn pair(&mut self, points: [&[f64]; 2], gradients: [&mut [f64]; 2]) -> Option<[f64; 2]> {
+        let results = self.pair.as_mut()?.run(&self.knobs, &points.concat());
+        Some([0, 1].map(|k| {
+            let first = k * results.outputs().count() / 2;
+            gradients[k].copy_from_slice(results.output(first + GRADIENT));
+            finite_or_rejected(results.output(first + LOG_DENSITY)[0])
+        }))
+    }
+
+    fn sketch(&mut self) -> Option<&mut dyn LogDensity> {
+        let sketch = self.sketch.as_deref_mut()?;
+        sketch.set_knobs(&self.knobs);
+        Some(sketch)
+    }
+}
+
+impl Centring for Target {
+    fn knobs(&self) -> &[f64] {
+        &self.knobs
+    }
+
+    fn set_knobs(&mut self, knobs: &[f64]) {
+        if self.knobs != knobs {
+            self.knobs.copy_from_slice(knobs);
+            let context = self.columns.as_mut().map(|columns| &mut columns.context);
+            let optional = [self.prior.as_mut(), context].into_iter().flatten();
+            optional
+                .chain([&mut self.with_gradient, &mut self.saved])
+                .for_each(|it| it.set_knobs(knobs));
         }
     }
 
-    fn guess(&mut self, rng: &mut ChainRng) -> Option<Vec<Option<f64>>> {
-        let Mixture { model, prior } = &**self.mixture.as_ref()?;
-        let draw = prior.iter().flat_map(|prior| prior.draw(rng)).take(model.parameter_len());
-        let named: Vec<_> = model.names().into_iter().zip(draw).collect();
-        Some(model.initial_point(&named).unwrap_or_default())
-    }
-
-    fn recentre(&mut self, points: &mut [Vec<f64>]) -> bool {
-        let Some(hierarchies) = &self.hierarchies else { return false };
-
+    fn recentre(&mut self, points: &mut [Vec<f64>]) {
+        let Some(hierarchies) = &self.hierarchies else { return };
+        // The forces are mostly the likelihood's, and so follow its power.
         let knobs = hierarchies.recentre(&self.knobs, points, |x| {
             self.with_gradient.run(x);
-            self.with_gradient.outputs().skip(FORCES).map(<[f64]>::to_vec).collect()
+            let tempered = |forces: &[f64]| forces.iter().map(|force| self.beta * force).collect();
+            self.with_gradient.outputs().skip(FORCES).map(tempered).collect()
         });
-        self.set_centring(&knobs);
-        true
+        self.set_knobs(&knobs);
+    }
+
+    fn plain(&mut self, x: &[f64]) -> Vec<f64> {
+        self.hierarchies.as_ref().map_or_else(|| x.to_vec(), |all| all.under(&self.knobs).plain(x))
+    }
+
+    fn impose(&mut self, given: &[Option<f64>], x: &mut [f64]) {
+        self.hierarchies.iter().for_each(|all| all.under(&self.knobs).impose(given, x));
     }
 
     fn has_loose_scale(&self) -> bool {
         self.hierarchies.as_ref().is_some_and(Hierarchies::has_small)
     }
+}
 
-    fn centring(&self) -> Vec<f64> {
-        self.knobs.clone()
-    }
-
-    fn set_centring(&mut self, centring: &[f64]) {
-        if self.knobs != centring {
-            self.knobs.copy_from_slice(centring);
-            self.with_gradient.set_knobs(centring);
-            self.saved.set_knobs(centring);
-            self.columns.iter_mut().for_each(|columns| columns.context.set_knobs(centring));
-        }
+impl Tempering for Target {
+    fn set_beta(&mut self, beta: f64) {
+        self.beta = beta;
     }
 }

@@ -212,6 +212,15 @@ impl Placer<'_> {
             .for_each(|(&at, &z)| x[at] = z);
     }
 
+    /// `x` with each element's value in place of its coordinate.
+    pub fn plain(&mut self, x: &[f64]) -> Vec<f64> {
+        let mut plain = x.to_vec();
+        for (hierarchy, values) in self.all.iter().zip(self.read(x, Output::Value)) {
+            hierarchy.coordinates.iter().zip(values).for_each(|(&at, value)| plain[at] = value);
+        }
+        plain
+    }
+
     /// Moves the coordinates so that elements take the values that are given for them.
     pub fn impose(&mut self, given: &[Option<f64>], x: &mut [f64]) {
         for (h, hierarchy) in self.all.iter().enumerate() {

@@ -20,7 +20,7 @@ const TOLERATED: f64 = 1.05;
 
 /// Over the coordinates, the mean square of the force that a standard normal does not account for.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Misfit {
+pub struct Misfit {
     pub mean: f64,
     pub worst: f64,
 }
@@ -99,7 +99,7 @@ impl Bend {
 /// The bends of all coordinates, as a vector for each coefficient. The slope is stored less one, so
 /// that the zeros of the padding are straight.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Warp([Padded; 4]);
+pub struct Warp([Padded; 4]);
 
 impl Warp {
     /// Fits whitened draws and their gradients, a row each. Gives the warp, if any coordinate gains

@@ -9,7 +9,7 @@ const LARGEST: f64 = 1.1 * FRAC_PI_4;
 
 /// Stochastic approximation on the logarithm of the step, with the later iterates averaged.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct StepSize {
+pub struct StepSize {
     target: f64,
     log_largest: f64,
     log_step: f64,

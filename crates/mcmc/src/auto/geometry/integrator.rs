@@ -1,82 +1,14 @@
-//! Hamiltonian dynamics in whitened coordinates, where the mass matrix is the identity.
+//! Steps along a Hamiltonian trajectory, halved where they go wrong.
 
 use mixwell_numerics::fearless_simd::{f64x8, prelude::*};
-use mixwell_numerics::{Isa, Padded, dispatch, rows};
-use rand::RngExt;
-use rand_distr::StandardNormal;
-use serde::{Deserialize, Serialize};
+use mixwell_numerics::{Isa, dispatch, rows};
 
-use super::metric::{Metric, Scratch};
-use super::warp::Warp;
-use crate::{BATCH, ChainRng, LogDensity};
-
-/// A step whose energy changes by more than this is taken again in smaller pieces.
-const REFINE_ABOVE: f64 = 3.0;
-const MAX_HALVINGS: u32 = 7;
-
-/// An energy this far above the start's is a divergence, as in Stan.
-pub(super) const DIVERGENCE: f64 = 1000.0;
-
-/// What a step costs beyond its gradient for each coordinate, in the units of [`LogDensity::cost`].
-pub(super) const COORDINATE_COST: usize = 40;
-
-/// A position with its log density and gradient, and a momentum.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Phase {
-    pub y: Padded,
-    pub gradient: Padded,
-    /// With the Jacobian of any warp, which is also kept apart.
-    pub log_density: f64,
-    pub log_jacobian: f64,
-    pub momentum: Padded,
-    /// Infinite if the point is rejected.
-    pub energy: f64,
-}
-
-impl Phase {
-    pub fn zeros(dim: usize) -> Self {
-        let zeros = || Padded::zeros(dim);
-        Self { y: zeros(), gradient: zeros(), momentum: zeros(), ..Self::default() }
-    }
-
-    /// Draws a new momentum.
-    pub fn refresh(&mut self, rng: &mut ChainRng) {
-        fill_normal(&mut self.momentum, rng);
-        self.energy = 0.5 * self.momentum.dot(&self.momentum) - self.log_density;
-    }
-}
-
-pub(super) fn fill_normal(values: &mut [f64], rng: &mut ChainRng) {
-    values.iter_mut().for_each(|x| *x = rng.sample(StandardNormal));
-}
-
-/// Memory for evaluating the target.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Workspace {
-    x: Padded,
-    gradient: Padded,
-    pub scratch: Scratch,
-    /// What a warp gave at the last point.
-    curves: [Padded; 3],
-    spare: [Phase; 2],
-}
-
-impl Workspace {
-    pub fn new(dim: usize) -> Self {
-        let spare = [Phase::zeros(dim), Phase::zeros(dim)];
-        Self {
-            x: Padded::zeros(dim),
-            gradient: Padded::zeros(dim),
-            scratch: Scratch::new(dim),
-            curves: [(); 3].map(|()| Padded::zeros(dim)),
-            spare,
-        }
-    }
-}
+use super::{Phase, Whitened};
+use crate::auto::policy::kernels::{MAX_HALVINGS, REFINE_ABOVE};
 
 /// How to move along a trajectory.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Integrator {
+pub struct Integrator {
     /// Signed.
     step: f64,
     /// 1 if the drift carries the standard normal's force, and 0 if it is free.
@@ -123,7 +55,7 @@ impl Integrator {
 
 /// How a step ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Outcome {
+pub enum Outcome {
     /// As it was asked for.
     Whole,
     /// In smaller pieces.
@@ -140,88 +72,7 @@ impl Outcome {
     }
 }
 
-/// A target as its metric makes it look.
-pub(super) struct Whitened<'a> {
-    pub target: &'a mut dyn LogDensity,
-    pub metric: &'a Metric,
-    pub work: &'a mut Workspace,
-    /// Gradients so far.
-    pub evaluations: u32,
-}
-
-impl<'a> Whitened<'a> {
-    pub fn new(
-        target: &'a mut dyn LogDensity,
-        metric: &'a Metric,
-        work: &'a mut Workspace,
-    ) -> Self {
-        Self { target, metric, work, evaluations: 0 }
-    }
-
-    /// Puts the target's own coordinates for `y` in the workspace.
-    #[inline(always)]
-    fn locate<S: Simd>(&mut self, simd: S, y: &Padded) {
-        let Workspace { x, scratch, curves, .. } = self.work;
-        let mut v = y;
-        if let Some(warp) = &self.metric.warp {
-            warp.apply(simd, y, curves);
-            v = &curves[0];
-        }
-        self.metric.position(v, x, scratch);
-    }
-
-    #[inline(always)]
-    fn evaluate_on<S: Simd>(&mut self, simd: S, at: &mut Phase) {
-        self.evaluations += 1;
-        self.locate(simd, &at.y);
-        let Workspace { x, gradient, scratch, curves, .. } = self.work;
-        let log_density = self.target.value_and_gradient(x, gradient);
-        self.metric.whiten_gradient(gradient, &mut at.gradient, scratch);
-        at.log_jacobian = match self.metric.warp {
-            Some(_) => Warp::pull_back(simd, curves, &mut at.gradient),
-            None => 0.0,
-        };
-        at.log_density = log_density + at.log_jacobian;
-    }
-
-    /// The state at `x`, if it has a density.
-    pub fn enter(&mut self, x: &[f64]) -> Option<Phase> {
-        let mut state =
-            Phase { y: self.metric.whiten(x, &mut self.work.scratch), ..Phase::zeros(x.len()) };
-        self.metric.warp.iter().for_each(|warp| warp.invert(&mut state.y));
-        self.evaluate(&mut state).then_some(state)
-    }
-
-    /// Fills in the log density and gradient at `at.y`. Returns whether both are finite.
-    pub fn evaluate(&mut self, at: &mut Phase) -> bool {
-        dispatch!(Isa::chosen(), simd => self.evaluate_on(simd, at));
-        let is_finite = at.log_density.is_finite() && at.gradient.dot(&at.gradient).is_finite();
-        if !is_finite {
-            self.clear(at);
-        }
-        is_finite
-    }
-
-    /// The log density at each of `points`, without the Jacobian of any warp.
-    pub fn values(&mut self, points: &[Padded; BATCH]) -> [f64; BATCH] {
-        let points = points.each_ref().map(|y| self.position(y).to_vec());
-        self.target.values(&points)
-    }
-
-    /// What is not finite reaches the padding, where it would spoil later sums.
-    #[cold]
-    fn clear(&mut self, at: &mut Phase) {
-        let dim = self.metric.dim();
-        *at = Phase { log_density: f64::NEG_INFINITY, energy: f64::INFINITY, ..Phase::zeros(dim) };
-        self.work.scratch = Scratch::new(dim);
-    }
-
-    /// The target's own coordinates for `y`.
-    pub fn position(&mut self, y: &Padded) -> &[f64] {
-        dispatch!(Isa::chosen(), simd => self.locate(simd, y));
-        &self.work.x
-    }
-
+impl Whitened<'_> {
     /// Kick, drift, kick. It preserves volume, and the opposite step undoes it.
     fn step(&mut self, by: Integrator, from: &Phase, to: &mut Phase) {
         dispatch!(Isa::chosen(), simd => {
@@ -293,7 +144,7 @@ impl<'a> Whitened<'a> {
 }
 
 /// Whether the trajectory from `start` to `end`, forwards in time, has begun to come back on itself.
-pub(super) fn has_turned(start: &Phase, end: &Phase) -> bool {
+pub fn has_turned(start: &Phase, end: &Phase) -> bool {
     dispatch!(Isa::chosen(), simd => {
         let (mut at_start, mut at_end) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 0.0));
         let momenta = start.momentum.packs().iter().zip(end.momentum.packs());

@@ -5,26 +5,17 @@
 
 use mixwell_numerics::{Padded, extreme_eigenpairs};
 
-use super::dynamics::{Workspace, fill_normal};
-use super::learn::stretch_significant;
-use super::metric::Metric;
+use crate::auto::geometry::{Metric, Workspace, fill_normal};
+use crate::auto::policy::search::{EXTREME_DIRECTIONS, WHOLE_HESSIAN};
+use crate::auto::warmup::stretch_significant;
 use crate::{ChainRng, LogDensity};
-
-/// Up to this dimension the whole Hessian is worth its gradients; beyond, its extreme directions.
-pub(super) const WHOLE_HESSIAN: usize = 160;
-const EXTREME_DIRECTIONS: usize = 48;
 
 /// The most that one measurement may change a scale by.
 const TRUST: f64 = 100.0;
 
 /// Adjusts `scale` until a random step of that size from `x` changes each scaled component of the
 /// gradient by about 1. For a normal target with independent coordinates, that is their sd.
-pub(super) fn equilibrate(
-    target: &mut dyn LogDensity,
-    x: &[f64],
-    scale: &mut [f64],
-    rng: &mut ChainRng,
-) {
+pub fn equilibrate(target: &mut dyn LogDensity, x: &[f64], scale: &mut [f64], rng: &mut ChainRng) {
     let dim = x.len();
     let (mut base, mut gradient, mut moved) = (vec![0.0; dim], vec![0.0; dim], vec![0.0; dim]);
     target.value_and_gradient(x, &mut base);
@@ -36,10 +27,9 @@ pub(super) fn equilibrate(
         let (mut squares, mut used) = (vec![0.0; dim], 0.0);
         for probe in 0..probes {
             if probes == dim {
-                moved
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(i, step)| *step = f64::from(i == probe) * (dim as f64).sqrt());
+                // Downhill, the gradient of a Laplace density would never change.
+                moved.fill(0.0);
+                moved[probe] = (dim as f64).sqrt().copysign(base[probe]);
             } else {
                 moved
                     .iter_mut()
@@ -75,7 +65,7 @@ pub(super) fn equilibrate(
 
 /// Stretches the metric so that the target's curvature at its centre is 1 in every direction.
 /// Returns the largest change, as the absolute logarithm of a factor.
-pub(super) fn flatten(
+pub fn flatten(
     target: &mut dyn LogDensity,
     metric: &mut Metric,
     work: &mut Workspace,

@@ -4,22 +4,22 @@ use std::collections::VecDeque;
 
 use mixwell_numerics::Padded;
 
-use super::dynamics::{Phase, Whitened};
+use crate::auto::geometry::{Phase, Whitened};
 
 const MEMORY: usize = 12;
-
-/// A gain in log density this small is nothing beside a draw's distance from the mode.
-const ENOUGH: f64 = 0.01;
 
 /// A step, the fall in the gradient over it, and their dot product.
 type Pair = (Padded, Padded, f64);
 
-/// Moves `at`, which must have been evaluated, uphill for at most `steps` steps.
-pub(super) fn climb(space: &mut Whitened, at: &mut Phase, steps: usize) {
+/// Moves `at`, which must have been evaluated, uphill for at most `steps` steps, or until they gain
+/// less than `enough`.
+pub fn maximise(space: &mut Whitened, at: &mut Phase, steps: usize, enough: f64) {
     let mut pairs: VecDeque<Pair> = VecDeque::new();
     let mut small_gains = 0;
     for _ in 0..steps {
-        let Some(next) = search_line(space, at, &direction(&pairs, &at.gradient)) else { return };
+        let Some(next) = search_line(space, at, &direction(&pairs, &at.gradient), enough) else {
+            return;
+        };
         let (mut step, mut fall) = (next.y.clone(), at.gradient.clone());
         step.add_scaled(-1.0, &at.y);
         fall.add_scaled(-1.0, &next.gradient);
@@ -28,7 +28,7 @@ pub(super) fn climb(space: &mut Whitened, at: &mut Phase, steps: usize) {
             pairs.push_front((step, fall, curvature));
             pairs.truncate(MEMORY);
         }
-        small_gains = if next.log_density - at.log_density < ENOUGH { small_gains + 1 } else { 0 };
+        small_gains = if next.log_density - at.log_density < enough { small_gains + 1 } else { 0 };
         *at = next;
         if small_gains == 2 {
             return;
@@ -56,7 +56,12 @@ fn direction(pairs: &VecDeque<Pair>, gradient: &Padded) -> Padded {
 
 /// A higher point along `direction`. The step shrinks until it gains, or grows while the slope stays
 /// steep: under an exponential wall a Newton step gains only a constant factor.
-fn search_line(space: &mut Whitened, from: &Phase, direction: &Padded) -> Option<Phase> {
+fn search_line(
+    space: &mut Whitened,
+    from: &Phase,
+    direction: &Padded,
+    enough: f64,
+) -> Option<Phase> {
     let slope = direction.dot(&from.gradient);
     let (mut length, mut has_shrunk, mut best) = (1.0, false, None::<Phase>);
     for _ in 0..30 {
@@ -72,7 +77,7 @@ fn search_line(space: &mut Whitened, from: &Phase, direction: &Padded) -> Option
                 break;
             }
             length *= 2.5;
-        } else if best.is_some() || length * slope < 0.1 * ENOUGH {
+        } else if best.is_some() || length * slope < 0.1 * enough {
             break;
         } else {
             (length, has_shrunk) = (0.25 * length, true);

@@ -1,35 +1,14 @@
-//! The timetable of warm-up: when to refit the metric, to what, and when to stop.
+//! The windows of warm-up: when to refit the metric, to what, and when to stop.
 
 use mixwell_numerics::Padded;
 use serde::{Deserialize, Serialize};
 
-use super::learn::Lesson;
+use super::refit::Refit;
 use crate::LogDensity;
-
-/// For each window: its length, then the change in the metric (as the logarithm of a factor) and the
-/// misfit to a normal that are small enough for it to be the last.
-const WINDOWS: [(usize, f64, f64); 5] = [
-    (30, 0.15, 0.1),
-    (60, 0.2, 0.1),
-    (120, 0.3, 0.5),
-    (240, 0.7, f64::MAX),
-    (480, f64::MAX, f64::MAX),
-];
-
-/// Iterations after the last window, for the step size to settle.
-const CLOSING: usize = 25;
-
-/// About this many numbers are kept at most, by thinning, but never fewer than `MIN_POINTS` draws.
-const MAX_NUMBERS: usize = 200_000;
-const MIN_POINTS: usize = 80;
-
-/// How many points like `x` may be kept. A window may fill half of that.
-fn room(x: &[f64]) -> usize {
-    (MAX_NUMBERS / x.len().max(1)).max(MIN_POINTS)
-}
+use crate::auto::policy::warmup::{CLOSING, LONG_WINDOW, WINDOWS, room};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Timetable {
+pub struct Windows {
     /// The iterations still to do, if the user fixed their number.
     budget: Option<usize>,
     /// Past the end of `WINDOWS` when closing.
@@ -46,17 +25,17 @@ pub(super) struct Timetable {
 }
 
 /// What is due after an iteration.
-pub(super) enum Due {
+pub enum Due {
     Nothing,
-    /// A refit, after which [`Timetable::next_window`] must be called.
+    /// A refit, after which [`Windows::next_window`] must be called.
     Refit,
     End,
 }
 
-impl Timetable {
-    /// A timetable that starts at the given window.
+impl Windows {
+    /// Starts at the given window.
     pub fn new(budget: Option<usize>, window: usize) -> Self {
-        let mut timetable = Self {
+        let mut windows = Self {
             budget,
             window,
             len: 0,
@@ -65,8 +44,8 @@ impl Timetable {
             points: Vec::new(),
             gradients: Vec::new(),
         };
-        timetable.open(window);
-        timetable
+        windows.open(window);
+        windows
     }
 
     fn open(&mut self, window: usize) {
@@ -84,7 +63,7 @@ impl Timetable {
         (self.done, self.spent) = (0, 0);
     }
 
-    fn is_closing(&self) -> bool {
+    pub fn is_closing(&self) -> bool {
         self.window >= WINDOWS.len()
     }
 
@@ -102,7 +81,7 @@ impl Timetable {
             return if self.done >= self.len { Due::End } else { Due::Nothing };
         }
 
-        let is_kept = (self.len - self.done).is_multiple_of((2 * self.len).div_ceil(room(x)));
+        let is_kept = (self.len - self.done).is_multiple_of((2 * self.len).div_ceil(room(x.len())));
         // The first few draws may still be on their way in.
         if is_kept && (self.window > 0 || self.done > 4) {
             self.points.push(x.to_vec());
@@ -125,16 +104,24 @@ impl Timetable {
         (&self.points, &self.gradients)
     }
 
+    /// The draws of this window, if it is a long one and none was left out.
+    pub fn long_stretch(&self) -> Option<&[Vec<f64>]> {
+        let is_whole = 2 * self.len <= room(self.points.first()?.len());
+        self.points
+            .get(self.points.len().checked_sub(self.len)?..)
+            .filter(|_| is_whole && self.len >= LONG_WINDOW)
+    }
+
     /// Moves on after a refit, which may not have been taken up.
-    pub fn next_window(&mut self, lesson: &Lesson, was_taken: bool) {
+    pub fn next_window(&mut self, refit: &Refit, was_taken: bool) {
         let (_, change, misfit) = WINDOWS[self.window];
         let has_settled =
-            self.budget.is_none() && lesson.change < change && lesson.misfit.worst < misfit;
+            self.budget.is_none() && refit.change < change && refit.misfit.worst < misfit;
         self.open(if has_settled { WINDOWS.len() } else { self.window + 1 });
         // Draws under a metric that was far off had not mixed.
-        if self.is_closing() || lesson.change > 1.0 || !was_taken {
+        if self.is_closing() || refit.change > 1.0 || !was_taken {
             (self.points, self.gradients) = Default::default();
-        } else if self.points.first().is_some_and(|x| 2 * self.points.len() > room(x)) {
+        } else if self.points.first().is_some_and(|x| 2 * self.points.len() > room(x.len())) {
             self.points = std::mem::take(&mut self.points).into_iter().step_by(2).collect();
             self.gradients.clear();
         }

@@ -28,7 +28,7 @@ enum Mixing {
 
 /// Room for one product.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Scratch {
+pub struct Scratch {
     vector: Padded,
     weights: Vec<f64>,
 }
@@ -144,18 +144,25 @@ impl Map {
 /// The map `x = centre + A v` from whitened coordinates to the target's own. Without a warp, `v` is
 /// the `y` in which chains move.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Metric {
+pub struct Metric {
     pub centre: Padded,
     pub warp: Option<Warp>,
     forward: Map,
     /// The transpose of the inverse of `A`, which has the same form and takes the same updates.
     dual: Map,
+    log_det: f64,
 }
 
 impl Metric {
     pub fn diagonal(centre: &[f64], scale: &[f64]) -> Self {
         let dual = Map::diagonal(scale.iter().map(|s| s.recip()).collect());
-        Self { centre: centre.into(), warp: None, forward: Map::diagonal(scale.into()), dual }
+        let (forward, log_det) = (Map::diagonal(scale.into()), log_product(scale));
+        Self { centre: centre.into(), warp: None, forward, dual, log_det }
+    }
+
+    /// The logarithm of the determinant of `A`.
+    pub fn log_det(&self) -> f64 {
+        self.log_det
     }
 
     pub fn dim(&self) -> usize {
@@ -204,15 +211,21 @@ impl Metric {
 
     /// Widens each whitened coordinate by its factor.
     pub fn rescale(&mut self, factors: &[f64]) {
+        self.log_det += log_product(factors);
         self.forward.rescale(factors);
         self.dual.rescale(&factors.iter().map(|f| f.recip()).collect::<Vec<_>>());
     }
 
     /// Widens the whitened unit vector `direction` by `factor`.
     pub fn stretch(&mut self, direction: &Padded, factor: f64) {
+        self.log_det += factor.ln();
         self.forward.stretch(direction, factor);
         self.dual.stretch(direction, factor.recip());
     }
+}
+
+fn log_product(factors: &[f64]) -> f64 {
+    factors.iter().map(|factor| factor.ln()).sum()
 }
 
 #[cfg(test)]

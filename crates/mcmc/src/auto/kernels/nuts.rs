@@ -1,15 +1,13 @@
-//! The no-U-turn sampler (Hoffman and Gelman 2014), with Stan's multinomial choice of the next state
-//! and its extra checks between neighbouring subtrees (Betancourt 2017).
+//! The no-U-turn sampler (Hoffman and Gelman 2014), with the multinomial choice of the next state
+//! (Betancourt 2017) and the extra checks between neighbouring subtrees of Stan's pull request 2800.
 
 use rand::RngExt;
 
-use super::dynamics::{DIVERGENCE, Integrator, Outcome, Phase, Whitened, Workspace, has_turned};
-use super::metric::Metric;
-use super::{DrawStats, Tally};
+use super::Tally;
+use crate::auto::DrawStats;
+use crate::auto::geometry::{Integrator, Metric, Outcome, Phase, Whitened, Workspace, has_turned};
+use crate::auto::policy::kernels::{DIVERGENCE, MAX_DEPTH};
 use crate::{ChainRng, LogDensity};
-
-/// A trajectory has at most `2^MAX_DEPTH` states.
-const MAX_DEPTH: u32 = 10;
 
 /// A stretch of trajectory. Its states are places in the pool.
 #[derive(Clone, Copy)]
@@ -24,7 +22,7 @@ struct Tree {
 
 /// The states of a trajectory that are still needed. Trees refer to them, so none is ever copied.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Pool {
+pub struct Pool {
     states: Vec<Phase>,
     free: Vec<usize>,
 }

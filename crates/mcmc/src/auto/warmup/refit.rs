@@ -7,16 +7,12 @@
 
 use mixwell_numerics::{Dense, Isa, Padded, extreme_eigenpairs};
 
-use super::dynamics::{COORDINATE_COST, Workspace, fill_normal};
-use super::metric::Metric;
-use super::warp::{Misfit, Warp};
 use crate::ChainRng;
+use crate::auto::geometry::{Metric, Misfit, Warp, Workspace, fill_normal};
+use crate::auto::policy::warmup::{DRAWS_TO_WARP, least_stretch};
 
 /// The present metric counts as this many draws.
 const PRIOR_DRAWS: f64 = 2.0;
-
-/// Fewer draws than this say too little about a tail.
-const DRAWS_TO_WARP: usize = 60;
 
 /// How many directions are tried at each update.
 const DIRECTIONS: usize = 32;
@@ -29,13 +25,8 @@ const DRAWS_EACH: usize = 5;
 const WORST: usize = 14;
 const CHANCE: f64 = 0.3;
 
-/// A direction joins the metric only if its factor's logarithm is above the first of these, plus the
-/// second times the metric's cost so far relative to a gradient's. Small metrics cost next to nothing.
-const PRICE: (f64, f64) = (0.2, 1.5);
-const SMALL_DIM: usize = 64;
-
-/// What an update found.
-pub(super) struct Lesson {
+/// What a refit found.
+pub struct Refit {
     /// The largest change, as the absolute logarithm of a factor.
     pub change: f64,
     pub misfit: Misfit,
@@ -103,17 +94,17 @@ fn column_squares(rows: &Dense) -> Vec<f64> {
 }
 
 /// Fits the metric's scales, directions, centre and warp to draws and their gradients.
-pub(super) fn update(
+pub fn update(
     metric: &mut Metric,
     work: &mut Workspace,
     (points, gradients): (&[Vec<f64>], &[Padded]),
     gradient_cost: usize,
     rng: &mut ChainRng,
-) -> Lesson {
+) -> Refit {
     let dim = metric.dim();
     let raw: Vec<_> = points.iter().zip(gradients).filter(|(_, g)| g.dot(g).is_finite()).collect();
     if raw.len() < 4 {
-        return Lesson { change: 0.0, misfit: Misfit { mean: 0.0, worst: f64::INFINITY } };
+        return Refit { change: 0.0, misfit: Misfit { mean: 0.0, worst: f64::INFINITY } };
     }
 
     let rows = || Dense::zeros(raw.len(), dim);
@@ -155,7 +146,7 @@ pub(super) fn update(
     sample.whiten(&raw, metric, work);
     let (warp, misfit) = Warp::fit(&sample.draws, &sample.gradients, raw.len() >= DRAWS_TO_WARP);
     metric.warp = warp;
-    Lesson { change, misfit }
+    Refit { change, misfit }
 }
 
 /// The directions in which draws and gradients differ most in variance, with a factor for each.
@@ -210,7 +201,7 @@ fn directions_among_worst(
 
 /// Stretches the metric along those orthonormal directions whose factors are worth their cost.
 /// Returns the largest change, as the absolute logarithm of a factor.
-pub(super) fn stretch_significant(
+pub fn stretch_significant(
     metric: &mut Metric,
     directions: &Dense,
     factors: &[f64],
@@ -219,14 +210,10 @@ pub(super) fn stretch_significant(
     let size = |k: usize| factors[k].ln().abs();
     let mut order: Vec<usize> = (0..factors.len()).collect();
     order.sort_by(|&a, &b| size(b).total_cmp(&size(a)));
-    let dim = metric.dim();
-    // Each step multiplies by the metric twice, and has some overhead of its own.
-    let share = |cost: usize| (2 * cost) as f64 / (gradient_cost + COORDINATE_COST * dim) as f64;
     for &k in &order {
         let least = match metric.is_dense() {
             true => 0.0,
-            false if share(dim * dim) < 0.1 || dim <= SMALL_DIM => 0.05,
-            false => PRICE.0 + PRICE.1 * share(metric.cost()),
+            false => least_stretch(metric.dim(), metric.cost(), gradient_cost),
         };
         if size(k) > least {
             metric.stretch(&directions.row(k).into(), factors[k]);

@@ -7,13 +7,14 @@ use std::f64::consts::FRAC_PI_2;
 
 use rand::RngExt;
 
-use super::dynamics::{Integrator, Outcome, Phase, Whitened};
-use super::{DrawStats, Tally};
+use super::Tally;
 use crate::ChainRng;
+use crate::auto::DrawStats;
+use crate::auto::geometry::{Integrator, Outcome, Phase, Whitened};
 
 /// The ends of the trajectory being built.
 #[derive(Clone, Debug, Default)]
-pub(super) struct QuarterTurn([Phase; 2]);
+pub struct QuarterTurn([Phase; 2]);
 
 impl QuarterTurn {
     pub fn new(dim: usize) -> Self {

@@ -8,17 +8,10 @@ use rand::RngExt;
 use rand_distr::Cauchy;
 use serde::{Deserialize, Serialize};
 
-use super::dynamics::{COORDINATE_COST, Phase, Whitened};
+use crate::auto::geometry::{Phase, Whitened};
+use crate::auto::policy::kernels::{SWEEP_EFFORT, SWEEP_EVEN_SHARE as EVEN_SHARE};
+use crate::auto::policy::step_cost;
 use crate::{Candidates, ChainRng, Elements, LogDensity};
-
-/// What a sweep costs, as a share of what a trajectory does.
-const EFFORT: f64 = 0.5;
-
-/// What a step of a trajectory costs beyond its gradient and its coordinates.
-const STEP_COST: usize = 4000;
-
-/// The share of the moves that is spread evenly. The rest go to the elements by their influence.
-const EVEN_SHARE: f64 = 0.3;
 
 /// The centre and scale of a Cauchy distribution.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -34,7 +27,7 @@ impl Shape {
 /// What warm-up has learnt about the elements. Half the proposals for one follow the coordinates of
 /// all the elements, which is where it is when it is out of the model. Half follow its own.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Sweeper {
+pub struct Sweep {
     /// The moves in a sweep.
     moves: usize,
     /// Where each element's share of the unit interval ends.
@@ -45,12 +38,10 @@ pub(super) struct Sweeper {
     own: Vec<Vec<Shape>>,
 }
 
-impl Sweeper {
+impl Sweep {
     /// Fits proposals to draws whose trajectories took so many `gradients` each.
     pub fn fit(target: &mut dyn LogDensity, points: &[Vec<f64>], gradients: f64) -> Option<Self> {
-        let budget = EFFORT
-            * gradients
-            * (target.cost() + STEP_COST + COORDINATE_COST * target.dim()) as f64;
+        let budget = SWEEP_EFFORT * gradients * step_cost(target);
         let elements = target.elements()?;
         let influences: Vec<_> = points.iter().map(|x| elements.start(x)).collect();
         let (count, offsets) = (influences.first()?.len(), elements.offsets());

@@ -1,0 +1,290 @@
+//! An ascent from one start to a local optimum.
+//!
+//! The highest point of a density can be far from its bulk, as at the tip of a funnel. So what is
+//! maximised is the mean log density a typical distance either side, and points are compared by
+//! height and width together. That is a rough mean-field variational fit, with a fixed pair of draws.
+
+use rand::RngExt;
+
+use super::curvature::{equilibrate, flatten};
+use super::lbfgs::maximise;
+use super::starts::random_point;
+use super::workers::Worker;
+use crate::auto::StartError;
+use crate::auto::geometry::{Metric, Phase, Whitened, Workspace};
+use crate::auto::policy::search::{COOLING, LIKELIHOOD_ALONE, doubt};
+use crate::{ChainRng, LogDensity};
+
+const MAX_ROUNDS: usize = 14;
+
+/// A step's gain in log density that is nothing beside a draw's distance from the mode, and one that
+/// is nothing even along a thin ridge.
+const ROUGH: f64 = 0.01;
+const FINE: f64 = 1e-6;
+
+/// Where an ascent begins.
+pub enum Start {
+    /// Some plain coordinates; the rest are random.
+    Plain { given: Vec<Option<f64>>, path: Path },
+    /// A point under some centring, perhaps with the scales that are likely there.
+    Exact { knobs: Vec<f64>, x: Vec<f64>, scale: Option<Vec<f64>> },
+}
+
+impl Start {
+    pub fn plain(given: Vec<Option<f64>>, path: Path) -> Self {
+        Self::Plain { given, path }
+    }
+}
+
+/// The temperatures that an ascent goes through before the target's own.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Path {
+    Direct,
+    FromPrior,
+    FromLikelihood,
+}
+
+/// A point, with a scale for each coordinate given the others.
+#[derive(Clone, Debug)]
+pub struct Optimum {
+    pub x: Vec<f64>,
+    pub scale: Vec<f64>,
+    pub knobs: Vec<f64>,
+    /// Which way, and how many scales, each coordinate is moved to either side.
+    spread: Vec<f64>,
+    /// The mean over the two sides.
+    log_density: f64,
+}
+
+/// Ascends on the target's sketch if it has one, and otherwise on the target.
+pub fn ascend(worker: &mut Worker, start: Start) -> Result<Optimum, StartError> {
+    let Worker { target, memory, rng, is_stopped } = worker;
+    let (target, work) = (target.cheapest(), &mut memory.work);
+    let (x, scale, path) = match start {
+        Start::Plain { given, path } => {
+            let knobs = vec![0.0; target.knobs().len()];
+            target.set_knobs(&knobs);
+            (random_point(target, &given, rng)?, None, path)
+        }
+        Start::Exact { knobs, x, scale } => {
+            target.set_knobs(&knobs);
+            if !target.value(&x).is_finite() {
+                return Err(StartError { point: x });
+            }
+            (x, scale, Path::Direct)
+        }
+    };
+    let mut here = Optimum {
+        spread: x.iter().map(|_| rng.random_range(-1.0..1.0)).collect(),
+        scale: scale.unwrap_or_else(|| vec![0.01; x.len()]),
+        knobs: Vec::new(),
+        log_density: 0.0,
+        x,
+    };
+    for (beta, rounds) in temperatures(path, target, &here.x) {
+        set_beta(target, beta);
+        here.measure(target, rng);
+        here = here.improved(target, rounds, work, rng, is_stopped);
+    }
+    set_beta(target, 1.0);
+    here.measure(target, rng);
+    Ok(here.improved(target, MAX_ROUNDS, work, rng, is_stopped))
+}
+
+/// The powers of the likelihood on a path from `x`, with the rounds to spend at each.
+fn temperatures(path: Path, target: &mut dyn LogDensity, x: &[f64]) -> Vec<(f64, usize)> {
+    match path {
+        _ if target.tempering().is_none() => Vec::new(),
+        Path::Direct => Vec::new(),
+        Path::FromLikelihood => vec![(LIKELIHOOD_ALONE, 2)],
+        Path::FromPrior => {
+            let hottest = (3.0 / target.value(x).abs()).clamp(1e-7, 0.5 / COOLING);
+            let powers = std::iter::successors(Some(hottest), |beta| Some(beta * COOLING));
+            powers.take_while(|&beta| beta < 0.5).map(|beta| (beta, 1)).collect()
+        }
+    }
+}
+
+fn set_beta(target: &mut dyn LogDensity, beta: f64) {
+    if let Some(tempering) = target.tempering() {
+        tempering.set_beta(beta);
+    }
+}
+
+impl Optimum {
+    /// Roughly the log of the probability nearby. It is too low on a ridge.
+    pub fn log_mass(&self) -> f64 {
+        self.log_density + self.offset().map(|offset| offset.abs().ln()).sum::<f64>()
+    }
+
+    /// From the point to one of its sides.
+    pub fn offset(&self) -> impl Iterator<Item = f64> {
+        self.scale.iter().zip(&self.spread).map(|(scale, spread)| scale * spread)
+    }
+
+    /// Goes on with more care. An ordinary ascent stalls on a thin curved ridge, which then looks like
+    /// a row of modes.
+    pub fn polished(mut self, worker: &mut Worker) -> Self {
+        let Worker { target, memory, rng, is_stopped } = worker;
+        let target = target.cheapest();
+        for _ in (0..4).take_while(|_| !is_stopped()) {
+            target.set_knobs(&self.knobs);
+            let (mut next, metric) = (self.clone(), Metric::diagonal(&self.x, &self.scale));
+            match self.uphill(target, &metric, (150, FINE), &mut memory.work) {
+                Some((x, [before, after])) if after - before > 0.2 => next.x = x,
+                _ => break,
+            }
+            next.measure(target, rng);
+            if next.log_mass() < self.log_mass() - doubt(self.x.len()) {
+                break;
+            }
+            self = next;
+        }
+        self
+    }
+
+    /// The optimum of the target itself that is near this one of its sketch, if it has a density here.
+    pub fn refined(mut self, worker: &mut Worker) -> Option<Self> {
+        let Worker { target, memory, rng, is_stopped } = worker;
+        if target.sketch().is_none() {
+            return Some(self);
+        }
+        target.set_knobs(&self.knobs);
+        self.log_density = self.smoothed(*target).value(&self.x);
+        let has_density = self.log_density.is_finite();
+        has_density.then(|| self.improved(*target, MAX_ROUNDS, &mut memory.work, rng, is_stopped))
+    }
+
+    /// The normal approximation around here. Each pass sees what the last one's scales hid.
+    pub fn metric(
+        &self,
+        target: &mut dyn LogDensity,
+        work: &mut Workspace,
+        rng: &mut ChainRng,
+    ) -> Metric {
+        target.set_knobs(&self.knobs);
+        let mut metric = Metric::diagonal(&self.x, &self.scale);
+        for _ in 0..3 {
+            if flatten(target, &mut metric, work, rng) < 2.0 {
+                break;
+            }
+            if let Some((x, _)) = self.uphill(target, &metric, (3, ROUGH), work) {
+                metric.centre = x.into();
+            }
+        }
+        metric
+    }
+
+    /// The last point of up to so many rounds whose mass was not far below the greatest. A round
+    /// goes uphill, and then chooses new coordinates and scales.
+    fn improved(
+        mut self,
+        target: &mut dyn LogDensity,
+        rounds: usize,
+        work: &mut Workspace,
+        rng: &mut ChainRng,
+        is_stopped: &mut dyn FnMut() -> bool,
+    ) -> Self {
+        let (dim, mut best, mut highest) = (self.x.len(), self.clone(), self.log_mass());
+        for round in (0..rounds).take_while(|_| !is_stopped()) {
+            target.set_knobs(&self.knobs);
+            let mut metric = Metric::diagonal(&self.x, &self.scale);
+            // An ascent that is still going by now is in a narrow valley.
+            if round >= 2 {
+                flatten(target, &mut metric, work, rng);
+            } else if let Some(sketch) = target.sketch() {
+                flatten(sketch, &mut metric, work, rng);
+            }
+            let steps = 15 * (round + 1).min(4);
+            let Some((x, [before, after])) = self.uphill(target, &metric, (steps, ROUGH), work)
+            else {
+                break;
+            };
+            self.x = x;
+            let has_settled = round > 0 && after - before < 0.5 + 0.02 * dim as f64;
+            // On a long table, a point that has hardly moved is not worth measuring again.
+            if has_settled && target.sketch().is_some() {
+                self.log_density = after;
+            } else {
+                self.measure(target, rng);
+            }
+            if self.log_mass() > highest - doubt(dim) {
+                (best, highest) = (self.clone(), highest.max(self.log_mass()));
+            }
+            if has_settled {
+                break;
+            }
+        }
+        target.set_knobs(&best.knobs);
+        best
+    }
+
+    /// Where some steps from the metric's centre lead, and the smoothed log density at both ends.
+    fn uphill(
+        &self,
+        target: &mut dyn LogDensity,
+        metric: &Metric,
+        (steps, enough): (usize, f64),
+        work: &mut Workspace,
+    ) -> Option<(Vec<f64>, [f64; 2])> {
+        let mut smoothed = self.smoothed(target);
+        let (mut space, mut at) =
+            (Whitened::new(&mut smoothed, metric, work), Phase::zeros(self.x.len()));
+        let before = space.evaluate(&mut at).then_some(at.log_density)?;
+        maximise(&mut space, &mut at, steps, enough);
+        Some((space.position(&at.y).to_vec(), [before, at.log_density]))
+    }
+
+    fn smoothed<'a>(&self, target: &'a mut dyn LogDensity) -> Smoothed<'a> {
+        Smoothed {
+            target,
+            offset: self.offset().collect(),
+            sides: [self.x.clone(), self.x.clone()],
+            other_gradient: self.x.clone(),
+        }
+    }
+
+    /// Chooses the centring, the scales and the sides for the present point.
+    fn measure(&mut self, target: &mut dyn LogDensity, rng: &mut ChainRng) {
+        target.recentre(std::slice::from_mut(&mut self.x));
+        self.knobs = target.knobs();
+        equilibrate(target, &self.x, &mut self.scale, rng);
+        // Beside a wall or a cliff, one side is far too low to ascend from.
+        let floor = target.value(&self.x) - 5.0 - 1.5 * self.x.len() as f64;
+        for size in [1.0, 0.5, 0.2, 0.03, 1e-3, 1e-12] {
+            self.spread.iter_mut().for_each(|spread| *spread = f64::copysign(size, *spread));
+            self.log_density = self.smoothed(target).value(&self.x);
+            if self.log_density > floor {
+                break;
+            }
+        }
+    }
+}
+
+/// The mean of a log density at `x + offset` and `x - offset`.
+struct Smoothed<'a> {
+    target: &'a mut dyn LogDensity,
+    offset: Vec<f64>,
+    sides: [Vec<f64>; 2],
+    other_gradient: Vec<f64>,
+}
+
+impl LogDensity for Smoothed<'_> {
+    fn dim(&self) -> usize {
+        self.offset.len()
+    }
+
+    fn value_and_gradient(&mut self, x: &[f64], gradient: &mut [f64]) -> f64 {
+        let [ahead, behind] = &mut self.sides;
+        for (i, offset) in self.offset.iter().enumerate() {
+            (ahead[i], behind[i]) = (x[i] + offset, x[i] - offset);
+        }
+        let [first, second] =
+            self.target.pair([ahead, behind], [gradient, &mut self.other_gradient]);
+        gradient
+            .iter_mut()
+            .zip(&self.other_gradient)
+            .for_each(|(g, other)| *g = 0.5 * (*g + other));
+        0.5 * (first + second)
+    }
+}

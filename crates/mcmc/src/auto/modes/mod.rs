@@ -1,0 +1,225 @@
+//! Finding the target's modes, and weighing them.
+//!
+//! The `search` makes `ascent`s from many kinds of `starts` and from the peaks of `scan`s, and fits a
+//! `normal` to each optimum. If one has all the mass, every chain warms up from it. If several may
+//! matter, a `pilot` chain in each shows which are really apart, what they hold, and whether jumps
+//! between them work.
+
+mod ascent;
+mod curvature;
+mod density;
+mod lbfgs;
+mod marginal;
+mod mass;
+mod normal;
+mod pilot;
+mod scan;
+mod search;
+mod starts;
+mod workers;
+
+pub use self::density::ModeDensity;
+pub use self::marginal::Marginal;
+pub use self::normal::Normal;
+pub use self::pilot::Mode;
+pub use self::starts::random_point;
+use self::workers::Worker;
+pub use self::workers::Workers;
+use super::geometry::{Phase, Workspace};
+use super::kernels::{Jumps, Tuned};
+use super::policy::search::NEGLIGIBLE;
+use super::policy::{pilots as policy, step_cost};
+use super::{Settings, StartError};
+use crate::{ChainRng, LogDensity};
+
+/// What a search found: all that the chains of a run share.
+#[derive(Clone, Debug)]
+pub struct Modes {
+    settings: Settings,
+    /// The optima that may matter, the heaviest first, each with the ascents that ended there.
+    contenders: Vec<(Normal, usize)>,
+    /// The heaviest first. There are none until they are weighed, which a lone contender need not be.
+    distinct: Vec<Mode>,
+    /// Further pilots that ended in a major mode.
+    repeats: Vec<Mode>,
+    are_joined: bool,
+    is_complete: bool,
+}
+
+/// How a chain begins.
+pub enum Start {
+    Approximation(Normal),
+    Pilot(Tuned, Phase),
+    Jumps(Jumps, Phase),
+}
+
+impl Modes {
+    /// Searches, first from any `given` plain coordinates. Gives `None` if the workers were stopped.
+    pub fn find(
+        workers: &mut Workers,
+        settings: Settings,
+        given: &[Option<f64>],
+        rng: &mut ChainRng,
+    ) -> Result<Option<Self>, StartError> {
+        let Some(contenders) = search::search(workers, given, rng)? else { return Ok(None) };
+        let (distinct, repeats) = Default::default();
+        let modes =
+            Self { settings, contenders, distinct, repeats, are_joined: false, is_complete: true };
+        Ok(if modes.contenders.len() > 1 { modes.weighed(workers, rng) } else { Some(modes) })
+    }
+
+    /// The same with every mode [listed](Self::all), even a lone one.
+    pub fn weighed(mut self, workers: &mut Workers, rng: &mut ChainRng) -> Option<Self> {
+        if self.distinct.is_empty() {
+            let work = &mut Workspace::new(workers.target().dim());
+            self.run_pilots(workers, work, rng)?;
+            self.add_unvisited(workers.target(), work, rng);
+            self.review(workers.target(), work);
+        }
+        Some(self)
+    }
+
+    /// The modes that are not negligible, the heaviest first; or none, if it took no pilot to see
+    /// that there is only one.
+    pub fn all(&self) -> &[Mode] {
+        &self.distinct
+    }
+
+    /// Whether a run is wrong unless it weighs this mode rightly.
+    pub fn is_major(&self, mode: &Mode) -> bool {
+        let heaviest = &self.distinct[0];
+        mode.log_mass() + mode.doubt + heaviest.doubt >= heaviest.log_mass() + policy::MAJOR.ln()
+    }
+
+    /// Whether chains jump between them. If not, the chains start in the major ones in turn.
+    pub fn are_joined(&self) -> bool {
+        self.are_joined
+    }
+
+    /// False if there are likely to be more that matter.
+    pub fn is_complete(&self) -> bool {
+        self.is_complete
+    }
+
+    pub(super) fn settings(&self) -> Settings {
+        self.settings
+    }
+
+    pub(super) fn start(&self, index: usize, rng: &mut ChainRng) -> Start {
+        if self.distinct.is_empty() {
+            return Start::Approximation(self.contenders[0].0.clone());
+        }
+        let major = self.distinct.iter().enumerate().filter(|(_, mode)| self.is_major(mode));
+        let repeats = self.repeats.iter().filter(|_| !self.are_joined).map(|mode| (0, mode));
+        let (label, mode) = major.chain(repeats).cycle().nth(index).expect("the heaviest is major");
+        let state = mode.random_draw(rng);
+        if !self.are_joined {
+            return Start::Pilot(mode.component.tuned.clone(), state);
+        }
+        let components = self.distinct.iter().map(|mode| mode.component.clone()).collect();
+        Start::Jumps(Jumps::new(components, label), state)
+    }
+
+    /// Runs pilots from the heaviest contenders, for as long as they find further modes.
+    fn run_pilots(
+        &mut self,
+        workers: &mut Workers,
+        work: &mut Workspace,
+        rng: &mut ChainRng,
+    ) -> Option<()> {
+        let (settings, contenders) = (self.settings, std::mem::take(&mut self.contenders));
+        let pilot = |worker: &mut Worker, (normal, visits): &(Normal, usize)| {
+            Mode::by_pilot(worker, normal, settings).map(|mode| Mode { visits: *visits, ..mode })
+        };
+        let piloted =
+            &contenders[..contenders.len().min(policy::most(step_cost(workers.target())))];
+        for batch in piloted.chunks(policy::BATCH) {
+            let known = self.distinct.len().max(1);
+            for mode in workers.map(batch.iter().collect(), 5000, rng, pilot)?.into_iter().flatten()
+            {
+                let target = workers.target();
+                match self.distinct.iter_mut().find(|own| !own.is_apart_from(&mode, target, work)) {
+                    Some(own) => {
+                        own.visits += mode.visits;
+                        self.repeats.push(mode);
+                    }
+                    None => self.distinct.push(mode),
+                }
+            }
+            if self.distinct.len() <= known {
+                break;
+            }
+        }
+        self.contenders = contenders;
+        Some(())
+    }
+
+    /// Adds the contenders whose mass is proven, and which no pilot began in or stayed in.
+    fn add_unvisited(
+        &mut self,
+        target: &mut dyn LogDensity,
+        work: &mut Workspace,
+        rng: &mut ChainRng,
+    ) {
+        for (normal, visits) in &self.contenders {
+            let heaviest =
+                self.distinct.iter().map(Mode::log_mass).fold(f64::NEG_INFINITY, f64::max);
+            if normal.least_log_mass >= heaviest - NEGLIGIBLE
+                && self.distinct.len() <= 2 * policy::MOST_MODES
+            {
+                let mode = Mode::by_approximation(normal, target, work, rng);
+                if self
+                    .distinct
+                    .iter()
+                    .chain(&self.repeats)
+                    .all(|own| own.is_apart_from(&mode, target, work))
+                {
+                    self.distinct.push(Mode { visits: *visits, ..mode });
+                }
+            }
+        }
+    }
+
+    /// Drops what is negligible, and decides whether the rest can be joined by jumps.
+    fn review(&mut self, target: &mut dyn LogDensity, work: &mut Workspace) {
+        self.distinct.sort_by(|a, b| b.log_mass().total_cmp(&a.log_mass()));
+        let heaviest = self.distinct[0].clone();
+        if std::env::var_os("MWDEBUG").is_some() {
+            for m in self.distinct.iter().chain(&self.repeats) {
+                eprintln!(
+                    "DBG mode {:.1} doubt {:.1} step {:.3} acc {:.3} {:.2?}",
+                    m.log_mass(),
+                    m.doubt,
+                    m.component.tuned.step,
+                    heaviest.acceptance_to(m, target, work),
+                    m.marginals.iter().take(6).map(|m| (m.centre, m.width)).collect::<Vec<_>>()
+                );
+            }
+            eprintln!("DBG repeats {}", self.repeats.len());
+        }
+        let floor = heaviest.log_mass() - heaviest.doubt - NEGLIGIBLE;
+        self.distinct.retain(|mode| mode.log_mass() + mode.doubt >= floor);
+        let repeats = std::mem::take(&mut self.repeats);
+        self.repeats = repeats.into_iter().filter(|mode| self.is_major(mode)).collect();
+
+        let major: Vec<&Mode> = self.distinct.iter().filter(|mode| self.is_major(mode)).collect();
+        let singletons = major.iter().filter(|mode| mode.visits == 1).count();
+        let is_listed = major.len() <= policy::MOST_MODES;
+        self.distinct.truncate(policy::MOST_MODES);
+
+        let (mut kept, mut are_joined) = (vec![heaviest.clone()], true);
+        for mode in &self.distinct[1..] {
+            let acceptance = heaviest
+                .acceptance_to(mode, target, work)
+                .min(mode.acceptance_to(&heaviest, target, work));
+            let is_reached = acceptance >= policy::LEAST_ACCEPTANCE;
+            if is_reached || self.is_major(mode) {
+                kept.push(mode.clone());
+                are_joined &= is_reached;
+            }
+        }
+        (self.are_joined, self.distinct) = (are_joined && kept.len() > 1, kept);
+        // Pilots in a rough high-dimensional target can be apart by chance, and no jump joins those.
+        self.is_complete = is_listed && (singletons < policy::SINGLETONS || !self.are_joined);
+    }
+}

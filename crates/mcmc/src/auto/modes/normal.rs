@@ -1,0 +1,42 @@
+//! A normal approximation of one mode, with what it says of that mode's mass.
+
+use mixwell_stats::log_mean_exp;
+use serde::{Deserialize, Serialize};
+
+use super::ascent::Optimum;
+use super::workers::Worker;
+use crate::auto::geometry::{Coordinates, Phase};
+use crate::auto::policy::search::doubt;
+
+/// The draws in an estimate by importance sampling.
+const DRAWS: usize = 12;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Normal {
+    pub coordinates: Coordinates,
+    /// Laplace's estimate, from the height and the determinant of the curvature.
+    pub log_mass: f64,
+    /// The estimate by importance sampling, which is seldom much too high.
+    pub least_log_mass: f64,
+}
+
+impl Normal {
+    pub fn around(optimum: &Optimum, worker: &mut Worker) -> Option<Self> {
+        let Worker { target, memory, rng, .. } = worker;
+        let metric = optimum.metric(*target, &mut memory.work, rng);
+        let coordinates = Coordinates { knobs: optimum.knobs.clone(), metric };
+        let (mut space, mut centre) =
+            (coordinates.view(*target, &mut memory.work), Phase::zeros(optimum.x.len()));
+        space.evaluate(&mut centre).then_some(())?;
+        let log_mass = space.log_weight(&centre);
+        // A draw that strays into a higher mode must not be counted for this one.
+        let most = log_mass + doubt(optimum.x.len());
+        let log_weights: Vec<f64> =
+            space.random_log_weights(DRAWS, rng).into_iter().map(|own| own.min(most)).collect();
+        Some(Self { coordinates, log_mass, least_log_mass: log_mean_exp(&log_weights) })
+    }
+
+    pub fn most_log_mass(&self) -> f64 {
+        self.log_mass.max(self.least_log_mass) + doubt(self.coordinates.metric.dim())
+    }
+}

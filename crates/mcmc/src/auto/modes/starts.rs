@@ -1,0 +1,117 @@
+//! Where ascents start: each kind of start finds a kind of mode that the others miss.
+
+use rand::RngExt;
+
+use super::ascent::{Optimum, Path, Start};
+use crate::auto::StartError;
+use crate::auto::policy::search::{FIRST_WAVE, RADIUS};
+use crate::{ChainRng, LogDensity};
+
+/// Makes the `count`th start of a search, given the optima that matter so far.
+pub fn start(
+    count: usize,
+    target: &mut dyn LogDensity,
+    contenders: &[&Optimum],
+    rng: &mut ChainRng,
+) -> Start {
+    let unknown = || Start::plain(Vec::new(), Path::Direct);
+    // Where prior and likelihood disagree, each may have a mode to itself.
+    match count {
+        1 => return Start::plain(Vec::new(), Path::FromLikelihood),
+        2 => return Start::plain(Vec::new(), Path::FromPrior),
+        ..FIRST_WAVE => return unknown(),
+        _ => {}
+    }
+    let parent =
+        (!contenders.is_empty()).then(|| contenders[rng.random_range(0..contenders.len())]);
+    match (count % 8, parent) {
+        (0, _) => Start::plain(far_point(target.dim(), rng), Path::Direct),
+        (1, _) => Start::plain(guess(target, rng), Path::FromLikelihood),
+        (2 | 6, Some(parent)) => mutation(parent, target, rng),
+        _ => Start::plain(guess(target, rng), Path::Direct),
+    }
+}
+
+/// The target's own guess, or failing that a point that may be far from zero.
+fn guess(target: &mut dyn LogDensity, rng: &mut ChainRng) -> Vec<Option<f64>> {
+    let dim = target.dim();
+    match target.hints() {
+        Some(hints) => hints.guess(rng),
+        None => far_point(dim, rng),
+    }
+}
+
+/// A point within a random distance of zero, of up to about 30. That is far for a logarithm.
+fn far_point(dim: usize, rng: &mut ChainRng) -> Vec<Option<f64>> {
+    let radius = RADIUS * rng.random_range(0.5..2.7f64).exp();
+    (0..dim).map(|_| Some(rng.random_range(-radius..radius))).collect()
+}
+
+/// An optimum with a few of its leading coordinates drawn afresh, or two of them swapped. That finds
+/// a mode which shares most of its parts with a known one, as in a mixture.
+fn mutation(parent: &Optimum, target: &mut dyn LogDensity, rng: &mut ChainRng) -> Start {
+    // With no centring, the elements of a hierarchy follow its location.
+    target.set_knobs(&parent.knobs);
+    let (plain, knobs) = (target.plain(&parent.x), vec![0.0; parent.knobs.len()]);
+    target.set_knobs(&knobs);
+    let mut x = target.centred(&plain);
+
+    let (order, fresh) = (ranking(target), guess(target, rng));
+    let leading = |rng: &mut ChainRng| {
+        order[(order.len() as f64 + 1.0).powf(rng.random::<f64>()) as usize - 1]
+    };
+    if rng.random_bool(0.3) {
+        x.swap(leading(rng), leading(rng));
+    } else {
+        for _ in 0..rng.random_range(1..=3) {
+            let at = if rng.random() { leading(rng) } else { rng.random_range(0..x.len()) };
+            x[at] = fresh[at].filter(|_| rng.random_bool(0.85)).unwrap_or(-x[at]);
+        }
+    }
+    Start::Exact { knobs, x, scale: None }
+}
+
+/// The coordinates in order of how much of the target each is likely to govern.
+pub fn ranking(target: &mut dyn LogDensity) -> Vec<usize> {
+    let dim = target.dim();
+    target.hints().map_or_else(|| (0..dim).collect(), |hints| hints.ranking())
+}
+
+/// A random point with a finite density and gradient, with the given coordinates where they are given.
+///
+/// It is drawn in towards zero while that gains enormously, as it does when a coefficient multiplies
+/// large data inside an exponential. If no such point has a density, ever wider ones are tried.
+pub fn random_point(
+    target: &mut dyn LogDensity,
+    given: &[Option<f64>],
+    rng: &mut ChainRng,
+) -> Result<Vec<f64>, StartError> {
+    let mut gradient = vec![0.0; target.dim()];
+    let mut tried = Vec::new();
+    for attempt in 0..200 {
+        let radius = if attempt < 50 { RADIUS } else { RADIUS * 1.15f64.powi(attempt - 50) };
+        let far: Vec<f64> =
+            (0..gradient.len()).map(|_| rng.random_range(-radius..radius)).collect();
+        let mut best: Option<(f64, Vec<f64>)> = None;
+        for shrink in (0..8).map(|k| 0.1f64.powi(k)) {
+            tried = far.iter().map(|x| x * shrink).collect();
+            target.impose(given, &mut tried);
+            let height = target.value_and_gradient(&tried, &mut gradient);
+            let is_usable = height.is_finite() && gradient.iter().all(|g| g.abs() < 1e100);
+            match &best {
+                Some((old, _)) if !is_usable || height - old < 1000.0 + 5.0 * height.abs() => break,
+                _ if is_usable => best = Some((height, tried.clone())),
+                _ if attempt % 10 != 0 => break,
+                _ => {}
+            }
+        }
+        if let Some((_, x)) = best {
+            return Ok(x);
+        }
+    }
+    tried
+        .iter_mut()
+        .enumerate()
+        .for_each(|(i, x)| *x = given.get(i).copied().flatten().unwrap_or(0.0));
+    Err(StartError { point: tried })
+}

@@ -1,0 +1,255 @@
+//! Every choice that the default sampler makes, in the order in which a run meets them.
+//!
+//! Nothing here can make a move inexact: each number trades time against the chance of a poor fit or
+//! a missed mode. The other files hold mechanisms, and only such constants as their arithmetic needs.
+//! Work is counted in the units of [`LogDensity::cost`] and never timed, so a seed repeats.
+
+use crate::{BATCH_COST, LogDensity};
+
+/// About a millisecond's work.
+const MILLISECOND: f64 = 3e7;
+
+/// What a step of a trajectory costs beyond its gradient: a fixed part, and one for each coordinate.
+const STEP_COST: usize = 4000;
+const COORDINATE_COST: usize = 40;
+
+/// What a step of a trajectory or of an ascent costs.
+pub fn step_cost(target: &dyn LogDensity) -> f64 {
+    (target.cost() + STEP_COST + COORDINATE_COST * target.dim()) as f64
+}
+
+/// Finding the modes, once for all chains.
+pub mod search {
+    use super::MILLISECOND;
+
+    /// Ascents that run side by side. The first wave is all that a regular model gets, if it agrees.
+    pub const FIRST_WAVE: usize = 4;
+    pub const WAVE: usize = 8;
+
+    /// Random starts lie within this distance of zero in each coordinate, as in Stan.
+    pub const RADIUS: f64 = 2.0;
+
+    /// The power of the likelihood at which it all but silences the prior.
+    pub const LIKELIHOOD_ALONE: f64 = 1000.0;
+    /// The factor between the powers on a path from the prior.
+    pub const COOLING: f64 = 30.0;
+
+    /// Up to this dimension the whole Hessian is worth its gradients; beyond, its extreme directions.
+    pub const WHOLE_HESSIAN: usize = 160;
+    pub const EXTREME_DIRECTIONS: usize = 48;
+
+    /// A region is passed over if the logarithm of its share of the mass is below minus this.
+    pub const NEGLIGIBLE: f64 = 7.0;
+
+    /// How far the log mass of a normal approximation may fall short of its mode's.
+    pub fn doubt(dim: usize) -> f64 {
+        2.0 + (dim as f64).sqrt()
+    }
+
+    /// How far widths along the axes may understate a mode's log mass, as they do on a ridge.
+    pub fn doubt_of_axes(dim: usize) -> f64 {
+        30.0 + 10.0 * dim as f64
+    }
+
+    /// How many ascents a target gets.
+    pub struct Budget {
+        /// The search ends after so many in a row have found nothing new that matters: the first
+        /// while all have met in one place, and the second once they have not.
+        pub patience: [usize; 2],
+        pub most: usize,
+        /// The coordinates that one scan covers.
+        pub scanned: usize,
+        /// The further points that a scan may spend on rugged lines.
+        pub refinements: usize,
+        pub scans: usize,
+    }
+
+    impl Budget {
+        /// Each number is a share of a fit's work, or else a few milliseconds if that is more.
+        pub fn new(dim: usize, step_cost: f64) -> Self {
+            let ascent = step_cost * (200 + 10 * dim.min(WHOLE_HESSIAN)) as f64;
+            let within = |milliseconds: f64, each: f64, least: usize, most: usize| {
+                ((milliseconds * MILLISECOND / each) as usize).clamp(least, most)
+            };
+            let large = dim > WHOLE_HESSIAN;
+            Self {
+                patience: [
+                    within(1.0, ascent, if large { 4 } else { 8 }, 24),
+                    within(10.0, ascent, if large { 8 } else { 32 }, 96),
+                ],
+                most: within(150.0, ascent, if large { 12 } else { 60 }, 1200),
+                scanned: within(0.5, 100.0 * step_cost, 8, 64).min(dim),
+                refinements: within(100.0, step_cost, 4000, 100_000),
+                scans: within(20.0, 1000.0 * step_cost, 4, 40),
+            }
+        }
+    }
+
+    /// Whether work of so many steps is worth more threads.
+    pub fn is_worth_threads(steps: usize, step_cost: f64) -> bool {
+        steps as f64 * step_cost > 0.3 * MILLISECOND
+    }
+}
+
+/// Weighing the modes by a short chain in each, if more than one may matter.
+pub mod pilots {
+    use super::MILLISECOND;
+
+    /// Pilots that run side by side. Another batch follows only if the last found a further mode.
+    pub const BATCH: usize = 4;
+    pub const DRAWS: usize = 120;
+
+    /// The most pilots. Further modes keep their normal approximations.
+    pub fn most(step_cost: f64) -> usize {
+        ((100.0 * MILLISECOND / (5000.0 * step_cost)) as usize).clamp(BATCH, MOST_MODES)
+    }
+
+    /// The most modes that a chain moves between.
+    pub const MOST_MODES: usize = 32;
+
+    /// A mode must be weighed rightly if it holds this share of what the largest does.
+    pub const MAJOR: f64 = 0.01;
+
+    /// Modes are likely to have been missed if this many major ones were each reached only once.
+    pub const SINGLETONS: usize = 3;
+
+    /// Two pilots are in different modes if some coordinate has a gap between their draws of this
+    /// share of their widths, or if one's log density is this far above all of the other's.
+    pub const GAP: f64 = 0.4;
+    pub const SPIKE: f64 = 2.0;
+
+    /// Jumps are made only if they would be accepted this often.
+    pub const LEAST_ACCEPTANCE: f64 = 0.02;
+    /// Jumps that are proposed for each draw.
+    pub const JUMPS: usize = 2;
+
+    /// Iterations in which a chain that takes over a pilot's tuning moves away from the pilot.
+    pub const BURN_IN: u32 = 25;
+}
+
+/// Tuning a chain.
+pub mod warmup {
+    use super::COORDINATE_COST;
+
+    /// For each window: its length, then the change in the metric (as the logarithm of a factor) and
+    /// the misfit to a normal that are small enough for it to be the last.
+    pub const WINDOWS: [(usize, f64, f64); 5] = [
+        (30, 0.15, 0.1),
+        (60, 0.2, 0.1),
+        (120, 0.3, 0.5),
+        (240, 0.7, f64::MAX),
+        (480, f64::MAX, f64::MAX),
+    ];
+    /// The window that a retuning goes back to.
+    pub const RETUNING_WINDOW: usize = 3;
+    /// A last window of this length has a say in how many trajectories a draw takes.
+    pub const LONG_WINDOW: usize = 200;
+    /// Iterations after the last window, for the step size to settle.
+    pub const CLOSING: usize = 25;
+
+    /// How many points may be kept, by thinning. A window may fill half of that.
+    pub fn room(dim: usize) -> usize {
+        (200_000 / dim.max(1)).max(80)
+    }
+
+    /// The step size to begin with, in whitened coordinates, and the one kept if there is no warm-up.
+    pub const FIRST_STEP: f64 = 0.5;
+    pub const UNTUNED_STEP: f64 = 0.1;
+
+    /// The acceptance to aim at, for a mean misfit to a normal. On a strongly curved target a step
+    /// tuned where the chain has been would keep it there, and a higher acceptance lets it out.
+    pub fn acceptance(misfit: f64) -> f64 {
+        if misfit > 1.5 { 0.95 } else { 0.85 }
+    }
+
+    /// The acceptance to aim at after divergences.
+    pub fn stricter(acceptance: f64) -> f64 {
+        1.0 - (1.0 - acceptance) / 3.0
+    }
+
+    /// In whitened coordinates, a step this small means that the chain is not where its metric is.
+    pub const STUCK: f64 = 1e-5;
+    /// How often a chain starts again because it is stuck, or in a region of negligible mass.
+    pub const RESTARTS: u32 = 3;
+
+    /// Fewer draws than this say too little about a tail to warp it.
+    pub const DRAWS_TO_WARP: usize = 60;
+
+    /// The least factor, as a logarithm, by which a direction is worth adding to a metric that is not
+    /// dense. Small metrics cost next to nothing.
+    pub fn least_stretch(dim: usize, metric_cost: usize, gradient_cost: usize) -> f64 {
+        // Each step multiplies by the metric twice.
+        let share =
+            |cost: usize| (2 * cost) as f64 / (gradient_cost + COORDINATE_COST * dim) as f64;
+        if share(dim * dim) < 0.1 || dim <= 64 { 0.05 } else { 0.2 + 1.5 * share(metric_cost) }
+    }
+}
+
+/// Choosing the kernel for the draws.
+pub mod kernels {
+    use super::{BATCH_COST, LogDensity, search};
+
+    /// Whether independent proposals are worth a trial, which comes before any window.
+    pub fn may_skip_gradients(target: &dyn LogDensity) -> bool {
+        target.cost() > BATCH_COST && target.dim() <= search::WHOLE_HESSIAN
+    }
+
+    /// This many standard deviations out along each axis, the log density must be this near the
+    /// normal's. Then the trial may lose this share of a batch.
+    pub const TAIL: f64 = 4.0;
+    pub const TAIL_ERROR: f64 = 0.5;
+    pub const PROPOSALS_LOST: f64 = 0.22;
+
+    /// The share of independent proposals that come from a Student distribution, and its degrees of
+    /// freedom. They reach a long tail that lies along no axis, and bound the time spent in one.
+    pub const HEAVY_SHARE: f64 = 0.03;
+    pub const HEAVY_FREEDOM: f64 = 3.0;
+    /// How often NUTS makes a draw in place of an independent proposal.
+    pub const NUTS_RARELY: u64 = 512;
+
+    /// For a largest misfit to a standard normal, how often NUTS makes a draw in place of a quarter
+    /// turn, since it alone can follow a long tail. With none, it makes them all.
+    pub fn nuts_every(misfit: f64) -> Option<u64> {
+        [(0.06, 10), (0.15, 5), (0.35, 3)].iter().find(|(most, _)| misfit < *most).map(|row| row.1)
+    }
+
+    /// The numbers of steps that a quarter turn is tried with, and the share of its proposals that it
+    /// may lose at each. The more steps it already takes, the less a further one is worth.
+    pub const QUARTER_STEPS: [(u32, f64); 8] =
+        [(1, 0.05), (2, 0.05), (3, 0.07), (4, 0.09), (6, 0.12), (8, 0.15), (12, 0.15), (16, 0.15)];
+    pub const QUARTER_TRIALS: u32 = 30;
+
+    /// Whether a number of steps has lost too much. A hopeless one is dropped at once, and a
+    /// borderline one gets its full trial.
+    pub fn quarter_turn_fails(allowed: f64, trials: u32, lost: f64) -> bool {
+        lost > f64::min(
+            allowed * f64::from(QUARTER_TRIALS),
+            1.0 + 2.0 * allowed * f64::from(trials),
+        )
+    }
+
+    /// Iterations of NUTS from which its autocorrelation time is judged.
+    pub const MIXING_TRIALS: usize = 80;
+
+    /// How many trajectories a draw takes. NUTS turns back when most coordinates have, so a slower
+    /// one can be left to random-walk. Several trajectories a draw give as many effective draws a
+    /// second, and spare the user a second run. A chain with a loose scale has to do better, since it
+    /// is slowest when that is large, which a short stretch of it seldom sees.
+    pub fn trajectories(autocorrelation_time: f64, has_loose_scale: bool) -> u32 {
+        let acceptable = if has_loose_scale { 1.5 } else { 3.0 };
+        (autocorrelation_time / acceptable).ceil().clamp(1.0, 4.0) as u32
+    }
+
+    /// What a sweep costs, as a share of what a trajectory does.
+    pub const SWEEP_EFFORT: f64 = 0.5;
+    /// The share of its moves that is spread evenly. The rest go to the elements by their influence.
+    pub const SWEEP_EVEN_SHARE: f64 = 0.3;
+
+    /// A trajectory has at most `2^MAX_DEPTH` states.
+    pub const MAX_DEPTH: u32 = 10;
+    /// A step whose energy changes by more than this is taken again in halves, up to so many times.
+    pub const REFINE_ABOVE: f64 = 3.0;
+    pub const MAX_HALVINGS: u32 = 7;
+    /// An energy this far above the start's is a divergence, as in Stan.
+    pub const DIVERGENCE: f64 = 1000.0;
+}

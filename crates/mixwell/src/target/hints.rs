@@ -1,0 +1,93 @@
+//! What a model's text and data suggest about where its modes are.
+
+use std::sync::{Arc, OnceLock};
+
+use mixwell_graph::Plan;
+use mixwell_mcmc::{ChainRng, Hints, Outlook};
+use mixwell_model::{Model, Prior, Variable};
+use mixwell_system::Shared;
+use rand::RngExt;
+
+#[derive(Clone)]
+pub(super) struct ModelHints(Arc<Facts>);
+
+struct Facts {
+    model: Model,
+    /// The single numbers in the density, and its columns.
+    numbers: Vec<f64>,
+    columns: Vec<Shared<f64>>,
+    /// The prior if it is proper, and the plan of a draw's coordinates. A regular model needs neither.
+    plans: OnceLock<(Option<Prior>, Plan)>,
+}
+
+impl ModelHints {
+    pub fn new(model: &Model, constants: Vec<Shared<f64>>) -> Self {
+        let (single, mut columns): (Vec<_>, Vec<_>) =
+            constants.into_iter().partition(|it| it.len() == 1);
+        columns.retain(|column| !column.is_empty());
+        let numbers = single.iter().map(|number| number[0]).collect();
+        Self(Arc::new(Facts { model: model.clone(), numbers, columns, plans: OnceLock::new() }))
+    }
+
+    /// A random column, or now and then the single numbers.
+    fn source(&self, rng: &mut ChainRng) -> &[f64] {
+        let Facts { numbers, columns, .. } = &*self.0;
+        match columns.is_empty() || rng.random_bool(0.2) {
+            true if numbers.is_empty() => &[0.0],
+            true => numbers,
+            false => &columns[rng.random_range(0..columns.len())],
+        }
+    }
+}
+
+impl Hints for ModelHints {
+    fn outlook(&self) -> Outlook {
+        match &self.0.model {
+            model if model.has_rival_explanations() => Outlook::Multimodal,
+            model if model.is_generalised_linear() => Outlook::Regular,
+            _ => Outlook::Unknown,
+        }
+    }
+
+    /// The elements of short variables come first.
+    fn ranking(&self) -> Vec<usize> {
+        let variables = self.0.model.variables().iter();
+        let mut ranges: Vec<_> = variables.filter_map(|it| it.coordinates.clone()).collect();
+        ranges.sort_by_key(|range| range.len());
+        ranges.into_iter().flatten().collect()
+    }
+
+    /// A draw from the prior. In every other one some parameters take values from the data instead,
+    /// as the centres of clusters should.
+    fn guess(&mut self, rng: &mut ChainRng) -> Vec<Option<f64>> {
+        let model = &self.0.model;
+        let (prior, coordinates) =
+            self.0.plans.get_or_init(|| (model.prior().ok(), model.plain_coordinates()));
+        let mut draw = prior.as_ref().map_or_else(Vec::new, |prior| prior.draw(rng));
+        draw.resize(model.parameter_len(), f64::NAN);
+        let mut evaluator = coordinates.evaluator();
+        let mut locate = |draw: &[f64]| -> Vec<Option<f64>> {
+            evaluator.run(draw);
+            evaluator.output(0).iter().map(|&x| x.is_finite().then_some(x)).collect()
+        };
+        let from_prior = locate(&draw);
+        if prior.is_some() && rng.random() {
+            return from_prior;
+        }
+        let source = self.source(rng);
+        for range in model.variables().iter().filter(|it| it.is_parameter()).map(Variable::range) {
+            if rng.random() {
+                let values = &mut draw[range];
+                values.fill_with(|| source[rng.random_range(0..source.len())]);
+                // The variable may have to be in order.
+                values.sort_by(f64::total_cmp);
+            }
+        }
+        locate(&draw).into_iter().zip(from_prior).map(|(own, prior)| own.or(prior)).collect()
+    }
+
+    fn datum(&mut self, rng: &mut ChainRng) -> f64 {
+        let source = self.source(rng);
+        source[rng.random_range(0..source.len())]
+    }
+}
