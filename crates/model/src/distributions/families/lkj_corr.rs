@@ -13,7 +13,7 @@ use crate::distributions::density::JointDensity;
 use crate::distributions::domain::{is_covariance, sums_to_one};
 use crate::distributions::family::{Recipe, scalar};
 use crate::distributions::logs::log_rising;
-use crate::distributions::vectors::{all_each, element, positions, tabulate};
+use crate::distributions::vectors::{all_each, element, positions, sum_each, tabulate};
 use crate::distributions::{Domain, Family, Outcome, Parameter, sampler as random};
 
 pub static LKJ_CORR: Family = Family {
@@ -23,9 +23,30 @@ pub static LKJ_CORR: Family = Family {
     recipe: Recipe::Joint { density: |a, size| Rc::new(Lkj { eta: a[0], size }), draw },
 };
 
+/// Up to this size, a node for each element, shared by all the matrices, is quicker than a product.
+const SMALL: usize = 4;
+
 /// The row and column of each element below the diagonal.
 fn pairs(size: usize) -> impl Iterator<Item = (usize, usize)> {
     (0..size).flat_map(|row| (0..row).map(move |column| (row, column)))
+}
+
+/// The place among the [`pairs`] of an element below the diagonal.
+fn place(row: usize, column: usize) -> usize {
+    (row * row - row) / 2 + column
+}
+
+/// A partial correlation `r` from its coordinate, and `ln(1 - r²)`, which is also the logarithm of
+/// its slope.
+fn partial(free: Expr<'_>) -> (Expr<'_>, Expr<'_>) {
+    let odds = 2.0 * free;
+    (2.0 * odds.inv_logit() - 1.0, odds - 2.0 * odds.softplus() + 2.0 * LN_2)
+}
+
+/// The running totals of `x`, which start afresh wherever `continues` is false.
+fn totals<'g>(x: Expr<'g>, continues: impl Iterator<Item = bool>) -> Expr<'g> {
+    let carried = x.graph().data(continues.map(f64::from).collect::<Vec<_>>());
+    x.graph().recur(x.len(), 1, x, |before| x + carried * before[0])
 }
 
 /// What the shape of a column's partial correlations adds to `eta`.
@@ -43,9 +64,7 @@ where
     let mut factor: Vec<Vec<T>> = Vec::new();
     for row in 0..size {
         let (mut own, mut rest) = (Vec::new(), one);
-        for (column, &(r, complement)) in
-            partials[(row * row - row) / 2..][..row].iter().enumerate()
-        {
+        for (column, &(r, complement)) in partials[place(row, 0)..][..row].iter().enumerate() {
             own.push(r * rest);
             rest = rest * complement;
             let products = own.iter().zip(&factor[column]).map(|(&a, &b)| a * b);
@@ -97,6 +116,59 @@ impl<'g> Lkj<'g> {
         y.graph().concat(&results.collect::<Vec<_>>())
     }
 
+    /// The parameter, with a node for each step of the arithmetic.
+    fn by_element(&self, free: Expr<'g>) -> Parameter<'g> {
+        let (graph, size) = (free.graph(), self.size);
+        let count = free.len().checked_div(self.free_len()).unwrap_or(1);
+        let mut log_prior = -self.log_volume();
+        let mut partials = Vec::new();
+        for (i, (_, column)) in pairs(size).enumerate() {
+            let (r, log_rest) =
+                partial(free.gather(&positions(count, |matrix| matrix * self.free_len() + i)));
+            log_prior = log_prior + (self.eta + extra_shape(size, column)) * log_rest;
+            partials.push((r, (0.5 * log_rest).exp()));
+        }
+        let elements = correlations(size, &partials, graph.scalar(1.0));
+        let elements: Vec<_> = elements.iter().map(|element| element.broadcast(count)).collect();
+        let value = graph.concat(&elements).transpose(size * size, count);
+        Parameter { value, log_prior: log_prior.broadcast(count).sum() }
+    }
+
+    /// The parameter, from a few vector operations and one product for each matrix.
+    fn by_product(&self, free: Expr<'g>) -> Parameter<'g> {
+        let (graph, size, len) = (free.graph(), self.size, self.free_len());
+        let columns: Vec<usize> = pairs(size).map(|(_, column)| column).collect();
+        let (r, log_rest) = partial(free);
+        let extra = tabulate(graph, free.len(), |i| extra_shape(size, columns[i % len]));
+        let log_prior = ((self.eta * sum_each(log_rest, len) - self.log_volume()).sum())
+            + (extra * log_rest).sum();
+
+        // The length that is left for the rest of a row of the factor, after each element.
+        let continues = (0..free.len()).map(|i| columns[i % len] > 0);
+        let left = (0.5 * totals(log_rest, continues)).exp();
+        // An element of the factor is a partial correlation, 1 or 0, times the length left before it.
+        let cells =
+            |at: &dyn Fn(usize, usize) -> usize| positions(size * size, |i| at(i / size, i % size));
+        let shares = cells(&|row, column| {
+            if column < row { place(row, column) } else { len + usize::from(column > row) }
+        });
+        let lengths = cells(&|row, column| {
+            if (1..=row).contains(&column) { place(row, column - 1) } else { len }
+        });
+        // Both triangles read the lower one, so the matrix is exactly symmetric with exact ones.
+        let mirrored = cells(&|row, column| {
+            if row == column { size * size } else { row.max(column) * size + row.min(column) }
+        });
+        let matrix = |start: usize| {
+            let padded = |x: Expr<'g>| graph.concat(&[x, graph.data([1.0, 0.0])]);
+            let factor = padded(r.slice(start, len)).gather(&shares)
+                * padded(left.slice(start, len)).gather(&lengths);
+            padded(factor.matmul(factor.transpose(size, size), size, size, size)).gather(&mirrored)
+        };
+        let matrices: Vec<_> = (0..free.len()).step_by(len).map(matrix).collect();
+        Parameter { value: graph.concat(&matrices), log_prior }
+    }
+
     fn diagonal(&self, matrix: Expr<'g>) -> Expr<'g> {
         matrix.gather(&positions(self.size, |i| i * (self.size + 1)))
     }
@@ -109,34 +181,26 @@ impl<'g> JointDensity<'g> for Lkj<'g> {
 
     /// Each coordinate is the inverse hyperbolic tangent of a partial correlation.
     fn parameter(&self, free: Expr<'g>) -> Parameter<'g> {
-        let (graph, size) = (free.graph(), self.size);
-        let count = free.len().checked_div(self.free_len()).unwrap_or(1);
-        let mut log_prior = -self.log_volume();
-        let mut partials = Vec::new();
-        for (i, (_, column)) in pairs(size).enumerate() {
-            let odds = 2.0 * free.gather(&positions(count, |matrix| matrix * self.free_len() + i));
-            // ln(1 - r²), which is also the logarithm of the slope of tanh.
-            let log_rest = odds - 2.0 * odds.softplus() + 2.0 * LN_2;
-            log_prior = log_prior + (self.eta + extra_shape(size, column)) * log_rest;
-            partials.push((2.0 * odds.inv_logit() - 1.0, (0.5 * log_rest).exp()));
-        }
-        let elements = correlations(size, &partials, graph.scalar(1.0));
-        let elements: Vec<_> = elements.iter().map(|element| element.broadcast(count)).collect();
-        let value = graph.concat(&elements).transpose(size * size, count);
-        Parameter { value, log_prior: log_prior.broadcast(count).sum() }
+        if self.size <= SMALL { self.by_element(free) } else { self.by_product(free) }
     }
 
+    /// The hyperbolic sine of a coordinate is an element of the Cholesky factor, over the length of
+    /// the rest of its row.
     fn unconstrain(&self, value: Expr<'g>) -> Expr<'g> {
-        let size = self.size;
+        let (size, len) = (self.size, self.free_len());
+        if len == 0 {
+            return value.graph().data([]);
+        }
+        let pairs: Vec<_> = pairs(size).collect();
+        let own = positions(len, |i| pairs[i].0 * size + pairs[i].1);
+        let next_backwards: Vec<u32> = own.iter().rev().map(|at| at + 1).collect();
         self.map(value, |matrix| {
             let factor = matrix.cholesky(size);
-            let coordinates = pairs(size).map(|(row, column)| {
-                let remaining = factor.slice(row * size + column, row - column + 1);
-                let r = remaining.at(0) / remaining.square().sum().sqrt();
-                0.5 * (r.ln_1p() - (-r).ln_1p())
-            });
-            let free = matrix.graph().concat(&coordinates.collect::<Vec<_>>());
-            self.allows(matrix).select(free, f64::NAN)
+            let continues = pairs.iter().rev().map(|&(row, column)| column + 1 < row);
+            let rest = totals(factor.gather(&next_backwards).square(), continues);
+            let sinh = factor.gather(&own) / rest.gather(&positions(len, |i| len - 1 - i)).sqrt();
+            let asinh = (sinh.abs() + sinh.square() / (1.0 + (1.0 + sinh.square()).sqrt())).ln_1p();
+            self.allows(matrix).select(sinh.sign() * asinh, f64::NAN)
         })
     }
 

@@ -54,7 +54,7 @@ fn transforms_carry_their_jacobians_and_invert() {
         let each = named(&g, "normal", &[g.input(1), g.scalar(30.0)]);
         check_parameter(&g, &Joint::ordered(each, size).unwrap(), count, |_| true);
     }
-    for (size, count) in [(2, 1), (3, 2), (5, 1)] {
+    for (size, count) in [(2, 1), (3, 2), (5, 1), (6, 2)] {
         let g = Graph::new();
         let lkj = joint("lkj_corr", &[g.input(1).exp()], size);
         check_parameter(&g, &lkj, count, |i| i / size > i % size);
@@ -150,4 +150,26 @@ fn outcomes_of_size_one_have_no_coordinates() {
         let parameter = joint(name, &[g.scalar(2.0)], 1).parameter(g.input(0));
         assert_eq!(evaluate(g.concat(&[parameter.value, parameter.log_prior]), &[]), [1.0, 0.0]);
     }
+}
+
+#[test]
+fn a_large_correlation_matrix_is_exact_and_cheap() {
+    const SIZE: usize = 120;
+    let g = Graph::new();
+    let lkj = joint("lkj_corr", &[g.scalar(2.0)], SIZE);
+    let parameter = lkj.parameter(g.input(lkj.free_len()));
+    let x: Vec<f64> = (0..lkj.free_len()).map(|i| 0.1 * (i as f64).sin()).collect();
+    let matrix = evaluate(parameter.value, &x);
+    for (i, j) in (0..SIZE * SIZE).map(|at| (at / SIZE, at % SIZE)) {
+        assert_eq!(matrix[i * SIZE + j], if i == j { 1.0 } else { matrix[j * SIZE + i] });
+    }
+    let back = evaluate(lkj.unconstrain(parameter.value), &x);
+    assert!(back.iter().zip(&x).all(|(a, b)| (a - b).abs() < 1e-10));
+    assert!(g.scalar(0.123).id() < graph_with_nodes(40 * SIZE), "too many nodes");
+}
+
+/// The name of the last of `count` nodes. Names count up from the start of a graph.
+fn graph_with_nodes(count: usize) -> mixwell_graph::NodeId {
+    let g = Graph::new();
+    (0..count).map(|_| g.input(1).id()).max().unwrap()
 }
