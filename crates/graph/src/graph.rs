@@ -91,7 +91,8 @@ impl Graph {
         Rc::clone(&self.nodes.borrow()[id.index()])
     }
 
-    pub(crate) fn placeholder(&self, len: usize) -> Expr<'_> {
+    /// A vector that is no input, and must be [substituted](Self::substitute) before evaluation.
+    pub fn placeholder(&self, len: usize) -> Expr<'_> {
         let serial = self.nodes.borrow().len();
         self.push(Op::Placeholder { serial }, &[], len)
     }

@@ -136,7 +136,7 @@ pub(crate) enum Op {
     Knob {
         offset: usize,
     },
-    /// Stands for an earlier value of a recurrence while its body is being built.
+    /// Stands for a value that is not known yet, such as an earlier one of a recurrence.
     Placeholder {
         serial: usize,
     },

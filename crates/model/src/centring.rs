@@ -77,6 +77,26 @@ pub(crate) fn locate<'g>(
     Located { value, standard, log_jacobian: -0.5 * gain.ln(), site }
 }
 
+/// Roughly the location and scale of the plain coordinate of a normal that is kept within `ends`.
+///
+/// That coordinate is the log of the distance from the lower end, less the log of the distance from
+/// the upper. Each is given its Laplace approximation.
+pub(crate) fn unconstrained_normal<'g>(
+    location: Expr<'g>,
+    scale: Expr<'g>,
+    ends: [Option<Expr<'g>>; 2],
+) -> (Expr<'g>, Expr<'g>) {
+    let zero = location.graph().scalar(0.0);
+    let sides = ends.into_iter().zip([1.0, -1.0]).filter_map(|(end, sign)| Some((end?, sign)));
+    sides.fold((zero, zero), |(centre, spread), (end, sign)| {
+        // In scales, the likeliest distance solves `mode * (mode - inside) = 1`.
+        let inside = sign * (location - end) / scale;
+        let larger = 0.5 * (inside.abs() + (inside.square() + 4.0).sqrt());
+        let mode = inside.lt(0.0).select(larger.recip(), larger);
+        (centre + sign * (scale * mode).ln(), spread + (1.0 + mode.square()).sqrt().recip())
+    })
+}
+
 /// Places one vector whose prior has the given mean and lower Cholesky factor. It is [`locate`] in
 /// matrices, so it allows for all the correlations, at the cost of a second factorisation.
 pub(crate) fn locate_jointly<'g>(

@@ -30,7 +30,7 @@ mod variables;
 pub use cases::{Cases, Prediction};
 pub use error::ModelError;
 pub use lower::{Coordinates, Law, Lowered};
-pub use model::{Model, ModelOptions, distribution};
+pub use model::{Model, ModelOptions, TemperedRow, distribution};
 pub use prior::Prior;
 pub use syntax::{check_syntax, quote_name, quote_text};
 pub use variables::{Dimension, Observed, Response, Variable};

@@ -16,7 +16,7 @@ use crate::syntax::{Statement, parse, parse_expression};
 use crate::variables::{Namer, Observed, Variable, variables};
 
 /// Choices that change what a model's text means.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ModelOptions {
     /// Leaves out the likelihood.
     pub prior_only: bool,
@@ -24,6 +24,20 @@ pub struct ModelOptions {
     pub drop_missing: bool,
     /// Rows of [`Model::table`] that the likelihood leaves out. They still give levels and means.
     pub held_out: Vec<u32>,
+    /// A row whose observations count in part, whether or not it is held out.
+    pub tempered: Option<TemperedRow>,
+}
+
+/// A row on the way from being left out to counting in full.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TemperedRow {
+    /// Its place in [`Model::table`].
+    pub row: u32,
+    /// The power to which its likelihood is raised.
+    pub power: f64,
+    /// How far it may be outside a support whose ends depend on parameters. With a power of 0, an
+    /// infinite leeway leaves the row out.
+    pub leeway: f64,
 }
 
 /// A checked model. It holds the columns that it uses and all that was frozen from them, and is
@@ -163,6 +177,11 @@ impl Model {
         self.program().observations.iter().any(|line| line.law.is_mixture())
     }
 
+    /// Whether parameters set where the support of an observed line ends, so that the data bound them.
+    pub fn has_moving_support(&self) -> bool {
+        self.program().has_moving_support()
+    }
+
     /// A few lines that say what is observed and what is sampled.
     pub fn description(&self) -> String {
         const SHOWN: usize = 12;
@@ -280,7 +299,8 @@ fn verify(
             "fill in the blank cells, or remove those rows from the file if the gaps do not matter",
         ));
     }
-    match options.held_out.iter().find(|&&row| row as usize >= program.rows.len) {
+    let mut rows = options.held_out.iter().chain(options.tempered.as_ref().map(|it| &it.row));
+    match rows.find(|&&row| row as usize >= program.rows.len) {
         Some(row) => {
             Err(ModelError::new(format!("there is no row {} to hold out", u64::from(*row) + 1)))
         }

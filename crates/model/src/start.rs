@@ -16,17 +16,16 @@ impl Model {
         }
         let (given, program, graph) = (self.given(values)?, self.program(), Graph::new());
         let mut lowerer = Lowerer::of_draws(&graph, program, None);
-        let mut point = Vec::new();
-        for (index, (parameter, variable)) in
-            program.parameters.iter().zip(self.variables()).enumerate()
-        {
+        let (bounds, mut point) = (lowerer.bounds(self.options()), Vec::new());
+        for (index, variable) in self.variables()[..program.parameters.len()].iter().enumerate() {
             let (value, own) = (lowerer.parameter(index), &given[variable.range()]);
             let (mut free, mut supports, mut width) = (Vec::new(), Vec::new(), (1, 1));
-            for piece in &parameter.pieces {
+            let (pieces, ends) = lowerer.bounded_pieces(&bounds, index);
+            for (piece, &ends) in pieces.iter().zip(&ends) {
                 let value = piece.places().map_or(value, |places| value.gather(&places));
                 match lowerer.law(Frame::NONE, &piece.law, piece.chosen().as_deref()) {
                     Law::Each(each) => {
-                        free.push(each.unconstrain(value));
+                        free.push(each.unconstrain_within(value, ends));
                         supports.push((each.allows(value), each.describe_support()));
                     }
                     Law::Joint(joint) => {
@@ -37,8 +36,7 @@ impl Model {
                 }
             }
             let allowed: Vec<_> = supports.iter().map(|support| support.0).collect();
-            let outputs =
-                [&free, &allowed].map(|parts| assembled(&graph, &parameter.pieces, parts));
+            let outputs = [&free, &allowed].map(|parts| assembled(&graph, &pieces, parts));
             let outputs = plain::evaluate(&graph, &outputs, &given, &[]);
             for (outcome, values) in own.chunks(width.0).enumerate() {
                 let free = &outputs[0][outcome * width.1..][..width.1];
@@ -51,7 +49,7 @@ impl Model {
                     let covers = |it: &crate::program::Piece| {
                         it.places().is_none_or(|it| it.contains(&(outcome as u32)))
                     };
-                    let piece = parameter.pieces.iter().position(covers).unwrap_or(0);
+                    let piece = pieces.iter().position(covers).unwrap_or(0);
                     let name = if width.0 == 1 {
                         variable.names().swap_remove(outcome)
                     } else {
@@ -59,11 +57,25 @@ impl Model {
                     };
                     let support = &supports[piece].1;
                     let error = ModelError::at(
-                        parameter.pieces[piece].law.span,
+                        pieces[piece].law.span,
                         format!("`{name}` cannot start there"),
                     );
+                    let place = pieces[piece]
+                        .places()
+                        .and_then(|all| all.iter().position(|&it| it as usize == outcome));
+                    let limits = ends[piece].map(|end| {
+                        Some(
+                            plain::evaluate(&graph, &[end?], &given, &[])[0]
+                                [place.unwrap_or(outcome)],
+                        )
+                    });
                     return Err(error.shown_in(self.text()).help(match support {
                         _ if set < width.0 => "give all its elements, or none".into(),
+                        _ if outputs[1][outcome] != 0.0
+                            && let Some(advice) = breach(values[0], limits) =>
+                        {
+                            advice
+                        }
                         _ if support.contains(" bound") => {
                             format!("it must be {support}; give the parameters in its bounds too")
                         }
@@ -110,4 +122,20 @@ impl Model {
         }
         Ok(given)
     }
+}
+
+/// What to say if `value` is not between the bounds that the data put on it.
+fn breach(value: f64, limits: [Option<f64>; 2]) -> Option<String> {
+    Some(match limits {
+        _ if limits.iter().flatten().any(|limit| limit.is_nan()) => {
+            "the data bound it in terms of other parameters; give those too".into()
+        }
+        [Some(lower), _] if value <= lower => {
+            format!("the data are impossible unless it is above {lower}")
+        }
+        [_, Some(upper)] if value >= upper => {
+            format!("the data are impossible unless it is below {upper}")
+        }
+        _ => return None,
+    })
 }

@@ -9,7 +9,9 @@ mod rows;
 mod squares;
 mod terms;
 
+pub(crate) use self::rows::{Classes, restrict};
 use self::terms::Term;
+pub(crate) use self::terms::expand;
 use crate::expr::Expr;
 use crate::graph::Graph;
 use crate::op::{Op, Unary};

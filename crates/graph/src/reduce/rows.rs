@@ -21,7 +21,7 @@ fn by_row<'g>(vectors: &[Expr<'g>]) -> Vec<Expr<'g>> {
 }
 
 /// The vectors on the given rows only. Scalars stay as they are.
-pub(super) fn restrict<'g>(vectors: &[Expr<'g>], rows: &[u32]) -> Vec<Expr<'g>> {
+pub(crate) fn restrict<'g>(vectors: &[Expr<'g>], rows: &[u32]) -> Vec<Expr<'g>> {
     let mut new: HashMap<NodeId, Expr<'g>> = HashMap::default();
     for old in by_row(vectors) {
         let graph = old.graph();
@@ -73,7 +73,7 @@ fn leaves(vectors: &[Expr]) -> Vec<Rc<Node>> {
 }
 
 /// A partition of the rows.
-pub(super) struct Classes {
+pub(crate) struct Classes {
     /// The class of each row.
     pub of_row: Vec<u32>,
     /// The first row of each class.

@@ -11,7 +11,7 @@ const MAX_STEPS: usize = 20_000;
 
 /// `factor · column · atom`.
 #[derive(Clone, Copy)]
-pub(super) struct Term<'g> {
+pub(crate) struct Term<'g> {
     /// A scalar.
     pub factor: Expr<'g>,
     /// Data, or the number 1.
@@ -30,7 +30,7 @@ impl<'g> Term<'g> {
 }
 
 /// Terms that add up to `vector`.
-pub(super) fn expand<'g>(vector: Expr<'g>) -> Option<Vec<Term<'g>>> {
+pub(crate) fn expand<'g>(vector: Expr<'g>) -> Option<Vec<Term<'g>>> {
     let graph = vector.graph();
     let one = graph.scalar(1.0);
     // Keyed by node, then column. The last node has no users left, so its factor is complete.

@@ -1,6 +1,7 @@
 //! The library, through its front door.
 
 mod awkward;
+mod bounds;
 mod calibration;
 mod centring;
 mod classic;

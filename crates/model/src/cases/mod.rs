@@ -64,6 +64,8 @@ pub struct Prediction<'g> {
     pub value: Expr<'g>,
     /// As the line is written: one for each row, or one in all if it is not by row.
     pub log_likelihood: Expr<'g>,
+    /// How far the value is inside the nearest end of its support that depends on parameters.
+    pub clearance: Expr<'g>,
     /// 1 where the outcome is at least the value, -1 where it is at most that, and otherwise 0.
     pub censored: Option<Expr<'g>>,
     /// How many times each row counts.
@@ -174,9 +176,9 @@ impl Cases<'_> {
             let (arguments, value) =
                 (lowerer.arguments(frame, &line.law, None), lowerer.joined(frame, line.value));
             let law = lowerer.build(&line.law, arguments.clone()).expect(CHECKED);
-            let log_likelihood = law.log_density(value);
+            let (log_likelihood, clearance) = (law.log_density(value), law.clearance(value));
             let mut prediction =
-                Prediction { law, value, log_likelihood, censored: None, weight: None };
+                Prediction { law, value, log_likelihood, clearance, censored: None, weight: None };
             if let Form::Each(each) = &line.law.form {
                 prediction.unwrap(each, &arguments);
             }

@@ -12,6 +12,7 @@ mod observation;
 mod parameter;
 mod response;
 mod shapes;
+mod shift;
 mod statement;
 
 use std::sync::Arc;

@@ -13,6 +13,7 @@ use foldhash::HashSet;
 
 impl Checker<'_> {
     pub(super) fn observe(&mut self, left: &Syntax, call: Call) -> Result<()> {
+        let (left, shift) = self.split_shift(left)?;
         let (response, name) = (self.value(left)?, self.written(left.span));
         let column = match &response {
             Value::Column(name) => Some(name.clone()),
@@ -28,6 +29,7 @@ impl Checker<'_> {
             _ => None,
         };
         let Described { law, value, coded } = self.described(response, left.span, call, false)?;
+        let law = self.shifted_law(law, shift)?;
         if !law.terms().any(|term| self.program.term(term).random) {
             let help = match left.name() {
                 Some(_) if column.is_some() => {

@@ -31,6 +31,15 @@ pub(super) struct Window<'g> {
     pub log_mass: Expr<'g>,
 }
 
+/// A value that an outcome cannot be beyond, in the direction of `tail`.
+#[derive(Clone, Copy)]
+pub(super) struct End<'g> {
+    pub at: Expr<'g>,
+    pub tail: Tail,
+    /// Not 0 for the outcomes of which that is known.
+    pub applies: Expr<'g>,
+}
+
 /// A distribution of numbers. Each formula may assume that `y` is in the support.
 pub(super) trait Density<'g> {
     fn support(&self) -> Support<'g>;
@@ -38,6 +47,11 @@ pub(super) trait Density<'g> {
     /// 1 where `y` is a possible outcome, for those whose support has holes.
     fn allows(&self, y: Expr<'g>) -> Expr<'g> {
         self.support().contains(y)
+    }
+
+    /// What limits the outcomes `y`, which are recorded as they are where `exact` is 1.
+    fn ends(&self, _y: Expr<'g>, _exact: Expr<'g>) -> Vec<End<'g>> {
+        self.support().ends()
     }
 
     /// The log density or log probability, constants included.

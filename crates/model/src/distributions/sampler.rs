@@ -74,6 +74,8 @@ pub(super) enum Form {
     Mixture(Arc<[Form]>),
     /// Its arguments are the two bounds, and then those of what is truncated.
     Truncated(Arc<Truncation>),
+    /// Its arguments are the shift, and then those of what is shifted.
+    Shifted(Arc<Form>),
 }
 
 impl Form {
@@ -84,13 +86,14 @@ impl Form {
             Self::Point => 1,
             Self::Mixture(parts) => parts.iter().map(|part| 1 + part.arity()).sum(),
             Self::Truncated(truncation) => 2 + truncation.inner.arity(),
+            Self::Shifted(inner) => 1 + inner.arity(),
         }
     }
 
     pub fn outcome(&self) -> Outcome {
         match self {
             Self::Family { family, .. } => family.outcome,
-            Self::Point => Outcome::Real,
+            Self::Point | Self::Shifted(_) => Outcome::Real,
             Self::Mixture(parts) => {
                 let spread = parts.iter().filter(|part| !matches!(part, Self::Point));
                 let widest = |a, b| if a == b { a } else { Outcome::Count };
@@ -107,6 +110,7 @@ impl Form {
             }
             Self::Point | Self::Mixture(_) => true,
             Self::Truncated(truncation) => truncation.inner.is_proper(),
+            Self::Shifted(inner) => inner.is_proper(),
         }
     }
 
@@ -115,6 +119,7 @@ impl Form {
         match self {
             Self::Family { family, .. } => Distribution::new(graph, family, arguments.to_vec()),
             Self::Point => Distribution::point(arguments[0]),
+            Self::Shifted(inner) => inner.with(graph, &arguments[1..]).shift(arguments[0]),
             Self::Mixture(parts) => {
                 let components = components(parts, arguments).map(|(p, own)| p.with(graph, own));
                 Distribution::mix(&arguments[..parts.len()], components.collect())
@@ -177,6 +182,7 @@ impl Form {
                 }
             }
             Self::Point => arguments[0],
+            Self::Shifted(inner) => arguments[0] + inner.draw(&arguments[1..], rng),
             Self::Mixture(parts) => class(arguments[..parts.len()].iter().copied(), rng)
                 .and_then(|chosen| components(parts, arguments).nth(chosen))
                 .map_or(f64::NAN, |(part, own)| part.draw(own, rng)),

@@ -2,6 +2,7 @@
 
 use mixwell_graph::{Expr, Graph};
 
+use super::density::{End, Tail};
 use super::logs::logit;
 use super::specials::floor;
 
@@ -80,6 +81,14 @@ impl<'g> Support<'g> {
         };
         let lower = tighter(self.lower, other.lower, larger);
         Self { lower, upper: tighter(self.upper, other.upper, smaller), ..self }
+    }
+
+    /// Its bounds, which apply to every outcome.
+    pub fn ends(&self) -> Vec<End<'g>> {
+        let end = |bound: Option<Bound<'g>>, tail| {
+            bound.map(|Bound { at, .. }| End { at, tail, applies: at.graph().scalar(1.0) })
+        };
+        end(self.lower, Tail::Lower).into_iter().chain(end(self.upper, Tail::Upper)).collect()
     }
 
     /// 1 where `y` is in the support, and 0 elsewhere.
@@ -169,7 +178,8 @@ pub(super) fn smaller<'g>(a: Expr<'g>, b: Expr<'g>) -> Expr<'g> {
 
 fn in_order<'g>(a: Expr<'g>, b: Expr<'g>) -> Option<(Expr<'g>, Expr<'g>)> {
     [(a, b), (b, a)].into_iter().find(|&(low, high)| {
-        low.number() == Some(f64::NEG_INFINITY)
+        low.id() == high.id()
+            || low.number() == Some(f64::NEG_INFINITY)
             || high.number() == Some(f64::INFINITY)
             || always(low, high, f64::le)
     })

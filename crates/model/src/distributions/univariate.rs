@@ -9,7 +9,7 @@ use super::density::{Density, Placement, Tail, Window};
 use super::family::Recipe;
 use super::logs::log1m_exp;
 use super::sampler::Form;
-use super::support::{Measure, is_unbounded};
+use super::support::{Bound, Measure, Support, is_unbounded};
 use super::{Family, Misuse, Outcome, Parameter, Requirement, Sampler, ensure};
 
 /// Independent outcomes, one for each element of the arguments.
@@ -143,9 +143,21 @@ impl<'g> Distribution<'g> {
         )
     }
 
+    /// The lower and the upper end of the part of the support that is within `bounds`.
+    pub fn ends_within(&self, bounds: [Option<Expr<'g>>; 2]) -> [Option<Expr<'g>>; 2] {
+        let Support { lower, upper, .. } = self.support_within(bounds);
+        [lower, upper].map(|bound| Some(bound?.at))
+    }
+
     /// The parameter that has this prior and these unconstrained coordinates, one an element.
     pub fn parameter(&self, free: Expr<'g>) -> Parameter<'g> {
-        let (value, log_slope) = self.density.support().constrain(free);
+        self.parameter_within(free, [None; 2])
+    }
+
+    /// The same, kept within a lower and an upper bound. Its density is not scaled up to make good
+    /// what they cut off.
+    pub fn parameter_within(&self, free: Expr<'g>, bounds: [Option<Expr<'g>>; 2]) -> Parameter<'g> {
+        let (value, log_slope) = self.support_within(bounds).constrain(free);
         let terms = self.log_density_inside(value) + log_slope;
         Parameter { value, log_prior: terms.broadcast(free.len()).sum() }
     }
@@ -153,7 +165,17 @@ impl<'g> Distribution<'g> {
     /// The coordinates at which [`parameter`](Self::parameter) has this value. They are not finite
     /// on or outside the bounds.
     pub fn unconstrain(&self, value: Expr<'g>) -> Expr<'g> {
-        self.density.support().unconstrain(value)
+        self.unconstrain_within(value, [None; 2])
+    }
+
+    /// The same for [`parameter_within`](Self::parameter_within).
+    pub fn unconstrain_within(&self, value: Expr<'g>, bounds: [Option<Expr<'g>>; 2]) -> Expr<'g> {
+        self.support_within(bounds).unconstrain(value)
+    }
+
+    fn support_within(&self, bounds: [Option<Expr<'g>>; 2]) -> Support<'g> {
+        let [lower, upper] = bounds.map(|bound| bound.and_then(Bound::closed));
+        self.density.support().within(Support { lower, upper, ..Support::REAL })
     }
 
     /// The distribution as a shifted and scaled standard one, if it is unbounded and has that form.

@@ -24,6 +24,14 @@ impl<'g> Law<'g> {
         }
     }
 
+    /// How far each outcome is inside the nearest end of the support that depends on parameters.
+    pub fn clearance(&self, value: Expr<'g>) -> Expr<'g> {
+        match self {
+            Self::Each(each) => each.clearance(value),
+            Self::Joint(_) => value.graph().scalar(f64::INFINITY),
+        }
+    }
+
     /// What draws from it, and the values that that needs.
     pub fn sampler(&self) -> (Sampler, &[Expr<'g>]) {
         match self {
@@ -55,6 +63,7 @@ impl Univariate {
             Self::Censored(inner, sides) => {
                 inner.build(g, arguments)?.censored(both(sides)[0], both(sides)[1])
             }
+            Self::Shifted(inner, shift) => inner.build(g, arguments)?.shifted(arguments[*shift]),
             Self::Weighted(inner, weight) => {
                 Ok(inner.build(g, arguments)?.weighted(arguments[*weight]))
             }

@@ -6,6 +6,7 @@
 //! terms by row, and a block of rows costs no more than its length.
 
 mod arrays;
+mod bounds;
 mod law;
 mod posterior;
 mod series;

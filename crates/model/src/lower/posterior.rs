@@ -3,10 +3,10 @@
 use mixwell_graph::{Expr, Graph};
 
 use super::{Frame, Law, Lowerer};
-use crate::ModelOptions;
-use crate::centring::{Located, Site, locate, locate_jointly};
+use crate::centring::{Located, Site, locate, locate_jointly, unconstrained_normal};
 use crate::distributions::{Distribution, Parameter, family};
 use crate::program::{Piece, Program};
+use crate::{ModelOptions, TemperedRow};
 
 /// The most components of a multivariate normal that are each centred in their own degree.
 const MOST_CENTRED: usize = 16;
@@ -23,7 +23,8 @@ pub enum Coordinates {
 /// A model in a graph, whose inputs are the unconstrained coordinates.
 #[derive(Clone, Debug)]
 pub struct Lowered<'g> {
-    /// With the Jacobians of all changes of variables.
+    /// With the Jacobians of all changes of variables. Where the data bound a parameter, the
+    /// coordinates cover only that part of the prior, and this integrates to less than 1.
     pub log_prior: Expr<'g>,
     /// The observed lines and every `target +=`, constants included.
     pub log_likelihood: Expr<'g>,
@@ -42,28 +43,33 @@ impl<'a, 'g> Lowerer<'a, 'g> {
     ) -> (Self, Lowered<'g>) {
         let free: Vec<Expr> = program.parameters.iter().map(|it| g.input(it.free_len)).collect();
         let mut lowerer = Self { parameters: Some(free.clone()), ..Self::of_data(g, program) };
-        let (mut log_prior, mut sites) = (g.scalar(0.0), Vec::new());
-        for &index in &program.order {
-            let pieces = &program.parameters[index].pieces;
+        let bounds = lowerer.bounds(options);
+        let (mut log_prior, mut sites) = (g.scalar(bounds.log_orderings), Vec::new());
+        for &index in &bounds.order {
+            let (pieces, ends) = lowerer.bounded_pieces(&bounds, index);
             let mut values = Vec::new();
-            for piece in pieces {
+            for (piece, ends) in pieces.iter().zip(ends) {
                 let law = lowerer.law(Frame::NONE, &piece.law, piece.chosen().as_deref());
                 let free = piece.places().map_or(free[index], |places| free[index].gather(&places));
-                let centred =
-                    (coordinates == Coordinates::Adaptive).then(|| centred(&law, free, &mut sites));
+                let centred = (coordinates == Coordinates::Adaptive).then(|| match (&law, ends) {
+                    (Law::Each(each), [Some(_), _] | [_, Some(_)]) => {
+                        centred_within(each, ends, free, &mut sites)
+                    }
+                    _ => centred(&law, free, &mut sites),
+                });
                 let parameter = centred.flatten().unwrap_or_else(|| match &law {
-                    Law::Each(each) => each.parameter(free),
+                    Law::Each(each) => each.parameter_within(free, ends),
                     Law::Joint(joint) => joint.parameter(free),
                 });
                 log_prior = log_prior + parameter.log_prior;
                 values.push(parameter.value);
             }
-            let value = assembled(g, pieces, &values)
+            let value = assembled(g, &pieces, &values)
                 .broadcast(program.size(&program.parameters[index].dims));
             lowerer.parameters.iter_mut().for_each(|all| all[index] = value);
         }
         let log_likelihood =
-            if options.prior_only { g.scalar(0.0) } else { lowerer.likelihood(&options.held_out) };
+            if options.prior_only { g.scalar(0.0) } else { lowerer.likelihood(options) };
         let saved = lowerer.variables();
         (lowerer, Lowered { log_prior, log_likelihood, saved, sites })
     }
@@ -76,11 +82,16 @@ impl<'a, 'g> Lowerer<'a, 'g> {
         self.g.concat(&all)
     }
 
-    fn likelihood(&mut self, held_out: &[u32]) -> Expr<'g> {
+    fn likelihood(&mut self, options: &ModelOptions) -> Expr<'g> {
         let (g, program) = (self.g, self.program);
-        let mut counted = vec![1.0; if held_out.is_empty() { 0 } else { program.rows.len }];
-        held_out.iter().for_each(|&row| counted[row as usize] = 0.0);
-        let down_rows = |terms: Expr<'g>, frame: Frame| match counted.get(frame.start as usize..) {
+        let is_whole = options.held_out.is_empty() && options.tempered.is_none();
+        let mut counted = vec![1.0; if is_whole { 0 } else { program.rows.len }];
+        options.held_out.iter().for_each(|&row| counted[row as usize] = 0.0);
+        let mut observed = counted.clone();
+        options.tempered.iter().for_each(|it| observed[it.row as usize] = 0.0);
+        let down_rows = |terms: Expr<'g>, frame: Frame, counted: &[f64]| match counted
+            .get(frame.start as usize..)
+        {
             Some(counted @ [_, ..]) => {
                 g.data(counted).select(terms, 0.0).broadcast(frame.len).sum()
             }
@@ -91,13 +102,27 @@ impl<'a, 'g> Lowerer<'a, 'g> {
             let frame = Frame::fitted(program, line.about.first_row);
             let terms =
                 self.law(frame, &line.law, None).log_density(self.joined(frame, line.value));
-            total = total + if line.about.by_row { down_rows(terms, frame) } else { terms.sum() };
+            total = total
+                + if line.about.by_row { down_rows(terms, frame, &observed) } else { terms.sum() };
+            if let Some(TemperedRow { row, power, leeway }) = options.tempered
+                && line.about.by_row
+                && row as usize >= line.about.first_row
+            {
+                let frame = Frame { start: row as isize, len: 1, ..frame };
+                let (law, value) =
+                    (self.law(frame, &line.law, None), self.joined(frame, line.value));
+                total = total + g.scalar(power).mul_or_zero(law.log_density(value));
+                if leeway.is_finite() {
+                    total = total + law.clearance(value).lt(-leeway).select(f64::NEG_INFINITY, 0.0);
+                }
+            }
         }
         for &target in &program.targets {
             let term = program.term(target);
             let frame = Frame::fitted(program, term.lead_in);
             for &part in self.parts(frame, target).iter() {
-                total = total + if term.shape.row { down_rows(part, frame) } else { part.sum() };
+                total = total
+                    + if term.shape.row { down_rows(part, frame, &counted) } else { part.sum() };
             }
         }
         total
@@ -166,6 +191,28 @@ fn centred<'g>(law: &Law<'g>, free: Expr<'g>, sites: &mut Vec<Site>) -> Option<P
         values.push(located.value);
     }
     Some(Parameter { value: g.concat(&values).transpose(size, count), log_prior })
+}
+
+/// The same for one that the data bound. What is centred is its plain coordinate.
+fn centred_within<'g>(
+    each: &Distribution<'g>,
+    bounds: [Option<Expr<'g>>; 2],
+    free: Expr<'g>,
+    sites: &mut Vec<Site>,
+) -> Option<Parameter<'g>> {
+    let form = each.location_scale().filter(|form| form.scale.constant().is_none())?;
+    // A lognormal with a small scale, which is what makes a funnel, is nearly normal.
+    let (location, scale) = match form.logarithmic {
+        true => (form.location.exp(), form.location.exp() * form.scale),
+        false => (form.location, form.scale),
+    };
+    let (location, scale) = unconstrained_normal(location, scale, each.ends_within(bounds));
+    let located = locate(free, location, scale);
+    sites.push(located.site);
+    // The prior goes round the marked value, whose derivative is to be the rest of the model's alone.
+    let log_prior = each.parameter_within(location + scale * located.standard, bounds).log_prior
+        + (located.log_jacobian + scale.ln()).sum();
+    Some(Parameter { value: each.parameter_within(located.value, bounds).value, log_prior })
 }
 
 /// 0 if every element of `scale` is positive, and otherwise NaN, which rejects the point.

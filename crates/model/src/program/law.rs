@@ -1,7 +1,7 @@
 //! The right-hand side of a `~`, with its arguments lined up with the left.
 
 use super::{Shape, TermId};
-use crate::distributions::Family;
+use crate::distributions::{Domain, Family};
 use crate::syntax::Span;
 
 #[derive(Clone)]
@@ -32,6 +32,7 @@ pub(crate) enum Univariate {
     Truncated(Box<Univariate>, [Option<usize>; 2]),
     Censored(Box<Univariate>, [Option<usize>; 2]),
     Weighted(Box<Univariate>, usize),
+    Shifted(Box<Univariate>, usize),
 }
 
 impl LawSpec {
@@ -42,8 +43,16 @@ impl LawSpec {
     /// Whether it mixes two or more distributions that are not single points.
     pub fn is_mixture(&self) -> bool {
         let Form::Each(law) = &self.form else { return false };
-        let Univariate::Mixture(_, parts) = law.latent() else { return false };
+        let law =
+            if let Univariate::Shifted(inner, _) = law.latent() { inner } else { law.latent() };
+        let Univariate::Mixture(_, parts) = law else { return false };
         parts.iter().filter(|part| !matches!(part, Univariate::Point(_))).count() > 1
+    }
+
+    /// The arguments that set where its support ends.
+    pub fn ends(&self) -> Vec<TermId> {
+        let Form::Each(law) = &self.form else { return Vec::new() };
+        law.ends().into_iter().map(|place| self.arguments[place].0).collect()
     }
 
     /// The arguments that a prediction needs.
@@ -62,6 +71,30 @@ impl Univariate {
         }
     }
 
+    /// Shifts the outcome itself by the argument at `place`.
+    pub fn shift(&mut self, place: usize) {
+        match self {
+            Self::Censored(inner, _) | Self::Weighted(inner, _) => inner.shift(place),
+            _ => *self = Self::Shifted(Box::new(self.clone()), place),
+        }
+    }
+
+    fn ends(&self) -> Vec<usize> {
+        match self {
+            Self::Family(family, places) => {
+                let is_interval = family.arguments.iter().any(|it| it.domain == Domain::UpperBound);
+                if is_interval { places.clone() } else { Vec::new() }
+            }
+            Self::Point(_) => Vec::new(),
+            Self::Mixture(_, parts) => parts.iter().flat_map(Self::ends).collect(),
+            Self::Truncated(inner, sides) => {
+                inner.ends().into_iter().chain(sides.iter().flatten().copied()).collect()
+            }
+            Self::Censored(inner, _) | Self::Weighted(inner, _) => inner.ends(),
+            Self::Shifted(inner, shift) => [inner.ends(), vec![*shift]].concat(),
+        }
+    }
+
     fn places(&self) -> Vec<usize> {
         match self {
             Self::Family(_, places) => places.clone(),
@@ -72,7 +105,9 @@ impl Univariate {
             Self::Truncated(inner, sides) | Self::Censored(inner, sides) => {
                 inner.places().into_iter().chain(sides.iter().flatten().copied()).collect()
             }
-            Self::Weighted(inner, weight) => [inner.places(), vec![*weight]].concat(),
+            Self::Weighted(inner, own) | Self::Shifted(inner, own) => {
+                [inner.places(), vec![*own]].concat()
+            }
         }
     }
 }

@@ -101,6 +101,11 @@ impl Program {
         Err(ModelError::at(piece.law.span, message).help("give it a proper one, however wide"))
     }
 
+    /// Whether parameters set where the support of an observed line ends.
+    pub fn has_moving_support(&self) -> bool {
+        self.observations.iter().flat_map(|line| line.law.ends()).any(|end| self.term(end).random)
+    }
+
     /// The arguments that predict the observed lines.
     pub fn predictors(&self) -> impl Iterator<Item = TermId> {
         self.observations.iter().flat_map(|line| line.law.predictors())

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use mixwell_graph::Expr;
 
-use crate::distributions::density::{Density, Tail, Window};
+use crate::distributions::density::{Density, End, Tail, Window};
 use crate::distributions::logs::{by_smaller_tail, log_sum_exp};
 use crate::distributions::sampler::Form;
 use crate::distributions::support::{Bound, Measure, Support, is_whole, larger, smaller};
@@ -131,6 +131,34 @@ impl<'g> Density<'g> for Mixture<'g> {
 
     fn allows(&self, y: Expr<'g>) -> Expr<'g> {
         any(y, self.0.iter())
+    }
+
+    /// A component's ends apply to the outcomes that the data alone put out of all the others' reach.
+    fn ends(&self, y: Expr<'g>, exact: Expr<'g>) -> Vec<End<'g>> {
+        let out_of_reach = |other: &Distribution<'g>, tail: Tail| {
+            let fixed = other.density.support().ends().into_iter();
+            let fixed = fixed.filter(|end| end.at.constant().is_some() && y.constant().is_some());
+            fixed.fold(y.graph().scalar(0.0), |out, end| {
+                let beyond = end.tail.pick(y.lt(end.at), end.at.lt(y));
+                out.max(if end.tail == tail { beyond } else { beyond * exact })
+            })
+        };
+        let mut ends = Vec::new();
+        for (own, (_, component)) in self.0.iter().enumerate() {
+            for end in component.density.ends(y, exact) {
+                let others = self.0.iter().enumerate().filter(|(other, _)| *other != own);
+                let applies =
+                    others.fold(end.applies, |all, (_, (_, it))| all * out_of_reach(it, end.tail));
+                ends.push(End { applies, ..end });
+            }
+        }
+        // The ends of the whole apply to the other outcomes.
+        for whole in self.support().ends() {
+            let alike = ends.iter().filter(|end| end.tail == whole.tail);
+            let applies = alike.fold(whole.applies, |rest, end| end.applies.select(0.0, rest));
+            ends.push(End { applies, ..whole });
+        }
+        ends
     }
 
     fn log_density(&self, y: Expr<'g>) -> Expr<'g> {

@@ -3,6 +3,7 @@
 mod mixture;
 mod observation;
 mod ordered;
+mod shifted;
 mod truncated;
 
 pub(super) use observation::Observation;

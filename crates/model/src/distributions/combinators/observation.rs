@@ -1,6 +1,7 @@
 //! `censored` and `weighted`: they change how an outcome counts, and not how it arises.
 
 use mixwell_graph::Expr;
+use mixwell_system::Shared;
 
 use crate::distributions::density::Tail;
 use crate::distributions::support::{Measure, count_before};
@@ -39,6 +40,31 @@ impl<'g> Distribution<'g> {
     pub fn weighted(&self, weight: Expr<'g>) -> Self {
         let weight = Some(self.observation.weight.map_or(weight, |earlier| earlier * weight));
         Self { observation: Observation { weight, ..self.observation }, ..self.clone() }
+    }
+
+    /// How far `y` is inside each end of the support that depends on parameters. With each is a flag,
+    /// for all outcomes or for each, that is not 0 if a negative distance leaves no likelihood.
+    pub fn slacks(&self, y: Expr<'g>) -> Vec<(Expr<'g>, Shared<f64>)> {
+        let Observation { left, right, weight } = self.observation;
+        let [left, right] = [left, right].map(|flag| flag.unwrap_or(self.graph.scalar(0.0)));
+        let weight = weight.filter(|it| !it.is_known_positive()).unwrap_or(self.graph.scalar(1.0));
+        let ends = self.density.ends(y, (left + right).eq(0.0)).into_iter();
+        ends.filter(|end| end.at.constant().is_none())
+            .filter_map(|end| {
+                // An outcome that is only known to be at least `y` may be above a higher start.
+                let applies =
+                    end.tail.pick(right, left).select(0.0, end.applies * weight).constant()?;
+                Some((end.tail.pick(y - end.at, end.at - y), applies))
+            })
+            .collect()
+    }
+
+    /// The least of the [`slacks`](Self::slacks) that apply to each outcome, or infinity.
+    pub fn clearance(&self, y: Expr<'g>) -> Expr<'g> {
+        let nearer = |least: Expr<'g>, (slack, applies): (_, Shared<f64>)| {
+            self.graph.data(applies).select(least.min(slack), least)
+        };
+        self.slacks(y).into_iter().fold(self.graph.scalar(f64::INFINITY), nearer)
     }
 
     /// Refuses to put `censored` or `weighted` inside `combinator`.

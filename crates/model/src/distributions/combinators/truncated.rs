@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use mixwell_graph::{Expr, Graph, Plan};
 use rand::Rng;
 
-use crate::distributions::density::{Density, Tail, Window};
+use crate::distributions::density::{Density, End, Tail, Window};
 use crate::distributions::families::UNIFORM;
 use crate::distributions::logs::by_smaller_tail;
 use crate::distributions::sampler::{Form, uniform};
@@ -56,7 +56,8 @@ impl<'g> Distribution<'g> {
             true => self.window(above, most),
             false => Window { above, upto: most, log_mass: self.graph.scalar(0.0) },
         };
-        let support = self.density.support().within(Support::interval(least, most));
+        let cut = Support::interval(least, most);
+        let support = self.density.support().within(cut);
         let own = support.lower.zip(support.upper).and_then(|(lower, upper)| {
             let holds = if is_discrete { at_most } else { below }(lower.at, upper.at);
             let must_be = "above the lower bound, with some outcome between them";
@@ -64,7 +65,7 @@ impl<'g> Distribution<'g> {
         });
         let truncation = Truncation { inner: self.form.clone(), log_cdf: OnceLock::new() };
         let form = Form::Truncated(Arc::new(truncation));
-        let density = Rc::new(Truncated { inner: self.clone(), window, support });
+        let density = Rc::new(Truncated { inner: self.clone(), window, support, cut });
         let parts = std::slice::from_ref(self);
         Self {
             own: Vec::from_iter(own),
@@ -77,6 +78,8 @@ struct Truncated<'g> {
     inner: Distribution<'g>,
     window: Window<'g>,
     support: Support<'g>,
+    /// The bounds as they were given.
+    cut: Support<'g>,
 }
 
 impl<'g> Density<'g> for Truncated<'g> {
@@ -86,6 +89,10 @@ impl<'g> Density<'g> for Truncated<'g> {
 
     fn allows(&self, y: Expr<'g>) -> Expr<'g> {
         self.inner.density.allows(y) * self.support.contains(y)
+    }
+
+    fn ends(&self, y: Expr<'g>, exact: Expr<'g>) -> Vec<End<'g>> {
+        [self.inner.density.ends(y, exact), self.cut.ends()].concat()
     }
 
     fn log_density(&self, y: Expr<'g>) -> Expr<'g> {

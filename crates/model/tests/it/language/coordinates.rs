@@ -124,7 +124,7 @@ fn a_failed_start_names_the_line_the_row_and_the_argument() {
         ("y ~ normal(b * log(x), 1)", "`log(x)` is minus infinity in row 2 of data.csv"),
         ("target += sqrt(b * x)", "`sqrt(b * x)` is not a number in row 3 of data.csv"),
         (
-            "y ~ uniform(0, 2 * b)",
+            "y ~ uniform(0, 2 * abs(b))",
             "data.csv, row 2, column `y`: under `uniform` it must be at least 0 and \
              at most the upper bound, but it is 3",
         ),

@@ -1,5 +1,6 @@
 //! The model language, held to densities and values that are worked out by hand.
 
+mod bounds;
 mod coordinates;
 mod dimensions;
 mod functions;
