@@ -27,8 +27,9 @@ def compare(
 ) -> pd.DataFrame:
     """Rank fits by `elpd_loo`, the best first. Give fits, a list, or a dict that names them.
 
-    Rows that importance sampling cannot score are split into at most `folds` folds and refitted,
-    unless `refit` is false. With `kfold`, every row is. An `executor` shares out the refits.
+    Rows that importance sampling cannot score are each left out and refitted, unless `refit` is
+    false. With `kfold`, all the rows are split into `folds` folds and refitted. An `executor`
+    shares out the refits. The column `mcse` is the Monte Carlo error of `elpd_loo`.
     What the command prints below its table is in the frame's `attrs["remarks"]`.
     """
     check_counts(folds=folds)

@@ -7,7 +7,7 @@ use crate::error::{detached, raise};
 use crate::frame::{Columns, columns};
 use crate::run::Run;
 
-/// Rows that one refit leaves out, and their scores once it is made.
+/// Rows that are left out together, and their scores once they are refitted.
 #[pyclass(frozen, module = "mixwell._native")]
 pub struct Fold(prediction::Fold);
 
@@ -39,9 +39,9 @@ impl Loo {
         detached(py, || prediction::Loo::new(&run.fit).map(Self))
     }
 
-    /// At most `count` folds: of every row, or of those that importance sampling cannot score.
+    /// `count` folds of every row, or one for each row that importance sampling cannot score.
     fn folds(&self, count: usize, every_row: bool) -> Vec<Fold> {
-        let refit = if every_row { Refit::All(count) } else { Refit::Unreliable(count) };
+        let refit = if every_row { Refit::All(count) } else { Refit::Unreliable };
         self.0.folds(refit).into_iter().map(Fold).collect()
     }
 }

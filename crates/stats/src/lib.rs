@@ -13,6 +13,7 @@
 //! ```
 
 mod autocovariance;
+mod bridge;
 mod concordance;
 mod lanes;
 mod moments;
@@ -27,6 +28,7 @@ mod summary;
 mod weighted;
 
 pub use autocovariance::autocorrelation;
+pub use bridge::{Bridge, tempering_step};
 pub use concordance::concordance;
 pub use moments::{log_mean_exp, mean, quantile_of_sorted, quantiles, sd, sum_with_error};
 pub use psis::{LooRow, Psis};

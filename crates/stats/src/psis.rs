@@ -3,7 +3,7 @@
 //! See Vehtari, Simpson, Gelman, Yao and Gabry (2024), "Pareto smoothed importance sampling".
 
 use crate::lanes;
-use crate::moments::log_mean_exp;
+use crate::moments::{log_mean_exp, mean};
 use crate::pareto::Pareto;
 
 /// The fewest tail draws that a distribution is fitted to.
@@ -27,6 +27,7 @@ pub struct LooRow {
 pub struct Psis {
     /// Minus the log of the upper tail probability at which each tail draw is placed.
     surprises: Vec<f64>,
+    efficiency: f64,
     weights: Vec<f64>,
     total: f64,
     /// Tail weights as bits, which order as the weights do, with their draws.
@@ -46,6 +47,7 @@ impl Psis {
         let surprise = |rank| -(-(rank as f64 + 0.5) / len as f64).ln_1p();
         Self {
             surprises: (0..len).map(surprise).collect(),
+            efficiency,
             weights: vec![0.0; draws],
             total: 0.0,
             tail: Vec::new(),
@@ -85,6 +87,28 @@ impl Psis {
         self.total = lanes::sum(&self.weights);
         // A raw weight times its likelihood is `exp(low)` in every draw.
         LooRow { elpd: low + ((draws + gain) / self.total).ln(), lpd, pareto_k }
+    }
+
+    /// The Monte Carlo standard error of the last row's `elpd`, if its Pareto k is within the limit.
+    pub fn error(&self) -> f64 {
+        let squares = lanes::dot(&self.weights, &self.weights) / self.total.powi(2);
+        ((squares - (self.weights.len() as f64).recip()).max(0.0) / self.efficiency).sqrt()
+    }
+
+    /// Whether a row's weights may have a tail beyond the limit that its Pareto k has missed.
+    ///
+    /// Where k is truly 1, one estimate in thirty is below 0.7. For a normal posterior and likelihood,
+    /// k is also about the ratio of the third cumulant of the log weights to twice their variance,
+    /// which rests on all the draws; and that variance is at least `k² / 2`.
+    pub fn has_hidden_tail(&self, row: &LooRow, log_likelihood: &[f64]) -> bool {
+        let limit = self.k_limit();
+        row.pareto_k.is_some_and(|k| k > limit / 2.0) && {
+            let (centre, draws) = (mean(log_likelihood), log_likelihood.len() as f64);
+            let [second, third] = [2, 3].map(|power| {
+                log_likelihood.iter().map(|it| (centre - it).powi(power)).sum::<f64>() / draws
+            });
+            second > limit * limit / 2.0 && third > 2.0 * limit * second
+        }
     }
 
     /// The last row's smoothed weights, which sum to 1: the posterior without that row.

@@ -11,7 +11,8 @@ use crate::{Exit, rows};
 #[derive(clap::Args)]
 #[command(after_help = "\
 Ranks runs by elpd_loo, the log density of each row given the others. It is found by importance \
-sampling; rows where that is unreliable (a high Pareto k) are split into folds and refitted.
+sampling; rows where that is unreliable (a high Pareto k) are each left out and refitted. \
+mcse is the Monte Carlo error of elpd_loo.
 
 Example:
   mixwell compare normal.run laplace.run")]
@@ -19,7 +20,7 @@ pub struct Args {
     /// Runs that observe the same rows
     #[arg(value_name = "RUN", required = true)]
     runs: Vec<PathBuf>,
-    /// The most refits for each run
+    /// The number of folds for --kfold
     #[arg(long, value_name = "K", default_value = "10", value_parser = clap::value_parser!(u32).range(2..))]
     folds: u32,
     /// Refit every row, whatever its Pareto k: plain K-fold cross-validation
@@ -41,7 +42,7 @@ impl Args {
         let refit = match (self.no_refit, self.kfold) {
             (true, _) => Refit::Never,
             (_, true) => Refit::All(self.folds as usize),
-            _ => Refit::Unreliable(self.folds as usize),
+            _ => Refit::Unreliable,
         };
         let comparison = compare_aloud(&runs, refit, |name, folds| {
             terminal::note(format_args!("refitting {name} (folds: {folds})"));

@@ -24,6 +24,8 @@ const TILE: usize = 8;
 pub(crate) enum Series<'a> {
     /// Of one line, or of all that the row observes.
     LogLikelihood(Option<usize>),
+    /// How far the row is inside the nearest end of a support that depends on parameters.
+    Clearance,
     Mean(Target<'a>),
     Probability(Target<'a>, usize),
     /// A new observation; for classes, its code.
@@ -112,6 +114,20 @@ impl Predictor<'_> {
             inputs.copy_from_slice(&filled);
         }
         Ok(inputs)
+    }
+
+    /// Every draw of some series in one row.
+    pub(super) fn row<const N: usize>(
+        &self,
+        row: usize,
+        series: [Series; N],
+    ) -> Result<[Vec<f64>; N]> {
+        let cases = &self.fit.model()?.cases(self.new)?;
+        let (inputs, draws, rows) = (&self.inputs(cases, 0)?, self.draw_count(), row..row + 1);
+        let block = Block { own: rows.clone(), rows, cases, inputs, draws, seed: self.seed };
+        let mut all = series.map(|_| Vec::with_capacity(draws));
+        block.each_draw(&series, |_, place, values| all[place].push(values[0]));
+        Ok(all)
     }
 
     /// Runs `job` on each block of rows, and joins what it gives in order. The job has scratch space
@@ -207,17 +223,18 @@ impl Block<'_> {
         Observations { values, censored, weights: each(line.weight, 1.0) }
     }
 
+    /// 1 in the rows that can be scored on a line.
+    fn scored<'g>(&self, graph: &'g Graph, line: usize) -> Expr<'g> {
+        graph.data(Vec::from_iter((0..self.len()).map(|row| f64::from(self.can_score(line, row)))))
+    }
+
     fn log_likelihood<'g>(
         &self,
         graph: &'g Graph,
         lines: &[Prediction<'g>],
         only: Option<usize>,
     ) -> Expr<'g> {
-        let part = |line: usize| {
-            let counted: Vec<f64> =
-                (0..self.len()).map(|row| f64::from(self.can_score(line, row))).collect();
-            graph.data(counted).select(lines[line].log_likelihood, graph.scalar(0.0))
-        };
+        let part = |line: usize| self.scored(graph, line).select(lines[line].log_likelihood, 0.0);
         let parts = only.map_or(0..lines.len(), |line| line..line + 1).map(part);
         parts.reduce(|sum, part| sum + part).unwrap_or(graph.scalar(0.0)).broadcast(self.len())
     }
@@ -231,6 +248,14 @@ impl Block<'_> {
         for &series in series {
             let output = match series {
                 Series::LogLikelihood(line) => self.log_likelihood(&graph, &lines, line),
+                Series::Clearance => {
+                    let far = graph.scalar(f64::INFINITY);
+                    let each = lines
+                        .iter()
+                        .enumerate()
+                        .map(|(at, line)| self.scored(&graph, at).select(line.clearance, far));
+                    each.fold(far, Expr::min).broadcast(self.len())
+                }
                 Series::Mean(target) => {
                     let mean = match &lines[target.line].law {
                         Law::Each(law) => Some(law.mean()),

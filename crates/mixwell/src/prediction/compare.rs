@@ -4,7 +4,13 @@ use mixwell_model::Response;
 use mixwell_stats::sum_with_error;
 
 use super::{Loo, Predictor, Refit, Target};
-use crate::{Digits, Error, Fit, Frame, Result};
+use crate::{Digits, Error, Fit, Frame, Result, parallel};
+
+/// A Monte Carlo error in `elpd_loo` that changes no conclusion.
+const SLIGHT_ERROR: f64 = 1.0;
+
+/// The most numbers, half a gigabyte of them, in the refits that run side by side.
+const MOST_VALUES_AT_ONCE: usize = 1 << 26;
 
 /// Runs with their names and leave-one-out figures, the best first.
 #[derive(Clone, Debug)]
@@ -30,8 +36,12 @@ pub fn compare_aloud(
         if !folds.is_empty() {
             announce(name, folds.len());
         }
-        for fold in folds {
-            loo.absorb(&fold.score(fit).map_err(about(name))?);
+        let threads = fit.threads_for(usize::MAX);
+        // Each refit holds as many draws as the run.
+        let affordable = MOST_VALUES_AT_ONCE / (fit.total_draws() * fit.specification().width());
+        let at_once = threads.min(folds.len()).min(affordable).max(1);
+        for fold in parallel::map(at_once, folds, |fold| fold.score_on(fit, threads / at_once)) {
+            loo.absorb(&fold.map_err(about(name))?);
         }
         Ok((name.to_owned(), loo))
     };
@@ -157,7 +167,8 @@ impl Comparison {
     }
 
     /// A line for each `run`: `elpd_loo`, `se`, `elpd_diff`, `se_diff`, `p_loo`, the largest Pareto k,
-    /// the rows where it is too high, the rows refitted, and `elpd_psis`, which owes nothing to refits.
+    /// the rows where it is too high, the rows refitted, `elpd_psis`, which owes nothing to refits, and
+    /// `mcse`, the Monte Carlo error of `elpd_loo`.
     pub fn table(&self) -> Frame {
         let loos = || self.runs.iter().map(|(_, loo)| loo);
         let tenths = || Digits::Decimals(1);
@@ -170,17 +181,19 @@ impl Comparison {
             .numbers("se_diff", loos().map(|loo| self.difference(loo).1), tenths())
             .numbers("p_loo", loos().map(Loo::p_loo), tenths())
             .numbers("max_pareto_k", loos().map(largest), Digits::Decimals(2))
-            .integers("high_k", loos().map(|loo| loo.unreliable().len() as i64))
+            .integers("high_k", loos().map(|loo| loo.high_k().len() as i64))
             .integers("refitted", loos().map(|loo| loo.refitted as i64))
             .numbers("elpd_psis", loos().map(|loo| loo.elpd_psis.iter().sum()), tenths())
+            .numbers("mcse", loos().map(Loo::total_mcse), Digits::Decimals(2))
     }
 
     /// What the table shows, and any reason to doubt it.
     pub fn remarks(&self) -> Vec<String> {
         let mut remarks = Vec::new();
-        if let [(best, _), (second, loo), ..] = &self.runs[..] {
+        if let [(best, top), (second, loo), ..] = &self.runs[..] {
             // Below 4, the standard error of a difference is itself unreliable (Sivula et al. 2020).
-            remarks.push(match self.difference(loo) {
+            let (gap, error) = self.difference(loo);
+            remarks.push(match (gap, error.hypot(joint_mcse(top, loo))) {
                 (gap, error) if -gap > 4.0 && -gap > 2.0 * error => {
                     format!(
                         "{best} predicts better than {second}, by {:.1} standard errors.",
@@ -190,19 +203,52 @@ impl Comparison {
                 _ => format!("The data do not tell {best} and {second} apart."),
             });
         }
-        for (name, loo) in &self.runs {
-            let (high, limit) = (loo.unreliable().len(), loo.k_limit);
-            if high > loo.refitted {
+        for (place, (name, loo)) in self.runs.iter().enumerate() {
+            let (unreliable, limit) = (loo.unreliable().len(), loo.k_limit);
+            if unreliable > loo.refitted {
+                let cause = match loo.high_k().len() {
+                    0 => format!("importance sampling cannot score {unreliable} of its rows"),
+                    high => format!("Pareto k is above {limit:.2} in {high} of its rows"),
+                };
                 remarks.push(format!(
-                    "{name}: Pareto k is above {limit:.2} in {high} of its rows, so `elpd_loo` \
-                     may be too high; refit to be sure."
+                    "{name}: {cause}, so `elpd_loo` may be too high; refit to be sure."
+                ));
+            }
+            if self.is_too_noisy(place) {
+                remarks.push(format!(
+                    "{name}: the Monte Carlo error of `elpd_loo` is {:.1}, which is too large to rank \
+                     by; sample it again with more draws.",
+                    loo.total_mcse()
                 ));
             }
             if loo.unconverged > 0 {
-                remarks
-                    .push(format!("{name}: {} of its refits did not converge.", loo.unconverged));
+                remarks.push(format!(
+                    "{name}: refits did not converge in {} of its folds.",
+                    loo.unconverged
+                ));
             }
         }
         remarks
     }
+
+    /// Whether a run's Monte Carlo error rivals its standard error, or could change its place.
+    fn is_too_noisy(&self, place: usize) -> bool {
+        let own = &self.runs[place].1;
+        let ((elpd, se), mcse) = (own.total(), own.total_mcse());
+        let is_near = |other: usize| {
+            self.runs
+                .get(other)
+                .is_some_and(|(_, it)| (it.total().0 - elpd).abs() < 3.0 * joint_mcse(own, it))
+        };
+        mcse > SLIGHT_ERROR
+            && (mcse > se / 2.0
+                || !se.is_finite()
+                || is_near(place + 1)
+                || is_near(place.wrapping_sub(1)))
+    }
+}
+
+/// The Monte Carlo error of a difference, as far as it is known.
+fn joint_mcse(a: &Loo, b: &Loo) -> f64 {
+    a.total_mcse().max(0.0).hypot(b.total_mcse().max(0.0))
 }

@@ -1,29 +1,26 @@
 //! Leave-one-out cross-validation: by importance sampling, and by refitting where that fails.
 
-use mixwell_model::{Model, ModelOptions};
-use mixwell_stats::{Psis, ess_mean, log_mean_exp, sum_with_error};
+use mixwell_stats::{Psis, ess_mean, sd, sum_with_error};
 use rand::seq::SliceRandom;
-use serde::{Deserialize, Serialize};
 
 use super::blocks::stream;
-use super::{Predictor, Series};
-use crate::{Error, Fit, Result, Sampler, parallel};
+use super::{Fold, Predictor, Series};
+use crate::{Error, Fit, Result, parallel};
+
+/// A row bounds the posterior if a draw brings it this near the end of its support, in standard
+/// deviations of that distance.
+const NEAR_THE_END: f64 = 0.1;
 
 /// When to refit a model without some of its rows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Refit {
     /// Rely on importance sampling alone.
     Never,
-    /// Split the rows whose Pareto k is too high into at most this many folds.
-    Unreliable(usize),
+    /// Leave out, one at a time, the rows that importance sampling cannot score.
+    #[default]
+    Unreliable,
     /// Split every row into this many folds.
     All(usize),
-}
-
-impl Default for Refit {
-    fn default() -> Self {
-        Self::Unreliable(10)
-    }
 }
 
 /// How well a run predicts each of its rows when that row is left out.
@@ -31,7 +28,9 @@ impl Default for Refit {
 pub struct Loo {
     /// The log predictive density of each row without itself: from a refit, if it had one.
     pub elpd: Vec<f64>,
-    /// The same from importance sampling alone.
+    /// The Monte Carlo standard error of each. It is NaN in an unreliable row that had no refit.
+    pub mcse: Vec<f64>,
+    /// `elpd` from importance sampling alone.
     pub elpd_psis: Vec<f64>,
     /// The log predictive density of each row in sample.
     pub lpd: Vec<f64>,
@@ -39,23 +38,13 @@ pub struct Loo {
     pub pareto_k: Vec<Option<f64>>,
     /// The Pareto k above which importance sampling is unreliable, given the number of draws.
     pub k_limit: f64,
+    /// The rows that are unreliable whatever their Pareto k: their weights are as skewed as those of a
+    /// high k, or they bound a parameter, so that without them the posterior goes where no draw is.
+    pub doubtful: Vec<u32>,
     /// The number of rows whose `elpd` comes from a refit.
     pub refitted: usize,
-    /// The number of refits that did not pass their checks.
+    /// The number of folds in which a refit did not pass its checks.
     pub unconverged: usize,
-    seed: u64,
-}
-
-/// Rows that one refit leaves out, and how well it predicts them. A fold needs nothing but the
-/// run, so folds can be [scored](Fold::score) in separate processes.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Fold {
-    /// Rows of the fitted table, in order.
-    pub rows: Vec<u32>,
-    /// The log predictive density of each; empty until the fold is scored.
-    pub elpd: Vec<f64>,
-    /// Whether the refit passed its checks.
-    pub converged: bool,
 }
 
 /// Importance sampling for the draws of `predictor`. As in ArviZ, their efficiency is the mean over
@@ -81,22 +70,44 @@ impl Loo {
             return Err(Error::invalid("the run is of the prior, so it has no rows to leave out"));
         }
         let psis = psis_for(&predictor);
-        let rows = predictor.each_block(1, |block, scratch| {
-            let (mut values, mut psis) =
-                (block.evaluate(&[Series::LogLikelihood(None)], scratch), psis.clone());
-            Ok((0..block.len()).map(|row| psis.row(values.get(0, row))).collect())
+        let series = [Series::LogLikelihood(None), Series::Clearance];
+        let series = &series[..1 + usize::from(fit.model()?.has_moving_support())];
+        let rows = predictor.each_block(series.len(), |block, scratch| {
+            let (mut values, mut psis) = (block.evaluate(series, scratch), psis.clone());
+            let score = |row| {
+                let is_bounding = series.len() > 1 && {
+                    let clearance = values.get(1, row);
+                    let near = NEAR_THE_END * sd(clearance);
+                    clearance.iter().any(|&it| it < near)
+                };
+                let found = psis.row(values.get(0, row));
+                (
+                    found,
+                    psis.error(),
+                    is_bounding || psis.has_hidden_tail(&found, values.get(0, row)),
+                )
+            };
+            Ok((0..block.len()).map(score).collect())
         })?;
-        let elpd: Vec<f64> = rows.iter().map(|row| row.elpd).collect();
-        Ok(Self {
+        let elpd: Vec<f64> = rows.iter().map(|row| row.0.elpd).collect();
+        let mut loo = Self {
             elpd_psis: elpd.clone(),
             elpd,
-            lpd: rows.iter().map(|row| row.lpd).collect(),
-            pareto_k: rows.iter().map(|row| row.pareto_k).collect(),
+            mcse: rows.iter().map(|row| row.1).collect(),
+            lpd: rows.iter().map(|row| row.0.lpd).collect(),
+            pareto_k: rows.iter().map(|row| row.0.pareto_k).collect(),
             k_limit: psis.k_limit(),
+            doubtful: (0..).zip(&rows).filter(|(_, row)| row.2).map(|(at, _)| at).collect(),
             refitted: 0,
             unconverged: 0,
-            seed: predictor.seed,
-        })
+        };
+        loo.unreliable().into_iter().for_each(|row| loo.mcse[row as usize] = f64::NAN);
+        Ok(loo)
+    }
+
+    /// The Monte Carlo standard error of `elpd_loo`, taking the rows' errors as independent.
+    pub fn total_mcse(&self) -> f64 {
+        self.mcse.iter().map(|error| error * error).sum::<f64>().sqrt()
     }
 
     /// `elpd_loo` and its standard error.
@@ -110,59 +121,46 @@ impl Loo {
     }
 
     /// The rows whose Pareto k is too high.
-    pub fn unreliable(&self) -> Vec<u32> {
+    pub fn high_k(&self) -> Vec<u32> {
         let is_high = |k: &Option<f64>| k.is_some_and(|k| k > self.k_limit || k.is_nan());
         self.pareto_k.iter().zip(0..).filter(|(k, _)| is_high(k)).map(|(_, row)| row).collect()
     }
 
-    /// The refits that `refit` calls for. With no more rows than folds, each is left out alone.
+    /// The rows that importance sampling cannot score: those of high k, and the doubtful.
+    pub fn unreliable(&self) -> Vec<u32> {
+        let mut rows = [self.high_k(), self.doubtful.clone()].concat();
+        rows.sort_unstable();
+        rows.dedup();
+        rows
+    }
+
+    /// The folds that `refit` calls for.
     pub fn folds(&self, refit: Refit) -> Vec<Fold> {
-        // Whole-table folds are the same for every run, so that differences are paired.
-        let (mut rows, count, seed) = match refit {
+        let fold = |rows| Fold { rows, ..Fold::default() };
+        let count = match refit {
             Refit::Never => return Vec::new(),
-            Refit::Unreliable(count) => (self.unreliable(), count, self.seed),
-            Refit::All(count) => ((0..self.elpd.len() as u32).collect(), count, 0),
+            Refit::Unreliable => {
+                return self.unreliable().into_iter().map(|row| fold(vec![row])).collect();
+            }
+            Refit::All(count) => count.max(2).min(self.elpd.len()),
         };
-        rows.shuffle(&mut stream(seed, b"folds   ", 0));
-        let count = count.max(2).min(rows.len());
-        let fold = |first| {
+        // The folds are the same for every run, so that differences are paired.
+        let mut rows: Vec<u32> = (0..self.elpd.len() as u32).collect();
+        rows.shuffle(&mut stream(0, b"folds   ", 0));
+        let share = |first| {
             let mut rows: Vec<u32> = rows.iter().copied().skip(first).step_by(count).collect();
             rows.sort_unstable();
-            Fold { rows, elpd: Vec::new(), converged: false }
+            fold(rows)
         };
-        (0..count).map(fold).collect()
+        (0..count).map(share).collect()
     }
 
     /// Takes the figures of a scored fold in place of importance sampling's.
     pub fn absorb(&mut self, fold: &Fold) {
-        fold.rows.iter().zip(&fold.elpd).for_each(|(&row, &elpd)| self.elpd[row as usize] = elpd);
+        for ((&row, &elpd), &mcse) in fold.rows.iter().zip(&fold.elpd).zip(&fold.mcse) {
+            (self.elpd[row as usize], self.mcse[row as usize]) = (elpd, mcse);
+        }
         self.refitted += fold.elpd.len();
         self.unconverged += usize::from(!fold.converged);
-    }
-}
-
-impl Fold {
-    /// Samples the model of `fit` without these rows, and scores them. Levels, bases and priors stay
-    /// as they were, so a group that loses all its rows has its effect drawn from the others' spread.
-    pub fn score(self, fit: &Fit) -> Result<Self> {
-        let model = fit.model()?;
-        let held_out = ModelOptions { held_out: self.rows.clone(), ..model.options().clone() };
-        let model = Model::new(model.text(), model.source_table(), &held_out)?;
-        let refit = Sampler::new(model, fit.options().clone())
-            .threads(fit.threads_for(usize::MAX))
-            .run()?;
-        let elpd = Predictor::new(&refit, None).each_block(1, |block, scratch| {
-            let before = |row: usize| self.rows.partition_point(|&own| (own as usize) < row);
-            let own = &self.rows[before(block.rows.start)..before(block.rows.end)];
-            if own.is_empty() {
-                return Ok(Vec::new());
-            }
-            let mut values = block.evaluate(&[Series::LogLikelihood(None)], scratch);
-            Ok(own
-                .iter()
-                .map(|&row| log_mean_exp(values.get(0, row as usize - block.rows.start)))
-                .collect())
-        })?;
-        Ok(Self { elpd, converged: refit.verdict().converged(), ..self })
     }
 }

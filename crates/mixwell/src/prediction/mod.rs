@@ -6,7 +6,9 @@
 mod blocks;
 mod compare;
 mod evaluate;
+mod fold;
 mod interval;
+mod ladder;
 mod loo;
 mod predict;
 mod simulate;
@@ -16,7 +18,8 @@ use mixwell_model::{Observed, Response};
 pub(crate) use blocks::{Block, Series};
 pub use compare::{Comparison, check_comparable, compare, compare_aloud};
 pub use evaluate::{Evaluation, Scores};
-pub use loo::{Fold, Loo, Refit};
+pub use fold::Fold;
+pub use loo::{Loo, Refit};
 pub use simulate::Simulator;
 
 use crate::{Error, Fit, Result, Table};

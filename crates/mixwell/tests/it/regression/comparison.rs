@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use mixwell::prediction::{Loo, Refit, compare};
+use mixwell::prediction::{Comparison, Loo, Refit, compare};
 
 use super::prediction::KNOWN_NOISE;
 use super::*;
@@ -22,26 +22,93 @@ fn importance_sampling_matches_exact_leave_one_out() {
     assert!(loo.unreliable().is_empty());
 }
 
+/// Checks that each row's error, and the total's, is as small as it claims, and below `most`.
+#[track_caller]
+fn assert_covers(fit: &Fit, refit: Refit, exact: &[f64], most: f64) -> Loo {
+    let comparison = compare(&[("own", fit)], refit).unwrap();
+    let loo = comparison.runs()[0].1.clone();
+    for (row, &exact) in exact.iter().enumerate() {
+        assert_near(loo.elpd[row], exact, 4.0 * loo.mcse[row] + 1e-4);
+    }
+    assert_near(loo.total().0, exact.iter().sum(), 4.0 * loo.total_mcse());
+    assert!(loo.total_mcse() < most && comparison.remarks().is_empty(), "{comparison:?}");
+    loo
+}
+
 #[test]
-fn rows_with_a_high_pareto_k_are_refitted() {
-    // Each row has an effect of its own, of which the others say nothing.
+fn rows_with_effects_of_their_own_are_each_refitted() {
+    // The other rows say nothing of a row's effect, and its own says nearly all.
     let table = generated(["id", "y"], 12, |row, _| [row as f64, row as f64 / 4.0 - 1.5]);
-    let fit = sample("u[id] ~ normal(0, 1); y ~ normal(u[id], 0.2)", &table);
-    let exact: f64 = (0..12).map(|row| log_normal(f64::from(row) / 4.0 - 1.5, 0.0, 1.04)).sum();
-    let total = |refit| {
-        let comparison = compare(&[("own", &fit)], refit).unwrap();
-        let (_, loo) = &comparison.runs()[0];
-        (loo.total().0, loo.refitted, comparison.remarks().len())
-    };
-    let (rough, refitted, every) =
-        (total(Refit::Never), total(Refit::default()), total(Refit::All(3)));
-    assert!(rough.0 > exact + 3.0 && rough.1 == 0 && rough.2 == 1, "{rough:?}");
+    let fit = sample("u[id] ~ normal(0, 1); y ~ normal(u[id], 0.001)", &table);
+    let exact =
+        Vec::from_iter((0..12).map(|row| log_normal(f64::from(row) / 4.0 - 1.5, 0.0, 1.000_001)));
+    let rough = compare(&[("own", &fit)], Refit::Never).unwrap();
     assert!(
-        refitted.1 >= 6 && refitted.2 == 0 && refitted.0 < (rough.0 + exact) / 2.0,
-        "{refitted:?}"
+        rough.runs()[0].1.total_mcse().is_nan() && rough.remarks()[0].contains("refit to be sure")
     );
-    assert_eq!(every.1, 12);
-    assert_near(every.0, exact, 0.6);
+    for refit in [Refit::default(), Refit::All(3)] {
+        assert_eq!(assert_covers(&fit, refit, &exact, 0.5).refitted, 12);
+    }
+}
+
+/// The rows of `y ~ normal(b * x, 1)`, of which the first is far from the others' line.
+const OUTLIER: [[f64; 2]; 6] =
+    [[40.0, 0.0], [1.0, 9.0], [2.0, 17.0], [-1.0, -7.5], [0.5, 4.0], [-2.0, -15.0]];
+
+/// The density of one of those given some others, under `b ~ normal(0, 10)`.
+fn outlier_elpd(row: usize, counts: impl Fn(usize) -> bool) -> f64 {
+    let sum = |j: usize| {
+        (0..6).filter(|&it| counts(it)).map(|it| OUTLIER[it][0] * OUTLIER[it][j]).sum::<f64>()
+    };
+    let ([x, y], precision) = (OUTLIER[row], 0.01 + sum(0));
+    log_normal(y, x * sum(1) / precision, 1.0 + x * x / precision)
+}
+
+#[test]
+fn a_row_far_from_what_the_rest_predict_is_bridged_to() {
+    let fit = sample(
+        "b ~ normal(0, 10); y ~ normal(b * x, 1)",
+        &generated(["x", "y"], 6, |row, _| OUTLIER[row]),
+    );
+    let exact = Vec::from_iter((0..6).map(|row| outlier_elpd(row, |other| other != row)));
+    assert!(exact[0] < -300.0);
+    let loo = assert_covers(&fit, Refit::default(), &exact, 0.5);
+
+    let folds = loo.folds(Refit::All(2));
+    let fold_of = |row: usize| folds.iter().position(|fold| fold.rows.contains(&(row as u32)));
+    let exact =
+        Vec::from_iter((0..6).map(|row| outlier_elpd(row, |other| fold_of(other) != fold_of(row))));
+    assert_covers(&fit, Refit::All(2), &exact, 0.8);
+}
+
+#[test]
+fn a_row_that_sets_a_bound_is_refitted_however_far_out_it_is() {
+    for largest in [9.0, 200.0] {
+        let y = [3.0, 8.0, largest, 5.0, 1.5, 6.0, 2.0, 7.0, 4.0, 2.5];
+        let fit = sample(
+            "l ~ exponential(3); y ~ uniform(0, exp(l))",
+            &generated(["y"], 10, |row, _| [y[row]]),
+        );
+        // The prior of the upper end is Pareto.
+        let log_evidence =
+            |rows: f64, most: f64| (3.0 / (3.0 + rows)).ln() - (3.0 + rows) * most.ln();
+        let elpd = |own| {
+            log_evidence(10.0, largest)
+                - log_evidence(9.0, if own == largest { 8.0 } else { largest })
+        };
+        let loo = assert_covers(&fit, Refit::default(), &y.map(elpd), 0.5);
+        assert_eq!((loo.high_k(), loo.unreliable()), (vec![], vec![2]));
+    }
+}
+
+#[test]
+fn an_error_that_could_change_the_order_is_a_warning() {
+    let y = [0.5, -1.0, 2.5, 3.0, 1.0, -0.5, 4.0, 1.5, 0.0];
+    let sure = Loo::new(&sample(KNOWN_NOISE, &generated(["y"], 9, |row, _| [y[row]]))).unwrap();
+    let noisy = Loo { mcse: vec![0.4; 9], ..sure.clone() };
+    let remarks = Comparison::new(vec![("sure".into(), sure), ("noisy".into(), noisy)]).remarks();
+    assert_eq!(remarks.len(), 2);
+    assert!(remarks[1].starts_with("noisy: the Monte Carlo error of `elpd_loo` is 1.2"));
 }
 
 #[test]
