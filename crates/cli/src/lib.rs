@@ -1,8 +1,10 @@
 //! The `mixwell` command: arguments in, text out. The statistics are the library's.
 
 mod commands;
+mod memory;
 mod rows;
 mod sampling;
+mod signals;
 mod terminal;
 mod watch;
 
@@ -34,17 +36,25 @@ enum Exit {
     Usage = 2,
     /// A run that judges itself reached its cap without passing.
     Unconverged = 3,
-    /// Stopped by a signal, with the draws so far saved.
+    /// Stopped by a signal, with the draws so far saved. The process then ends by that signal.
     Interrupted = 130,
 }
 
 /// Runs the command that `args` give, the first being the program's name, and returns its exit status.
+///
+/// It takes over the process, which it ends on a signal or for want of memory.
 pub fn run(args: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
-    let args: Vec<OsString> = args.into_iter().map(Into::into).collect();
-    if let Some(status) = mixwell_classic::run_installed(&args) {
+    memory::watch();
+    signals::listen();
+    let status = dispatch(&args.into_iter().map(Into::into).collect::<Vec<_>>());
+    signals::received().map_or(status, |signal| signals::end_by(signal))
+}
+
+fn dispatch(args: &[OsString]) -> u8 {
+    if let Some(status) = mixwell_classic::run_installed(args) {
         return status;
     }
-    let exit = match Cli::try_parse_from(&args) {
+    let exit = match Cli::try_parse_from(args) {
         Ok(cli) => cli.command.run(args[0].as_ref()).unwrap_or_else(|error| {
             terminal::note(format_args!("error: {error}"));
             match error {

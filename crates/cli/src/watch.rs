@@ -1,45 +1,27 @@
 //! The terminal while a run goes on: a progress bar if it takes a while, and Ctrl-C.
 
-use std::io::{self, IsTerminal};
 use std::ops::ControlFlow;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use mixwell::Progress;
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::flag;
 
-use crate::{Exit, terminal};
+use crate::{signals, terminal};
 
 /// How long a run goes before it gets a bar.
 const NOTICEABLE: Duration = Duration::from_millis(400);
 
 pub struct Watch {
     start: Instant,
-    interrupted: Arc<AtomicBool>,
     /// Draws nothing unless standard error is a terminal.
     bar: Option<ProgressBar>,
 }
 
 impl Watch {
-    /// From now on, Ctrl-C or a job scheduler's SIGTERM asks for a stop. A second Ctrl-C forces it.
+    /// From now on, Ctrl-C or a job scheduler's SIGTERM leaves the run a moment to save its draws.
     pub fn new() -> Self {
-        let interrupted = Arc::new(AtomicBool::new(false));
-        // If a handler cannot be set, the signal ends the process, which a run's file survives.
-        for signal in [SIGINT, SIGTERM] {
-            // Programs such as `timeout` send a signal twice without meaning to insist.
-            if signal == SIGINT && io::stderr().is_terminal() {
-                let status = Exit::Interrupted as i32;
-                let _ = flag::register_conditional_shutdown(signal, status, interrupted.clone());
-            }
-            let _ = flag::register(signal, interrupted.clone());
-        }
-        // Passing the limit on a file's size is then an error that can be explained.
-        #[cfg(unix)]
-        let _ = flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
-        Self { start: Instant::now(), interrupted, bar: None }
+        signals::allow_time_to_save();
+        Self { start: Instant::now(), bar: None }
     }
 
     /// Shows how far the run has got, and says whether it should go on.
@@ -62,7 +44,7 @@ impl Watch {
                 ));
             }
         }
-        if self.interrupted.load(Ordering::Relaxed) {
+        if signals::received().is_some() {
             ControlFlow::Break(())
         } else {
             ControlFlow::Continue(())

@@ -70,6 +70,7 @@ mod run_file;
 mod sampling;
 mod summary;
 pub mod target;
+pub mod temporary;
 pub mod text;
 
 pub use error::{Error, Result};

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
+use crate::temporary::{self, Listed};
 use crate::{Error, Result};
 
 /// A place that has been cleared for writing. Nothing there changes until the new file is ready.
@@ -91,9 +92,10 @@ impl Output {
         }
         let folder = destination.parent().unwrap_or(Path::new(""));
         let create = |path: &Path| File::options().append(true).create_new(true).open(path);
-        let made = tempfile::Builder::new().prefix(".mixwell-").make_in(folder, create);
-        let (file, temporary) = made.map_err(failed)?.into_parts();
-        Ok((file, Staged { output: self, temporary: Some(temporary), destination, replaced }))
+        let (made, listed) =
+            temporary::create(|hidden| hidden.make_in(folder, create)).map_err(failed)?;
+        let (file, path) = made.into_parts();
+        Ok((file, Staged { output: self, temporary: Some((path, listed)), destination, replaced }))
     }
 }
 
@@ -101,7 +103,7 @@ impl Output {
 #[derive(Debug)]
 pub struct Staged {
     output: Output,
-    temporary: Option<TempPath>,
+    temporary: Option<(TempPath, Listed)>,
     destination: PathBuf,
     /// The file to be replaced, locked so that no run starts writing to it meanwhile.
     replaced: Option<File>,
@@ -116,7 +118,7 @@ impl Staged {
     /// Gives the file its name, and returns that name.
     pub fn publish(self) -> Result<PathBuf> {
         let Output { path, taken } = self.output;
-        let Some(mut temporary) = self.temporary else { return Ok(path) };
+        let Some((mut temporary, _listed)) = self.temporary else { return Ok(path) };
         if taken == IfTaken::Replace && self.replaced.is_some() {
             temporary.persist(&self.destination).map_err(|e| Error::io("write", &path)(e.error))?;
             return Ok(path);

@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json};
 
 use super::groups::{Array, Cells, Contents, Group};
 use super::turn::{VALUES_A_THREAD, write_by_draw};
-use crate::{Error, Output, Result, parallel};
+use crate::{Error, Output, Result, parallel, temporary};
 
 /// Writes the store out of sight, and then moves it to `path`.
 pub(super) fn write(
@@ -31,20 +31,23 @@ pub(super) fn write(
     }
     let destination = replaced.as_deref().unwrap_or(path);
     let folder = destination.parent().unwrap_or(Path::new(""));
-    let stage = tempfile::Builder::new().prefix(".mixwell-").tempdir_in(folder);
+    let stage = temporary::create(|hidden| hidden.tempdir_in(folder));
     // The whole message would name the hidden folder.
     let stage = stage.map_err(|cause| failed(cause.kind().into()))?;
-    let (new, old) = (stage.path().join("new"), stage.path().join("old"));
+    let (new, old) = (stage.0.path().join("new"), stage.0.path().join("old"));
     Store { root: new.clone(), metadata: Map::new(), most_threads }
         .write(groups)
         .map_err(&failed)?;
-    if replaced.is_some() {
-        fs::rename(destination, &old).map_err(&failed)?;
-    }
-    fs::rename(&new, destination).map_err(|cause| {
-        // Whatever was there goes back, if it can.
-        let _ = fs::rename(&old, destination);
-        failed(cause)
+    // Between these steps the old store is in the hidden folder.
+    temporary::undivided(|| {
+        if replaced.is_some() {
+            fs::rename(destination, &old).map_err(&failed)?;
+        }
+        fs::rename(&new, destination).map_err(|cause| {
+            // Whatever was there goes back, if it can.
+            let _ = fs::rename(&old, destination);
+            failed(cause)
+        })
     })
 }
 
