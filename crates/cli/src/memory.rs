@@ -30,13 +30,14 @@ pub fn watch() {
     // Some memory does not come from the allocator, such as what a new thread maps for itself.
     let report = panic::take_hook();
     panic::set_hook(Box::new(move |panic| match io::Error::last_os_error().kind() {
-        io::ErrorKind::OutOfMemory => give_up(),
+        io::ErrorKind::OutOfMemory => give_up(0),
         _ => report(panic),
     }));
 }
 
+/// Ends the process for want of `size` bytes.
 #[cold]
-fn give_up() -> ! {
+fn give_up(size: usize) -> ! {
     static IS_TAKEN: AtomicBool = AtomicBool::new(false);
     // Tidying up may itself be refused memory.
     if !IS_ENDING.replace(true) {
@@ -44,15 +45,18 @@ fn give_up() -> ! {
             thread::sleep(std::time::Duration::MAX);
         }
         RESERVE.try_lock().into_iter().for_each(|mut reserve| *reserve = Vec::new());
-        let _ = io::stderr().write_all(b"error: there is not enough memory\n");
+        let _ = match size / 1_000_000 {
+            0 => writeln!(io::stderr(), "error: there is not enough memory"),
+            more => writeln!(io::stderr(), "error: there is not enough memory for another {more} MB"),
+        };
         mixwell::temporary::remove_all();
     }
     signal_hook::low_level::exit(Exit::Failure as i32)
 }
 
 #[inline]
-fn granted(memory: *mut u8) -> *mut u8 {
-    if memory.is_null() && IS_FATAL.load(Relaxed) { give_up() } else { memory }
+fn granted(memory: *mut u8, size: usize) -> *mut u8 {
+    if memory.is_null() && IS_FATAL.load(Relaxed) { give_up(size) } else { memory }
 }
 
 struct Watched;
@@ -64,15 +68,15 @@ static ALLOCATOR: Watched = Watched;
 #[allow(unsafe_code, unsafe_op_in_unsafe_fn)]
 unsafe impl GlobalAlloc for Watched {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        granted(System.alloc(layout))
+        granted(System.alloc(layout), layout.size())
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        granted(System.alloc_zeroed(layout))
+        granted(System.alloc_zeroed(layout), layout.size())
     }
 
     unsafe fn realloc(&self, memory: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        granted(System.realloc(memory, layout, size))
+        granted(System.realloc(memory, layout, size), size)
     }
 
     unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {

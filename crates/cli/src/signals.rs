@@ -2,9 +2,11 @@
 //!
 //! A shell stops a loop only if the command in it died of the signal, and not if it merely exited.
 
+use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, LazyLock};
 
+use mixwell::{Error, Fit, Result, Sampler};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::{flag, low_level};
 
@@ -58,6 +60,20 @@ pub fn allow_time_to_save() {
 /// The signal that has asked for a stop, if one has.
 pub fn received() -> Option<i32> {
     Some(RECEIVED.load(SeqCst) as i32).filter(|&signal| signal != 0)
+}
+
+/// Fails if a signal has asked for a stop.
+pub fn check() -> Result<()> {
+    received().map_or(Ok(()), |_| Err(Error::Interrupted))
+}
+
+/// Runs one of many samplers. A signal stops it with its draws saved, or keeps it from starting.
+pub fn run_saving(sampler: Sampler) -> Result<Fit> {
+    allow_time_to_save();
+    check()?;
+    let go_on = || check().map_or(ControlFlow::Break(()), ControlFlow::Continue);
+    let fit = sampler.watch(|_| go_on()).run()?;
+    check().map(|()| fit)
 }
 
 /// Removes unfinished files, and does what the signal would have done had nobody listened.

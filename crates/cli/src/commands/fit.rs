@@ -6,7 +6,7 @@ use mixwell::regression::{Choices, Groups, Regression};
 use mixwell::{Error, Frame, Output, Result, Table, parallel};
 
 use crate::sampling::SamplingArgs;
-use crate::{Exit, terminal};
+use crate::{Exit, signals, terminal};
 
 /// The most priors that are listed before a run.
 const PRIORS_SHOWN: usize = 30;
@@ -94,9 +94,10 @@ impl Args {
 
         let threads = session.threads.map_or_else(parallel::cores, usize::from);
         let fits = groups.fit(&options, threads, |group, sampler| match &outputs {
-            Some(outputs) => sampler.save_to(outputs[group].clone()).run(),
+            Some(outputs) => signals::run_saving(sampler.save_to(outputs[group].clone())),
             None => sampler.run(),
         });
+        signals::check()?;
         // A mistake that every group shares, such as a misspelt prior, is the request's.
         if let Some(failure) = fits.first().and_then(|first| first.failure.as_ref())
             && fits.iter().all(|fit| fit.failure.as_ref() == Some(failure))
