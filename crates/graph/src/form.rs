@@ -30,6 +30,19 @@ impl Expr<'_> {
         forms[&self.id()]
     }
 
+    /// A scalar and some data whose product this is, if it has that form.
+    pub fn factor_and_data(self) -> Option<(Self, Shared<f64>)> {
+        let one = self.graph().scalar(1.0);
+        let (factor, data) = match self.factored() {
+            _ if self.constant().is_some() => (one, self),
+            Some((core, factor)) if core.constant().is_some() => (factor, core),
+            Some((core, factor)) if self.len() == 1 => (core, factor),
+            _ if self.node().op == Op::Broadcast => return self.arg(0).factor_and_data(),
+            _ => (self, one),
+        };
+        Some((factor, data.constant()?)).filter(|_| factor.len() == 1)
+    }
+
     /// The data that this is computed from, but for the columns of matrices.
     pub fn constants(self) -> Vec<Shared<f64>> {
         self.graph().reach(&[self], |_| true).into_iter().filter_map(Expr::constant).collect()

@@ -7,7 +7,7 @@
 //! pull and precision, so warm-up is free to tune them (compare Kleppe 2019, "Dynamically rescaled
 //! Hamiltonian Monte Carlo for Bayesian hierarchical models").
 
-use mixwell_graph::{Expr, NodeId};
+use mixwell_graph::{Expr, Matrix, NodeId};
 
 /// A parameter with a location-scale prior, in terms of the coordinates that are sampled.
 #[derive(Clone, Copy, Debug)]
@@ -119,4 +119,28 @@ pub(crate) fn locate_jointly<'g>(
     let site =
         Site { led_pull: Some(knobs.pull.id()), ..knobs.site(coordinates, value, inverse, width) };
     Located { value, standard, log_jacobian: -gain.gather(&diagonal).ln(), site }
+}
+
+/// Places elements whose priors are independent, given that the rest of the model sees their standard
+/// scores along some orthonormal directions. `directions` take a vector to its components and back.
+/// Each component times its strength is observed, with unit noise, to be its pull.
+pub(crate) fn locate_along<'g>(
+    coordinates: Expr<'g>,
+    (location, scale): (Expr<'g>, Expr<'g>),
+    [onto, back]: &[Matrix; 2],
+    strengths: Expr<'g>,
+    pulls: Expr<'g>,
+) -> Located<'g> {
+    let (graph, knobs) = (coordinates.graph(), Knobs::new(coordinates));
+    let gain = 1.0 + strengths.square();
+    let (shrink, mean) = (gain.sqrt().recip(), strengths * pulls / gain);
+    let change = |vector: Expr<'g>, of: &dyn Fn(Expr<'g>) -> Expr<'g>| {
+        let components = graph.matvec(onto, vector);
+        vector + graph.matvec(back, of(components) - components)
+    };
+    let standard = change(coordinates, &|score| mean + shrink * score);
+    let value = (location + scale * standard).mark();
+    let inverse = change((knobs.wanted - location) / scale, &|component| (component - mean) / shrink);
+    let site = knobs.site(coordinates, value, inverse, scale);
+    Located { value, standard, log_jacobian: -0.5 * gain.ln(), site }
 }

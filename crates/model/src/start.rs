@@ -1,10 +1,11 @@
 //! Starting values, given in the user's own parameters.
 
 use foldhash::HashMap;
-use mixwell_graph::{Graph, Plan, plain};
+use mixwell_graph::{Expr, Graph, Plan, plain};
 
 use crate::error::{ModelError, Result, listed};
-use crate::lower::{Frame, Law, Lowerer, assembled};
+use crate::lower::{Bounds, Frame, Law, Lowerer, assembled};
+use crate::program::Piece;
 use crate::{Model, Variable};
 
 impl Model {
@@ -18,25 +19,8 @@ impl Model {
         let mut lowerer = Lowerer::of_draws(&graph, program, None);
         let (bounds, mut point) = (lowerer.bounds(self.options()), Vec::new());
         for (index, variable) in self.variables()[..program.parameters.len()].iter().enumerate() {
-            let (value, own) = (lowerer.parameter(index), &given[variable.range()]);
-            let (mut free, mut supports, mut width) = (Vec::new(), Vec::new(), (1, 1));
-            let (pieces, ends) = lowerer.bounded_pieces(&bounds, index);
-            for (piece, &ends) in pieces.iter().zip(&ends) {
-                let value = piece.places().map_or(value, |places| value.gather(&places));
-                match lowerer.law(Frame::NONE, &piece.law, piece.chosen().as_deref()) {
-                    Law::Each(each) => {
-                        free.push(each.unconstrain_within(value, ends));
-                        supports.push((each.allows(value), each.describe_support()));
-                    }
-                    Law::Joint(joint) => {
-                        width = (joint.value_len(), joint.free_len());
-                        free.push(joint.unconstrain(value));
-                        supports.push((joint.allows(value), joint.describe_support()));
-                    }
-                }
-            }
-            let allowed: Vec<_> = supports.iter().map(|support| support.0).collect();
-            let outputs = [&free, &allowed].map(|parts| assembled(&graph, &pieces, parts));
+            let Inverse { pieces, ends, outputs, supports, width } = inverse(&mut lowerer, &bounds, index);
+            let own = &given[variable.range()];
             let outputs = plain::evaluate(&graph, &outputs, &given, &[]);
             for (outcome, values) in own.chunks(width.0).enumerate() {
                 let free = &outputs[0][outcome * width.1..][..width.1];
@@ -46,7 +30,7 @@ impl Model {
                         || set < width.0
                         || free.iter().any(|it| !it.is_finite()))
                 {
-                    let covers = |it: &crate::program::Piece| {
+                    let covers = |it: &Piece| {
                         it.places().is_none_or(|it| it.contains(&(outcome as u32)))
                     };
                     let piece = pieces.iter().position(covers).unwrap_or(0);
@@ -55,7 +39,7 @@ impl Model {
                     } else {
                         variable.name.clone()
                     };
-                    let support = &supports[piece].1;
+                    let support = &supports[piece];
                     let error = ModelError::at(
                         pieces[piece].law.span,
                         format!("`{name}` cannot start there"),
@@ -93,19 +77,9 @@ impl Model {
     pub fn plain_coordinates(&self) -> Plan {
         let (program, graph) = (self.program(), Graph::new());
         let mut lowerer = Lowerer::of_draws(&graph, program, None);
-        let mut all = Vec::new();
-        for (index, parameter) in program.parameters.iter().enumerate() {
-            let value = lowerer.parameter(index);
-            let free = |piece: &crate::program::Piece| {
-                let value = piece.places().map_or(value, |places| value.gather(&places));
-                match lowerer.law(Frame::NONE, &piece.law, piece.chosen().as_deref()) {
-                    Law::Each(each) => each.unconstrain(value),
-                    Law::Joint(joint) => joint.unconstrain(value),
-                }
-            };
-            let free: Vec<_> = parameter.pieces.iter().map(free).collect();
-            all.push(assembled(&graph, &parameter.pieces, &free));
-        }
+        let bounds = lowerer.bounds(self.options());
+        let free = |index| inverse(&mut lowerer, &bounds, index).outputs[0];
+        let all: Vec<_> = (0..program.parameters.len()).map(free).collect();
         Plan::new(&graph, &[graph.concat(&all)])
     }
 
@@ -143,6 +117,39 @@ impl Model {
         }
         Ok(given)
     }
+}
+
+/// From one parameter's value back to its plain coordinates.
+struct Inverse<'g> {
+    pieces: Vec<Piece>,
+    /// For each piece, the bounds from the data, and its support in words.
+    ends: Vec<[Option<Expr<'g>>; 2]>,
+    supports: Vec<String>,
+    /// The coordinates, and whether the prior allows each outcome.
+    outputs: [Expr<'g>; 2],
+    /// The elements and the coordinates of one outcome.
+    width: (usize, usize),
+}
+
+fn inverse<'g>(lowerer: &mut Lowerer<'_, 'g>, bounds: &Bounds<'g>, index: usize) -> Inverse<'g> {
+    let (pieces, ends) = lowerer.bounded_pieces(bounds, index);
+    let (mut free, mut allowed, mut supports, mut width) = (Vec::new(), Vec::new(), Vec::new(), (1, 1));
+    for (piece, &ends) in pieces.iter().zip(&ends) {
+        let value = lowerer.parameter(index);
+        let value = piece.places().map_or(value, |places| value.gather(&places));
+        let own = match lowerer.law(Frame::NONE, &piece.law, piece.chosen().as_deref()) {
+            Law::Each(each) => (each.unconstrain_within(value, ends), each.allows(value), each.describe_support()),
+            Law::Joint(joint) => {
+                width = (joint.value_len(), joint.free_len());
+                (joint.unconstrain(value), joint.allows(value), joint.describe_support())
+            }
+        };
+        free.push(own.0);
+        allowed.push(own.1);
+        supports.push(own.2);
+    }
+    let outputs = [&free, &allowed].map(|parts| assembled(lowerer.g, &pieces, parts));
+    Inverse { pieces, ends, supports, outputs, width }
 }
 
 /// What to say if `value` is not between the bounds that the data put on it.

@@ -1,4 +1,4 @@
-//! Eigenvectors of a symmetric operator that is known only by its products with vectors.
+//! Eigenvectors of a symmetric operator that is known only by its products, and singular vectors.
 
 use nalgebra::{DMatrix, SymmetricEigen};
 
@@ -53,6 +53,26 @@ pub fn extreme_eigenpairs(
     let eigen = SymmetricEigen::try_new(symmetric, 1e-12, 100 * steps + 1)?;
     let rotation = Dense::from_fn(steps, steps, |i, j| eigen.eigenvectors[(j, i)]);
     Some((eigen.eigenvalues.iter().copied().collect(), rotation.times(&basis)))
+}
+
+/// The left singular vectors (as rows), the singular values and the right ones, but for those whose
+/// value is under a ten-thousandth of the largest. It suits a matrix that is no taller than wide.
+pub fn singular_vectors(matrix: &Dense) -> Option<(Dense, Vec<f64>, Dense)> {
+    let (height, gram) = (matrix.height(), matrix.times(&matrix.transposed()));
+    let gram = DMatrix::from_fn(height, height, |i, j| gram.row(i)[j]);
+    gram.iter().all(|entry| entry.is_finite()).then_some(())?;
+    let eigen = SymmetricEigen::try_new(gram, f64::EPSILON, 100 * height + 1)?;
+    // The right vectors of smaller ones would not be orthogonal to working accuracy.
+    let kept: Vec<usize> = (0..height).filter(|&k| eigen.eigenvalues[k] > 1e-8 * eigen.eigenvalues.max()).collect();
+    let left = Dense::from_fn(kept.len(), height, |k, i| eigen.eigenvectors[(i, kept[k])]);
+    let mut right = left.times(matrix);
+    let normalise = |k: usize| {
+        let value = length(&right.row(k).into());
+        right.row_mut(k).iter_mut().for_each(|entry| *entry /= value);
+        value
+    };
+    let values = (0..kept.len()).map(normalise).collect();
+    Some((left, values, right))
 }
 
 fn length(v: &Padded) -> f64 {

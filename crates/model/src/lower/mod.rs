@@ -9,6 +9,7 @@ mod arrays;
 mod bounds;
 mod law;
 mod posterior;
+mod saturated;
 mod series;
 
 use std::rc::Rc;
@@ -16,6 +17,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use mixwell_graph::{Expr, Graph};
 
+pub(crate) use bounds::Bounds;
 pub(crate) use law::CHECKED;
 pub use law::Law;
 pub(crate) use posterior::assembled;

@@ -2,6 +2,7 @@
 
 use mixwell_graph::{Expr, Graph};
 
+use super::saturated::Saturated;
 use super::{Frame, Law, Lowerer};
 use crate::centring::{Located, Site, locate, locate_jointly, unconstrained_normal};
 use crate::distributions::{Distribution, Parameter, family};
@@ -45,7 +46,9 @@ impl<'a, 'g> Lowerer<'a, 'g> {
         let mut lowerer = Self { parameters: Some(free.clone()), ..Self::of_data(g, program) };
         let bounds = lowerer.bounds(options);
         let (mut log_prior, mut sites) = (g.scalar(bounds.log_orderings), Vec::new());
-        for &index in &bounds.order {
+        let saturated = (coordinates == Coordinates::Adaptive).then(|| Saturated::find(program, options)).flatten();
+        let is_later = |index: &usize| saturated.iter().any(|it| it.parameters.contains(index));
+        for &index in bounds.order.iter().filter(|index| !is_later(index)) {
             let (pieces, ends) = lowerer.bounded_pieces(&bounds, index);
             let mut values = Vec::new();
             for (piece, ends) in pieces.iter().zip(ends) {
@@ -67,6 +70,9 @@ impl<'a, 'g> Lowerer<'a, 'g> {
             let value = assembled(g, &pieces, &values)
                 .broadcast(program.size(&program.parameters[index].dims));
             lowerer.parameters.iter_mut().for_each(|all| all[index] = value);
+        }
+        if let Some(saturated) = &saturated {
+            log_prior = log_prior + lowerer.place_saturated(saturated, &mut sites);
         }
         let log_likelihood =
             if options.prior_only { g.scalar(0.0) } else { lowerer.likelihood(options) };
@@ -216,7 +222,7 @@ fn centred_within<'g>(
 }
 
 /// 0 if every element of `scale` is positive, and otherwise NaN, which rejects the point.
-fn positive(scale: Expr<'_>) -> Expr<'_> {
+pub(super) fn positive(scale: Expr<'_>) -> Expr<'_> {
     let zero = scale.graph().scalar(0.0);
     if scale.is_known_positive() { zero } else { zero.lt(scale).select(0.0, f64::NAN).sum() }
 }

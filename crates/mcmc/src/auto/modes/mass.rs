@@ -1,7 +1,7 @@
 //! The mass of a mode, from draws of it.
 
 use mixwell_numerics::special::LN_SQRT_TAU;
-use mixwell_stats::{log_mean_exp, mean, sd};
+use mixwell_stats::{Bridge, mean, sd};
 
 use crate::ChainRng;
 use crate::auto::geometry::{Phase, Whitened};
@@ -35,29 +35,12 @@ pub fn by_bridge(space: &mut Whitened, draws: &[Phase], rng: &mut ChainRng) -> (
     bridge(&own, &(0..PROPOSALS * draws.len()).map(propose).collect::<Vec<_>>())
 }
 
-/// A log mass and how far off it may be, from the log weights at draws of a mode and at draws of its
-/// normal: the bridge of Meng and Wong (1996), "Simulating ratios of normalizing constants".
+/// From the log weights at draws of a mode and at draws of its normal.
 fn bridge(own: &[f64], normal: &[f64]) -> (f64, f64) {
+    let Bridge { log_ratio, overlap, .. } = Bridge::new(normal, own);
     let least = own.iter().copied().fold(f64::INFINITY, f64::min);
-    let most = own.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-    // The share of each sample that the other could have given, if the log mass were `guess`.
-    let overlap = |weights: &[f64], guess: f64, sign: f64| {
-        let logs: Vec<f64> = weights
-            .iter()
-            .map(|w| -mixwell_stats::log_sum_exp(&[0.0, sign * (w - guess)]))
-            .collect();
-        log_mean_exp(&logs)
-    };
     // If no draw of the normal comes near, the mode's own draws are the better guide.
-    let (mut low, mut high) = (least - 2.0 * (most - least) - 5.0, most + 5.0);
-    for _ in 0..40 {
-        let guess = 0.5 * (low + high);
-        if overlap(normal, guess, -1.0) > overlap(own, guess, 1.0) {
-            low = guess
-        } else {
-            high = guess
-        }
-    }
-    let doubt = (-0.5 * overlap(own, low, 1.0)).exp() / (own.len() as f64).sqrt();
-    (low, (3.0 * doubt).min(3.0 + (least - low).max(0.0)))
+    let log_mass = log_ratio.max(least - 10.0 * sd(own) - 5.0);
+    let error = (overlap * own.len() as f64).sqrt().recip();
+    (log_mass, (4.0 * error).min(3.0 + (least - log_mass).max(0.0)))
 }
