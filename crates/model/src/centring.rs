@@ -140,7 +140,8 @@ pub(crate) fn locate_along<'g>(
     };
     let standard = change(coordinates, &|score| mean + shrink * score);
     let value = (location + scale * standard).mark();
-    let inverse = change((knobs.wanted - location) / scale, &|component| (component - mean) / shrink);
+    let inverse =
+        change((knobs.wanted - location) / scale, &|component| (component - mean) / shrink);
     let site = knobs.site(coordinates, value, inverse, scale);
     Located { value, standard, log_jacobian: -0.5 * gain.ln(), site }
 }

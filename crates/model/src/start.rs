@@ -19,7 +19,8 @@ impl Model {
         let mut lowerer = Lowerer::of_draws(&graph, program, None);
         let (bounds, mut point) = (lowerer.bounds(self.options()), Vec::new());
         for (index, variable) in self.variables()[..program.parameters.len()].iter().enumerate() {
-            let Inverse { pieces, ends, outputs, supports, width } = inverse(&mut lowerer, &bounds, index);
+            let Inverse { pieces, ends, outputs, supports, width } =
+                inverse(&mut lowerer, &bounds, index);
             let own = &given[variable.range()];
             let outputs = plain::evaluate(&graph, &outputs, &given, &[]);
             for (outcome, values) in own.chunks(width.0).enumerate() {
@@ -30,9 +31,8 @@ impl Model {
                         || set < width.0
                         || free.iter().any(|it| !it.is_finite()))
                 {
-                    let covers = |it: &Piece| {
-                        it.places().is_none_or(|it| it.contains(&(outcome as u32)))
-                    };
+                    let covers =
+                        |it: &Piece| it.places().is_none_or(|it| it.contains(&(outcome as u32)));
                     let piece = pieces.iter().position(covers).unwrap_or(0);
                     let name = if width.0 == 1 {
                         variable.names().swap_remove(outcome)
@@ -133,12 +133,15 @@ struct Inverse<'g> {
 
 fn inverse<'g>(lowerer: &mut Lowerer<'_, 'g>, bounds: &Bounds<'g>, index: usize) -> Inverse<'g> {
     let (pieces, ends) = lowerer.bounded_pieces(bounds, index);
-    let (mut free, mut allowed, mut supports, mut width) = (Vec::new(), Vec::new(), Vec::new(), (1, 1));
+    let (mut free, mut allowed, mut supports, mut width) =
+        (Vec::new(), Vec::new(), Vec::new(), (1, 1));
     for (piece, &ends) in pieces.iter().zip(&ends) {
         let value = lowerer.parameter(index);
         let value = piece.places().map_or(value, |places| value.gather(&places));
         let own = match lowerer.law(Frame::NONE, &piece.law, piece.chosen().as_deref()) {
-            Law::Each(each) => (each.unconstrain_within(value, ends), each.allows(value), each.describe_support()),
+            Law::Each(each) => {
+                (each.unconstrain_within(value, ends), each.allows(value), each.describe_support())
+            }
             Law::Joint(joint) => {
                 width = (joint.value_len(), joint.free_len());
                 (joint.unconstrain(value), joint.allows(value), joint.describe_support())

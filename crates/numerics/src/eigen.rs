@@ -63,7 +63,8 @@ pub fn singular_vectors(matrix: &Dense) -> Option<(Dense, Vec<f64>, Dense)> {
     gram.iter().all(|entry| entry.is_finite()).then_some(())?;
     let eigen = SymmetricEigen::try_new(gram, f64::EPSILON, 100 * height + 1)?;
     // The right vectors of smaller ones would not be orthogonal to working accuracy.
-    let kept: Vec<usize> = (0..height).filter(|&k| eigen.eigenvalues[k] > 1e-8 * eigen.eigenvalues.max()).collect();
+    let kept: Vec<usize> =
+        (0..height).filter(|&k| eigen.eigenvalues[k] > 1e-8 * eigen.eigenvalues.max()).collect();
     let left = Dense::from_fn(kept.len(), height, |k, i| eigen.eigenvectors[(i, kept[k])]);
     let mut right = left.times(matrix);
     let normalise = |k: usize| {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::geometry::{Coordinates, Metric, Phase};
+use super::geometry::Phase;
 use super::kernels::{Jumps, Memory, Tuned};
 use super::modes::{Modes, Normal, Start, Workers, random_point};
 use super::policy::{pilots, search, warmup as policy};
@@ -81,10 +81,9 @@ impl AutoChain {
         let rng = &mut self.rng;
         match &mut self.stage {
             Stage::Searching(given) if self.settings.warmup == Some(0) => {
-                let x = random_point(target, given, rng)?;
-                let metric = Metric::diagonal(&x, &vec![1.0; x.len()]);
-                let coordinates = Coordinates { knobs: target.knobs(), metric };
-                let mut state = Phase::zeros(x.len());
+                let Normal { coordinates, .. } =
+                    Normal::unit(&random_point(target, given, rng)?, target);
+                let mut state = Phase::zeros(target.dim());
                 coordinates.view(target, &mut memory.work).evaluate(&mut state);
                 self.stage =
                     Stage::within(Tuned::by_guess(coordinates, policy::UNTUNED_STEP), state);
@@ -139,6 +138,10 @@ impl AutoChain {
             Start::Approximation(normal) => {
                 self.origin = Some(normal);
                 Stage::Starting
+            }
+            Start::Warming(warmup, origin) => {
+                self.origin = Some(origin);
+                Stage::Warming(warmup)
             }
             Start::Pilot(tuned, state) => {
                 Stage::after_pilot(Sampler::OneMode(Box::new(tuned)), state)

@@ -99,6 +99,13 @@ pub mod pilots {
     pub const BATCH: usize = 4;
     pub const DRAWS: usize = 120;
 
+    /// The gradients after which a pilot's warm-up, or its drawing, is cut short. A negligible mode is
+    /// often the hardest to explore. A chain that starts in this one finishes the warm-up.
+    pub const WARMUP_STEPS: u64 = 40_000;
+    pub const DRAW_STEPS: u64 = 15_000;
+    /// The most that a mode's log mass is raised by when asking whether it matters.
+    pub const MOST_DOUBT: f64 = 4.0;
+
     /// The most pilots. Further modes keep their normal approximations.
     pub fn most(step_cost: f64) -> usize {
         ((100.0 * MILLISECOND / (5000.0 * step_cost)) as usize).clamp(BATCH, MOST_MODES)
@@ -144,6 +151,8 @@ pub mod warmup {
     pub const RETUNING_WINDOW: usize = 3;
     /// A last window of this length has a say in how many trajectories a draw takes.
     pub const LONG_WINDOW: usize = 200;
+    /// About how many of the latest trajectories tell how often a step is halved.
+    pub const RECENT: f64 = 150.0;
     /// Iterations after the last window, for the step size to settle.
     pub const CLOSING: usize = 25;
 
@@ -231,14 +240,35 @@ pub mod kernels {
     /// Iterations of NUTS from which its autocorrelation time is judged.
     pub const MIXING_TRIALS: usize = 80;
 
-    /// How many trajectories a draw takes. NUTS turns back when most coordinates have, so a slower
-    /// one can be left to random-walk. Several trajectories a draw give as many effective draws a
-    /// second, and spare the user a second run. A chain with a loose scale has to do better, since it
-    /// is slowest when that is large, which a short stretch of it seldom sees.
-    pub fn trajectories(autocorrelation_time: f64, has_loose_scale: bool) -> u32 {
-        let acceptable = if has_loose_scale { 1.5 } else { 3.0 };
-        (autocorrelation_time / acceptable).ceil().clamp(1.0, 4.0) as u32
+    /// What warm-up saw of how NUTS mixes.
+    pub struct Mixing {
+        /// The longest autocorrelation time in the trial, and in the last window if that was long.
+        pub times: [f64; 2],
+        /// The share of trajectories that had to halve a step.
+        pub halved: f64,
+        pub has_loose_scale: bool,
     }
+
+    /// How many trajectories a draw takes, and the share of them that take short steps.
+    ///
+    /// NUTS turns back when most coordinates have, so a slower one can be left to random-walk. Several
+    /// trajectories a draw give as many effective draws a second, and spare the user a second run.
+    pub fn trajectories(
+        Mixing { times: [trial, window], halved, has_loose_scale }: Mixing,
+    ) -> (u32, f64) {
+        let count = |time: f64, acceptable: f64, most: f64| {
+            (time / acceptable).ceil().clamp(1.0, most) as u32
+        };
+        // A slow chain that often halves a step has a corner in which it can stick, and a chain with a
+        // loose scale is slowest when that is large. A short stretch of either seldom sees the worst.
+        match trial.max(window) {
+            time if time > 3.0 && halved > 0.04 => (count(time, 1.2, 6.0), 0.25),
+            _ => (count(trial, if has_loose_scale { 1.5 } else { 3.0 }, 4.0), 0.0),
+        }
+    }
+
+    /// The length of a short step beside the usual one.
+    pub const SHORT_STEP: f64 = 0.3;
 
     /// What a sweep costs, as a share of what a trajectory does.
     pub const SWEEP_EFFORT: f64 = 0.5;

@@ -37,9 +37,11 @@ fn an_unidentified_sum() {
     assert_fails("a ~ flat(); b ~ flat(); y ~ normal(a + b, 1)", Some(data));
 }
 
-/// Each element's sign is a coin toss, so the chains agree on all six once in 250,000 runs.
+/// Each element's sign is a coin toss, which makes 64 modes.
 #[test]
-fn chains_in_separate_modes() {
+fn more_modes_than_can_be_weighed() {
     let fit = run("a[1:6] ~ mixture([0.5, 0.5], normal(-20, 0.1), normal(20, 0.1))", None, None);
     assert!(!fit.verdict().converged() && fit.gave_up().is_some());
+    assert!(fit.verdict().to_string().contains("more modes than could be found"));
+    assert!(fit.evidence(100, None).unwrap_err().to_string().contains("more modes"));
 }

@@ -8,6 +8,7 @@ mod classic;
 mod evidence;
 mod export;
 mod ill_posed;
+mod modes;
 mod regression;
 mod run_file;
 mod runs;

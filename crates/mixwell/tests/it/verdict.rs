@@ -101,3 +101,49 @@ fn a_parameter_that_never_moves_fails() {
     };
     assert_says(&crate::runs::run("x ~ normal(0, 1)", options), false, "`x` never moved");
 }
+
+/// A run of a parameter that mixes well, whose statistic `name` is made by `value(noise, previous)`.
+fn with_statistic(name: &str, value: impl Fn(f64, f64) -> f64) -> Fit {
+    let variables = vec![Variable { name: "x".into(), dimensions: Vec::new(), parameter: true }];
+    let specification =
+        Specification { variables, statistics: vec![name.into()], ..Default::default() };
+    let chain = |number| {
+        let (mut rng, mut chain, mut last) =
+            (mixwell::mcmc::chain_rng(3, number), Chain::new(number, 2), 0.0);
+        chain.reserve(4000).unwrap();
+        for _ in 0..4000 {
+            last = value(rng.random::<f64>() - 0.5, last);
+            chain.push(&[rng.random()], &[last]);
+        }
+        chain
+    };
+    Fit::from_draws(specification, None, (1..=4).map(chain).collect())
+}
+
+/// An autoregression with coefficient `r` has an E-BFMI of `2 (1 - r)`.
+#[test]
+fn a_low_bfmi_is_named_and_fails_until_the_energy_has_mixed() {
+    let energy = |r: f64| with_statistic("energy__", |noise, last| r * last + noise);
+    let healthy = energy(0.5).verdict();
+    assert!((healthy.bfmi - 1.0).abs() < 0.06 && !healthy.to_string().contains("E-BFMI"));
+    assert_says(&energy(0.9), true, "E-BFMI is as low as 0.");
+    assert_says(&energy(0.99), false, "for the energy");
+}
+
+#[test]
+fn exhausted_tree_depth_is_named() {
+    let depths = |share: f64| {
+        with_statistic("treedepth__", |noise, _| if noise + 0.5 < share { 10.0 } else { 9.0 })
+    };
+    assert_says(&depths(0.25), true, "25% of trajectories were cut short");
+    assert!(!depths(0.002).verdict().to_string().contains("tree depth"));
+}
+
+#[test]
+fn the_divergences_that_caused_a_retuning_are_still_mentioned() {
+    let options = mixwell::Options { chains: 1, ..crate::runs::seeded(None) };
+    let fit = crate::runs::run("x ~ normal(0, 1); target += log(x > 0)", options);
+    let verdict = Fit::from_bytes(&fit.to_bytes()).unwrap().verdict();
+    let words = format!("{} earlier iterations diverged", verdict.discarded_divergences);
+    assert!(verdict.discarded_divergences > 0 && verdict.to_string().contains(&words), "{verdict}");
+}

@@ -46,7 +46,9 @@ impl<'a, 'g> Lowerer<'a, 'g> {
         let mut lowerer = Self { parameters: Some(free.clone()), ..Self::of_data(g, program) };
         let bounds = lowerer.bounds(options);
         let (mut log_prior, mut sites) = (g.scalar(bounds.log_orderings), Vec::new());
-        let saturated = (coordinates == Coordinates::Adaptive).then(|| Saturated::find(program, options)).flatten();
+        let saturated = (coordinates == Coordinates::Adaptive)
+            .then(|| Saturated::find(program, options))
+            .flatten();
         let is_later = |index: &usize| saturated.iter().any(|it| it.parameters.contains(index));
         for &index in bounds.order.iter().filter(|index| !is_later(index)) {
             let (pieces, ends) = lowerer.bounded_pieces(&bounds, index);

@@ -41,11 +41,16 @@ impl<'a> Saturated<'a> {
             Form::Each(each) => is_gaussian(each),
             _ => false,
         };
-        let line = program.observations.iter().filter(|line| line.about.by_row).find(is_gaussian)?;
+        let line =
+            program.observations.iter().filter(|line| line.about.by_row).find(is_gaussian)?;
         let frame = Frame::fitted(program, line.about.first_row);
         let is_few = |rows: usize, columns: usize| rows as f64 <= MOST_ROWS_EACH * columns as f64;
         let kept = frame.len.saturating_sub(options.held_out.len());
-        if options.prior_only || program.has_moving_support() || kept < LEAST_ROWS || !is_few(kept, dim) {
+        if options.prior_only
+            || program.has_moving_support()
+            || kept < LEAST_ROWS
+            || !is_few(kept, dim)
+        {
             return None;
         }
 
@@ -58,22 +63,36 @@ impl<'a> Saturated<'a> {
 
         let counts = |row: &u32| !options.held_out.contains(&(row + frame.start as u32));
         let rows: Vec<u32> = (0..frame.len as u32).filter(counts).collect();
-        let starts = |index: usize| (0..index).map(|before| lowerer.parameter(before).len()).sum::<usize>();
+        let starts =
+            |index: usize| (0..index).map(|before| lowerer.parameter(before).len()).sum::<usize>();
         let places = parameters.iter().flat_map(|&it| starts(it)..starts(it + 1));
         // The residuals are affine in these places, so any values will do for the rest.
         let mut evaluator = Plan::new(&graph, &[residuals.gather(&rows)]).evaluator();
         let mut point = vec![0.5; graph.input_len()];
         evaluator.run(&point);
-        let (base, mut transposed) = (evaluator.output(0).to_vec(), Dense::zeros(widths.len(), rows.len()));
+        let (base, mut transposed) =
+            (evaluator.output(0).to_vec(), Dense::zeros(widths.len(), rows.len()));
         for (column, place) in places.enumerate() {
             point[place] += widths[column];
             evaluator.run(&point);
             point[place] = 0.5;
             let falls = base.iter().zip(evaluator.output(0)).map(|(before, after)| before - after);
-            transposed.row_mut(column).iter_mut().zip(falls).for_each(|(entry, fall)| *entry = fall);
+            transposed
+                .row_mut(column)
+                .iter_mut()
+                .zip(falls)
+                .for_each(|(entry, fall)| *entry = fall);
         }
         let (left, values, right) = singular_vectors(&transposed.transposed())?;
-        is_few(kept, values.len()).then_some(Self { line, parameters, rows, widths, left, values, right })
+        is_few(kept, values.len()).then_some(Self {
+            line,
+            parameters,
+            rows,
+            widths,
+            left,
+            values,
+            right,
+        })
     }
 }
 
@@ -86,32 +105,50 @@ impl<'g> Lowerer<'_, 'g> {
     /// prior, with the Jacobian.
     pub(super) fn place_saturated(&mut self, found: &Saturated, sites: &mut Vec<Site>) -> Expr<'g> {
         let g = self.g;
-        let priors: Vec<_> = found.parameters.iter().filter_map(|&it| self.prior_form(it)).collect();
+        let priors: Vec<_> =
+            found.parameters.iter().filter_map(|&it| self.prior_form(it)).collect();
         let free: Vec<_> = found.parameters.iter().map(|&it| self.parameter(it)).collect();
         let each = |pick: fn(&LocationScale<'g>) -> Expr<'g>| -> Vec<_> {
-            priors.iter().zip(&free).map(|(prior, free)| pick(prior).broadcast(free.len())).collect()
+            priors
+                .iter()
+                .zip(&free)
+                .map(|(prior, free)| pick(prior).broadcast(free.len()))
+                .collect()
         };
-        let (locations, scales) = (each(|prior| prior.location), g.concat(&each(|prior| prior.scale)));
+        let (locations, scales) =
+            (each(|prior| prior.location), g.concat(&each(|prior| prior.scale)));
 
         let mut at_centre = self.parameters.clone();
         for (&index, &location) in found.parameters.iter().zip(&locations) {
             at_centre.iter_mut().for_each(|all| all[index] = location);
         }
-        let (residuals, error) = Lowerer { parameters: at_centre, ..Lowerer::of_data(g, self.program) }
-            .residuals(found.line)
-            .expect("the line had them before");
-        let by_columns = |rows: &Dense| Matrix::new((0..rows.height()).map(|i| rows.row(i).to_vec().into()).collect());
-        let pulls = g.matvec(&by_columns(&found.left.transposed()), residuals.gather(&found.rows)) / error;
+        let (residuals, error) =
+            Lowerer { parameters: at_centre, ..Lowerer::of_data(g, self.program) }
+                .residuals(found.line)
+                .expect("the line had them before");
+        let by_columns = |rows: &Dense| {
+            Matrix::new((0..rows.height()).map(|i| rows.row(i).to_vec().into()).collect())
+        };
+        let pulls =
+            g.matvec(&by_columns(&found.left.transposed()), residuals.gather(&found.rows)) / error;
         let strengths = g.data(found.values.clone()) * (scales.at(0) / found.widths[0] / error);
         let directions = [by_columns(&found.right.transposed()), by_columns(&found.right)];
-        let located = locate_along(g.concat(&free), (g.concat(&locations), scales), &directions, strengths, pulls);
+        let located = locate_along(
+            g.concat(&free),
+            (g.concat(&locations), scales),
+            &directions,
+            strengths,
+            pulls,
+        );
         sites.push(located.site);
 
         let (mut log_prior, mut start) = (located.log_jacobian.sum(), 0);
         for ((&index, prior), free) in found.parameters.iter().zip(&priors).zip(&free) {
             let standard = prior.standard.log_density(located.standard.slice(start, free.len()));
             log_prior = log_prior + standard.sum() + super::posterior::positive(prior.scale);
-            self.parameters.iter_mut().for_each(|all| all[index] = located.value.slice(start, free.len()));
+            self.parameters
+                .iter_mut()
+                .for_each(|all| all[index] = located.value.slice(start, free.len()));
             start += free.len();
         }
         log_prior
@@ -135,27 +172,37 @@ impl<'g> Lowerer<'_, 'g> {
 
     /// The largest set of parameters that enter only the residuals, with constant slopes, and whose
     /// priors' scales are in constant ratios. With them come those scales, but for a common factor.
-    fn coefficients(&mut self, residuals: Expr<'g>, scale: Expr<'g>) -> Option<(Vec<usize>, Vec<f64>)> {
+    fn coefficients(
+        &mut self,
+        residuals: Expr<'g>,
+        scale: Expr<'g>,
+    ) -> Option<(Vec<usize>, Vec<f64>)> {
         let (g, program) = (self.g, self.program);
         let laws = program.parameters.iter().flat_map(|it| &it.pieces).map(|piece| &piece.law);
-        let mut others: Vec<Expr> = laws.flat_map(|law| self.arguments(Frame::NONE, law, None)).collect();
+        let mut others: Vec<Expr> =
+            laws.flat_map(|law| self.arguments(Frame::NONE, law, None)).collect();
         others.push(scale);
         let others = g.concat(&others).sum();
         // Unequal weights keep the slopes of different rows from cancelling.
-        let weighted = (residuals * g.data(Vec::from_iter((1..=residuals.len()).map(|row| (row as f64).sqrt())))).sum();
+        let weighted = (residuals
+            * g.data(Vec::from_iter((1..=residuals.len()).map(|row| (row as f64).sqrt()))))
+        .sum();
         let (slopes, elsewhere) = (g.gradient(weighted), g.gradient(others));
 
         let mut sets: Vec<(Expr, Vec<usize>, Vec<f64>)> = Vec::new();
         let mut start = 0;
         for index in 0..program.parameters.len() {
             let len = self.parameter(index).len();
-            let [slope, elsewhere] = [slopes, elsewhere].map(|all| all.slice(start, len).constant());
+            let [slope, elsewhere] =
+                [slopes, elsewhere].map(|all| all.slice(start, len).constant());
             start += len;
             let is_zero = |values: &[f64]| values.iter().all(|&value| value == 0.0);
             if slope.is_none_or(|it| is_zero(&it)) || !elsewhere.is_some_and(|it| is_zero(&it)) {
                 continue;
             }
-            let Some((factor, widths)) = self.prior_form(index).and_then(|it| it.scale.factor_and_data()) else {
+            let Some((factor, widths)) =
+                self.prior_form(index).and_then(|it| it.scale.factor_and_data())
+            else {
                 continue;
             };
             let at = sets.iter().position(|set| set.0.id() == factor.id()).unwrap_or_else(|| {
@@ -165,6 +212,8 @@ impl<'g> Lowerer<'_, 'g> {
             sets[at].1.push(index);
             sets[at].2.extend(widths.iter().cycle().take(len));
         }
-        sets.into_iter().map(|(_, parameters, widths)| (parameters, widths)).max_by_key(|set| set.1.len())
+        sets.into_iter()
+            .map(|(_, parameters, widths)| (parameters, widths))
+            .max_by_key(|set| set.1.len())
     }
 }

@@ -126,6 +126,7 @@ impl Whitened<'_> {
         if by.halvings == 0 || (to.energy - from.energy).abs() <= REFINE_ABOVE {
             return Outcome::Whole;
         }
+        self.has_halved = true;
         let [mut back, mut spare] = std::mem::take(&mut self.work.spare);
         let outcome = match (1..=by.halvings).find(|&k| self.in_pieces(by, k, from, to, &mut spare))
         {

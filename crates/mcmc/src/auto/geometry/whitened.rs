@@ -81,6 +81,8 @@ pub struct Whitened<'a> {
     pub work: &'a mut Workspace,
     /// Gradients so far.
     pub evaluations: u32,
+    /// Whether any step so far was too long as it stood.
+    pub has_halved: bool,
 }
 
 impl<'a> Whitened<'a> {
@@ -89,7 +91,7 @@ impl<'a> Whitened<'a> {
         metric: &'a Metric,
         work: &'a mut Workspace,
     ) -> Self {
-        Self { target, metric, work, evaluations: 0 }
+        Self { target, metric, work, evaluations: 0, has_halved: false }
     }
 
     /// Puts the target's own coordinates for `y` in the workspace.

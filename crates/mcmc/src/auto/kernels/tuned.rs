@@ -1,5 +1,6 @@
 //! What warm-up leaves: coordinates, a step size and a choice of kernel, fixed for good.
 
+use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
 use super::nuts::Pool;
@@ -7,7 +8,7 @@ use super::quarter_turn::QuarterTurn;
 use super::{Proposals, Sweep};
 use crate::auto::DrawStats;
 use crate::auto::geometry::{Coordinates, Integrator, Phase, Whitened, Workspace};
-use crate::auto::policy::kernels::NUTS_RARELY;
+use crate::auto::policy::kernels::{NUTS_RARELY, SHORT_STEP};
 use crate::auto::policy::warmup::acceptance;
 use crate::{ChainRng, LogDensity};
 
@@ -18,12 +19,12 @@ pub enum Kernel {
     Independent(Proposals),
     /// By a quarter turn, and now and then by NUTS.
     QuarterTurn { steps: u32, nuts_every: u64 },
-    /// By so many trajectories of NUTS, each after any sweep.
-    Nuts { trajectories: u32, sweep: Option<Sweep> },
+    /// By so many trajectories of NUTS, each after any sweep. A random share take short steps.
+    Nuts { trajectories: u32, short_share: f64, sweep: Option<Sweep> },
 }
 
 impl Kernel {
-    pub const PLAIN: Self = Self::Nuts { trajectories: 1, sweep: None };
+    pub const PLAIN: Self = Self::Nuts { trajectories: 1, short_share: 0.0, sweep: None };
 }
 
 /// A sampler for one mode.
@@ -77,9 +78,11 @@ impl Tuned {
                 paths.nuts(space, self.step, None, state, rng)
             }
             // The count of gradients runs on from one trajectory to the next.
-            Kernel::Nuts { trajectories, sweep } => {
+            Kernel::Nuts { trajectories, short_share, sweep } => {
                 (0..*trajectories).fold(DrawStats::default(), |earlier, _| {
-                    let latest = paths.nuts(space, self.step, sweep.as_ref(), state, rng);
+                    let step =
+                        self.step * if rng.random_bool(*short_share) { SHORT_STEP } else { 1.0 };
+                    let latest = paths.nuts(space, step, sweep.as_ref(), state, rng);
                     DrawStats { divergent: earlier.divergent || latest.divergent, ..latest }
                 })
             }

@@ -61,11 +61,7 @@ pub fn ascend(worker: &mut Worker, start: Start) -> Result<Optimum, StartError> 
     let Worker { target, memory, rng, is_stopped } = worker;
     let (target, work) = (target.cheapest(), &mut memory.work);
     let (x, scale, path) = match start {
-        Start::Plain { given, path } => {
-            let knobs = vec![0.0; target.knobs().len()];
-            target.set_knobs(&knobs);
-            (random_point(target, &given, rng)?, None, path)
-        }
+        Start::Plain { given, path } => (random_point(target, &given, rng)?, None, path),
         Start::Exact { knobs, x, scale } => {
             target.set_knobs(&knobs);
             if !target.value(&x).is_finite() {

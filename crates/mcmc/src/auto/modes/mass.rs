@@ -3,14 +3,21 @@
 use mixwell_numerics::special::LN_SQRT_TAU;
 use mixwell_stats::{Bridge, mean, sd};
 
+use super::normal::Normal;
 use crate::ChainRng;
 use crate::auto::geometry::{Phase, Whitened};
+use crate::auto::policy::pilots::MOST_DOUBT;
 
 /// The draws of the normal for each of the mode's. They cost far less.
 const PROPOSALS: usize = 5;
 
-/// A log mass, and how far off it may be.
-pub fn by_bridge(space: &mut Whitened, draws: &[Phase], rng: &mut ChainRng) -> (f64, f64) {
+/// A log mass, and how far off it may be. The pilot that made the draws began at `start`.
+pub fn by_bridge(
+    space: &mut Whitened,
+    draws: &[Phase],
+    start: &Normal,
+    rng: &mut ChainRng,
+) -> (f64, f64) {
     // A metric need not have the draws' moments. Fitting noise would bias the estimate, though.
     let moments = |at: usize| {
         let values: Vec<f64> = draws.iter().map(|draw| draw.y[at]).collect();
@@ -32,15 +39,12 @@ pub fn by_bridge(space: &mut Whitened, draws: &[Phase], rng: &mut ChainRng) -> (
         space.evaluate(&mut at);
         log_weight(space, &at)
     };
-    bridge(&own, &(0..PROPOSALS * draws.len()).map(propose).collect::<Vec<_>>())
-}
-
-/// From the log weights at draws of a mode and at draws of its normal.
-fn bridge(own: &[f64], normal: &[f64]) -> (f64, f64) {
-    let Bridge { log_ratio, overlap, .. } = Bridge::new(normal, own);
-    let least = own.iter().copied().fold(f64::INFINITY, f64::min);
-    // If no draw of the normal comes near, the mode's own draws are the better guide.
-    let log_mass = log_ratio.max(least - 10.0 * sd(own) - 5.0);
-    let error = (overlap * own.len() as f64).sqrt().recip();
-    (log_mass, (4.0 * error).min(3.0 + (least - log_mass).max(0.0)))
+    let proposed: Vec<f64> = (0..PROPOSALS * draws.len()).map(propose).collect();
+    let Bridge { log_ratio, overlap, .. } = Bridge::new(&proposed, &own);
+    let doubt = 4.0 / (overlap * own.len() as f64).sqrt();
+    // Where the two samples hardly meet, the bridge could be anywhere between them.
+    match doubt < MOST_DOUBT {
+        true => (log_ratio.max(start.least_log_mass), doubt),
+        false => (log_ratio.max(start.least_log_mass).min(start.most_log_mass()), MOST_DOUBT),
+    }
 }

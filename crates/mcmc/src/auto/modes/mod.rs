@@ -29,6 +29,7 @@ use super::geometry::{Phase, Workspace};
 use super::kernels::{Jumps, Tuned};
 use super::policy::search::NEGLIGIBLE;
 use super::policy::{pilots as policy, step_cost};
+use super::warmup::Warmup;
 use super::{Settings, StartError};
 use crate::{ChainRng, LogDensity};
 
@@ -49,6 +50,7 @@ pub struct Modes {
 /// How a chain begins.
 pub enum Start {
     Approximation(Normal),
+    Warming(Box<Warmup>, Normal),
     Pilot(Tuned, Phase),
     Jumps(Jumps, Phase),
 }
@@ -114,7 +116,10 @@ impl Modes {
         let (label, mode) = major.chain(repeats).cycle().nth(index).expect("the heaviest is major");
         let state = mode.random_draw(rng);
         if !self.are_joined {
-            return Start::Pilot(mode.component.tuned.clone(), state);
+            return match mode.unfinished.clone() {
+                Some((warmup, origin)) => Start::Warming(Box::new(warmup), origin),
+                None => Start::Pilot(mode.component.tuned.clone(), state),
+            };
         }
         let components = self.distinct.iter().map(|mode| mode.component.clone()).collect();
         Start::Jumps(Jumps::new(components, label), state)
@@ -135,12 +140,18 @@ impl Modes {
             &contenders[..contenders.len().min(policy::most(step_cost(workers.target())))];
         for batch in piloted.chunks(policy::BATCH) {
             let known = self.distinct.len().max(1);
-            for mode in workers.map(batch.iter().collect(), 5000, rng, pilot)?.into_iter().flatten()
+            for mut mode in
+                workers.map(batch.iter().collect(), 5000, rng, pilot)?.into_iter().flatten()
             {
                 let target = workers.target();
                 match self.distinct.iter_mut().find(|own| !own.is_apart_from(&mode, target, work)) {
                     Some(own) => {
-                        own.visits += mode.visits;
+                        // The better measured of the two stands for both.
+                        mode.visits += own.visits;
+                        own.visits = mode.visits;
+                        if mode.doubt < own.doubt {
+                            std::mem::swap(own, &mut mode);
+                        }
                         self.repeats.push(mode);
                     }
                     None => self.distinct.push(mode),
@@ -184,19 +195,6 @@ impl Modes {
     fn review(&mut self, target: &mut dyn LogDensity, work: &mut Workspace) {
         self.distinct.sort_by(|a, b| b.log_mass().total_cmp(&a.log_mass()));
         let heaviest = self.distinct[0].clone();
-        if std::env::var_os("MWDEBUG").is_some() {
-            for m in self.distinct.iter().chain(&self.repeats) {
-                eprintln!(
-                    "DBG mode {:.1} doubt {:.1} step {:.3} acc {:.3} {:.2?}",
-                    m.log_mass(),
-                    m.doubt,
-                    m.component.tuned.step,
-                    heaviest.acceptance_to(m, target, work),
-                    m.marginals.iter().take(6).map(|m| (m.centre, m.width)).collect::<Vec<_>>()
-                );
-            }
-            eprintln!("DBG repeats {}", self.repeats.len());
-        }
         let floor = heaviest.log_mass() - heaviest.doubt - NEGLIGIBLE;
         self.distinct.retain(|mode| mode.log_mass() + mode.doubt >= floor);
         let repeats = std::mem::take(&mut self.repeats);

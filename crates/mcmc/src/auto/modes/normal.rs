@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::ascent::Optimum;
 use super::workers::Worker;
-use crate::auto::geometry::{Coordinates, Phase};
+use crate::LogDensity;
+use crate::auto::geometry::{Coordinates, Metric, Phase};
 use crate::auto::policy::search::doubt;
 
 /// The draws in an estimate by importance sampling.
@@ -34,6 +35,13 @@ impl Normal {
         let log_weights: Vec<f64> =
             space.random_log_weights(DRAWS, rng).into_iter().map(|own| own.min(most)).collect();
         Some(Self { coordinates, log_mass, least_log_mass: log_mean_exp(&log_weights) })
+    }
+
+    /// The standard normal about `x`, which says nothing of the mass.
+    pub fn unit(x: &[f64], target: &mut dyn LogDensity) -> Self {
+        let coordinates =
+            Coordinates { knobs: target.knobs(), metric: Metric::diagonal(x, &vec![1.0; x.len()]) };
+        Self { coordinates, log_mass: f64::NEG_INFINITY, least_log_mass: f64::NEG_INFINITY }
     }
 
     pub fn most_log_mass(&self) -> f64 {

@@ -9,7 +9,7 @@ use super::workers::Worker;
 use crate::auto::Settings;
 use crate::auto::geometry::{Coordinates, Phase, Workspace};
 use crate::auto::kernels::{Component, Tuned};
-use crate::auto::policy::pilots::{DRAWS, GAP, SPIKE};
+use crate::auto::policy::pilots::{DRAW_STEPS, DRAWS, GAP, SPIKE, WARMUP_STEPS};
 use crate::auto::policy::warmup::{FIRST_STEP, room};
 use crate::auto::warmup::{Warmup, dispersed};
 use crate::{ChainRng, LogDensity};
@@ -23,6 +23,8 @@ pub struct Mode {
     pub(super) component: Component,
     /// How far off its log mass may be.
     pub(super) doubt: f64,
+    /// The pilot's warm-up and where that began, if it was cut short.
+    pub(super) unfinished: Option<(Warmup, Normal)>,
     /// The ascents that ended in it.
     pub(super) visits: usize,
     pub(super) draws: Vec<Phase>,
@@ -48,22 +50,29 @@ impl Mode {
     ) -> Option<Self> {
         let Worker { target, memory, rng, is_stopped } = worker;
         let mut warmup = Warmup::new(*target, normal.coordinates.clone(), settings, memory, rng);
-        while !warmup.is_done() {
+        while !warmup.is_done() && warmup.gradients() < WARMUP_STEPS {
             warmup.step(*target, memory, rng);
             (!warmup.is_stuck() && !is_stopped()).then_some(())?;
         }
-        let (mut tuned, mut state) = warmup.finish();
-        let mut draws = Vec::new();
-        for _ in 0..DRAWS.min(room(target.dim()) / 2) {
-            tuned.transition(*target, memory, &mut state, rng);
+        let unfinished = (!warmup.is_done()).then(|| (warmup.clone(), normal.clone()));
+        let ((mut tuned, mut state), mut draws, mut steps) = (warmup.finish(), Vec::new(), 0);
+        let most = DRAWS.min(room(target.dim()) / 2);
+        while draws.len() < most && (draws.len() < 2 * COMPARED || steps < DRAW_STEPS) {
+            steps += u64::from(tuned.transition(*target, memory, &mut state, rng).n_leapfrog);
             (!is_stopped()).then_some(())?;
             draws.push(position_of(&state));
         }
-        let (log_mass, doubt) =
-            mass::by_bridge(&mut tuned.coordinates.view(*target, &mut memory.work), &draws, rng);
+        let (log_mass, doubt) = mass::by_bridge(
+            &mut tuned.coordinates.view(*target, &mut memory.work),
+            &draws,
+            normal,
+            rng,
+        );
         // Each chain must make its own proposals.
         tuned.forget_proposals();
-        Some(Self::new(Component { tuned, log_mass }, doubt, draws, *target, &mut memory.work))
+        let mode =
+            Self::new(Component { tuned, log_mass }, doubt, draws, *target, &mut memory.work);
+        Some(Self { unfinished, ..mode })
     }
 
     /// Takes `normal` at its word.
@@ -86,8 +95,15 @@ impl Mode {
         target: &mut dyn LogDensity,
         work: &mut Workspace,
     ) -> Self {
-        let mut mode =
-            Self { component, doubt, visits: 0, draws, marginals: Vec::new(), ranges: Vec::new() };
+        let mut mode = Self {
+            component,
+            doubt,
+            unfinished: None,
+            visits: 0,
+            draws,
+            marginals: Vec::new(),
+            ranges: Vec::new(),
+        };
         let plain = mode.plain_draws(usize::MAX, target, work);
         let range = |at: usize| {
             plain.iter().fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], x| {

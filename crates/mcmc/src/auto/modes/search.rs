@@ -2,10 +2,12 @@
 
 use std::collections::VecDeque;
 
+use rand::seq::IndexedRandom;
+
 use super::ascent::{Optimum, Path, Start, ascend};
 use super::normal::Normal;
 use super::scan::scan;
-use super::starts::start;
+use super::starts::{random_point, start};
 use super::workers::{Worker, Workers};
 use crate::auto::StartError;
 use crate::auto::policy::search::{Budget, FIRST_WAVE, NEGLIGIBLE, WAVE, doubt, doubt_of_axes};
@@ -38,6 +40,7 @@ pub struct Search {
     /// What was spent on those counts for nothing.
     record: (f64, usize),
     scans: usize,
+    is_rugged: bool,
 }
 
 /// The optima that may matter, the heaviest first, or `None` if the workers were stopped.
@@ -57,21 +60,20 @@ pub fn search(
         last_news: 0,
         record: (f64::NEG_INFINITY, 0),
         scans: 0,
+        is_rugged: false,
     };
     search.leads.push_back(Start::plain(given.to_vec(), Path::Direct));
 
-    let mut failure = None;
     loop {
+        let is_first = search.ascents == 0;
         let starts = search.next_starts(workers.target(), rng);
         let Some(ends) = workers.map(starts, STEPS, rng, ascend) else { return Ok(None) };
-        let is_first = search.found.is_empty();
-        match &ends[0] {
-            // A user should hear that their own start is no good.
-            Err(error) if is_first && given.iter().any(Option::is_some) => {
-                return Err(error.clone());
-            }
-            Err(error) if is_first => failure = failure.or_else(|| Some(error.clone())),
-            _ => {}
+        // A user should hear that their own start is no good.
+        if let Err(error) = &ends[0]
+            && is_first
+            && given.iter().any(Option::is_some)
+        {
+            return Err(error.clone());
         }
         if search.take_in(ends.into_iter().flatten().collect(), workers, rng).is_none() {
             return Ok(None);
@@ -85,32 +87,8 @@ pub fn search(
         if search.scan(workers, rng).is_none() {
             return Ok(None);
         }
-        if std::env::var_os("MWDEBUG").is_some() {
-            eprintln!(
-                "DBG wave: ascents {} found {} contenders {} leads {} scans {}",
-                search.ascents,
-                search.found.len(),
-                search.contenders().count(),
-                search.leads.len(),
-                search.scans
-            );
-        }
         if search.is_over(outlook) {
             break;
-        }
-    }
-    if std::env::var_os("MWDEBUG").is_some() {
-        let mut all: Vec<_> = search.found.iter().collect();
-        all.sort_by(|a, b| b.optimum.log_mass().total_cmp(&a.optimum.log_mass()));
-        eprintln!("DBG {outlook:?} cost {}", step_cost(workers.target()));
-        for f in all.iter().take(12) {
-            eprintln!(
-                "DBG  axes {:.1} laplace {:.1?} visits {} x {:.2?}",
-                f.optimum.log_mass(),
-                f.normal.as_ref().map(|n| (n.log_mass, n.least_log_mass)),
-                f.visits,
-                &f.optimum.x[..f.optimum.x.len().min(8)]
-            );
         }
     }
     let mut contenders: Vec<_> = search
@@ -118,10 +96,12 @@ pub fn search(
         .filter_map(|found| Some((found.normal.clone()?, found.visits)))
         .collect();
     contenders.sort_by(|a, b| b.0.log_mass.total_cmp(&a.0.log_mass));
-    match contenders.is_empty() {
-        true => Err(failure.unwrap_or(StartError { point: vec![0.0; workers.target().dim()] })),
-        false => Ok(Some(contenders)),
+    // A target with no optimum, as an improper one has none, is left for the verdict to judge.
+    if contenders.is_empty() {
+        let target = workers.target();
+        contenders.push((Normal::unit(&random_point(target, given, rng)?, target), 1));
     }
+    Ok(Some(contenders))
 }
 
 impl Search {
@@ -217,6 +197,13 @@ impl Search {
             |&at: &usize| !self.found[at].is_scanned && self.is_contender(&self.found[at], least);
         let mut due: Vec<usize> = (0..self.found.len()).filter(is_due).collect();
         due.sort_by(|&a, &b| mass(b).total_cmp(&mass(a)));
+        // The best optima of a rugged target may all share one mistake, which no scan from them mends.
+        let others: Vec<usize> = (0..self.found.len())
+            .filter(|&at| !self.found[at].is_scanned && !due.contains(&at))
+            .collect();
+        if let Some(&other) = others.choose(rng).filter(|_| self.is_rugged && !due.is_empty()) {
+            due.insert(1, other);
+        }
         due.truncate(2.min(self.budget.scans.saturating_sub(self.scans)));
 
         let optima = due.iter().map(|&at| &self.found[at].optimum).collect();
@@ -225,7 +212,11 @@ impl Search {
         {
             self.found[at].is_scanned = true;
             self.scans += if was_rugged { 4 } else { 1 };
-            self.leads.extend(leads);
+            self.is_rugged |= was_rugged;
+            // The best of each new scan come before what is left of the old ones.
+            let (soon, later) = (WAVE / 2, &mut leads.into_iter());
+            later.take(soon).for_each(|lead| self.leads.push_front(lead));
+            self.leads.extend(later);
         }
         Some(())
     }

@@ -79,13 +79,15 @@ pub fn ranking(target: &mut dyn LogDensity) -> Vec<usize> {
 
 /// A random point with a finite density and gradient, with the given coordinates where they are given.
 ///
-/// It is drawn in towards zero while that gains enormously, as it does when a coefficient multiplies
+/// It leaves the target with no centring. It is drawn in towards zero while that gains enormously, as it does when a coefficient multiplies
 /// large data inside an exponential. If no such point has a density, ever wider ones are tried.
 pub fn random_point(
     target: &mut dyn LogDensity,
     given: &[Option<f64>],
     rng: &mut ChainRng,
 ) -> Result<Vec<f64>, StartError> {
+    let knobs = vec![0.0; target.knobs().len()];
+    target.set_knobs(&knobs);
     let mut gradient = vec![0.0; target.dim()];
     let mut tried = Vec::new();
     for attempt in 0..200 {

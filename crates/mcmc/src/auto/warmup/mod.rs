@@ -35,6 +35,9 @@ pub struct Warmup {
     slowest: Option<f64>,
     /// The log weight of each draw since the last refit.
     log_weights: Vec<f64>,
+    gradients: u64,
+    /// The share of recent trajectories that had to halve a step.
+    halved: f64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -90,12 +93,29 @@ impl Warmup {
         stage: Stage,
     ) -> Self {
         let step = StepSize::new(step, settings.target_accept.unwrap_or(policy::acceptance(0.0)));
-        let (nuts_every, sweep, slowest, log_weights) = Default::default();
-        Self { settings, coordinates, state, step, stage, nuts_every, sweep, slowest, log_weights }
+        let (nuts_every, sweep, slowest, log_weights, gradients, halved) = Default::default();
+        Self {
+            settings,
+            coordinates,
+            state,
+            step,
+            stage,
+            nuts_every,
+            sweep,
+            slowest,
+            log_weights,
+            gradients,
+            halved,
+        }
     }
 
     pub fn settings(&self) -> Settings {
         self.settings
+    }
+
+    /// What the windows have taken so far.
+    pub fn gradients(&self) -> u64 {
+        self.gradients
     }
 
     pub fn is_done(&self) -> bool {
@@ -156,6 +176,8 @@ impl Warmup {
         let (step, sweep) = (self.step.current(), self.sweep.as_ref());
         let stats = memory.trajectories.nuts(space, step, sweep, &mut self.state, rng);
         self.step.learn(stats.accept_stat);
+        self.halved += (f64::from(space.has_halved) - self.halved) / policy::RECENT;
+        self.gradients += u64::from(stats.n_leapfrog);
         if windows.is_closing() {
             self.log_weights.push(space.log_weight(&self.state));
         }
@@ -229,10 +251,12 @@ impl Warmup {
         memory.trajectories.nuts(space, step, sweep, &mut self.state, rng);
         points.push(space.position(&self.state.y).to_vec());
         (points.len() == kernels::MIXING_TRIALS).then(|| {
-            let is_loose = target.centring().is_some_and(|centring| centring.has_loose_scale());
-            let time = autocorrelation::longest_time(points).max(self.slowest.unwrap_or(0.0));
-            let trajectories = kernels::trajectories(time, is_loose);
-            Stage::Done(Kernel::Nuts { trajectories, sweep: self.sweep.take() })
+            let (trajectories, short_share) = kernels::trajectories(kernels::Mixing {
+                times: [autocorrelation::longest_time(points), self.slowest.unwrap_or(0.0)],
+                halved: self.halved,
+                has_loose_scale: target.centring().is_some_and(|own| own.has_loose_scale()),
+            });
+            Stage::Done(Kernel::Nuts { trajectories, short_share, sweep: self.sweep.take() })
         })
     }
 }
