@@ -56,8 +56,9 @@ pub struct Optimum {
     log_density: f64,
 }
 
-/// Ascends on the target's sketch if it has one, and otherwise on the target.
-pub fn ascend(worker: &mut Worker, start: Start) -> Result<Optimum, StartError> {
+/// Ascends on the target's sketch if it has one, and otherwise on the target. It ends early if it
+/// comes to one of the `known` optima.
+pub fn ascend(worker: &mut Worker, start: Start, known: &[&Optimum]) -> Result<Optimum, StartError> {
     let Worker { target, memory, rng, is_stopped } = worker;
     let (target, work) = (target.cheapest(), &mut memory.work);
     let (x, scale, path) = match start {
@@ -80,11 +81,11 @@ pub fn ascend(worker: &mut Worker, start: Start) -> Result<Optimum, StartError> 
     for (beta, rounds) in temperatures(path, target, &here.x) {
         set_beta(target, beta);
         here.measure(target, rng);
-        here = here.improved(target, rounds, work, rng, is_stopped);
+        here = here.improved(target, (rounds, &[]), work, rng, is_stopped);
     }
     set_beta(target, 1.0);
     here.measure(target, rng);
-    Ok(here.improved(target, MAX_ROUNDS, work, rng, is_stopped))
+    Ok(here.improved(target, (MAX_ROUNDS, known), work, rng, is_stopped))
 }
 
 /// The powers of the likelihood on a path from `x`, with the rounds to spend at each.
@@ -148,7 +149,7 @@ impl Optimum {
         target.set_knobs(&self.knobs);
         self.log_density = self.smoothed(*target).value(&self.x);
         let has_density = self.log_density.is_finite();
-        has_density.then(|| self.improved(*target, MAX_ROUNDS, &mut memory.work, rng, is_stopped))
+        has_density.then(|| self.improved(*target, (MAX_ROUNDS, &[]), &mut memory.work, rng, is_stopped))
     }
 
     /// The normal approximation around here. Each pass sees what the last one's scales hid.
@@ -168,6 +169,11 @@ impl Optimum {
                 metric.centre = x.into();
             }
         }
+        // Smoothing by scales that are only rough leaves the centre a little off.
+        let (mut space, mut at) = (Whitened::new(target, &metric, work), Phase::zeros(self.x.len()));
+        if space.evaluate(&mut at) && at.gradient.dot(&at.gradient) < 0.25 {
+            metric.centre = space.position(&at.gradient).into();
+        }
         metric
     }
 
@@ -176,7 +182,7 @@ impl Optimum {
     fn improved(
         mut self,
         target: &mut dyn LogDensity,
-        rounds: usize,
+        (rounds, known): (usize, &[&Self]),
         work: &mut Workspace,
         rng: &mut ChainRng,
         is_stopped: &mut dyn FnMut() -> bool,
@@ -196,6 +202,9 @@ impl Optimum {
             else {
                 break;
             };
+            if let Some(&known) = known.iter().find(|known| known.holds(&x, after)) {
+                return known.clone();
+            }
             self.x = x;
             let has_settled = round > 0 && after - before < 0.5 + 0.02 * dim as f64;
             // On a long table, a point that has hardly moved is not worth measuring again.
@@ -213,6 +222,13 @@ impl Optimum {
         }
         target.set_knobs(&best.knobs);
         best
+    }
+
+    /// Whether a point with this smoothed log density is as good as this one. Under a centring, equal
+    /// coordinates need not mean equal states.
+    fn holds(&self, x: &[f64], log_density: f64) -> bool {
+        let gaps = x.iter().zip(&self.x).zip(&self.scale).map(|((a, b), scale)| ((a - b) / scale).abs());
+        self.knobs.is_empty() && gaps.fold(0.0, f64::max) < 3.0 && (log_density - self.log_density).abs() < doubt(x.len())
     }
 
     /// Where some steps from the metric's centre lead, and the smoothed log density at both ends.

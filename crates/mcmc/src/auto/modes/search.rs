@@ -67,7 +67,9 @@ pub fn search(
     loop {
         let is_first = search.ascents == 0;
         let starts = search.next_starts(workers.target(), rng);
-        let Some(ends) = workers.map(starts, STEPS, rng, ascend) else { return Ok(None) };
+        let known: Vec<&Optimum> = search.found.iter().map(|found| &found.optimum).collect();
+        let job = |worker: &mut Worker, start| ascend(worker, start, &known);
+        let Some(ends) = workers.map(starts, STEPS, rng, job) else { return Ok(None) };
         // A user should hear that their own start is no good.
         if let Err(error) = &ends[0]
             && is_first
