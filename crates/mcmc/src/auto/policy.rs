@@ -206,12 +206,12 @@ pub mod kernels {
     /// This many standard deviations out along each axis, the log density must be this near the
     /// normal's. Then the trial may lose this share of a batch.
     pub const TAIL: f64 = 4.0;
-    pub const TAIL_ERROR: f64 = 0.5;
+    pub const TAIL_ERROR: f64 = 0.75;
     pub const PROPOSALS_LOST: f64 = 0.22;
 
     /// The share of independent proposals that come from a Student distribution, and its degrees of
     /// freedom. They reach a long tail that lies along no axis, and bound the time spent in one.
-    pub const HEAVY_SHARE: f64 = 0.03;
+    pub const HEAVY_SHARE: f64 = 0.02;
     pub const HEAVY_FREEDOM: f64 = 3.0;
     /// How often NUTS makes a draw in place of an independent proposal.
     pub const NUTS_RARELY: u64 = 512;

@@ -58,7 +58,11 @@ pub struct Optimum {
 
 /// Ascends on the target's sketch if it has one, and otherwise on the target. It ends early if it
 /// comes to one of the `known` optima.
-pub fn ascend(worker: &mut Worker, start: Start, known: &[&Optimum]) -> Result<Optimum, StartError> {
+pub fn ascend(
+    worker: &mut Worker,
+    start: Start,
+    known: &[&Optimum],
+) -> Result<Optimum, StartError> {
     let Worker { target, memory, rng, is_stopped } = worker;
     let (target, work) = (target.cheapest(), &mut memory.work);
     let (x, scale, path) = match start {
@@ -149,7 +153,8 @@ impl Optimum {
         target.set_knobs(&self.knobs);
         self.log_density = self.smoothed(*target).value(&self.x);
         let has_density = self.log_density.is_finite();
-        has_density.then(|| self.improved(*target, (MAX_ROUNDS, &[]), &mut memory.work, rng, is_stopped))
+        has_density
+            .then(|| self.improved(*target, (MAX_ROUNDS, &[]), &mut memory.work, rng, is_stopped))
     }
 
     /// The normal approximation around here. Each pass sees what the last one's scales hid.
@@ -170,7 +175,8 @@ impl Optimum {
             }
         }
         // Smoothing by scales that are only rough leaves the centre a little off.
-        let (mut space, mut at) = (Whitened::new(target, &metric, work), Phase::zeros(self.x.len()));
+        let (mut space, mut at) =
+            (Whitened::new(target, &metric, work), Phase::zeros(self.x.len()));
         if space.evaluate(&mut at) && at.gradient.dot(&at.gradient) < 0.25 {
             metric.centre = space.position(&at.gradient).into();
         }
@@ -227,8 +233,11 @@ impl Optimum {
     /// Whether a point with this smoothed log density is as good as this one. Under a centring, equal
     /// coordinates need not mean equal states.
     fn holds(&self, x: &[f64], log_density: f64) -> bool {
-        let gaps = x.iter().zip(&self.x).zip(&self.scale).map(|((a, b), scale)| ((a - b) / scale).abs());
-        self.knobs.is_empty() && gaps.fold(0.0, f64::max) < 3.0 && (log_density - self.log_density).abs() < doubt(x.len())
+        let gaps =
+            x.iter().zip(&self.x).zip(&self.scale).map(|((a, b), scale)| ((a - b) / scale).abs());
+        self.knobs.is_empty()
+            && gaps.fold(0.0, f64::max) < 3.0
+            && (log_density - self.log_density).abs() < doubt(x.len())
     }
 
     /// Where some steps from the metric's centre lead, and the smoothed log density at both ends.
