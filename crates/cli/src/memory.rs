@@ -47,7 +47,9 @@ fn give_up(size: usize) -> ! {
         RESERVE.try_lock().into_iter().for_each(|mut reserve| *reserve = Vec::new());
         let _ = match size / 1_000_000 {
             0 => writeln!(io::stderr(), "error: there is not enough memory"),
-            more => writeln!(io::stderr(), "error: there is not enough memory for another {more} MB"),
+            more => {
+                writeln!(io::stderr(), "error: there is not enough memory for another {more} MB")
+            }
         };
         mixwell::temporary::remove_all();
     }

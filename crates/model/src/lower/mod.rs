@@ -7,6 +7,7 @@
 
 mod arrays;
 mod bounds;
+mod elimination;
 mod law;
 mod posterior;
 mod series;

@@ -1,4 +1,4 @@
-use mixwell_stats::{LooRow, Psis};
+use mixwell_stats::{Bridge, LooRow, Psis, sd};
 
 use crate::{assert_close, chains};
 
@@ -61,4 +61,48 @@ fn a_row_that_cannot_be_smoothed_is_unreliable() {
         let mut psis = Psis::new(1000, 1.0);
         assert!(psis.row(&log_likelihood).pareto_k.unwrap() > psis.k_limit());
     }
+}
+
+/// Standard normal draws, by the Box-Muller transform.
+fn normals(seed: u64) -> Vec<f64> {
+    let uniform = chains(seed, 2, 4000, 0.0);
+    let normal =
+        |(a, b): (&f64, &f64)| (-2.0 * (a + 0.5).ln()).sqrt() * (std::f64::consts::TAU * b).cos();
+    uniform[0].iter().zip(&uniform[1]).map(normal).collect()
+}
+
+#[test]
+fn a_tail_that_pareto_k_misses_is_still_found() {
+    let mut psis = Psis::new(4000, 1.0);
+    // Of rows whose true k is `leverage`: how many have a high estimate, and how many any sign.
+    let mut flagged = |leverage: f64| {
+        (0..200).fold((0, 0), |(high, any), seed| {
+            let log_likelihood =
+                Vec::from_iter(normals(seed).iter().map(|z| -0.5 * leverage * z * z));
+            let row = psis.row(&log_likelihood);
+            let is_high = row.pareto_k.unwrap() > psis.k_limit();
+            (
+                high + u32::from(is_high),
+                any + u32::from(is_high || psis.has_hidden_tail(&row, &log_likelihood)),
+            )
+        })
+    };
+    let (high, any) = flagged(1.0);
+    assert!(high < 200 && any == 200, "{high} {any}");
+    assert_eq!(flagged(0.3), (0, 0));
+}
+
+#[test]
+fn a_bridge_errs_as_much_as_it_says() {
+    // Two standard normals 3 apart, of which the second has `e^7` times the mass.
+    let score = |seed: u64| {
+        let side = |seed, centre: f64| {
+            Vec::from_iter(normals(seed).iter().map(|z| 3.0 * (z + centre) - 4.5 + 7.0))
+        };
+        let bridge = Bridge::new(&side(2 * seed, 0.0), &side(2 * seed + 1, 3.0));
+        let [from, to] = bridge.influence.each_ref().map(|side| sd(side));
+        (bridge.log_ratio - 7.0) / (from.hypot(to) / 4000_f64.sqrt())
+    };
+    let mean_square = (0..200).map(|seed| score(seed).powi(2)).sum::<f64>() / 200.0;
+    assert!((mean_square - 1.0).abs() < 4.0 * (2.0_f64 / 200.0).sqrt(), "{mean_square}");
 }
