@@ -135,3 +135,20 @@ def test_the_examples_in_the_docs(tmp_path):
     for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
         if blocks := re.findall(r"^```python\n(.*?)^```", page.read_text(), re.M | re.S):
             subprocess.run([sys.executable, "-c", "\n".join(blocks)], cwd=tmp_path, check=True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_a_model_too_large_for_memory_is_an_exception():
+    script = """
+import resource, numpy as np, mixwell as mw
+data = {"y": np.linspace(1, 2, 1_000_000)}
+terms = " + ".join(f"sin(y + {k})" for k in range(100))
+used = int(open("/proc/self/statm").read().split()[5]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_DATA, (used + 200_000_000,) * 2)
+try:
+    mw.sample(f"m ~ normal(0, 1); y ~ normal(m + {terms}, 1)", data)
+except mw.Error as error:
+    print(error)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert "not enough memory" in done.stdout, done.stderr

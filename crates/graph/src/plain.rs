@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use crate::expr::Expr;
 use crate::graph::Graph;
+use crate::memory;
 use crate::op::{Op, Special};
 
 /// The values of `outputs`.
@@ -28,7 +29,7 @@ pub fn evaluate(graph: &Graph, outputs: &[Expr], inputs: &[f64], knobs: &[f64]) 
 
 /// The `len` values of an operation that has operands.
 pub(crate) fn compute(op: &Op, args: &[&[f64]], len: usize) -> Vec<f64> {
-    let mut out = vec![0.0; len];
+    let mut out = memory::zeros(len);
     apply(op, args, &mut out);
     out
 }

@@ -76,6 +76,7 @@ pub mod text;
 pub use error::{Error, Result};
 pub use fit::{Chain, DEFAULT_DRAWS, Dimension, Fit, STATISTICS, Specification, Variable};
 pub use frame::{Digits, Format, Frame, Values};
+pub use memory::within_memory;
 pub use merge::merge;
 pub use mixwell_data::{self as data, Table};
 pub use mixwell_mcmc as mcmc;

@@ -1,6 +1,9 @@
 //! Large buffers, whose refusal is an error and not an abort.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
 use bytemuck::{Pod, Zeroable};
+use mixwell_graph::Refused;
 use mixwell_system::Buffer;
 
 use crate::{Error, Result};
@@ -13,6 +16,14 @@ pub(crate) fn zeros<T: Zeroable>(len: usize) -> Result<Vec<T>> {
 /// The same, for an array that may be long and is about to be filled.
 pub(crate) fn buffer<T: Pod>(len: usize) -> Result<Buffer<T>> {
     Buffer::zeros(len).map_err(|_| refusal::<T>(len))
+}
+
+/// Does `work`, and gives an error if a model's graph is refused memory, which otherwise unwinds.
+pub fn within_memory<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|cause| match cause.downcast::<Refused>() {
+        Ok(refused) => Err(refusal::<u8>(refused.0)),
+        Err(other) => resume_unwind(other),
+    })
 }
 
 fn refusal<T>(len: usize) -> Error {

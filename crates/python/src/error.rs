@@ -22,5 +22,5 @@ pub fn detached<T: Send>(
     py: Python,
     work: impl FnOnce() -> mixwell::Result<T> + Send,
 ) -> PyResult<T> {
-    py.detach(work).map_err(raise)
+    py.detach(|| mixwell::within_memory(work)).map_err(raise)
 }
