@@ -7,11 +7,10 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sized
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
-from ._native import Column, Error, Table
-from ._warnings import DataWarning, warn
+from ._native import Column, Error, Reader, Table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,6 +27,7 @@ class ArrowStream(Protocol):
 
 PathLike: TypeAlias = "str | os.PathLike[str]"
 Data: TypeAlias = "PathLike | pd.DataFrame | ArrowStream | Mapping[str, Any]"
+Marks: TypeAlias = "str | float | Iterable[str | float]"
 
 _EXACT_INTEGERS = 2**53
 _TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
@@ -52,41 +52,63 @@ def index_of(data: object) -> pd.Index[Any] | None:
     return data.index if pandas is not None and isinstance(data, pandas.DataFrame) else None
 
 
-def to_table(data: Any) -> Table:
+def reader_for(texts: list[str], missing: Marks | None, encoding: str | None) -> Reader:
+    """A reader of the columns that a formula or a model may use."""
+    if missing is not None and (isinstance(missing, str) or not isinstance(missing, Iterable)):
+        missing = [missing]
+    return Reader(texts, None if missing is None else [str(mark) for mark in missing], encoding)
+
+
+def to_table(data: Any, reader: Reader) -> Table:
     if isinstance(data, str | os.PathLike):
-        return Table.read(os.path.expanduser(data))
+        return reader.read(os.path.expanduser(data))
     # pandas offers Arrow only if PyArrow is installed, and its own arrays are quicker to take.
     if isinstance(data, Mapping) or index_of(data) is not None:
-        return Table([_column(str(name), cells) for name, cells in data.items()])
+        return reader.table([_column(str(name), cells, reader) for name, cells in data.items()])
+    polars = sys.modules.get("polars")
+    if polars is not None and isinstance(data, polars.DataFrame):
+        return reader.table([_polars_column(cells, reader) for cells in data.get_columns()])
     if hasattr(data, "__arrow_c_stream__"):
-        table, others = Table.from_arrow(data.__arrow_c_stream__())
-        warn(
-            (f"column `{name}` is nested or binary, so it was left out" for name in others),
-            DataWarning,
-        )
-        return table
+        return reader.table(reader.arrow(data.__arrow_c_stream__()))
     raise TypeError(
         "data must be a path, a pandas, Polars or Arrow table, or a dict of arrays, "
         f"not {type(data).__name__}"
     )
 
 
-def _column(name: str, cells: Any) -> Column:
+def _polars_column(cells: Any, reader: Reader) -> Column:
+    """Polars has types that Arrow's interface refuses, and one would spoil a whole stream."""
+    if not reader.wants(cells.name):
+        return Column.unread(cells.name, len(cells))
+    if cells.null_count() == len(cells):
+        return _column(cells.name, [None] * len(cells), reader)
+    try:
+        return reader.arrow(cells.to_frame().__arrow_c_stream__())[0]
+    except (Error, IndexError):
+        return _column(cells.name, cells.to_list(), reader)
+
+
+def _column(name: str, cells: Any, reader: Reader) -> Column:
     import numpy as np
     import pandas as pd
 
+    if isinstance(cells, Sized) and not reader.wants(name):
+        return Column.unread(name, len(cells))
     if isinstance(cells, np.ma.MaskedArray):
         cells = cells.tolist()
-    if np.ndim(cells) != 1:
+    if not isinstance(cells, list) and np.ndim(cells) != 1:
         raise Error(
             f"column `{name}` must have one value for each row, not shape {np.shape(cells)}"
         )
     if not isinstance(cells, pd.Series | np.ndarray):
         # Unlike NumPy, pandas keeps None, and does not turn the numbers beside a word into text.
-        cells = pd.Series(
-            cells if isinstance(cells, pd.Categorical | pd.Index) else pd.array(list(cells))
-        )
+        is_array = isinstance(cells, pd.api.extensions.ExtensionArray | pd.Index)
+        cells = pd.Series(cells) if is_array else pd.Series(list(cells), dtype=object)
     dtype = cells.dtype
+    if isinstance(dtype, pd.ArrowDtype):
+        import pyarrow as pa
+
+        return reader.arrow(pa.table({name: cells.array}).__arrow_c_stream__())[0]
     if isinstance(dtype, pd.CategoricalDtype):
         # Categories in sorted order are pandas' default, which is no statement of an order.
         stated = dtype.ordered or not dtype.categories.is_monotonic_increasing
@@ -101,24 +123,28 @@ def _column(name: str, cells: Any) -> Column:
         values = cells.to_numpy(float, na_value=np.nan) if masked else np.asarray(cells, float)
         if dtype.kind == "f" or not (np.abs(values) >= _EXACT_INTEGERS).any():
             return _numbers(name, values)
-    return _by_distinct_values(name, cells)
+    return _by_distinct_values(name, cells, reader)
 
 
-def _by_distinct_values(name: str, cells: Any) -> Column:
+def _by_distinct_values(name: str, cells: Any, reader: Reader) -> Column:
     import numpy as np
     import pandas as pd
 
     try:
         codes, distinct = pd.factorize(cells)
     except TypeError:
-        codes, distinct = pd.factorize(cells.astype(str))
+        return Column.unusable(name, len(cells))
     held = pd.api.types.infer_dtype(distinct)
     if held in ("floating", "decimal", "mixed-integer-float", "empty"):
         return _numbers(name, np.append(np.asarray(distinct, float), np.nan)[codes])
-    if held == "string":
-        return _coded(name, distinct.tolist(), codes, "strings")
+    if held in ("timedelta", "timedelta64"):
+        return _numbers(name, np.append(pd.to_timedelta(distinct).total_seconds(), np.nan)[codes])
     if held != "integer":
-        return _coded(name, [_label(value) for value in distinct], codes, "strings")
+        try:
+            texts = distinct.tolist() if held == "string" else [_label(each) for each in distinct]
+        except UnicodeDecodeError:
+            return Column.unusable(name, len(cells))
+        return reader.strings(name, texts, codes.astype("=i4").tobytes())
     integers = [int(value) for value in distinct]
     if max(map(abs, integers), default=0) < _EXACT_INTEGERS:
         return _numbers(name, np.array([*integers, np.nan])[codes])

@@ -92,13 +92,13 @@ class Fit:
         observation. For classes there are `predicted` and each `p[LEVEL]`. `response` chooses among
         several observed lines, and `draws` is the most draws to use.
         """
-        frame = to_frame(self._run.predict(_rows(new, response, draws, seed)))
+        frame = to_frame(self._run.predict(self._rows(new, response, draws, seed)))
         index = index_of(new)
         return frame if index is None else frame.set_axis(index)
 
     def evaluate(self, new: Data | None = None, *, response: str | None = None) -> pd.DataFrame:
         """Scores by measure: `in_sample` and `loo` (leave-one-out), or on `new`."""
-        scores, _, remarks = self._run.evaluate(_rows(new, response))
+        scores, _, remarks = self._run.evaluate(self._rows(new, response))
         warn(remarks, SamplingWarning)
         return to_frame(scores, labelled=1)
 
@@ -106,7 +106,7 @@ class Fit:
         """Counts by observed class (rows) and predicted class, for each way of scoring."""
         import pandas as pd
 
-        _, matrices, remarks = self._run.evaluate(_rows(new, response))
+        _, matrices, remarks = self._run.evaluate(self._rows(new, response))
         if not matrices:
             raise _native.Error("only a response that has classes has a confusion matrix")
         warn(remarks, SamplingWarning)
@@ -116,7 +116,8 @@ class Fit:
         self, new: Data | None = None, *, draws: int = 1, seed: int | None = None
     ) -> pd.DataFrame:
         """Data sets with all that the model observes drawn afresh, numbered by `.draw`."""
-        return to_frame(self._run.simulate(_rows(new, None, draws, seed))).astype({".draw": int})
+        rows = self._rows(new, None, draws, seed, all_columns=True)
+        return to_frame(self._run.simulate(rows)).astype({".draw": int})
 
     def plot(self, kind: str, *variables: str, **options: Unpack[PlotOptions]) -> Figure:
         """A picture, such as `"trace"`, `"density"` or `"forest"`. See `mixwell.plot`."""
@@ -179,7 +180,7 @@ class Fit:
 
     def __repr__(self) -> str:
         text, _, remarks = self._table()
-        return "\n".join([*self._heading(), "", text, *remarks])
+        return _native.printable("\n".join([*self._heading(), "", text, *remarks]))
 
     def _repr_html_(self) -> str:
         _, cells, remarks = self._table()
@@ -196,12 +197,17 @@ class Fit:
             f"{''.join(f'<p>{escape(remark)}</p>' for remark in remarks)}</div>"
         )
 
-
-def _rows(
-    new: Data | None, response: str | None, draws: int | None = None, seed: int | None = None
-) -> _native.Rows:
-    check_counts(draws=draws, seed=seed)
-    return None if new is None else to_table(new), response, draws, seed
+    def _rows(
+        self,
+        new: Data | None,
+        response: str | None,
+        draws: int | None = None,
+        seed: int | None = None,
+        all_columns: bool = False,
+    ) -> _native.Rows:
+        check_counts(draws=draws, seed=seed)
+        table = None if new is None else to_table(new, self._run.reader(all_columns))
+        return table, response, draws, seed
 
 
 def judged(run: _native.Run, inputs: Sequence[str]) -> Fit:

@@ -83,7 +83,9 @@ def spread(
     noun: str,
 ) -> Iterator[T]:
     """The result of each job, in order. Jobs still waiting are cancelled if this ends early."""
-    from concurrent.futures import TimeoutError as NotYet
+    # Before Python 3.11 these are three classes, and a Dask client raises the first.
+    import asyncio
+    import concurrent.futures
 
     futures: list[Future[T]] = []
     try:
@@ -91,7 +93,7 @@ def spread(
         for done, future in enumerate(futures):
             while not future.done():
                 bar.show(done, len(futures), f"{done} of {len(futures)} {noun}")
-                with suppress(NotYet, TimeoutError):
+                with suppress(asyncio.TimeoutError, concurrent.futures.TimeoutError, TimeoutError):
                     future.exception(timeout=0.1)
             yield future.result()
     finally:

@@ -6,11 +6,11 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, TypedDict, overload
 
-from ._data import Data, PathLike, destination, paths_among, to_table
+from ._data import Data, Marks, PathLike, destination, paths_among, reader_for, to_table
 from ._fit import Fit, judged
 from ._groups import GroupFits, fit_groups
 from ._jobs import Executor, Session, Settings, check_counts, check_names, sample_chains, spell_init
-from ._native import Error, Groups, Problem
+from ._native import Error, Groups, Problem, Table
 from ._progress import Bar
 from ._warnings import DataWarning, warn
 
@@ -34,6 +34,8 @@ class Options(TypedDict, total=False):
     first_chain: int
     prior_only: bool
     drop_missing: bool
+    missing: Marks | None
+    encoding: str | None
     threads: int | None
     executor: Executor | None
     out: PathLike | None
@@ -58,6 +60,8 @@ def sample(model: PathLike, data: Data | None = None, **options: Unpack[Options]
     first_chain     The number of the first chain, for runs that will be merged.
     prior_only      Sample the prior, ignoring the observations.
     drop_missing    Leave out rows that have a missing cell in a column that is used.
+    missing         The marks of a missing cell, such as `[-99, "NA"]`. `[]` keeps `NA` as a label.
+    encoding        That of a text file which is not Unicode, such as `"windows-1250"`.
     threads         The most threads to use. By default one for each core, or one for each job.
     executor        A `concurrent.futures.Executor` or a Dask client, to run the chains on.
     out, force      A run file to write as sampling goes on, and whether it may replace one.
@@ -69,7 +73,7 @@ def sample(model: PathLike, data: Data | None = None, **options: Unpack[Options]
     is_text = is_text and not os.path.isfile(model)
     text = str(model) if is_text else Problem.read_text(os.path.expanduser(model))
     files = paths_among(data) if is_text else paths_among(data, model)
-    table = None if data is None else to_table(data)
+    table = None if data is None else _table(data, [text], options)
     return _run(Problem.from_text(text, table, *_flags(options)), settings, options, files)
 
 
@@ -114,7 +118,8 @@ def fit(
 
     `data` and the other options, such as `seed`, `chains` and `draws`, are those of `sample`.
     """
-    settings, choices, table = _settings(options), _choices(family, prior, options), to_table(data)
+    settings, choices = _settings(options), _choices(family, prior, options)
+    table = _table(data, [formula, *choices[1], by or ""], options)
     if by is None:
         return _run(
             Problem.from_formula(formula, table, choices), settings, options, paths_among(data)
@@ -141,10 +146,17 @@ def model_text(
     family: str | None = None,
     prior: str | Sequence[str] = (),
     drop_missing: bool = False,
+    missing: Marks | None = None,
+    encoding: str | None = None,
 ) -> str:
     """The model that `fit` would sample, with its priors, to read or to edit for `sample`."""
     choices = _choices(family, prior, {"drop_missing": drop_missing})
-    return Problem.from_formula(formula, to_table(data), choices).text
+    table = _table(data, [formula, *choices[1]], {"missing": missing, "encoding": encoding})
+    return Problem.from_formula(formula, table, choices).text
+
+
+def _table(data: Data, texts: list[str], options: Options) -> Table:
+    return to_table(data, reader_for(texts, options.get("missing"), options.get("encoding")))
 
 
 def _settings(options: Options) -> Settings:

@@ -4,6 +4,8 @@ import sys
 import warnings
 from collections.abc import Iterable
 
+from ._native import printable
+
 
 class DataWarning(UserWarning):
     """The data may not be what was meant, such as one label spelt in two ways."""
@@ -19,4 +21,4 @@ def warn(messages: Iterable[str], category: type[Warning]) -> None:
     while frame.f_back is not None and frame.f_globals.get("__package__") == __package__:
         frame, level = frame.f_back, level + 1
     for message in messages:
-        warnings.warn(message, category, stacklevel=level)
+        warnings.warn(printable(message), category, stacklevel=level)

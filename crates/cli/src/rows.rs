@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use mixwell::data::Reader;
 use mixwell::prediction::Predictor;
-use mixwell::{Fit, Result, Table};
+use mixwell::{Fit, Result};
 
 use crate::terminal;
 
@@ -21,8 +22,17 @@ pub struct RowsArgs {
 impl RowsArgs {
     /// Opens the files and does `job` with them.
     pub fn with<T>(&self, job: impl FnOnce(Predictor) -> Result<T>) -> Result<T> {
+        self.read_by(Fit::reader, job)
+    }
+
+    /// The same, with another of the run's readers for the new rows.
+    pub fn read_by<T>(
+        &self,
+        reader: fn(&Fit) -> Reader,
+        job: impl FnOnce(Predictor) -> Result<T>,
+    ) -> Result<T> {
         let fit = open(&self.run)?;
-        let new = self.new.as_ref().map(Table::read).transpose()?;
+        let new = self.new.as_ref().map(|path| reader(&fit).read(path)).transpose()?;
         if let (Some(new), Some(fitted)) = (&new, fit.table()) {
             let used = new.select(fitted.names().filter(|name| new.get(name).is_some()))?;
             used.remarks().into_iter().for_each(terminal::warn);

@@ -2,13 +2,39 @@
 //! as `println!` would.
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::path::Path;
 
+use mixwell::text::printable_lines;
 use mixwell::{Error, Fit, Format, Frame, Result};
 
-/// Writes to standard output. A reader that has seen enough, as `head` does, is no error.
+/// Writes to standard output: exactly to a file or a pipe, but with no control characters to a screen.
 pub fn print(contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let is_screen = io::stdout().is_terminal();
+    print_raw(|out| if is_screen { contents(&mut Printable(out)) } else { contents(out) })
+}
+
+/// Spells out control characters. Each write must hold whole characters.
+struct Printable<'a>(&'a mut dyn Write);
+
+impl Write for Printable<'_> {
+    fn write(&mut self, text: &[u8]) -> io::Result<usize> {
+        self.0.write_all(printable_lines(&String::from_utf8_lossy(text)).as_bytes())?;
+        Ok(text.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+/// Writes a line for people to standard output.
+pub fn say(words: impl Display) -> Result<()> {
+    print_raw(|out| writeln!(Printable(out), "{words}"))
+}
+
+/// Writes to standard output. A reader that has seen enough, as `head` does, is no error.
+pub fn print_raw(contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     match contents(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
@@ -19,7 +45,7 @@ pub fn print(contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<
 /// Writes a line to standard error.
 pub fn note(message: impl Display) {
     // Nobody is left to tell if this fails.
-    let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
+    let _ = io::stderr().write_all(printable_lines(&format!("{message}\n")).as_bytes());
 }
 
 /// Writes a warning to standard error.
@@ -68,7 +94,7 @@ impl FormatArg {
     /// Prints words that go with a table: below it for people, and to standard error otherwise.
     pub fn remark(self, words: impl Display) -> Result<()> {
         match self.get() {
-            Format::Table => print(|out| writeln!(out, "\n{words}")),
+            Format::Table => say(format_args!("\n{words}")),
             Format::Csv | Format::Json => {
                 note(words);
                 Ok(())

@@ -9,6 +9,8 @@ use mixwell_system::Shared;
 use serde::{Deserialize, Serialize};
 
 use crate::levels::Levels;
+use crate::rules::Edition;
+use crate::times::Notation;
 
 /// What a column holds, and so whether a formula takes it as a slope or as a factor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,13 +21,15 @@ pub enum Kind {
     Text,
     /// Labels in an order that the source stated, as a data frame's categorical does.
     Categorical,
+    /// Dates or times: numbers as a slope, and labels as groups.
+    Time(Notation),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Cells {
     /// NaN is a missing cell.
     Numbers(Shared<f64>),
-    /// Numbers too are held this way, if `f64` would merge two of them or a cell is not a number.
+    /// Numbers too are held this way, if `f64` would merge two of their spellings or a cell is not a number.
     Labels(Levels, Kind),
 }
 
@@ -36,7 +40,10 @@ impl Cells {
             let number = |value: Option<i128>| value.map_or(f64::NAN, |value| value as i64 as f64);
             return Self::Numbers(values.map(number).collect());
         }
-        let levels = Levels::of_texts(values.map(|value| value.map(|value| value.to_string())));
+        let levels = Levels::of_texts(
+            values.map(|value| value.map(|value| value.to_string())),
+            Edition::default(),
+        );
         Self::Labels(levels, Kind::Number)
     }
 

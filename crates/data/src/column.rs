@@ -11,7 +11,14 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::cells::{Cells, Held, Kind};
 use crate::error::{DataError, excerpt};
-use crate::levels::{Levels, finite, logical, number_label};
+use crate::levels::{Levels, canonical, finite, logical, number_label};
+use crate::rules::{Edition, Rules};
+
+/// What is wrong with a column of lists, structures, bytes or objects.
+pub(crate) const UNUSABLE: &str = "holds neither numbers nor labels";
+
+const KEEP_AS_LABEL: &str =
+    "if it is a label, state which marks are missing, as `--missing ''` does";
 
 /// Where the rows of a table came from.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -45,6 +52,12 @@ pub struct Column {
     /// Whether the cells are all finite numbers, which a model asks many times.
     #[serde(skip)]
     finite: Arc<OnceLock<bool>>,
+    /// Why the cells are not here. They then count as missing.
+    #[serde(skip)]
+    pub(crate) absence: Option<&'static str>,
+    /// A word such as `NA` that some cells hold, and that was taken as missing.
+    #[serde(skip)]
+    pub(crate) missing_word: Option<&'static str>,
 }
 
 pub(crate) fn unnamed_origin() -> Origin {
@@ -57,7 +70,7 @@ impl Column {
     }
 
     fn holding(name: String, cells: Held, origin: Origin) -> Self {
-        Self { name, cells, origin, finite: Arc::default() }
+        Self { name, cells, origin, finite: Arc::default(), absence: None, missing_word: None }
     }
 
     /// A column of this many `rows`, whose cells are made when it is first used.
@@ -67,6 +80,24 @@ impl Column {
         make: impl FnOnce() -> Cells + Send + UnwindSafe + 'static,
     ) -> Self {
         Self::holding(name.into(), Held::deferred(rows, Box::new(make)), unnamed_origin())
+    }
+
+    /// Stands in for a column that was not [wanted](crate::Reader::only).
+    pub fn unread(name: impl Into<String>, rows: usize) -> Self {
+        let blank = Self::deferred(name, rows, move || Cells::Numbers(vec![f64::NAN; rows].into()));
+        Self { absence: Some("was not read"), ..blank }
+    }
+
+    /// Stands in for a column that holds neither numbers nor labels.
+    pub fn unusable(name: impl Into<String>, rows: usize) -> Self {
+        Self { absence: Some(UNUSABLE), ..Self::unread(name, rows) }
+    }
+
+    /// Fails for a column that is [unread](Self::unread) or [unusable](Self::unusable).
+    pub(crate) fn require_cells(&self) -> Result<&Self, DataError> {
+        let Some(why) = self.absence else { return Ok(self) };
+        let problem = format!("column `{}` {why}", excerpt(&self.name));
+        Err(DataError::malformed(&self.origin.file, problem))
     }
 
     /// A column of numbers, in which NaN is missing.
@@ -95,7 +126,7 @@ impl Column {
         name: impl Into<String>,
         cells: impl IntoIterator<Item = Option<S>>,
     ) -> Self {
-        Self::new(name, Cells::Labels(Levels::of_texts(cells), Kind::Text))
+        Self::new(name, Cells::Labels(Levels::of_texts(cells, Edition::default()), Kind::Text))
     }
 
     /// A column whose levels keep the order of `labels`. A code that points at no label is missing,
@@ -108,12 +139,7 @@ impl Column {
     pub fn from_truths(name: impl Into<String>, truths: &[Option<bool>]) -> Self {
         let codes: Vec<u32> =
             truths.iter().map(|truth| truth.map_or(Levels::MISSING, u32::from)).collect();
-        Self::from_truth_codes(name, &codes)
-    }
-
-    /// The same from 0 for false and 1 for true.
-    pub(crate) fn from_truth_codes(name: impl Into<String>, codes: &[u32]) -> Self {
-        Self::from_levels(name, Kind::Text, &["FALSE", "TRUE"], codes)
+        Self::from_levels(name, Kind::Text, &["FALSE", "TRUE"], &codes)
     }
 
     /// The column that has this [`kind`](Self::kind) and these [`levels`](Self::levels).
@@ -149,15 +175,15 @@ impl Column {
 
     /// What the column holds.
     pub fn kind(&self) -> Kind {
-        match *self.cells {
-            Cells::Numbers(_) => Kind::Number,
-            Cells::Labels(_, kind) => kind,
+        match self.absence.is_none().then(|| &*self.cells) {
+            Some(&Cells::Labels(_, kind)) => kind,
+            _ => Kind::Number,
         }
     }
 
-    /// Whether the column holds labels, and not numbers.
+    /// Whether the column holds labels, and not numbers or times.
     pub fn is_text(&self) -> bool {
-        self.kind() != Kind::Number
+        matches!(self.kind(), Kind::Text | Kind::Categorical)
     }
 
     /// The cells, if they are held as nothing but numbers, which may be infinite. This is for
@@ -170,8 +196,9 @@ impl Column {
     }
 
     /// The cells as finite numbers, with NaN for a missing one. Fails at the first that is neither.
+    /// A date is days since 1970, and any other time is seconds.
     pub fn numbers(&self) -> Result<Shared<f64>, DataError> {
-        let levels = match &*self.cells {
+        let levels = match &*self.require_cells()?.cells {
             Cells::Numbers(values) if self.is_finite(values) => return Ok(values.clone()),
             Cells::Numbers(values) => {
                 return match first_where(values, f64::is_infinite) {
@@ -183,6 +210,7 @@ impl Column {
         };
         let value = |label: &String| match self.kind() {
             Kind::Number => finite(label),
+            Kind::Time(notation) => notation.value(label),
             _ => finite(label).or_else(|| logical(label).map(f64::from)),
         };
         let values: Vec<Option<f64>> = levels.labels().iter().map(value).collect();
@@ -198,13 +226,18 @@ impl Column {
     }
 
     fn not_a_number(&self, row: usize, label: &str) -> DataError {
-        let advice = match self.kind() {
+        let fault = match self.kind() {
             Kind::Number => {
-                "; correct it, leave the cell blank if it is missing, or use the column as a factor if it holds labels"
+                "is not a number; correct it, leave the cell blank if it is missing, or use the column as a factor if it holds labels"
             }
-            _ => ", and this column is used as numbers",
+            Kind::Time(notation) => notation.fault(label),
+            _ => "is not a number, and this column is used as numbers",
         };
-        self.error(row, format!("`{}` is not a number{advice}", excerpt(label)))
+        let is_heading = self.kind() == Kind::Number
+            && self.origin.row_number(row) == 1
+            && !label.contains(char::is_numeric);
+        let hint = if is_heading { ". If this is an extra header row, delete it" } else { "" };
+        self.error(row, format!("`{}` {fault}{hint}", excerpt(label)))
     }
 
     /// The column as groups. For numbers this takes a pass over the rows, so keep the result.
@@ -248,23 +281,66 @@ impl Column {
 
     /// An error about one cell.
     pub fn error(&self, row: usize, problem: impl Into<String>) -> DataError {
-        DataError::Cell { place: self.place(row), problem: problem.into() }
+        if let Err(error) = self.require_cells() {
+            return error;
+        }
+        let mut problem = problem.into();
+        if let Some(word) = self.missing_word.filter(|_| self.is_text() && self.is_missing(row)) {
+            problem += &format!(". `{word}` counts as missing; {KEEP_AS_LABEL}");
+        }
+        DataError::Cell { place: self.place(row), problem }
+    }
+
+    /// Makes missing each cell that holds one of the marks that `rules` state.
+    pub(crate) fn blank_stated_marks(&mut self, rules: &Rules) {
+        let cells = match self.absence.is_none().then(|| &*self.cells) {
+            None => return,
+            Some(Cells::Numbers(values)) => {
+                let marks =
+                    Vec::from_iter(rules.missing.iter().flatten().filter_map(|it| finite(it)));
+                let value = |value: &f64| if marks.contains(value) { f64::NAN } else { *value };
+                Cells::Numbers(values.iter().map(value).collect())
+            }
+            Some(Cells::Labels(levels, kind)) => {
+                let labels =
+                    levels.labels().iter().map(|it| Some(it).filter(|it| !rules.states(it)));
+                Cells::Labels(Levels::in_order(&Vec::from_iter(labels), levels.codes()), *kind)
+            }
+        };
+        (self.cells, self.finite) = (cells.into(), Arc::default());
     }
 
     /// A warning, if some levels look like slips: a word among numbers, or two spellings of a label.
     pub(crate) fn remark(&self) -> Option<String> {
-        let Cells::Labels(levels, kind) = &*self.cells else { return None };
+        let Cells::Labels(levels, kind) = &*self.require_cells().ok()?.cells else { return None };
         let labels = levels.labels();
         let place = |level: usize| {
             self.place(levels.codes().iter().position(|&code| code as usize == level).unwrap_or(0))
         };
         if *kind == Kind::Number {
-            let stray = labels.iter().position(|label| finite(label).is_none())?;
-            let label = excerpt(&labels[stray]);
+            if let Some(stray) = labels.iter().position(|label| finite(label).is_none()) {
+                let (place, label) = (place(stray), excerpt(&labels[stray]));
+                return Some(format!(
+                    "{place}: `{label}` is among numbers, and is a level of its own"
+                ));
+            }
+            let twin =
+                labels.windows(2).position(|pair| canonical(&pair[0]) == canonical(&pair[1]))?;
+            let (place, a, b) = (place(twin + 1), &labels[twin + 1], &labels[twin]);
             return Some(format!(
-                "{}: `{label}` is among numbers, and is a level of its own",
-                place(stray)
+                "{place}: `{a}` and `{b}` are one number, but as groups they are two"
             ));
+        }
+        // North America, or Namibia.
+        let is_code =
+            |label: &String| label.len() == 2 && label.bytes().all(|it| it.is_ascii_uppercase());
+        if self.missing_word == Some("NA") && labels.iter().any(is_code) {
+            let (file, name) = (&self.origin.file, excerpt(&self.name));
+            return Some(format!(
+                "{file}, column `{name}`: `NA` counts as missing; {KEEP_AS_LABEL}"
+            ));
+        } else if matches!(kind, Kind::Time(_)) {
+            return None;
         }
         let mut seen = HashMap::with_capacity(labels.len());
         labels.iter().enumerate().find_map(|(level, label)| {
@@ -288,7 +364,8 @@ impl Column {
     }
 
     pub(crate) fn take(&self, rows: &Shared<usize>, origin: &Origin) -> Self {
-        Self::holding(self.name.clone(), self.cells.take(rows), origin.clone())
+        let taken = Self::holding(self.name.clone(), self.cells.take(rows), origin.clone());
+        Self { absence: self.absence, missing_word: self.missing_word, ..taken }
     }
 }
 

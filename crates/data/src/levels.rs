@@ -1,13 +1,15 @@
 //! A column seen as groups: its distinct labels in order, and each row's place among them.
 
-use std::cmp::Ordering;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashMapExt};
 use mixwell_system::Shared;
 use serde::{Deserialize, Serialize};
 
+use crate::order;
+use crate::rules::Edition;
 use crate::texts::Texts;
+use crate::times::Notation;
 
 /// From here up, an `f64` cannot tell neighbouring integers apart.
 pub(crate) const EXACT_INTEGERS: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
@@ -23,7 +25,7 @@ impl Levels {
     /// The code of a row whose cell is missing.
     pub const MISSING: u32 = u32::MAX;
 
-    /// The labels: by value if all are numbers, else by code point, unless the source gave an order.
+    /// The labels: by value if all are numbers, else as R sorts them, unless the source gave an order.
     pub fn labels(&self) -> &[String] {
         &self.labels
     }
@@ -51,13 +53,25 @@ impl Levels {
     }
 
     /// As [`in_order`](Self::in_order), with the labels sorted.
-    pub(crate) fn sorted(labels: &[Option<impl AsRef<str>>], codes: &[u32]) -> Self {
+    pub(crate) fn sorted(
+        labels: &[Option<impl AsRef<str>>],
+        codes: &[u32],
+        edition: Edition,
+    ) -> Self {
+        Self::arrange(labels, codes, |used| order::sort(used, edition))
+    }
+
+    /// The same for times. Labels that are not times come last.
+    pub(crate) fn in_time_order(
+        labels: &[Option<String>],
+        codes: &[u32],
+        notation: Notation,
+    ) -> Self {
         Self::arrange(labels, codes, |used| {
-            let values: Option<Vec<f64>> = used.iter().map(|(label, _)| finite(label)).collect();
-            let Some(values) = values else { return used.sort_unstable() };
-            let mut keyed: Vec<_> = values.into_iter().zip(used.iter().copied()).collect();
-            keyed.sort_unstable_by(|(x, a), (y, b)| x.total_cmp(y).then_with(|| exactly(a.0, b.0)));
-            *used = keyed.into_iter().map(|(_, entry)| entry).collect();
+            let times =
+                used.iter().map(|(label, _)| notation.value(label).unwrap_or(f64::INFINITY));
+            let times = times.collect();
+            order::sort_by_keys(used, times, f64::total_cmp, str::cmp);
         })
     }
 
@@ -92,12 +106,12 @@ impl Levels {
     }
 
     /// The distinct texts among `cells`, sorted.
-    pub(crate) fn of_texts<S: AsRef<str>>(cells: impl IntoIterator<Item = Option<S>>) -> Self {
-        let mut texts = Texts::default();
-        let code = |cell: Option<S>| cell.map_or(Self::MISSING, |text| texts.code(text.as_ref()));
-        let codes: Vec<u32> = cells.into_iter().map(code).collect();
-        let labels: Vec<_> = texts.into_strings().into_iter().map(Some).collect();
-        Self::sorted(&labels, &codes)
+    pub fn of_texts<S: AsRef<str>>(
+        cells: impl IntoIterator<Item = Option<S>>,
+        edition: Edition,
+    ) -> Self {
+        let (texts, codes) = Texts::merged([cells.into_iter().collect()]);
+        Self::sorted(&Vec::from_iter(texts.into_iter().map(Some)), &codes, edition)
     }
 
     /// The distinct values of a numeric column, in increasing order.
@@ -194,10 +208,4 @@ pub(crate) fn logical(label: &str) -> Option<bool> {
 /// The number that `label` spells plainly.
 pub(crate) fn finite(label: &str) -> Option<f64> {
     label.parse().ok().filter(|value: &f64| value.is_finite())
-}
-
-/// Orders two labels that round to the same `f64`.
-fn exactly(a: &str, b: &str) -> Ordering {
-    let by_size = a.len().cmp(&b.len()).then_with(|| a.cmp(b));
-    if a.starts_with('-') && b.starts_with('-') { by_size.reverse() } else { by_size }
 }

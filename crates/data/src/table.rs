@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::cells::Cells;
 use crate::column::{Column, Origin, unnamed_origin};
 use crate::error::{DataError, excerpt};
+use crate::rules::Rules;
 
 /// Named columns of one length. Cloning shares the cells.
 ///
@@ -22,6 +23,7 @@ pub struct Table {
     origin: Origin,
     /// What the reader passed over, such as a title.
     notes: Vec<String>,
+    rules: Rules,
 }
 
 /// A table as it is saved. It is checked on the way back in.
@@ -29,6 +31,7 @@ pub struct Table {
 struct Stored {
     columns: Vec<Column>,
     rows: u32,
+    rules: Rules,
     origin: Origin,
 }
 
@@ -66,17 +69,33 @@ impl Table {
             column.origin = origin.clone();
             places.insert(column.name.clone(), place);
         }
-        Self { columns: columns.into(), places: Arc::new(places), rows, origin, notes: Vec::new() }
+        let (notes, rules) = Default::default();
+        Self { columns: columns.into(), places: Arc::new(places), rows, origin, notes, rules }
     }
 
     pub(crate) fn with_notes(self, notes: Vec<String>) -> Self {
         Self { notes, ..self }
     }
 
+    /// This table with the notes and the rules of the one that it was made from.
+    fn made_from(self, other: &Self) -> Self {
+        Self { notes: other.notes.clone(), rules: other.rules.clone(), ..self }
+    }
+
+    /// The rules by which the table was read.
+    pub fn rules(&self) -> &Rules {
+        &self.rules
+    }
+
+    /// The same table, known to have been read by `rules`.
+    pub fn with_rules(self, rules: Rules) -> Self {
+        Self { rules, ..self }
+    }
+
     /// The same table, called `name` in messages.
     pub fn named(&self, name: &str) -> Self {
         let origin = Origin { file: name.into(), ..self.origin.clone() };
-        Self::assemble(self.columns.to_vec(), self.rows, origin).with_notes(self.notes.clone())
+        Self::assemble(self.columns.to_vec(), self.rows, origin).made_from(self)
     }
 
     /// What messages call this table: usually its file's name.
@@ -116,6 +135,10 @@ impl Table {
 
     /// A column, or an error that says what there is instead.
     pub fn column(&self, name: &str) -> Result<&Column, DataError> {
+        self.find(name)?.require_cells()
+    }
+
+    fn find(&self, name: &str) -> Result<&Column, DataError> {
         const LISTED: usize = 12;
         self.get(name).ok_or_else(|| {
             let quote = |name: &str| format!("`{}`", excerpt(name));
@@ -140,12 +163,12 @@ impl Table {
         let mut taken = vec![false; self.columns.len()];
         let mut columns = Vec::new();
         for name in names {
-            let column = self.column(name.as_ref())?;
+            let column = self.find(name.as_ref())?;
             if !std::mem::replace(&mut taken[self.places[column.name()]], true) {
                 columns.push(column.clone());
             }
         }
-        Ok(Self::assemble(columns, self.rows, self.origin.clone()).with_notes(self.notes.clone()))
+        Ok(Self::assemble(columns, self.rows, self.origin.clone()).made_from(self))
     }
 
     /// This table with `column` at the end, or in place of the one of its name.
@@ -156,7 +179,7 @@ impl Table {
             Some(place) => columns[place] = column,
             None => columns.push(column),
         }
-        Ok(Self::checked(columns, rows, self.origin.clone())?.with_notes(self.notes.clone()))
+        Ok(Self::checked(columns, rows, self.origin.clone())?.made_from(self))
     }
 
     /// The given rows, in the given order. Levels that no row is left with are dropped, and
@@ -180,6 +203,22 @@ impl Table {
         (0..self.rows).filter(|&row| !gappy.iter().any(|column| column.is_missing(row))).collect()
     }
 
+    /// The error for a table that has no complete rows, which names the columns with gaps.
+    pub fn lacks_complete_rows(&self) -> DataError {
+        if let Some(error) = self.columns.iter().find_map(|column| column.require_cells().err()) {
+            return error;
+        }
+        let gaps = self.columns.iter().filter_map(|column| {
+            let count = (0..self.rows).filter(|&row| column.is_missing(row)).count();
+            (count > 0).then(|| format!("`{}` is missing in {count}", excerpt(column.name())))
+        });
+        let problem = match Vec::from_iter(gaps.take(12)).join(", ") {
+            gaps if gaps.is_empty() => "it has no rows".into(),
+            gaps => format!("it has no complete rows; of its {} rows, {gaps}", self.rows),
+        };
+        DataError::malformed(self.source(), problem)
+    }
+
     /// Warnings to show once a model has [selected](Self::select) its columns: lines that the
     /// reader passed over, and levels that look like slips.
     pub fn remarks(&self) -> Vec<String> {
@@ -195,18 +234,23 @@ impl PartialEq for Table {
 
 impl From<Table> for Stored {
     fn from(table: Table) -> Self {
-        Self { columns: table.columns.to_vec(), rows: table.rows as u32, origin: table.origin }
+        Self {
+            columns: table.columns.to_vec(),
+            rows: table.rows as u32,
+            rules: table.rules,
+            origin: table.origin,
+        }
     }
 }
 
 impl TryFrom<Stored> for Table {
     type Error = DataError;
 
-    fn try_from(Stored { columns, rows, origin }: Stored) -> Result<Self, DataError> {
+    fn try_from(Stored { columns, rows, rules, origin }: Stored) -> Result<Self, DataError> {
         let damaged = |column: &Column| matches!(&*column.cells, Cells::Labels(levels, _) if !levels.is_sound());
         if columns.iter().any(damaged) {
             return Err(DataError::malformed(&origin.file, "the stored levels are damaged"));
         }
-        Self::checked(columns, rows as usize, origin)
+        Ok(Self::checked(columns, rows as usize, origin)?.with_rules(rules))
     }
 }

@@ -1,144 +1,85 @@
 //! The texts of a column as they were spelt, each with a code.
 
 use std::hash::BuildHasher;
-use std::ops::Range;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
-use mixwell_system::{Buffer, OutOfMemory};
 
-/// A list of texts, stored end to end. A text's code is its place in the list.
+use crate::levels::Levels;
+
+/// A text for each of some rows. Each distinct text is stored once, and has its place as its code.
 #[derive(Default)]
 pub(crate) struct Texts {
-    bytes: Buffer<u8>,
-    ends: Buffer<usize>,
-    /// The [`key`] and the code of each text. Short texts differ in their keys.
-    known: HashTable<(u128, u32)>,
+    bytes: Vec<u8>,
+    /// Where each text is in `bytes`, and its code.
+    known: HashTable<(usize, u32, u32)>,
     hasher: RandomState,
+    pub(crate) codes: Vec<u32>,
 }
 
 impl Texts {
-    /// Beyond this many, a column's texts are more likely ids or notes than levels.
-    const WORTH_FINDING: usize = 1 << 13;
-
-    pub(crate) fn len(&self) -> usize {
-        self.ends.len()
-    }
-
-    pub(crate) fn get(&self, code: u32) -> &[u8] {
-        text(&self.bytes, &self.ends, code)
-    }
-
-    /// Adds `text`, even if it is there already.
+    /// Adds a row, whose `text` is UTF-8.
     #[inline]
-    fn add(&mut self, text: &[u8]) -> u32 {
-        self.bytes.extend_from_slice(text);
-        self.ends.extend_from_slice(&[self.bytes.len()]);
-        self.ends.len() as u32 - 1
+    pub(crate) fn push(&mut self, text: Option<&[u8]>) {
+        let code = text.map_or(Levels::MISSING, |text| self.code(text));
+        self.codes.push(code);
     }
 
-    /// The one code of `text`, which is added if it is new.
-    pub(crate) fn code(&mut self, text: impl AsRef<[u8]>) -> u32 {
-        self.find_or_add(text.as_ref(), 0..text.as_ref().len())
-    }
-
-    /// A code for `text`. In a long list, repeats are not looked for.
-    pub(crate) fn any_code(&mut self, text: &[u8]) -> u32 {
-        if self.len() < Self::WORTH_FINDING { self.code(text) } else { self.add(text) }
-    }
-
-    /// Sets `codes` to [any codes](Self::any_code) of these `cells` of `block`.
-    #[inline(never)]
-    pub(crate) fn any_codes(
-        &mut self,
-        block: &[u8],
-        cells: impl Iterator<Item = Range<usize>> + Clone,
-        codes: &mut [u32],
-    ) -> Result<(), OutOfMemory> {
-        if self.len() >= Self::WORTH_FINDING {
-            self.bytes.try_reserve(cells.clone().map(|cell| cell.len()).sum())?;
-            self.ends.try_reserve(codes.len())?;
-            codes.iter_mut().zip(cells).for_each(|(code, cell)| *code = self.add(&block[cell]));
-            return Ok(());
+    #[inline]
+    fn code(&mut self, text: &[u8]) -> u32 {
+        let Self { bytes, known, hasher, .. } = self;
+        let hash = hasher.hash_one(text);
+        if let Some(found) = known.find(hash, |entry| spelling(bytes, entry) == text) {
+            return found.2;
         }
-        for (code, Range { start, end }) in codes.iter_mut().zip(cells) {
-            let quickly = || {
-                let key = key(
-                    block.get(start..)?.first_chunk()?,
-                    Some(end - start).filter(|&len| len < 16)?,
-                );
-                self.known.find(self.hasher.hash_one(key), |known| known.0 == key)
-            };
-            *code = match quickly() {
-                Some(&(_, code)) => code,
-                None => self.find_or_add(block, start..end),
-            };
-        }
-        Ok(())
+        let entry = (bytes.len(), text.len() as u32, known.len() as u32);
+        bytes.extend_from_slice(text);
+        known.insert_unique(hash, entry, |entry| hasher.hash_one(spelling(bytes, entry)));
+        entry.2
     }
 
-    #[inline(never)]
-    fn find_or_add(&mut self, block: &[u8], cell: Range<usize>) -> u32 {
-        let text = &block[cell.clone()];
-        let key = match block[cell.start..].first_chunk() {
-            Some(start) => key(start, text.len()),
-            None => key(&std::array::from_fn(|at| *text.get(at).unwrap_or(&0)), text.len()),
-        };
-        let hash = hash(&self.hasher, key, || text);
-        let same =
-            |known: &(u128, u32)| known.0 == key && (text.len() < 16 || self.get(known.1) == text);
-        match self.known.find(hash, same) {
-            Some(&(_, code)) => code,
-            None => self.add_known(hash, key, text),
-        }
+    /// The distinct texts, by code.
+    fn distinct(&self) -> Vec<&[u8]> {
+        let mut texts = vec![&[][..]; self.known.len()];
+        self.known.iter().for_each(|entry| texts[entry.2 as usize] = spelling(&self.bytes, entry));
+        texts
     }
 
-    #[cold]
-    fn add_known(&mut self, its_hash: u64, key: u128, new: &[u8]) -> u32 {
-        let code = self.add(new);
-        let Self { bytes, ends, known, hasher } = self;
-        let rehash = |&(key, code): &(u128, u32)| hash(hasher, key, || text(bytes, ends, code));
-        known.insert_unique(its_hash, (key, code), rehash);
-        code
-    }
-
-    /// Whether the texts are all UTF-8.
-    pub(crate) fn is_utf8(&self) -> bool {
-        simdutf8::basic::from_utf8(&self.bytes)
-            .is_ok_and(|all| self.ends.iter().all(|&end| all.is_char_boundary(end)))
+    pub(crate) fn contains(&self, text: &str) -> bool {
+        let is_it = |entry: &_| spelling(&self.bytes, entry) == text.as_bytes();
+        self.known.find(self.hasher.hash_one(text.as_bytes()), is_it).is_some()
     }
 
     /// Whether some text holds a full stop or a comma.
-    pub(crate) fn has_marks(&self) -> bool {
+    pub(crate) fn has_decimal_marks(&self) -> bool {
         memchr::memchr2(b'.', b',', &self.bytes).is_some()
     }
 
-    /// The texts, by code.
-    pub(crate) fn into_strings(self) -> Vec<String> {
-        (0..self.len() as u32).map(|code| String::from_utf8_lossy(self.get(code)).into()).collect()
+    /// The distinct texts of all `parts` in order of first appearance, and each row's code.
+    pub(crate) fn merged(parts: impl IntoIterator<Item = Self>) -> (Vec<String>, Vec<u32>) {
+        let mut parts = parts.into_iter();
+        let mut all = parts.next().unwrap_or_default();
+        for part in parts {
+            let codes: Vec<u32> = part.distinct().into_iter().map(|text| all.code(text)).collect();
+            let recode = |&code: &u32| *codes.get(code as usize).unwrap_or(&Levels::MISSING);
+            all.codes.extend(part.codes.iter().map(recode));
+        }
+        let texts = all.distinct().into_iter().map(|text| String::from_utf8_lossy(text).into());
+        (texts.collect(), all.codes)
     }
 }
 
-/// The first fifteen bytes of a text that has this `start`, and its length, up to sixteen.
-#[inline(always)]
-fn key(start: &[u8; 16], len: usize) -> u128 {
-    const MASKS: [u128; 16] = {
-        let (mut masks, mut len) = ([0; 16], 1);
-        while len < 16 {
-            masks[len] = (1 << (8 * len)) - 1;
-            len += 1;
-        }
-        masks
-    };
-    u128::from_le_bytes(*start) & MASKS[len.min(15)] | (len.min(16) as u128) << 120
+impl<S: AsRef<str>> FromIterator<Option<S>> for Texts {
+    fn from_iter<I: IntoIterator<Item = Option<S>>>(cells: I) -> Self {
+        let mut texts = Self::default();
+        cells
+            .into_iter()
+            .for_each(|cell| texts.push(cell.as_ref().map(|it| it.as_ref().as_bytes())));
+        texts
+    }
 }
 
-fn text<'a>(bytes: &'a [u8], ends: &[usize], code: u32) -> &'a [u8] {
-    let code = code as usize;
-    &bytes[code.checked_sub(1).map_or(0, |last| ends[last])..ends[code]]
-}
-
-#[inline(always)]
-fn hash<'a>(hasher: &RandomState, key: u128, text: impl FnOnce() -> &'a [u8]) -> u64 {
-    if key >> 120 < 16 { hasher.hash_one(key) } else { hasher.hash_one(text()) }
+#[inline]
+fn spelling<'a>(bytes: &'a [u8], &(start, len, _): &(usize, u32, u32)) -> &'a [u8] {
+    &bytes[start..][..len as usize]
 }

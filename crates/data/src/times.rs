@@ -1,12 +1,17 @@
-//! Dates and times from typed sources, as the labels that a CSV file would hold.
+//! Dates and times. They are held as labels, which as numbers are days since 1970 or seconds.
 
 use foldhash::HashMap;
+use jiff::civil::{DateTime, Time};
+use jiff::fmt::strtime::BrokenDownTime;
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
 
 use crate::cells::{Cells, Kind};
 use crate::column::Column;
 use crate::levels::Levels;
 
-const SECONDS_A_DAY: i64 = 86_400;
+const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
+const SECONDS_A_DAY: f64 = 86_400.0;
 
 /// What the integers of a column of dates or times count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,7 +31,7 @@ pub enum Clock {
 }
 
 impl Column {
-    /// A column of labels such as `2024-01-31` and `2024-01-31 09:30:00`, which sort in time order.
+    /// A column of times, whose labels are such as `2024-01-31` and `2024-01-31 09:30:00`.
     pub fn from_times(name: impl Into<String>, ticks: &[Option<i64>], clock: Clock) -> Self {
         let ticks = ticks.to_vec();
         Self::deferred(name, ticks.len(), move || clock.cells(&ticks))
@@ -34,60 +39,146 @@ impl Column {
 }
 
 impl Clock {
-    pub(crate) fn cells(self, ticks: &[Option<i64>]) -> Cells {
-        // Spelling a time takes longer than finding it among those that have been spelt.
-        let (mut labels, mut known) = (Vec::new(), HashMap::default());
-        let mut code = |ticks: i64| {
-            *known.entry(ticks).or_insert_with(|| {
-                labels.push(Some(self.label(ticks)));
-                labels.len() as u32 - 1
-            })
-        };
-        let codes: Vec<u32> =
-            ticks.iter().map(|at| at.map_or(Levels::MISSING, &mut code)).collect();
-        Cells::Labels(Levels::sorted(&labels, &codes), Kind::Text)
+    fn cells(self, ticks: &[Option<i64>]) -> Cells {
+        let mut places: HashMap<i64, u32> = ticks.iter().flatten().map(|&at| (at, 0)).collect();
+        let mut distinct: Vec<i64> = places.keys().copied().collect();
+        distinct.sort_unstable();
+        places.extend(distinct.iter().copied().zip(0..));
+        let label = |&at: &i64| Some(self.label(at).unwrap_or_else(|| at.to_string()));
+        let code = |at: &Option<i64>| at.map_or(Levels::MISSING, |at| places[&at]);
+        let labels = Vec::from_iter(distinct.iter().map(label));
+        let levels = Levels::in_order(&labels, &Vec::from_iter(ticks.iter().map(code)));
+        let is_clock = matches!(self, Self::TimeOfDay { .. });
+        Cells::Labels(levels, Kind::Time(if is_clock { Notation::Clock } else { Notation::Plain }))
     }
 
-    fn label(self, ticks: i64) -> String {
+    /// `None` past the year 9999.
+    fn label(self, ticks: i64) -> Option<String> {
+        let since = match self {
+            Self::Days => SignedDuration::from_secs(ticks.checked_mul(SECONDS_A_DAY as i64)?),
+            Self::Timestamp { per_second } | Self::TimeOfDay { per_second } => {
+                let nanoseconds = ticks % per_second * (1_000_000_000 / per_second);
+                SignedDuration::new(ticks / per_second, nanoseconds as i32)
+            }
+        };
+        let at = EPOCH.checked_add(since).ok()?;
+        Some(match self {
+            Self::TimeOfDay { .. } => at.time().to_string(),
+            _ if at.time() == Time::MIN => at.date().to_string(),
+            _ => format!("{} {}", at.date(), at.time()),
+        })
+    }
+}
+
+/// How a column spells its times.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Notation {
+    /// Dates with the year first or the month by name, as in `2024-01-31` and `31 Jan 2024`.
+    Plain,
+    /// Also `31/01/2024`.
+    DayFirst,
+    /// Also `01/31/2024`.
+    MonthFirst,
+    /// One of those two, where no date shows which.
+    Unsure,
+    /// Durations and times of day, as in `1:30:00` and `2 days 01:30:00`.
+    Clock,
+}
+
+const PLAIN: [&str; 9] = [
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%d-%b-%Y",
+    "%d-%b-%y",
+    "%d%b%Y",
+    "%d %b %Y",
+    "%d %B %Y",
+    "%b %d, %Y",
+    "%B %d, %Y",
+];
+const DAY_FIRST: [&str; 4] = ["%d/%m/%Y", "%d.%m.%Y", "%d-%m-%Y", "%d/%m/%y"];
+const MONTH_FIRST: [&str; 3] = ["%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y"];
+const TIMES: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
+
+impl Notation {
+    /// The notation of most of `labels`, if they are times. `fitted` settles a doubt.
+    pub(crate) fn of(labels: &[&str], fitted: Option<Kind>) -> Option<Self> {
+        let count = |notation: Self, labels: &[&str]| {
+            labels.iter().filter(|label| notation.value(label).is_some()).count()
+        };
+        let sample = &labels[..labels.len().min(64)];
+        let candidates = [Self::MonthFirst, Self::DayFirst, Self::Clock, Self::Plain];
+        let counts = candidates.into_iter().map(|notation| (count(notation, sample), notation));
+        let (most, best) = counts.max_by_key(|(count, _)| *count)?;
+        if 2 * most <= sample.len() || matches!(best, Self::Clock | Self::Plain) {
+            return (2 * most > sample.len()).then_some(best);
+        }
+        Some(match (count(Self::DayFirst, labels), count(Self::MonthFirst, labels), fitted) {
+            (days, months, _) if days > months => Self::DayFirst,
+            (days, months, _) if days < months => Self::MonthFirst,
+            (.., Some(Kind::Time(known @ (Self::DayFirst | Self::MonthFirst)))) => known,
+            _ => Self::Unsure,
+        })
+    }
+
+    /// A date as days since 1970, and any other time as seconds.
+    pub(crate) fn value(self, label: &str) -> Option<f64> {
+        if label.len() < 6 || !label.contains(|letter: char| letter.is_ascii_digit()) {
+            return None;
+        }
         match self {
-            Self::Days => date(ticks),
-            Self::TimeOfDay { per_second } => time(ticks, per_second),
-            Self::Timestamp { per_second } => {
-                let per_day = SECONDS_A_DAY * per_second;
-                match (date(ticks.div_euclid(per_day)), ticks.rem_euclid(per_day)) {
-                    (date, 0) => date,
-                    (date, ticks) => format!("{date} {}", time(ticks, per_second)),
-                }
+            Self::Plain => days(label, &PLAIN).or_else(|| {
+                Some(label.parse::<Timestamp>().ok()?.as_duration().as_secs_f64() / SECONDS_A_DAY)
+            }),
+            Self::DayFirst => days(label, &DAY_FIRST).or_else(|| Self::Plain.value(label)),
+            Self::MonthFirst => days(label, &MONTH_FIRST).or_else(|| Self::Plain.value(label)),
+            Self::Unsure => {
+                Self::DayFirst.value(label).filter(|&it| Self::MonthFirst.value(label) == Some(it))
+            }
+            Self::Clock => seconds(label),
+        }
+    }
+
+    /// Why `label` has no value.
+    pub(crate) fn fault(self, label: &str) -> &'static str {
+        match self {
+            Self::Unsure if Self::DayFirst.value(label).is_some() => {
+                "could have the day or the month first, and no other date shows which; write \
+                 dates as 2024-01-31"
+            }
+            Self::Clock => "is not a time; correct it, or leave the cell blank if it is missing",
+            _ => {
+                "is not a date like the others; correct it, or leave the cell blank if it is missing"
             }
         }
     }
 }
 
-/// The Gregorian date. Years are counted from March, so that the leap day comes last.
-fn date(days: i64) -> String {
-    const DAYS_IN_400_YEARS: i128 = 146_097;
-    let since_march_0000 = i128::from(days) + 719_468;
-    let (era, day) = (
-        since_march_0000.div_euclid(DAYS_IN_400_YEARS),
-        since_march_0000.rem_euclid(DAYS_IN_400_YEARS),
-    );
-    let century = (day / 36_524).min(3);
-    let day = day - 36_524 * century;
-    let (olympiad, day) = (day / 1461, day % 1461);
-    let year = (day / 365).min(3);
-    let day = day - 365 * year;
-    let month = (5 * day + 2) / 153;
-    let year = 400 * era + 100 * century + 4 * olympiad + year + i128::from(month >= 10);
-    format!("{year:04}-{:02}-{:02}", (month + 2) % 12 + 1, day - (153 * month + 2) / 5 + 1)
+fn days(label: &str, formats: &[&str]) -> Option<f64> {
+    formats.iter().find_map(|format| {
+        let (fields, len) = BrokenDownTime::parse_prefix(format, label).ok()?;
+        let date = fields.to_date().ok()?;
+        // `%Y` takes fewer than four digits too, as in a version number.
+        if date.year() < 1000 && !label.contains(&format!("{:04}", date.year())) {
+            return None;
+        }
+        let time = match &label[len..] {
+            "" => Time::MIN,
+            rest => {
+                let rest = rest.strip_prefix([' ', 'T'])?.trim_end_matches(" UTC");
+                TIMES.iter().find_map(|format| Time::strptime(format, rest).ok())?
+            }
+        };
+        Some(date.to_datetime(time).duration_since(EPOCH).as_secs_f64() / SECONDS_A_DAY)
+    })
 }
 
-fn time(ticks: i64, per_second: i64) -> String {
-    let (seconds, fraction) = (ticks / per_second, ticks % per_second);
-    let whole = format!("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
-    let digits = per_second.ilog10() as usize;
-    if fraction == 0 {
-        whole
-    } else {
-        format!("{whole}.{fraction:0digits$}").trim_end_matches('0').into()
-    }
+fn seconds(label: &str) -> Option<f64> {
+    let (days, clock): (i32, _) = match label.split_once(" day") {
+        Some((days, rest)) => (days.parse().ok()?, rest.trim_start_matches(['s', ',', ' '])),
+        None => (0, label),
+    };
+    let clock: SignedDuration = Some(clock).filter(|it| it.contains(':'))?.parse().ok()?;
+    Some(f64::from(days) * SECONDS_A_DAY + clock.as_secs_f64())
 }

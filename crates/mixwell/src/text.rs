@@ -11,6 +11,13 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
+/// The same for a message, which keeps its line ends and tabs.
+pub fn printable_lines(text: &str) -> String {
+    let lines =
+        text.split('\n').map(|line| Vec::from_iter(line.split('\t').map(printable)).join("\t"));
+    Vec::from_iter(lines).join("\n")
+}
+
 /// `text` as one word of a shell command.
 pub fn shell_word(text: &str) -> String {
     shlex::try_quote(&text.replace('\0', "")).unwrap_or_default().into_owned()

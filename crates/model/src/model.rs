@@ -68,8 +68,7 @@ impl Data {
         };
         let fitted = kept.as_ref().map_or_else(|| source.clone(), |kept| source.take_rows(kept));
         if fitted.rows() == 0 {
-            let which = if kept.is_some() { " without a blank in a used column" } else { "" };
-            return Err(ModelError::new(format!("{} has no rows{which}", table.source())));
+            return Err(source.lacks_complete_rows().into());
         }
         Ok(Self { source, fitted, kept })
     }

@@ -14,7 +14,7 @@ pyo3::create_exception!(
 
 /// The exception for `error`.
 pub fn raise(error: impl Display) -> PyErr {
-    Error::new_err(error.to_string())
+    Error::new_err(mixwell::text::printable_lines(&error.to_string()))
 }
 
 /// Does `work` without the GIL.

@@ -2,7 +2,6 @@
 //!
 //! Anything that may take long lets go of the GIL. Arrays cross as bytes, so that NumPy is not linked.
 
-mod arrow;
 mod compare;
 mod error;
 mod figure;
@@ -26,11 +25,17 @@ mod _native {
         problem::{Groups, Problem},
         run::{Run, merge},
         sampling::{check_destination, draw_seed},
-        table::{Column, Table},
+        table::{Column, Reader, Table},
     };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// `text` with its control characters spelt out, but for line ends and tabs.
+    #[pyfunction]
+    fn printable(text: &str) -> String {
+        mixwell::text::printable_lines(text)
+    }
 
     /// Runs the `mixwell` command, and returns its exit status.
     #[pyfunction]

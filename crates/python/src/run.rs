@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use crate::error::detached;
 use crate::frame::{Array, Columns, columns, of_table};
 use crate::sampling::{Destination, Session};
-use crate::table::Table;
+use crate::table::{Reader, Table};
 
 /// An array's name, its dimensions with their lengths, and its cells.
 type Labelled = (String, Vec<(String, usize)>, Array);
@@ -159,6 +159,11 @@ impl Run {
 
     fn draws(&self, py: Python) -> Columns {
         py.detach(|| columns(self.fit.draws_frame()))
+    }
+
+    /// A reader of new rows.
+    fn reader(&self, all_columns: bool) -> Reader {
+        Reader(if all_columns { self.fit.reader_of_all_columns() } else { self.fit.reader() })
     }
 
     fn predict(&self, py: Python, rows: Rows) -> PyResult<Columns> {

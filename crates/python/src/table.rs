@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use mixwell::data::{self, Clock, Kind, Shared};
+use arrow_array::ffi_stream::RecordBatchStreamReader;
+use arrow_array::{RecordBatch, RecordBatchReader};
+use mixwell::data::{self, Clock, Kind, Rules, Shared};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
-use crate::arrow;
 use crate::error::{detached, raise};
 
 /// A named column. Its arrays are given as bytes, in the machine's order.
@@ -31,17 +32,26 @@ impl Column {
         Self(data::Column::from_times(name, &ticks, Clock::Timestamp { per_second }))
     }
 
-    /// From `uint32` codes into labels, which are of one of three sorts: `strings` to be sorted,
-    /// `numbers` too long for a float, or `categories` in their order, which may be `ordered`.
+    /// From `uint32` codes into labels, which are `numbers` too long for a float, or `categories`
+    /// in their order, which may be `ordered`.
     #[staticmethod]
     fn coded(name: String, labels: Vec<String>, codes: &[u8], sort: &str) -> Self {
-        let codes: Vec<u32> = bytemuck::pod_collect_to_vec(codes);
-        Self(match sort {
-            "strings" => data::Column::from_coded_strings(name, labels, &codes),
-            "numbers" => data::Column::from_levels(name, Kind::Number, &labels, &codes),
-            "ordered" => data::Column::from_levels(name, Kind::Categorical, &labels, &codes),
-            _ => data::Column::from_levels(name, Kind::Text, &labels, &codes),
-        })
+        let kind = match sort {
+            "numbers" => Kind::Number,
+            "ordered" => Kind::Categorical,
+            _ => Kind::Text,
+        };
+        Self(data::Column::from_levels(name, kind, &labels, &bytemuck::pod_collect_to_vec(codes)))
+    }
+
+    #[staticmethod]
+    fn unread(name: String, rows: usize) -> Self {
+        Self(data::Column::unread(name, rows))
+    }
+
+    #[staticmethod]
+    fn unusable(name: String, rows: usize) -> Self {
+        Self(data::Column::unusable(name, rows))
     }
 }
 
@@ -49,24 +59,47 @@ impl Column {
 #[pyclass(frozen, module = "mixwell._native")]
 pub struct Table(pub data::Table);
 
+/// Makes tables for a model or a run, from files or from columns.
+#[pyclass(frozen, module = "mixwell._native")]
+pub struct Reader(pub data::Reader);
+
 #[pymethods]
-impl Table {
+impl Reader {
+    /// A reader of the columns that `texts` may use.
     #[new]
-    fn new(columns: Vec<PyRef<Column>>) -> PyResult<Self> {
-        data::Table::from_columns(columns.iter().map(|column| column.0.clone()).collect())
-            .map(Self)
-            .map_err(raise)
+    fn new(texts: Vec<String>, missing: Option<Vec<String>>, encoding: Option<String>) -> Self {
+        Self(mixwell::reader_for(texts, Rules { missing, encoding, ..Rules::default() }))
     }
 
-    #[staticmethod]
-    fn read(py: Python, path: PathBuf) -> PyResult<Self> {
-        detached(py, || Ok(Self(data::Table::read(path)?)))
+    fn wants(&self, name: &str) -> bool {
+        self.0.wants(name)
     }
 
-    /// The table in an Arrow stream, and the names of the columns that it cannot hold.
-    #[staticmethod]
-    fn from_arrow(stream: &Bound<PyCapsule>) -> PyResult<(Self, Vec<String>)> {
-        let (columns, others) = arrow::read(stream)?;
-        Ok((Self(data::Table::from_columns(columns).map_err(raise)?), others))
+    fn read(&self, py: Python, path: PathBuf) -> PyResult<Table> {
+        detached(py, || Ok(Table(self.0.read(path)?)))
+    }
+
+    fn table(&self, columns: Vec<PyRef<Column>>) -> PyResult<Table> {
+        let columns = columns.iter().map(|column| column.0.clone()).collect();
+        self.0.table(columns, "the data").map(Table).map_err(raise)
+    }
+
+    /// A column from `uint32` codes into strings.
+    fn strings(&self, name: &str, texts: Vec<String>, codes: &[u8]) -> Column {
+        Column(self.0.strings(name, texts, bytemuck::pod_collect_to_vec(codes)))
+    }
+
+    /// The columns that arrive through the Arrow C stream interface, as from Polars or DuckDB.
+    fn arrow(&self, capsule: &Bound<PyCapsule>) -> PyResult<Vec<Column>> {
+        let stream = capsule.pointer_checked(Some(c"arrow_array_stream"))?;
+        // SAFETY: by the Arrow PyCapsule protocol, a capsule of that name holds a valid, aligned
+        // `ArrowArrayStream`. This moves it out and marks it released, so it is freed only once.
+        #[allow(unsafe_code)]
+        let stream =
+            unsafe { RecordBatchStreamReader::from_raw(stream.as_ptr().cast()) }.map_err(raise)?;
+        let schema = stream.schema();
+        let batches: Vec<RecordBatch> = stream.collect::<Result<_, _>>().map_err(raise)?;
+        let columns = capsule.py().detach(|| self.0.arrow_columns(&schema, &batches));
+        Ok(columns.into_iter().map(Column).collect())
     }
 }

@@ -1,8 +1,6 @@
-//! Threads and long arrays, got from the system quickly.
+//! Jobs on several threads, and the arrays that they share.
 
-mod buffer;
 pub mod parallel;
 mod shared;
 
-pub use buffer::{Buffer, OutOfMemory, keep_freed_memory};
 pub use shared::Shared;

@@ -3,7 +3,6 @@
 //! Threads last for one call and the caller is one of them, so nothing is paid at start-up and a
 //! single job starts none.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::thread;
 
@@ -21,7 +20,7 @@ pub fn threads_for(worthwhile: usize) -> usize {
 /// Applies `job` to each item, on at most `threads` threads.
 pub fn map<I, T: Send>(
     threads: usize,
-    items: impl IntoIterator<Item = I, IntoIter: ExactSizeIterator + Send>,
+    items: impl IntoIterator<Item = I, IntoIter: Send>,
     job: impl Fn(I) -> T + Sync,
 ) -> Vec<T> {
     map_with(threads, items, || (), |(), item| job(item))
@@ -30,13 +29,13 @@ pub fn map<I, T: Send>(
 /// Like [`map`], but each thread has a scratch value, made by `scratch`.
 pub fn map_with<I, S, T: Send>(
     threads: usize,
-    items: impl IntoIterator<Item = I, IntoIter: ExactSizeIterator + Send>,
+    items: impl IntoIterator<Item = I, IntoIter: Send>,
     scratch: impl Fn() -> S + Sync,
     job: impl Fn(&mut S, I) -> T + Sync,
 ) -> Vec<T> {
     let items = items.into_iter();
-    let helpers = threads.min(items.len()).saturating_sub(1);
-    let queue = Mutex::new(items.enumerate());
+    let helpers = threads.min(items.size_hint().1.unwrap_or(threads)).saturating_sub(1);
+    let queue = Mutex::new(items.enumerate().fuse());
     let results = Mutex::new(Vec::new());
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
     let work = || {
@@ -55,55 +54,14 @@ pub fn map_with<I, S, T: Send>(
 /// Runs `own` on this thread and `helper` on up to `helpers` others: fewer if the system has none
 /// to give. It waits for their work, but not for the threads to be torn down.
 pub fn alongside(helpers: usize, helper: impl Fn() + Sync, own: impl FnOnce()) {
-    let (home, started) = (placement::current_core(), AtomicUsize::new(0));
-    let helper = || {
-        started.fetch_add(1, Relaxed);
-        placement::leave(home);
-        helper();
-    };
     thread::scope(|scope| {
-        let spawn = |_: &usize| thread::Builder::new().spawn_scoped(scope, helper).is_ok();
-        let spawned = (0..helpers).take_while(spawn).count();
-        // A helper that is queued behind this thread has to run before it can move away.
-        for _ in (0..YIELDS).take_while(|_| started.load(Relaxed) < spawned) {
-            thread::yield_now();
+        for _ in 0..helpers {
+            if thread::Builder::new().spawn_scoped(scope, &helper).is_err() {
+                break;
+            }
         }
         own();
     });
-}
-
-/// How often a thread gives way to its new helpers before it gets on with its own work.
-const YIELDS: usize = 8;
-
-/// Linux often queues a new thread behind its parent while another core idles, above all in a
-/// virtual machine, and takes several milliseconds to notice. That is longer than a small fit.
-#[cfg(target_os = "linux")]
-mod placement {
-    pub use rustix::thread::sched_getcpu as current_core;
-    use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
-
-    /// Moves this thread off `core` if it is there, and leaves it free to go anywhere again.
-    pub fn leave(core: usize) {
-        if current_core() == core
-            && core < CpuSet::MAX_CPU
-            && let Ok(allowed) = sched_getaffinity(None)
-        {
-            let mut others = allowed;
-            others.unset(core);
-            // If there is no other core, the thread stays.
-            let _ =
-                sched_setaffinity(None, &others).and_then(|()| sched_setaffinity(None, &allowed));
-        }
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-mod placement {
-    pub fn current_core() -> usize {
-        0
-    }
-
-    pub fn leave(_core: usize) {}
 }
 
 #[cfg(test)]

@@ -1,10 +1,11 @@
 //! `mixwell calibrate MODEL [DATA]`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use mixwell::calibrate::{Calibrator, DEFAULT_SIMULATIONS};
-use mixwell::{Model, ModelOptions, Result, Table};
+use mixwell::{Model, ModelOptions, Result};
 
+use crate::reading::ReadingArgs;
 use crate::sampling::{ChainArgs, SessionArgs};
 use crate::{Exit, terminal, watch};
 
@@ -31,6 +32,8 @@ pub struct Args {
     #[arg(long)]
     drop_missing: bool,
     #[command(flatten)]
+    reading: ReadingArgs,
+    #[command(flatten)]
     session: SessionArgs,
     #[command(flatten)]
     chains: ChainArgs,
@@ -39,13 +42,13 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<Exit> {
         let options = self.chains.options()?;
-        let table = self.data.as_ref().map(Table::read).transpose()?;
+        let text = mixwell::read_model(&self.model)?;
+        let other = self.simulate_from.as_deref().map(mixwell::read_model).transpose()?;
+        let texts = [&text].into_iter().chain(&other);
+        let table = self.data.as_ref().map(|path| self.reading.read(path, texts)).transpose()?;
         let reading = ModelOptions { drop_missing: self.drop_missing, ..ModelOptions::default() };
-        let read = |path: &Path| -> Result<Model> {
-            Ok(Model::new(&mixwell::read_model(path)?, table.as_ref(), &reading)?)
-        };
-        let model = read(&self.model)?;
-        let generator = self.simulate_from.as_deref().map(read).transpose()?;
+        let build = |text: &str| Model::new(text, table.as_ref(), &reading);
+        let (model, generator) = (build(&text)?, other.as_deref().map(build).transpose()?);
         let mut calibrator = Calibrator::new(&model, options)
             .simulate_from(generator.as_ref().unwrap_or(&model))
             .simulations(self.simulations);

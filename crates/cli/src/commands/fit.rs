@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use mixwell::regression::{Choices, Groups, Regression};
-use mixwell::{Error, Frame, Output, Result, Table, parallel};
+use mixwell::{Error, Frame, Output, Result, parallel};
 
+use crate::reading::ReadingArgs;
 use crate::sampling::SamplingArgs;
 use crate::{Exit, terminal};
 
@@ -38,6 +39,8 @@ pub struct Args {
     #[arg(long, value_name = "COLUMN")]
     by: Option<String>,
     #[command(flatten)]
+    reading: ReadingArgs,
+    #[command(flatten)]
     sampling: SamplingArgs,
 }
 
@@ -50,7 +53,8 @@ impl Args {
         {
             return Err(Error::invalid("the formula comes first, then the table"));
         }
-        let table = Table::read(&self.data)?;
+        let texts = [&self.formula].into_iter().chain(&self.prior).chain(&self.by);
+        let table = self.reading.read(&self.data, texts)?;
         let mixwell::ModelOptions { prior_only, drop_missing, .. } = self.sampling.model_options();
         let choices = Choices {
             family: self.family.clone(),

@@ -34,7 +34,7 @@ impl Args {
             "saved: {} ({chains} chains, {draws} draws)",
             self.out.display()
         ));
-        terminal::print(|out| writeln!(out, "{}", merged.verdict()))?;
+        terminal::say(merged.verdict())?;
         Ok(Exit::Success)
     }
 }

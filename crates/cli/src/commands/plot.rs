@@ -124,7 +124,7 @@ impl Args {
                 let detected = Terminal::of_standard_output();
                 let terminal =
                     Terminal { columns: self.width.unwrap_or(detected.columns), ..detected };
-                terminal::print(|out| out.write_all(figure.text(terminal).as_bytes()))?;
+                terminal::print_raw(|out| out.write_all(figure.text(terminal).as_bytes()))?;
             }
         }
         Ok(Exit::Success)

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use mixwell::{Error, Model, Result, Table};
+use mixwell::{Error, Model, Result};
 
 use crate::Exit;
+use crate::reading::ReadingArgs;
 use crate::sampling::SamplingArgs;
 
 const TABLES: [&str; 5] = ["csv", "gz", "parquet", "tsv", "xlsx"];
@@ -22,6 +23,8 @@ pub struct Args {
     /// The table: CSV or the like, xlsx or Parquet, or - for standard input
     data: Option<PathBuf>,
     #[command(flatten)]
+    reading: ReadingArgs,
+    #[command(flatten)]
     sampling: SamplingArgs,
 }
 
@@ -32,7 +35,7 @@ impl Args {
         self.sampling.options()?;
         let output = self.sampling.output(&inputs)?;
         let text = self.model_text()?;
-        let table = self.data.as_ref().map(Table::read).transpose()?;
+        let table = self.data.as_ref().map(|path| self.reading.read(path, [&text])).transpose()?;
         let model = Model::new(&text, table.as_ref(), &self.sampling.model_options())?;
         drop(table);
         self.sampling.sample(model, &[], output)

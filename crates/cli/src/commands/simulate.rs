@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use mixwell::Result;
+use mixwell::{Fit, Result};
 
 use crate::rows::RowsArgs;
 use crate::{Exit, terminal};
@@ -24,7 +24,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Exit> {
-        self.rows.with(|rows| {
+        self.rows.read_by(Fit::reader_of_all_columns, |rows| {
             let simulator = rows.draws(Some(self.draws.get())).simulator()?;
             if simulator.count() < self.draws.get() {
                 terminal::warn(format_args!("the run has only {} draws", simulator.count()));

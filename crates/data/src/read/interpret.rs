@@ -1,55 +1,29 @@
 //! Deciding what a column of texts holds. Each distinct text is looked at once.
 
-use mixwell_system::Shared;
+use foldhash::{HashMap, HashSet};
 use unicode_normalization::UnicodeNormalization;
 
-use super::numbers::{Mark, Readings, evident_mark};
-use super::spellings::Spellings;
+use super::Reader;
+use super::numbers::{Convention, Mark, Readings, Spelling, evident_mark};
 use crate::cells::{Cells, Kind};
-use crate::column::Column;
-use crate::error::excerpt;
+use crate::column::{Column, Origin};
+use crate::error::{DataError, excerpt};
 use crate::levels::{EXACT_INTEGERS, Levels, canonical, finite, logical, number_label};
+use crate::rules::{Edition, Rules, WORDS};
 use crate::texts::Texts;
+use crate::times::Notation;
 use crate::write::needs_guard;
-
-/// What a file as a whole suggests of its decimal mark, for a column that does not show its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Convention {
-    Known(Mark),
-    /// Semicolons go with decimal commas, so `1.234` is in doubt.
-    Semicolons,
-    /// Nothing speaks against decimal points, so `1,234` is in doubt.
-    Unknown,
-}
-
-/// Whether a cell is missing in a column of any kind.
-pub(super) fn is_missing(text: impl AsRef<[u8]>) -> bool {
-    matches!(
-        text.as_ref(),
-        b"" | b"NA"
-            | b"N/A"
-            | b"n/a"
-            | b"#N/A"
-            | b"<NA>"
-            | b"NaN"
-            | b"nan"
-            | b"NULL"
-            | b"null"
-            | b"\\N"
-    )
-}
-
-/// Whether a cell is missing among numbers, though it could be a label elsewhere.
-fn is_missing_number(text: &str) -> bool {
-    let spellings =
-        ["na", "n/a", "n.a.", "nan", "null", "none", "missing", ".", "?", "-", "--", "–", "—"];
-    spellings.iter().any(|spelling| text.eq_ignore_ascii_case(spelling))
-}
 
 /// Whether a text is a price or a percentage, and so no label.
 fn is_dressed_number(text: &str) -> bool {
     const SIGNS: [char; 6] = ['%', '$', '€', '£', '¥', '₹'];
     text.contains(SIGNS) && Readings::of(text.replace(SIGNS, "").trim()).is_number()
+}
+
+/// Whether a text stands for a measurement that was out of range, as `<0.5` and `ND` do.
+fn is_limit(text: &str) -> bool {
+    let marks = ["nd", "n.d.", "bdl", "blq", "bql", "lod", "loq"];
+    text.starts_with(['<', '>', '≤', '≥']) || marks.iter().any(|it| text.eq_ignore_ascii_case(it))
 }
 
 /// A label or a name without padding or a spreadsheet guard, and with its accents composed.
@@ -61,112 +35,223 @@ pub(super) fn tidy(text: &str) -> String {
     if text.is_ascii() { text.into() } else { text.nfc().collect() }
 }
 
-/// The cells of a column whose row `i` holds `texts[codes[i]]`, or a row whose number is in doubt
-/// and why.
-pub(super) fn interpret(
-    texts: Vec<String>,
-    codes: &[u32],
-    convention: Convention,
-) -> Result<Cells, (usize, String)> {
-    let present = |text: String| Some(tidy(&text)).filter(|text| !is_missing(text));
-    let mut labels: Vec<Option<String>> = texts.into_iter().map(present).collect();
-    let readings: Vec<Readings> =
-        labels.iter().map(|label| Readings::of(label.as_deref().unwrap_or(""))).collect();
-    let (numbers, words) = census(&labels, &readings, codes);
-    if words > numbers || (numbers == 0 && labels.iter().any(Option::is_some)) {
-        spell_truths_alike(&mut labels);
-        return Ok(Cells::Labels(Levels::sorted(&labels, codes), Kind::Text));
+impl Reader {
+    /// The column of this name in the fitted table, if that holds labels.
+    pub(super) fn fitted_labels(&self, name: &str) -> Option<&Column> {
+        self.fitted.as_ref()?.get(name).filter(|column| column.as_numbers().is_none())
     }
 
-    let mark = decimal_mark(&labels, &readings, convention).map_err(|level| {
-        let row = codes.iter().position(|&code| code as usize == level).unwrap_or(0);
-        let text = excerpt(labels[level].as_deref().unwrap_or(""));
-        let problem = format!(
-            "`{text}` could have a decimal mark or a thousands separator, and no other number \
-             shows which; save the file with decimal points, commas between cells and no thousands \
-             separators"
-        );
-        (row, problem)
-    })?;
-    for label in &mut labels {
-        label.take_if(|label| is_missing_number(label));
+    fn judge(&self, name: &str) -> Judge {
+        let fitted = self.fitted_labels(name).map(|column| (column.kind(), column.levels()));
+        Judge { rules: (*self.rules).clone(), fitted }
     }
-    let value = |(label, readings): (&Option<String>, &Readings)| match label {
-        None => Some(f64::NAN),
-        Some(label) => readings.under(mark).filter(|&value| !is_long_integer(label, value)),
-    };
-    let values: Vec<Option<f64>> = labels.iter().zip(&readings).map(value).collect();
-    if values.iter().all(Option::is_some) {
-        let cell = |&code: &u32| values.get(code as usize).copied().flatten().unwrap_or(f64::NAN);
-        return Ok(Cells::Numbers(codes.iter().map(cell).collect()));
+
+    /// A column of cells as people type them. It is judged now only if a number could be in doubt.
+    pub(super) fn typed_texts(
+        &self,
+        name: &str,
+        parts: Vec<Texts>,
+        convention: Convention,
+        file: &str,
+    ) -> Result<Column, DataError> {
+        let is_sure = matches!(convention, Convention::Known(_))
+            || !parts.iter().any(Texts::has_decimal_marks);
+        let is_there = |word: &&str| parts.iter().any(|part| part.contains(word));
+        let missing_word =
+            WORDS.into_iter().filter(|word| self.rules.is_missing(word)).find(is_there);
+        let (judge, rows) = (self.judge(name), parts.iter().map(|part| part.codes.len()).sum());
+        let cells = move || {
+            let (texts, codes) = Texts::merged(parts);
+            judge.typed(texts, &codes, convention)
+        };
+        let refuse =
+            |(row, problem)| DataError::Cell { place: Origin::new(file).place(row, name), problem };
+        let mut column = match is_sure {
+            true => Column::deferred(name, rows, || cells().expect("no number is in doubt")),
+            false => Column::new(name, cells().map_err(refuse)?),
+        };
+        column.missing_word = missing_word;
+        Ok(column)
     }
-    for (label, value) in labels.iter_mut().zip(values) {
-        let Some(label) = label else { continue };
-        match value {
-            // Among words, `1.1` and `1.10` may be two ids.
-            Some(value) if words > 0 && finite(label) == Some(value) => {}
-            Some(value) => *label = number_label(value),
-            None if finite(label).is_some() => *label = canonical(label).unwrap_or_default(),
-            None => {}
-        }
+
+    /// A column that a data frame or a typed file holds as strings, where row `i` holds
+    /// `texts[codes[i]]` if there is one. It is text, unless it is dates, or numbers with a few
+    /// words or marks, which is what a stray cell leaves. An empty string is missing.
+    pub fn strings(&self, name: &str, texts: Vec<String>, codes: Vec<u32>) -> Column {
+        let judge = self.judge(name);
+        Column::deferred(name, codes.len(), move || judge.strings(texts, &codes))
     }
-    Ok(Cells::Labels(Levels::sorted(&labels, codes), Kind::Number))
 }
 
 impl Column {
-    /// A column that a data frame or a typed file holds as strings. It is text, unless it is mostly
-    /// numbers with a few words, which is what a stray cell leaves. An empty string is missing.
+    /// A column of [strings](Reader::strings), by the usual rules.
     pub fn from_strings<S: AsRef<str>>(
         name: impl Into<String>,
         cells: impl IntoIterator<Item = Option<S>>,
     ) -> Self {
-        let mut texts = Texts::default();
-        let mut code = |text: S| texts.any_code(text.as_ref().as_bytes());
-        let codes = cells.into_iter().map(|cell| cell.map_or(Levels::MISSING, &mut code)).collect();
-        Self::from_spellings(name, Spellings::of_one_list(texts, codes))
+        let (texts, codes) = Texts::merged([cells.into_iter().collect()]);
+        Reader::default().strings(&name.into(), texts, codes)
     }
 
-    /// As [`from_strings`](Self::from_strings), where row `i` holds `texts[codes[i]]` if there is one.
+    /// The same, where row `i` holds `texts[codes[i]]` if there is one.
     pub fn from_coded_strings(name: impl Into<String>, texts: Vec<String>, codes: &[u32]) -> Self {
-        let codes = Shared::from(codes);
-        Self::deferred(name, codes.len(), move || of_strings(texts, &codes))
+        Reader::default().strings(&name.into(), texts, codes.into())
+    }
+}
+
+/// What bears on one column, other than its cells.
+struct Judge {
+    rules: Rules,
+    fitted: Option<(Kind, Levels)>,
+}
+
+type Labels = [Option<String>];
+
+impl Judge {
+    fn is_first_edition(&self) -> bool {
+        self.rules.edition == Edition::First
     }
 
-    pub(super) fn from_spellings(name: impl Into<String>, spellings: Spellings) -> Self {
-        Self::deferred(name, spellings.codes.len(), || {
-            let (texts, codes) = spellings.merged();
-            of_strings(texts, &codes)
+    fn fitted_labels(&self) -> HashSet<&str> {
+        self.fitted.iter().flat_map(|(_, levels)| levels.labels()).map(String::as_str).collect()
+    }
+
+    fn sorted(&self, labels: &Labels, codes: &[u32], kind: Kind) -> Cells {
+        Cells::Labels(Levels::sorted(labels, codes, self.rules.edition), kind)
+    }
+
+    /// Makes missing the marks that are so among numbers, unless the model has them as levels.
+    fn blank_marks(&self, labels: &mut Labels) {
+        let fitted = self.fitted_labels();
+        for label in labels {
+            label.take_if(|it| self.rules.is_missing_number(it.trim()) && !fitted.contains(&**it));
+        }
+    }
+
+    /// The cells of a file's column, or a row whose number is in doubt and why.
+    fn typed(
+        &self,
+        texts: Vec<String>,
+        codes: &[u32],
+        convention: Convention,
+    ) -> Result<Cells, (usize, String)> {
+        let present = |text: String| Some(tidy(&text)).filter(|text| !self.rules.is_missing(text));
+        let mut labels: Vec<Option<String>> = texts.into_iter().map(present).collect();
+        let readings = readings(&labels);
+        if !self.holds_numbers(&labels, &readings, codes) {
+            spell_truths_alike(&mut labels);
+            return Ok(self.words_or_times(&mut labels, codes));
+        }
+
+        let mark = decimal_mark(&labels, &readings, convention).map_err(|level| {
+            let row = codes.iter().position(|&code| code as usize == level).unwrap_or(0);
+            let text = excerpt(labels[level].as_deref().unwrap_or(""));
+            let problem = format!(
+                "`{text}` could have a decimal mark or a thousands separator, and no other number \
+                 shows which; save the file with decimal points, commas between cells and no \
+                 thousands separators"
+            );
+            (row, problem)
+        })?;
+        self.blank_marks(&mut labels);
+        let value = |(label, readings): (&Option<String>, &Readings)| match label {
+            None => Some(f64::NAN),
+            Some(label) => readings.under(mark).filter(|&value| !is_long_integer(label, value)),
+        };
+        let values: Vec<Option<f64>> = labels.iter().zip(&readings).map(value).collect();
+        let are_codes = self.are_codes(&labels, &values);
+        if !are_codes && values.iter().all(Option::is_some) {
+            let cell =
+                |&code: &u32| values.get(code as usize).copied().flatten().unwrap_or(f64::NAN);
+            return Ok(Cells::Numbers(codes.iter().map(cell).collect()));
+        }
+        let is_word = |(label, readings): (&Option<String>, &Readings)| {
+            label.as_ref().is_some_and(|label| !readings.is_number() && !is_dressed_number(label))
+        };
+        let has_words = labels.iter().zip(&readings).any(is_word);
+        for (label, value) in labels.iter_mut().zip(values) {
+            let Some(label) = label else { continue };
+            let is_code = are_codes && Spelling::of(label.as_bytes()).is_code();
+            match value {
+                // Among words, `1` and `1.0` may be two ids too.
+                Some(value) if (has_words || is_code) && finite(label) == Some(value) => {}
+                Some(value) => *label = number_label(value),
+                None if is_code || finite(label).is_none() => {}
+                None => *label = canonical(label).unwrap_or_default(),
+            }
+        }
+        Ok(self.sorted(&labels, codes, Kind::Number))
+    }
+
+    /// Whether numbers must keep their spellings, since `0117` is not `117` here or in the model.
+    fn are_codes(&self, labels: &Labels, values: &[Option<f64>]) -> bool {
+        let is_code = |label: &str| Spelling::of(label.as_bytes()).is_code();
+        if self.is_first_edition() || !labels.iter().flatten().any(|label| is_code(label)) {
+            return false;
+        }
+        let (fitted, mut seen) = (self.fitted_labels(), HashMap::default());
+        labels.iter().zip(values).any(|(label, value)| {
+            let Some(label) = label.as_deref() else { return false };
+            let Some(value) = value.or_else(|| finite(label)) else { return false };
+            let spelling = Some(label).filter(|label| is_code(label));
+            *seen.entry(value.to_bits()).or_insert(spelling) != spelling
+                || (spelling.is_some() && fitted.contains(label))
         })
     }
+
+    fn strings(&self, texts: Vec<String>, codes: &[u32]) -> Cells {
+        let present = |text: String| (!text.trim().is_empty()).then_some(text);
+        let mut labels: Vec<_> = texts.into_iter().map(present).collect();
+        let is_plain = labels.iter().flatten().all(|label| finite(label).is_some());
+        labels.iter_mut().for_each(|label| drop(label.take_if(|it| self.rules.states(it.trim()))));
+        if is_plain || !self.holds_numbers(&labels, &readings(&labels), codes) {
+            return self.words_or_times(&mut labels, codes);
+        } else if !self.is_first_edition() {
+            self.blank_marks(&mut labels);
+        }
+        self.sorted(&labels, codes, Kind::Number)
+    }
+
+    fn words_or_times(&self, labels: &mut Labels, codes: &[u32]) -> Cells {
+        let filled = labels.iter().flatten().map(String::as_str);
+        let filled = Vec::from_iter(filled.filter(|label| !self.rules.is_missing_number(label)));
+        let notation = Notation::of(&filled, self.fitted.as_ref().map(|(kind, _)| *kind));
+        let Some(notation) = notation.filter(|_| !self.is_first_edition()) else {
+            return self.sorted(labels, codes, Kind::Text);
+        };
+        self.blank_marks(labels);
+        Cells::Labels(Levels::in_time_order(labels, codes, notation), Kind::Time(notation))
+    }
+
+    /// Whether the numbers fill as many rows as the words, or are far more varied. Marks have no say.
+    fn holds_numbers(&self, labels: &Labels, readings: &[Readings], codes: &[u32]) -> bool {
+        let is_first = self.is_first_edition();
+        let vote =
+            |(label, readings): (&Option<String>, &Readings)| match label.as_deref().map(str::trim)
+            {
+                None => (0, 0),
+                Some(label) if self.rules.is_missing_number(label) => (0, 0),
+                Some(label) if readings.is_number() || is_dressed_number(label) => (1, 0),
+                Some(label) => (0, usize::from(is_first || !is_limit(label))),
+            };
+        let votes: Vec<(usize, usize)> = labels.iter().zip(readings).map(vote).collect();
+        let add = |sum: (usize, usize), vote: &(usize, usize)| (sum.0 + vote.0, sum.1 + vote.1);
+        let (numbers, words) =
+            codes.iter().filter_map(|&it| votes.get(it as usize)).fold((0, 0), add);
+        let (distinct_numbers, distinct_words) = votes.iter().fold((0, 0), add);
+        if numbers == 0 {
+            // `none` and `missing` are as likely to be levels.
+            let is_sign = |label: &String| {
+                self.rules.is_missing_number(label) && !label.starts_with(char::is_alphabetic)
+            };
+            return labels.iter().flatten().all(|label| !is_first && is_sign(label));
+        }
+        numbers >= words || (!is_first && distinct_numbers > 2 * distinct_words)
+    }
 }
 
-fn of_strings(texts: Vec<String>, codes: &[u32]) -> Cells {
-    let present = |text: String| (!text.trim().is_empty()).then_some(text);
-    let levels = Levels::sorted(&texts.into_iter().map(present).collect::<Vec<_>>(), codes);
-    let labels: Vec<_> = levels.labels().iter().map(Some).collect();
-    let readings: Vec<_> = levels.labels().iter().map(|label| Readings::of(label.trim())).collect();
-    let (numbers, _) = census(&labels, &readings, levels.codes());
-    let others = levels.codes().iter().filter(|&&code| code != Levels::MISSING).count() - numbers;
-    let unplain = levels.labels().iter().any(|label| finite(label).is_none());
-    Cells::Labels(levels, if unplain && numbers >= others { Kind::Number } else { Kind::Text })
-}
-
-/// How many rows hold something like a number, and how many a word.
-fn census(
-    labels: &[Option<impl AsRef<str>>],
-    readings: &[Readings],
-    codes: &[u32],
-) -> (usize, usize) {
-    let vote = |(label, readings): (&Option<_>, &Readings)| match label.as_ref().map(AsRef::as_ref)
-    {
-        None => (0, 0),
-        Some(label) if is_missing_number(label) => (0, 0),
-        Some(label) if readings.is_number() || is_dressed_number(label) => (1, 0),
-        Some(_) => (0, 1),
-    };
-    let votes: Vec<(u8, u8)> = labels.iter().zip(readings).map(vote).collect();
-    let cast = codes.iter().filter_map(|&code| votes.get(code as usize));
-    cast.fold((0, 0), |(numbers, words), vote| (numbers + vote.0 as usize, words + vote.1 as usize))
+fn readings(labels: &Labels) -> Vec<Readings> {
+    labels.iter().map(|label| Readings::of(label.as_deref().unwrap_or("").trim())).collect()
 }
 
 /// The column's decimal mark, or a label whose value cannot be told.

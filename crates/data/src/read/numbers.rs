@@ -1,5 +1,20 @@
 //! Numbers as people write them: either decimal mark, grouped thousands, a typographic minus.
 
+use std::collections::TryReserveError;
+
+use crate::levels::EXACT_INTEGERS;
+use crate::rules::Rules;
+
+/// What a file as a whole suggests of its decimal mark, for a column that does not show its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Convention {
+    Known(Mark),
+    /// Semicolons go with decimal commas, so `1.234` is in doubt.
+    Semicolons,
+    /// Nothing speaks against decimal points, so `1,234` is in doubt.
+    Unknown,
+}
+
 /// The character before a number's fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Mark {
@@ -84,4 +99,99 @@ fn in_thousands(whole: &str, separator: char) -> bool {
         && digits(first)
         && digits(last)
         && (all_of(3) || (separator == ',' && first.len() < 3 && all_of(2)))
+}
+
+/// The value of a cell that needs no judgement: missing, or a number in the file's own convention.
+#[inline]
+pub(super) fn plain_number(text: &[u8], convention: Convention, rules: &Rules) -> Option<f64> {
+    let parse = |bytes: &[u8]| {
+        let exact = |value: &f64| {
+            value.abs() < EXACT_INTEGERS || text.iter().any(|byte| b"eE".contains(byte))
+        };
+        fast_float2::parse(bytes).ok().filter(exact)
+    };
+    let number = match convention {
+        Convention::Known(Mark::Point) | Convention::Unknown => parse(text),
+        _ if text.contains(&b'.') => None,
+        Convention::Semicolons => parse(text),
+        Convention::Known(Mark::Comma) => {
+            let mut spelling = [0; 40];
+            let spelling = spelling.get_mut(..text.len())?;
+            for (to, &from) in spelling.iter_mut().zip(text) {
+                *to = if from == b',' { b'.' } else { from };
+            }
+            parse(spelling)
+        }
+    };
+    number.or_else(|| rules.is_missing(str::from_utf8(text).ok()?).then_some(f64::NAN))
+}
+
+/// What the spellings of some numbers show, and so whether two codes may have one value.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Spelling {
+    /// Whether one is like `0117` or `1E2`.
+    odd: bool,
+    /// Whether one is like `1.10`, and a bit for each number of decimal places that was seen.
+    padded: bool,
+    places: u32,
+}
+
+impl Spelling {
+    #[inline]
+    pub(super) fn of(text: &[u8]) -> Self {
+        let digits = text.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+        let (before, last) = text.split_at(text.len() - digits);
+        let is_fraction = before.ends_with(b".");
+        let is_well = matches!(before, [whole @ .., b'e' | b'E'] if !whole.contains(&b'.'));
+        Self {
+            odd: matches!(text, [b'0', b'0'..=b'9', ..]) || is_well,
+            padded: is_fraction && last.ends_with(b"0") && last.iter().any(|&digit| digit != b'0'),
+            places: u32::from(is_fraction) << digits.min(31),
+        }
+    }
+
+    /// Whether a label that is spelt so says more than its value does.
+    pub(super) fn is_code(self) -> bool {
+        self.odd || self.padded
+    }
+
+    #[inline]
+    fn add(&mut self, other: Self) {
+        self.odd |= other.odd;
+        self.padded |= other.padded;
+        self.places |= other.places;
+    }
+}
+
+/// A column that is taken for [plain numbers](plain_number), until a cell is not one.
+#[derive(Default)]
+pub(super) struct PlainNumbers {
+    pub(super) values: Vec<f64>,
+    spelling: Spelling,
+    spoilt: bool,
+}
+
+impl PlainNumbers {
+    #[inline]
+    pub(super) fn push(&mut self, text: &[u8], convention: Convention, rules: &Rules) {
+        match plain_number(text, convention, rules) {
+            Some(value) => self.values.push(value),
+            None => self.spoilt = true,
+        }
+        self.spelling.add(Spelling::of(text));
+    }
+
+    pub(super) fn append(&mut self, other: Self) -> Result<(), TryReserveError> {
+        self.spoilt |= other.spoilt;
+        self.spelling.add(other.spelling);
+        self.values.try_reserve(other.values.len())?;
+        self.values.extend(other.values);
+        Ok(())
+    }
+
+    /// Whether the values do not tell all.
+    pub(super) fn need_spellings(&self) -> bool {
+        let Spelling { odd, padded, places } = self.spelling;
+        self.spoilt || odd || (padded && places.count_ones() > 1)
+    }
 }

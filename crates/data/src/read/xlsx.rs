@@ -3,16 +3,18 @@
 
 use std::io::{Cursor, Read, Seek};
 
-use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
+use calamine::{DataRef, Reader as _, SheetType, SheetVisible, Xlsx, XlsxError};
 
+use super::Reader;
 use super::source::{LARGEST_UNPACKED, Source};
 use super::text::{Writer, read_str};
 use crate::error::{DataError, excerpt};
 use crate::levels::number_label;
+use crate::rules::Edition;
 use crate::table::Table;
 
 /// Reads the first visible worksheet that holds a number, or else the first that holds anything.
-pub(super) fn read(source: Source) -> Result<Table, DataError> {
+pub(super) fn read(reader: &Reader, source: Source) -> Result<Table, DataError> {
     let refuse = |cause: XlsxError| {
         DataError::malformed(
             source.name,
@@ -26,7 +28,8 @@ pub(super) fn read(source: Source) -> Result<Table, DataError> {
         .collect();
     let mut chosen = None;
     for sheet in &sheets {
-        let (text, has_number) = transcribe(&mut workbook, sheet).map_err(refuse)?;
+        let (text, has_number) =
+            transcribe(&mut workbook, sheet, reader.rules.edition).map_err(refuse)?;
         if has_number || (chosen.is_none() && !text.is_empty()) {
             chosen = Some((sheet, text));
         }
@@ -39,6 +42,7 @@ pub(super) fn read(source: Source) -> Result<Table, DataError> {
     let note =
         format!("{}: of {} sheets, `{}` was read", source.name, sheets.len(), excerpt(sheet));
     read_str(
+        reader,
         &text,
         source.name,
         Writer::Sheet,
@@ -50,11 +54,12 @@ pub(super) fn read(source: Source) -> Result<Table, DataError> {
 fn transcribe(
     workbook: &mut Xlsx<impl Read + Seek>,
     sheet: &str,
+    edition: Edition,
 ) -> Result<(String, bool), XlsxError> {
     let mut cells = workbook.worksheet_cells_reader(sheet)?;
     let (mut text, mut at, mut has_number) = (String::new(), None, false);
     while let Some(cell) = cells.next_cell()? {
-        let Some(spelling) = spell(cell.get_value()) else { continue };
+        let Some(spelling) = spell(cell.get_value(), edition) else { continue };
         let (row, column) = cell.get_position();
         if at.is_some_and(|at| (row, column) <= at) {
             return Err(XlsxError::Unexpected("its cells are out of order"));
@@ -73,7 +78,7 @@ fn transcribe(
 }
 
 /// A cell as CSV, unless it is empty.
-fn spell(cell: &DataRef) -> Option<String> {
+fn spell(cell: &DataRef, edition: Edition) -> Option<String> {
     let quoted =
         |text: &str| (!text.is_empty()).then(|| format!("\"{}\"", text.replace('"', "\"\"")));
     match cell {
@@ -86,7 +91,11 @@ fn spell(cell: &DataRef) -> Option<String> {
             quoted(text)
         }
         DataRef::Error(error) => quoted(&error.to_string()),
-        DataRef::DateTime(time) if time.is_duration() => Some(number_label(time.as_f64())),
+        DataRef::DateTime(time) if time.is_duration() => Some(number_label(match edition {
+            Edition::First => time.as_f64(),
+            // Excel counts days, to the millisecond.
+            Edition::Second => (time.as_f64() * 86_400_000.0).round() / 1000.0,
+        })),
         DataRef::DateTime(time) => {
             let (year, month, day, hour, minute, second, _) = time.to_ymd_hms_milli();
             let date = format!("{year:04}-{month:02}-{day:02}");

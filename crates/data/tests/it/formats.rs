@@ -32,7 +32,10 @@ fn parquet() {
          NA,9007199254740992,0,NA,FALSE,NA,NA,NA\n\
          -2,NA,7,a,NA,0.05,1969-12-31,2024-03-01\n"
     );
-    assert_eq!(table.remarks(), ["t.csv: column `list` is nested or binary, so it was left out"]);
+    assert_eq!(
+        table.remarks(),
+        ["t.csv: column `list` holds neither numbers nor labels, so it was left out"]
+    );
 }
 
 #[test]

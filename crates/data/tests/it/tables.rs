@@ -7,7 +7,7 @@ fn levels_sort_by_value_if_all_are_numbers() {
     let table = read("n,t\n10,b\n-2,B\n2,10\n-1,é\n10.0,a\n0,b\n");
     assert_eq!(table.columns()[0].levels().labels(), ["-2", "-1", "0", "2", "10"]);
     assert_eq!(**table.columns()[0].levels().codes(), [4, 0, 3, 1, 4, 2]);
-    assert_eq!(table.columns()[1].levels().labels(), ["10", "B", "a", "b", "é"]);
+    assert_eq!(table.columns()[1].levels().labels(), ["10", "a", "b", "B", "é"]);
 }
 
 #[test]

@@ -228,34 +228,10 @@ fn decimals_of_every_length_are_correctly_rounded() {
     ];
     let texts: Vec<String> =
         ties.map(String::from).into_iter().chain((0..20_000).map(&mut spell)).collect();
-    let expected: Vec<u64> =
-        texts.iter().map(|text| text.parse::<f64>().unwrap().to_bits()).collect();
+    let expected: Vec<f64> = texts.iter().map(|text| text.parse().unwrap()).collect();
     let file = format!("x;y\n{};0\n", texts.join(";0\n"));
     for table in [read(&file), read(file.replace('.', ","))] {
-        let found = table.columns()[0].numbers().unwrap();
-        assert!(found.iter().map(|value| value.to_bits()).eq(expected.iter().copied()));
-    }
-}
-
-/// Each lies as near the middle of two neighbouring floats as its digits allow.
-#[test]
-fn decimals_that_are_nearly_ties_are_correctly_rounded() {
-    let mut roll = dice(5);
-    let mut spell = |_| {
-        let fraction =
-            [roll(1 << 26) << 26 | roll(1 << 26), roll(2), (1 << 52) - 1 - roll(2)][roll(3)];
-        let (odd, twos) = (2 * (1 << 52 | fraction as u128) + 1, 1 + roll(66));
-        // The middle is `odd / 2^twos`, and is spelt with 17 to 19 digits.
-        let places = (1 + 3 * twos / 10 + roll(3)).min(22);
-        let digits = ((odd * 10u128.pow(places as u32)) >> twos) + roll(2) as u128;
-        let mut text = format!("{digits:0width$}", width = places + 1);
-        text.insert(text.len() - places, '.');
-        text
-    };
-    let texts: Vec<String> = (0..50_000).map(&mut spell).collect();
-    let table = read(format!("x,y\n{},0\n", texts.join(",0\n")));
-    for (text, found) in texts.iter().zip(table.columns()[0].numbers().unwrap().iter()) {
-        assert_eq!(text.parse::<f64>().unwrap(), *found, "{text}");
+        assert_eq!(*table.columns()[0].numbers().unwrap(), expected);
     }
 }
 

@@ -7,7 +7,7 @@ use super::builder::Builder;
 use super::groups::{Cells, Contents, Extras, Group};
 use super::turn::by_draw;
 use crate::prediction::Predictor;
-use crate::{Fit, Result};
+use crate::{Dimension, Fit, Result};
 
 /// `observed_data`, `constant_data`, and whichever `extras` are wanted.
 pub(super) fn groups(fit: &Fit, extras: Extras) -> Result<Vec<Group<Contents<'_>>>> {
@@ -19,31 +19,42 @@ pub(super) fn groups(fit: &Fit, extras: Extras) -> Result<Vec<Group<Contents<'_>
     };
     let Some(table) = model.table() else { return Ok(Vec::new()) };
     let rows: Vec<i64> = (0..table.rows()).map(|row| table.row_number(row) as i64).collect();
-    let of_rows = |name| Builder::new(name, []).leading("row", rows.clone());
-    let of_draws = |name| Builder::of_draws(name, [], fit).leading("row", rows.clone());
+    // A line with a lag does not observe the first rows. Lines that differ in that each get their own.
+    let mut firsts = targets.iter().map(|target| target.observed.first_row);
+    let shared = firsts.next().or(Some(0)).filter(|&first| firsts.all(|other| other == first));
+    let with_rows = |builder: Builder<'static>| match shared {
+        Some(first) => builder.leading("row", rows[first..].to_vec()),
+        None => builder,
+    };
+    let of_draws = |name| with_rows(Builder::of_draws(name, [], fit));
     let predictive =
         if fit.specification().prior_only { "prior_predictive" } else { "posterior_predictive" };
-    let (mut observed, mut constant) = (of_rows("observed_data"), of_rows("constant_data"));
+    let mut observed = with_rows(Builder::new("observed_data", []));
+    let mut constant = Builder::new("constant_data", []).leading("row", rows.clone());
     let (mut likelihood, mut predicted) = (of_draws("log_likelihood"), of_draws(predictive));
 
-    let turned = |rows: Vec<Vec<f64>>| {
-        Cells::Numbers(by_draw(&[rows.iter().map(Vec::as_slice).collect()], 1))
-    };
     for target in &targets {
-        let name = target.name();
+        let (name, first) = (target.name(), target.observed.first_row);
+        let own = Vec::from_iter(shared.is_none().then(|| Dimension {
+            name: if first == 0 { "row".into() } else { format!("row_from_{}", first + 1) },
+            labels: rows[first..].iter().map(i64::to_string).collect(),
+        }));
+        let turned = |rows: Vec<Vec<f64>>| {
+            Cells::Numbers(by_draw(&[rows[first..].iter().map(Vec::as_slice).collect()], 1))
+        };
         let predictor = Predictor::new(fit, None).response(Some(&name));
         // ArviZ takes integers as the sign of a discrete response.
         let discrete = matches!(target.observed.response, Response::Counts | Response::Classes(_));
         let typed = |cells: Cells| if discrete { cells.whole_if_possible() } else { cells };
-        observed.add(&name, &[], typed(Cells::Numbers(predictor.observed()?)));
+        observed.add(&name, &own, typed(Cells::Numbers(predictor.observed()?.split_off(first))));
         if let Some(classes) = target.classes() {
             observed.label(&format!("{name}_level"), classes);
         }
         if extras.log_likelihood && target.element == 0 {
-            likelihood.add(&target.observed.name, &[], turned(predictor.log_likelihood()?));
+            likelihood.add(&target.observed.name, &own, turned(predictor.log_likelihood()?));
         }
         if extras.predictions {
-            predicted.add(&name, &[], typed(turned(predictor.replicates()?)));
+            predicted.add(&name, &own, typed(turned(predictor.replicates()?)));
         }
     }
     for column in table.columns() {

@@ -1,6 +1,5 @@
 //! One chain's draws, held once, a column after another.
 
-use mixwell_system::Buffer;
 use serde::{Deserialize, Serialize};
 
 use crate::{Result, memory};
@@ -16,7 +15,7 @@ pub struct Chain {
     len: usize,
     capacity: usize,
     /// The columns, in pieces of `together` each.
-    pieces: Vec<Buffer<f64>>,
+    pieces: Vec<Vec<f64>>,
     together: usize,
     /// Where the sampler had got to, if it can go on.
     pub(crate) checkpoint: Option<Checkpoint>,
@@ -139,7 +138,7 @@ impl Chain {
             return Ok(());
         }
         let moved = |first: usize| {
-            let mut piece = memory::buffer(draws.saturating_mul(together.min(self.width - first)))?;
+            let mut piece = memory::zeros(draws.saturating_mul(together.min(self.width - first)))?;
             for (column, moved) in (first..).zip(piece.chunks_exact_mut(draws)) {
                 moved[..self.len].copy_from_slice(self.column(column));
             }

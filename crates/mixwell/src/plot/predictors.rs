@@ -69,7 +69,7 @@ impl Sweep {
 fn factor(subject: &Subject, column: &Column) -> Option<Levels> {
     let mut dimensions = subject.fit.variables().iter().flat_map(|variable| &variable.dimensions);
     let is_grouping = column.is_text() || dimensions.any(|own| own.name == column.name());
-    let has_two_values = column.as_numbers().is_some_and(|values| {
+    let has_two_values = column.numbers().is_ok_and(|values| {
         let mut others = values.iter().filter(|&&value| value != values[0]);
         others.next().is_none_or(|second| others.all(|value| value == second))
     });
@@ -123,7 +123,7 @@ fn bins(subject: &Subject, column: &Column) -> Option<Vec<usize>> {
         let is_readable = (2..=USUAL_LEVELS).contains(&levels.labels().len());
         return is_readable.then(|| levels.codes().iter().map(|&code| code as usize).collect());
     }
-    let values = column.as_numbers()?;
+    let values = column.numbers().ok()?;
     let low = values.iter().copied().fold(f64::INFINITY, f64::min);
     let high = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
     Some(

@@ -177,8 +177,8 @@ impl Simulator<'_> {
         let given = self.table.get(&name);
         let lags = 0..observed.first_row.min(values.len());
         let Response::Classes(labels) = &observed.response else {
-            let given = given.and_then(Column::as_numbers);
-            lags.for_each(|row| values[row] = given.map_or(f64::NAN, |given| given[row]));
+            let given = given.and_then(|given| given.numbers().ok());
+            lags.for_each(|row| values[row] = given.as_ref().map_or(f64::NAN, |given| given[row]));
             return Column::from_numbers(name, values);
         };
         let mut codes: Vec<u32> = values

@@ -35,6 +35,12 @@ fn sample(fit: &Fit, seed: u64, first_chain: usize, chains: usize, out: &str) ->
         .extend(options.into_iter().filter_map(|(name, value)| Some(format!("{name} {}", value?))));
     words.extend(specification.prior_only.then(|| "--prior-only".into()));
     words.extend(specification.drop_missing.then(|| "--drop-missing".into()));
+    if let Some(rules) = fit.table().map(Table::rules) {
+        let marks = rules.missing.as_ref().map(|marks| shell_word(&marks.join(",")));
+        words.extend(marks.map(|marks| format!("--missing {marks}")));
+        words
+            .extend(rules.encoding.as_ref().map(|name| format!("--encoding {}", shell_word(name))));
+    }
     words.push(format!("--out {out}"));
     words.join(" ")
 }

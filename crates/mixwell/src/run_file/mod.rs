@@ -7,6 +7,7 @@ mod patch;
 mod read;
 mod write;
 
+use mixwell_data::{Notation, Rules};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use patch::Base;
@@ -50,6 +51,8 @@ struct Header<S = Specification> {
 struct Data {
     source: String,
     columns: Vec<DataColumn>,
+    /// Runs of 0.3.0 have none.
+    rules: Option<Rules>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -65,4 +68,5 @@ enum LevelKind {
     Number,
     Text,
     Categorical,
+    Time(Notation),
 }

@@ -4,8 +4,7 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use bytemuck::{Pod, bytes_of_mut, cast_slice_mut, pod_read_unaligned};
-use mixwell_data::{Column, Kind, Table};
-use mixwell_system::Buffer;
+use mixwell_data::{Column, Edition, Kind, Rules, Table};
 use serde::de::DeserializeOwned;
 
 use super::{
@@ -140,19 +139,21 @@ fn read_table(
                     LevelKind::Number => Kind::Number,
                     LevelKind::Text => Kind::Text,
                     LevelKind::Categorical => Kind::Categorical,
+                    LevelKind::Time(notation) => Kind::Time(notation),
                 };
                 Column::from_levels(column.name, kind, &labels, &read_cells(reader, record)?)
             }
         });
     }
-    Ok(Table::from_columns(columns)?.named(&data.source))
+    let rules = data.rules.unwrap_or(Rules { edition: Edition::First, ..Rules::default() });
+    Ok(Table::from_columns(columns)?.named(&data.source).with_rules(rules))
 }
 
-fn read_cells<T: Pod>(reader: &mut Reader, record: Record) -> Result<Buffer<T>> {
+fn read_cells<T: Pod>(reader: &mut Reader, record: Record) -> Result<Vec<T>> {
     if record.tag != COLUMN || !record.len.is_multiple_of(size_of::<T>()) {
         return Err(reader.damaged(record, "a column of the data is missing"));
     }
-    let mut cells = memory::buffer(record.len / size_of::<T>())?;
+    let mut cells = memory::zeros(record.len / size_of::<T>())?;
     reader.read_into(record, cast_slice_mut(&mut cells[..]))?;
     Ok(cells)
 }

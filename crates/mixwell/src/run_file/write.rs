@@ -60,6 +60,7 @@ fn write_header(out: &mut dyn Write, fit: &Fit) -> io::Result<()> {
         data: fit.table().map(|table| Data {
             source: table.source().into(),
             columns: columns.iter().map(describe).collect(),
+            rules: Some(table.rules().clone()),
         }),
     };
     write_record(out, HEADER, &[&serde_json::to_vec(&header)?])?;
@@ -74,6 +75,7 @@ fn describe(column: &Column) -> DataColumn {
         Kind::Number => LevelKind::Number,
         Kind::Text => LevelKind::Text,
         Kind::Categorical => LevelKind::Categorical,
+        Kind::Time(notation) => LevelKind::Time(notation),
     };
     let levels = column.as_numbers().is_none().then(|| (kind, column.levels().labels().to_vec()));
     DataColumn { name: column.name().into(), levels }

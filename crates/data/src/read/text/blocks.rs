@@ -3,11 +3,8 @@
 
 use std::io::{self, Read};
 
-use super::cursor::Separator;
 use super::layout::Layout;
-
-/// Blanks at the start of a block, so that this many bytes can be read back from any cell's end.
-pub(super) const MARGIN: usize = 24;
+use super::records::{Block, Separator};
 
 /// The most bytes in one record.
 pub(super) const LONGEST_RECORD: usize = 1 << 26;
@@ -19,51 +16,45 @@ pub(super) struct Blocks<'a> {
     separator: Separator,
     /// The start of a record that the last block did not finish.
     carried: Vec<u8>,
-    given: usize,
 }
 
 impl<'a> Blocks<'a> {
     /// The blocks of what follows the header.
     pub(super) fn new(mut stream: Box<dyn Read + Send + 'a>, layout: &Layout) -> io::Result<Self> {
         stream.read_exact(&mut vec![0; layout.body_start])?;
-        // Enough to be worth a lock and to hold some dozens of rows, but if it can, to stay in cache.
-        let size = (256 * layout.names.len()).clamp(1 << 16, 1 << 23);
-        let separator = layout.separator;
-        Ok(Self { size, stream: Some(stream), separator, carried: Vec::new(), given: 0 })
+        // Enough to hold some dozens of rows, but if it can, to stay in cache.
+        let size = (256 * layout.names.len()).clamp(120_000, 1 << 23);
+        Ok(Self { size, stream: Some(stream), separator: layout.separator, carried: Vec::new() })
     }
 
-    /// Fills `block`, and gives its number and whether all went well; `None` at the end.
-    pub(super) fn next(&mut self, block: &mut Vec<u8>) -> Option<(usize, io::Result<()>)> {
-        let stream = self.stream.take()?;
-        self.given += 1;
-        Some((self.given - 1, self.fill(stream, block)))
-    }
-
-    /// Gives no more blocks.
-    pub(super) fn close(&mut self) {
-        self.stream = None;
-    }
-
-    fn fill(
-        &mut self,
-        mut stream: Box<dyn Read + Send + 'a>,
-        block: &mut Vec<u8>,
-    ) -> io::Result<()> {
-        block.clear();
-        block.resize(MARGIN, b' ');
-        block.append(&mut self.carried);
-        while block.len() < LONGEST_RECORD {
-            let wanted = self.size.max(block.len());
-            block.reserve(wanted);
-            if stream.by_ref().take(wanted as u64).read_to_end(block)? < wanted {
-                return Ok(());
+    fn fill(&mut self, mut stream: Box<dyn Read + Send + 'a>) -> io::Result<Block> {
+        loop {
+            let mut text = std::mem::take(&mut self.carried);
+            let wanted = self.size.max(text.len());
+            text.reserve_exact(wanted);
+            if stream.by_ref().take(wanted as u64).read_to_end(&mut text)? < wanted {
+                let blank = text.iter().rev().take_while(|byte| b" \r\n".contains(byte)).count();
+                text.truncate(text.len() - blank);
+                text.extend((!text.is_empty()).then_some(b'\n'));
+                return Ok(Block::new(text, self.separator));
             }
-            if let Some(end) = self.separator.last_record_end(&block[MARGIN..]) {
-                self.carried.extend(block.drain(MARGIN + end..));
+            let mut block = Block::new(text, self.separator);
+            self.carried = block.split_off_rest();
+            if !block.text.is_empty() {
                 self.stream = Some(stream);
-                return Ok(());
+                return Ok(block);
+            } else if self.carried.len() >= LONGEST_RECORD {
+                let problem = "a row is longer than 64 MB, or a quotation mark is never closed";
+                return Err(io::Error::other(problem));
             }
         }
-        Err(io::Error::other("a row is longer than 64 MB, or a quotation mark is never closed"))
+    }
+}
+
+impl Iterator for Blocks<'_> {
+    type Item = io::Result<Block>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.stream.take().map(|stream| self.fill(stream))
     }
 }

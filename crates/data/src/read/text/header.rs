@@ -1,8 +1,8 @@
 //! Finding the header among a file's first records.
 
-use super::cursor::{Cell, Cursor, Separator};
-use crate::read::interpret::is_missing;
+use super::records::{Block, Separator, line_ends, start_of};
 use crate::read::numbers::Readings;
+use crate::rules::{Edition, Rules};
 
 /// The most columns in a table.
 pub(super) const MOST_COLUMNS: usize = 1_000_000;
@@ -12,21 +12,21 @@ const ENOUGH_RECORDS: usize = 48;
 const ENOUGH_WIDE: usize = 12;
 
 /// A record that is not empty.
-pub(super) struct Record<'a> {
-    pub(super) cells: Vec<Cell<'a>>,
-    /// Its first line, from 0.
-    pub(super) line: usize,
-    /// The offset and the line that follow it.
-    pub(super) end: (usize, usize),
+pub(super) struct Record {
+    pub(super) cells: Vec<String>,
+    starts_with_quote: bool,
+    /// Its first line, from 0, and the line that follows it.
+    line: usize,
+    pub(super) next_line: usize,
 }
 
-impl Record<'_> {
+impl Record {
     pub(super) fn text(&self, column: usize) -> &str {
-        self.cells.get(column).map_or("", |cell| &cell.text)
+        self.cells.get(column).map_or("", |cell| cell)
     }
 
-    fn filled(&self) -> impl Iterator<Item = &str> {
-        self.cells.iter().map(|cell| &*cell.text).filter(|text| !text.is_empty())
+    pub(super) fn filled(&self) -> impl Iterator<Item = &str> {
+        self.cells.iter().map(String::as_str).filter(|text| !text.is_empty())
     }
 
     fn has_number(&self) -> bool {
@@ -35,7 +35,7 @@ impl Record<'_> {
 
     /// The number of cells up to the last that is not empty.
     pub(super) fn extent(&self) -> usize {
-        self.cells.iter().rposition(|cell| !cell.text.is_empty()).map_or(0, |last| last + 1)
+        self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
     }
 }
 
@@ -43,38 +43,47 @@ pub(super) fn is_number(text: &str) -> bool {
     Readings::of(text).is_number() && !text.starts_with(char::is_alphabetic)
 }
 
-/// The first records under one separator.
-pub(super) struct Sample<'a> {
-    pub(super) separator: Separator,
-    pub(super) records: Vec<Record<'a>>,
+/// Whether no name would be spelt so, whichever marks the user has stated.
+fn is_missing(text: &str) -> bool {
+    Rules { edition: Edition::First, ..Rules::default() }.is_missing(text)
 }
 
-impl<'a> Sample<'a> {
-    pub(super) fn take(text: &'a str, separator: Separator) -> Self {
-        let mut cursor = Cursor::new(text, separator);
-        let (mut records, mut widest) = (Vec::new(), 0);
+/// The first records under one separator.
+pub(super) struct Sample {
+    pub(super) separator: Separator,
+    pub(super) records: Vec<Record>,
+}
 
-        let mut wide = 0;
-        'records: while !cursor.is_done()
-            && records.len() < ENOUGH_RECORDS
-            && (wide < ENOUGH_WIDE || widest < 3)
-            && (wide < 4 || wide * widest < MOST_COLUMNS)
-        {
-            let (line, mut cells) = (cursor.lines, Vec::with_capacity(widest));
-            loop {
-                let Ok(cell) = cursor.cell() else { break 'records };
-                if cells.len() <= MOST_COLUMNS {
-                    cells.push(cell);
-                }
-                if !cursor.advance() {
-                    break;
-                }
-            }
-            let record = Record { cells, line, end: (cursor.at, cursor.lines) };
+impl Sample {
+    pub(super) fn take(text: &str, separator: Separator) -> Self {
+        let mut block = Block::new(text.into(), separator);
+        if block.unclosed.is_some() {
+            block.split_off_rest();
+        }
+        let text = block.regular();
+        let (mut records, mut widest, mut wide) = (Vec::new(), 0, 0);
+        let (mut line, mut counted) = (0, 0);
+        for found in separator.records(&text).byte_records().flatten() {
+            let start = start_of(&found, &text);
+            line += line_ends(&text[counted..start]).count();
+            counted = start;
+            let spell = |cell: &[u8]| String::from_utf8_lossy(cell.trim_ascii()).into_owned();
+            let record = Record {
+                cells: found.iter().take(MOST_COLUMNS + 1).map(spell).collect(),
+                starts_with_quote: text.get(start) == Some(&b'"'),
+                line,
+                next_line: line + 1 + found.iter().flat_map(line_ends).count(),
+            };
             if record.extent() > 0 {
                 widest = widest.max(record.cells.len());
                 wide += usize::from(record.extent() > 2);
                 records.push(record);
+            }
+            if records.len() == ENOUGH_RECORDS
+                || (wide >= ENOUGH_WIDE && widest >= 3)
+                || (wide >= 4 && wide * widest >= MOST_COLUMNS)
+            {
+                break;
             }
         }
         Self { separator, records }
@@ -118,15 +127,47 @@ impl<'a> Sample<'a> {
         let last = first + wordy - 1;
         let set_off = last > first
             && last + 1 < records.len()
-            && records[last].line > records[last - 1].end.1;
+            && records[last].line > records[last - 1].next_line;
         let named = covers(&records[last]) && !records[last].filled().any(is_missing);
         Some(if set_off && named { last } else { first })
     }
 
+    /// How many records below the header describe the columns too, as questions or units do.
+    pub(super) fn extra_headers(&self, header: usize, rules: &Rules) -> usize {
+        const MOST: usize = 3;
+        let rows = &self.records[header + 1..];
+        let is_qualtrics = |row: &Record| row.text(0).starts_with("{\"ImportId\"");
+        if let Some(last) = rows.iter().take(MOST).position(is_qualtrics) {
+            return last + 1;
+        }
+        let late = &rows[rows.len() / 2..];
+        let holds_numbers = |column: usize| {
+            let cells = || late.iter().map(|row| row.text(column));
+            cells().any(is_number) && cells().all(|it| is_number(it) || rules.is_missing_number(it))
+        };
+        // It has words above numbers, and nothing that the rows below have.
+        let describes = |&(at, row): &(usize, &Record)| {
+            let cells =
+                || row.cells.iter().enumerate().filter(|(_, it)| !rules.is_missing_number(it));
+            let is_word =
+                |text: &str| !text.starts_with(|it: char| it.is_numeric() || "<>-$".contains(it));
+            let weight = |(column, text): (usize, &String)| match text.starts_with(['(', '[']) {
+                _ if !is_word(text) || !holds_numbers(column) => 0,
+                true => 2,
+                false => 1,
+            };
+            let recurs = |(column, text): (usize, &String)| {
+                rows[at + 1..].iter().any(|below| below.text(column) == text)
+            };
+            !row.has_number() && cells().map(weight).sum::<usize>() >= 2 && !cells().any(recurs)
+        };
+        rows.iter().enumerate().take(MOST).take_while(describes).count()
+    }
+
     /// Whether each cell of a record is a number, or a label that its column has again below.
     fn is_data(&self, at: usize) -> bool {
-        self.records[at].cells.iter().enumerate().all(|(column, Cell { text, .. })| {
-            is_missing(text.as_bytes())
+        self.records[at].cells.iter().enumerate().all(|(column, text)| {
+            is_missing(text)
                 || is_number(text)
                 || self.records[at + 1..].iter().any(|below| below.text(column) == text)
         })
@@ -140,7 +181,7 @@ impl<'a> Sample<'a> {
         let is_name = |(at, row): (usize, &Record)| {
             let name = row.text(0);
             row.cells.len() == width + 1
-                && (row.cells[0].quoted
+                && (row.starts_with_quote
                     || (bare_will_do && !(is_number(name) && name.contains(['.', ',']))))
                 && rows[..at].iter().all(|above| above.text(0) != name)
         };

@@ -1,14 +1,15 @@
 //! How a text file is laid out: its separator, its header and its decimal mark.
 
 use super::blocks::LONGEST_RECORD;
-use super::cursor::Separator;
+use super::body::Mode;
 use super::header::{MOST_COLUMNS, Sample, is_number};
-use super::piece::{Mode, plain_number};
+use super::records::{Separator, line_ends};
 use super::{Stop, Writer};
 use crate::error::{DataError, excerpt};
-use crate::read::interpret::{Convention, tidy};
-use crate::read::numbers::{Mark, Readings, evident_mark};
+use crate::read::interpret::tidy;
+use crate::read::numbers::{Convention, Mark, Readings, evident_mark, plain_number};
 use crate::read::source::Source;
+use crate::rules::{Edition, Rules};
 
 const COMMA: Separator = Separator::Byte(b',');
 
@@ -17,6 +18,8 @@ pub(super) struct Layout {
     pub(super) convention: Convention,
     /// Empty for a column that has no name.
     pub(super) names: Vec<String>,
+    /// The header's cells as they are spelt, if a row that repeats them can be told from data.
+    header: Vec<String>,
     /// How each column's first cells suggest that it be read.
     pub(super) modes: Vec<Mode>,
     /// The bytes and the lines above the first row.
@@ -29,23 +32,14 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    /// The decimal mark of bare numbers. Where each column has to show its own, this is a digit,
-    /// which is never taken for a mark.
-    pub(super) fn mark(&self) -> u8 {
-        match self.convention {
-            Convention::Known(Mark::Point) | Convention::Unknown => b'.',
-            Convention::Known(Mark::Comma) => b',',
-            Convention::Semicolons => b'0',
-        }
-    }
-
-    pub(super) fn find(source: Source, writer: Writer) -> Result<Self, Stop> {
+    pub(super) fn find(source: Source, writer: Writer, rules: &Rules) -> Result<Self, Stop> {
         let head = head(source)?;
         let head = str::from_utf8(&head).map_err(|_| Stop::NotUtf8)?;
-        Ok(Self::of(head, writer).map_err(|problem| DataError::malformed(source.name, problem))?)
+        Ok(Self::of(head, writer, rules)
+            .map_err(|problem| DataError::malformed(source.name, problem))?)
     }
 
-    fn of(head: &str, writer: Writer) -> Result<Self, String> {
+    fn of(head: &str, writer: Writer, rules: &Rules) -> Result<Self, String> {
         let mut text = head.trim_start_matches('\u{feff}');
         let mut separator = (writer == Writer::Sheet).then_some(COMMA);
         // Excel's own way to state the separator.
@@ -65,9 +59,9 @@ impl Layout {
         }
         let attempt = |text: &str| {
             let above = &head[..head.len() - text.len()];
-            let mut layout = Self::below_comments(text, separator, writer)?;
+            let mut layout = Self::below_comments(text, separator, writer, rules)?;
             layout.body_start += above.len();
-            layout.body_line += above.matches('\n').count();
+            layout.body_line += line_ends(above.as_bytes()).count();
             Ok(layout)
         };
         // NumPy writes the header as a comment.
@@ -79,6 +73,7 @@ impl Layout {
         text: &str,
         stated: Option<Separator>,
         writer: Writer,
+        rules: &Rules,
     ) -> Result<Self, String> {
         let sample =
             stated.map_or_else(|| best_sample(text), |separator| Sample::take(text, separator));
@@ -93,20 +88,21 @@ impl Layout {
         };
         // Fixed-width exports pad with NUL, but no text has the other low control characters.
         let controls = text.bytes().take(2048).filter(|byte| (1..9).contains(byte)).count();
-        if controls > 2
-            || first.cells.iter().any(|cell| cell.text.trim_end_matches('\0').contains('\0'))
+        if controls > 2 || first.cells.iter().any(|cell| cell.trim_end_matches('\0').contains('\0'))
         {
             return Err("this is not text, Parquet or xlsx; save it as CSV in UTF-8".into());
         }
         let at = sample
             .header()
             .ok_or("the data starts with no header; add a first line that names the columns")?;
-        let (header, rows) = (&sample.records[at], &sample.records[at + 1..]);
+        let has_one_header = rules.edition == Edition::First;
+        let extra = if has_one_header { 0 } else { sample.extra_headers(at, rules) };
+        let (header, rows) = (&sample.records[at], &sample.records[at + extra + 1..]);
         if header.cells.len() > MOST_COLUMNS {
             return Err("there are more than 1,000,000 columns".into());
         }
 
-        let mut names: Vec<String> = header.cells.iter().map(|cell| tidy(&cell.text)).collect();
+        let mut names: Vec<String> = header.cells.iter().map(|cell| tidy(cell)).collect();
         if writer != Writer::Sheet && sample.has_row_names(at) {
             names.insert(0, String::new());
         } else if names[0] == "Unnamed: 0" {
@@ -122,12 +118,19 @@ impl Layout {
                 "the lines from `{title}` down to the header (`{name}`, …) were passed over"
             ));
         }
+        if extra > 0 {
+            let second = &sample.records[at + 1];
+            let shown = excerpt(second.filled().next().unwrap_or(""));
+            let (rows, were) = if extra == 1 { ("row", "was") } else { ("rows", "were") };
+            notes.push(format!(
+                "{extra} extra header {rows} below the names (`{shown}`, …) {were} passed over"
+            ));
+        }
 
-        let cells =
-            rows.iter().flat_map(|row| &row.cells).filter(|cell| cell.text.contains(['.', ',']));
+        let cells = rows.iter().flat_map(|row| &row.cells).filter(|cell| cell.contains(['.', ',']));
         // A few telling numbers are enough, and a clean file should not pay for more.
         let telling = cells
-            .map(|cell| Readings::of(&cell.text))
+            .map(|cell| Readings::of(cell))
             .filter(|read| read.is_number() && !read.is_ambiguous());
         let convention = match (evident_mark(telling.take(9)), sample.separator) {
             _ if writer == Writer::Sheet => Convention::Known(Mark::Point),
@@ -139,7 +142,7 @@ impl Layout {
         let mode = |column| match rows
             .iter()
             .take(4)
-            .all(|row| plain_number(row.text(column).as_bytes(), convention).is_some())
+            .all(|row| plain_number(row.text(column).as_bytes(), convention, rules).is_some())
         {
             true => Mode::Number,
             false => Mode::Text,
@@ -148,17 +151,27 @@ impl Layout {
         // A worksheet's cells cannot slip sideways, so its rows may be of any length.
         let (fewest_cells, most_cells) =
             if writer == Writer::Sheet { (0, usize::MAX) } else { (named, names.len()) };
+        let body_line = sample.records[at + extra].next_line;
+        let is_telling = !has_one_header && header.filled().count() > 1;
         Ok(Self {
+            header: if is_telling { header.cells.clone() } else { Vec::new() },
             separator: sample.separator,
             convention,
             modes: (0..names.len()).map(mode).collect(),
             names,
-            body_start: header.end.0,
-            body_line: header.end.1,
+            body_start: line_ends(text.as_bytes()).nth(body_line - 1).unwrap_or(text.len()),
+            body_line,
             fewest_cells,
             most_cells,
             notes,
         })
+    }
+
+    /// Whether a row repeats the header, as where files have been joined.
+    #[inline]
+    pub(super) fn is_header<'a>(&self, cell: impl Fn(usize) -> &'a [u8]) -> bool {
+        let mut names = self.header.iter().enumerate();
+        !self.header.is_empty() && names.all(|(place, name)| cell(place) == name.as_bytes())
     }
 
     /// What is wrong with a row of this many cells.
@@ -201,7 +214,7 @@ fn head(source: Source) -> Result<Vec<u8>, DataError> {
 }
 
 /// The first records under the separator that cuts them most evenly.
-fn best_sample(text: &str) -> Sample<'_> {
+fn best_sample(text: &str) -> Sample {
     let present = |&byte: &u8| memchr::memchr(byte, text.as_bytes()).is_some();
     let marks = [b'\t', b';', b',', b'|'].into_iter().filter(present).map(Separator::Byte);
     let blanks = [Separator::Spaces, Separator::Gaps]
@@ -230,7 +243,7 @@ fn evenness(sample: &Sample) -> f64 {
     let named = header
         .map_or(width, |at| sample.records[at].cells.len() + usize::from(sample.has_row_names(at)));
     let has_numbers =
-        || sample.records.iter().flat_map(|record| &record.cells).any(|cell| is_number(&cell.text));
+        || sample.records.iter().flat_map(|record| &record.cells).any(|cell| is_number(cell));
     match sample.separator {
         // One name over rows of several cells: one column, whose numbers or labels hold the mark.
         _ if named < 2 => 0.0,

@@ -1,53 +1,34 @@
 //! Delimited text: find how it is laid out, gather its cells, and decide what each column holds.
 
 mod blocks;
-mod breaks;
-mod columns;
-mod cursor;
-mod decimal;
-mod gather;
-mod grid;
+mod body;
 mod header;
 mod layout;
-mod piece;
+mod records;
 
-use std::borrow::Cow;
+use mixwell_system::Shared;
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use mixwell_system::{OutOfMemory, Shared};
-
-use super::interpret::{Convention, interpret, tidy};
+use super::Reader;
+use super::interpret::tidy;
 use super::source::Source;
-use super::spellings::Spellings;
-use crate::column::{Column, Origin};
+use crate::column::Column;
 use crate::error::{DataError, excerpt};
 use crate::table::Table;
-use crate::texts::Texts;
-use columns::Gathered;
-use gather::gather;
+use body::{Body, Gathered, Mode};
 use layout::Layout;
-use piece::Mode;
 
 /// Why reading stopped.
 enum Stop {
     NotUtf8,
-    OutOfMemory,
     Failed(DataError),
 }
 
 impl Stop {
-    fn into_error(self, file: &str) -> DataError {
+    fn into_error(self) -> DataError {
         match self {
             Self::NotUtf8 => unreachable!("the text has been decoded, and blocks end at line ends"),
-            Self::OutOfMemory => DataError::malformed(file, "the table does not fit in memory"),
             Self::Failed(error) => error,
         }
-    }
-}
-
-impl From<OutOfMemory> for Stop {
-    fn from(_: OutOfMemory) -> Self {
-        Self::OutOfMemory
     }
 }
 
@@ -66,70 +47,84 @@ pub(super) enum Writer {
 }
 
 /// UTF-8 is read as it streams by. Any other encoding is first decoded whole.
-pub(super) fn read(source: Source) -> Result<Table, DataError> {
-    match stream(source, Writer::Unknown, Vec::new()) {
+pub(super) fn read(reader: &Reader, source: Source) -> Result<Table, DataError> {
+    match stream(reader, source, Writer::Unknown, Vec::new()) {
         Err(Stop::NotUtf8) => {
-            read_str(&decode(&source.all()?), source.name, Writer::Unknown, Vec::new())
+            let (bytes, file) = (source.all()?, source.name);
+            let (text, guess) = reader.rules.decode(&bytes);
+            let note = guess.map(|encoding| {
+                format!(
+                    "{file}: the text is not UTF-8, and was read as {encoding}; if its letters look \
+                     wrong, save it as UTF-8 or state its encoding"
+                )
+            });
+            read_str(reader, &text, file, Writer::Unknown, Vec::from_iter(note))
         }
-        outcome => outcome.map_err(|stop| stop.into_error(source.name)),
+        outcome => outcome.map_err(Stop::into_error),
     }
-}
-
-/// Text in whatever encoding it was saved, without its byte-order mark.
-pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    if let Ok(text) = str::from_utf8(bytes) {
-        return text.trim_start_matches('\u{feff}').into();
-    }
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(bytes, true);
-    detector.guess(None, Utf8Detection::Deny).decode(bytes).0
 }
 
 pub(super) fn read_str(
+    reader: &Reader,
     text: &str,
     name: &str,
     writer: Writer,
     notes: Vec<String>,
 ) -> Result<Table, DataError> {
-    stream(Source::memory(text.as_bytes(), name), writer, notes)
-        .map_err(|stop| stop.into_error(name))
+    stream(reader, Source::memory(text.as_bytes(), name), writer, notes).map_err(Stop::into_error)
 }
 
-fn stream(source: Source, writer: Writer, mut notes: Vec<String>) -> Result<Table, Stop> {
-    let file = source.name;
-    let layout = Layout::find(source, writer)?;
-    let mut body = gather(source, &layout, &layout.modes)?;
-    // A column that began as plain numbers and did not go on so is read again, as it is spelt.
-    let again =
-        |cells: &Gathered| if matches!(cells, Gathered::Spoilt) { Mode::Text } else { Mode::Skip };
+fn stream(
+    reader: &Reader,
+    source: Source,
+    writer: Writer,
+    mut notes: Vec<String>,
+) -> Result<Table, Stop> {
+    let (file, rules) = (source.name, &*reader.rules);
+    let layout = Layout::find(source, writer, rules)?;
+    let mode = |(name, &mode): (&String, &Mode)| match reader.fitted_labels(name) {
+        _ if !name.is_empty() && !reader.wants(name) => Mode::Skip,
+        Some(_) => Mode::Text,
+        None => mode,
+    };
+    let modes = Vec::from_iter(layout.names.iter().zip(&layout.modes).map(mode));
+    let mut body = Body::read(source, &layout, &modes, rules)?;
+    let totals = Vec::from_iter((0..body.last.len()).filter(|&at| is_called_total(&body.last[at])));
+
+    // A column that began as plain numbers and did not go on so is read again, as it is spelt. If
+    // the last row may be a total, any column can show that it is.
+    let again = |cells: &Gathered| match cells {
+        Gathered::Numbers(numbers) if numbers.need_spellings() => Mode::Text,
+        Gathered::Skipped if !totals.is_empty() => Mode::Text,
+        _ => Mode::Skip,
+    };
     let modes: Vec<Mode> = body.columns.iter().map(again).collect();
     if modes.contains(&Mode::Text) {
-        for (cells, texts) in body.columns.iter_mut().zip(gather(source, &layout, &modes)?.columns)
-        {
-            if matches!(cells, Gathered::Spoilt) {
-                *cells = texts;
-            }
-        }
+        let texts = Body::read(source, &layout, &modes, rules)?.columns;
+        let pairs = body.columns.iter_mut().zip(texts);
+        pairs
+            .filter(|(_, new)| !matches!(new, Gathered::Skipped))
+            .for_each(|(old, new)| *old = new);
     }
 
     notes.extend(layout.notes.iter().map(|note| format!("{file}: {note}")));
-    if body.gaps && layout.names.len() == 1 {
+    if body.gaps {
         notes.push(format!("{file}: empty lines were passed over; write NA for a missing value"));
     }
+    if let Some(line) = body.repeat.map(|line| line + 1) {
+        notes.push(format!("{file}: line {line} repeats the header; such lines were passed over"));
+    }
     let mut columns = Vec::with_capacity(layout.names.len());
-    let mut may_be_totals = Vec::new();
     for (place, (name, cells)) in layout.names.iter().zip(body.columns).enumerate() {
         let column = match cells {
-            Gathered::Numbers(values) => Column::from_numbers(name, values),
+            Gathered::Numbers(numbers) => Column::from_numbers(name, numbers.values),
             Gathered::Texts(texts) => {
-                if !name.is_empty() && texts.last().is_some_and(is_called_total) {
-                    may_be_totals.push(columns.len());
+                match reader.typed_texts(name, texts, layout.convention, file) {
+                    Err(_) if !reader.wants(name) => Column::unread(name, body.rows),
+                    outcome => outcome?,
                 }
-                of_texts(name, texts, layout.convention).map_err(|(row, problem)| {
-                    DataError::Cell { place: Origin::new(file).place(row, name), problem }
-                })?
             }
-            Gathered::Spoilt | Gathered::Skipped => unreachable!("every column has been read"),
+            Gathered::Skipped => Column::unread(name, body.rows),
         };
         if !name.is_empty() {
             columns.push(column);
@@ -137,28 +132,10 @@ fn stream(source: Source, writer: Writer, mut notes: Vec<String>) -> Result<Tabl
             notes.push(format!("{file}: column {} has no name, so it was left out", place + 1));
         }
     }
-    let table = Table::checked(columns, body.rows, Origin::new(file))?.with_notes(notes);
-    may_be_totals.iter().try_for_each(|&place| refuse_totals(&table, &table.columns()[place]))?;
+    let table = reader.table(columns, file)?.with_notes(notes);
+    let mut called_total = totals.iter().filter_map(|&place| table.get(layout.names.get(place)?));
+    called_total.try_for_each(|column| refuse_totals(&table, column))?;
     Ok(table)
-}
-
-/// A column of texts. It is interpreted now only if a number in it could be in doubt.
-fn of_texts(
-    name: &str,
-    texts: Spellings,
-    convention: Convention,
-) -> Result<Column, (usize, String)> {
-    let is_sure =
-        matches!(convention, Convention::Known(_)) || !texts.lists.iter().any(Texts::has_marks);
-    let rows = texts.codes.len();
-    let cells = move || {
-        let (texts, codes) = texts.merged();
-        interpret(texts, &codes, convention)
-    };
-    Ok(match is_sure {
-        true => Column::deferred(name, rows, || cells().expect("no number is in doubt")),
-        false => Column::new(name, cells()?),
-    })
 }
 
 fn is_blank_or_row_numbers(column: &Column) -> bool {

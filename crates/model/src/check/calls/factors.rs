@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mixwell_data::Column;
+use mixwell_data::Levels;
 
 use super::{Call, Function};
 use crate::check::groups::Group;
@@ -82,8 +82,8 @@ impl Checker<'_> {
         let names: Vec<&str> = dims.iter().map(|dim| dim.name.as_str()).collect();
         let (key, name) = (names.join("_"), format!("levels({})", names.join(", ")));
         let all: Vec<_> = dims.iter().map(|dim| dim.all_labels()).collect();
-        let labels: Arc<[String]> =
-            Column::from_text("", all.iter().flat_map(|it| it.iter())).levels().labels().into();
+        let (all, edition) = (all.iter().flat_map(|it| it.iter()), self.table()?.rules().edition);
+        let labels: Arc<[String]> = Levels::of_texts(all.map(Some), edition).labels().into();
         let known = self.program.dims.iter().position(|dim| dim.name == name);
         let dim =
             known.map_or_else(|| self.add_dim(&name, labels, Origin::Found), |it| Ok(DimId(it)))?;

@@ -197,7 +197,7 @@ fn usable_rows(formula: &Formula, table: &Table, drop_missing: bool) -> Result<T
         .filter_map(|column| Some((column.first_missing()?, column)))
         .min_by_key(|gap| gap.0);
     let rows = match gap {
-        None => used,
+        None => used.clone(),
         Some(_) if drop_missing => used.take_rows(&used.complete_rows()),
         Some((row, column)) => {
             return Err(column
@@ -209,7 +209,7 @@ fn usable_rows(formula: &Formula, table: &Table, drop_missing: bool) -> Result<T
         }
     };
     match rows.rows() {
-        0 => Err(ModelError::new(format!("{} has no complete rows", table.source()))),
+        0 => Err(used.lacks_complete_rows().into()),
         _ => Ok(rows),
     }
 }

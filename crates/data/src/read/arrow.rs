@@ -1,0 +1,223 @@
+//! Columns from Arrow arrays, which is how both data frames and Parquet files arrive.
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::{self, ArrowPrimitiveType};
+use arrow_array::{Array, ArrayRef, RecordBatch};
+use arrow_schema::{DataType, Field, Schema, TimeUnit};
+use mixwell_numerics::first_where;
+
+use super::Reader;
+use crate::cells::{Cells, Kind};
+use crate::column::Column;
+use crate::levels::{EXACT_INTEGERS, Levels};
+use crate::texts::Texts;
+use crate::times::Clock;
+
+impl Reader {
+    /// The columns of a data frame, for [`table`](Self::table).
+    pub fn arrow_columns(&self, schema: &Schema, batches: &[RecordBatch]) -> Vec<Column> {
+        let rows = batches.iter().map(RecordBatch::num_rows).sum();
+        let fields = schema.fields().iter().enumerate().filter(|(_, field)| !is_index(field));
+        let columns = fields.map(|(place, field)| {
+            let chunks = Vec::from_iter(batches.iter().map(|batch| batch.column(place).clone()));
+            self.arrow_column(field, &chunks, rows)
+        });
+        columns.collect()
+    }
+
+    /// One column from its `chunks`, which need not have been decoded if it is not wanted.
+    pub(super) fn arrow_column(&self, field: &Field, chunks: &[ArrayRef], rows: usize) -> Column {
+        if !self.wants(field.name()) {
+            return Column::unread(field.name(), rows);
+        }
+        let column = if field.data_type().is_nested() { None } else { self.convert(field, chunks) };
+        column.unwrap_or_else(|| Column::unusable(field.name(), rows))
+    }
+
+    fn convert(&self, field: &Field, chunks: &[ArrayRef]) -> Option<Column> {
+        let name = field.name();
+        let all = |convert: fn(&dyn Array) -> Option<Vec<Option<i128>>>| {
+            chunks.iter().map(|chunk| convert(chunk)).collect::<Option<Vec<_>>>()
+        };
+        let times = |clock| {
+            let ticks = all(integers)?.into_iter().flatten().map(|tick| Some(tick? as i64));
+            Some(Column::from_times(name, &Vec::from_iter(ticks), clock))
+        };
+        match field.data_type() {
+            DataType::Boolean => {
+                let mut truths = Vec::new();
+                for chunk in chunks {
+                    match chunk.as_boolean_opt() {
+                        Some(chunk) => truths.extend(chunk),
+                        None => truths.extend(nulls(chunk)?),
+                    }
+                }
+                Some(Column::from_truths(name, &truths))
+            }
+            DataType::Date32 => times(Clock::Days),
+            DataType::Date64 => times(Clock::Timestamp { per_second: 1_000 }),
+            DataType::Timestamp(unit, _) => times(Clock::Timestamp { per_second: ticks(unit) }),
+            DataType::Time32(unit) | DataType::Time64(unit) => {
+                times(Clock::TimeOfDay { per_second: ticks(unit) })
+            }
+            DataType::Dictionary(_, values) => categorical(field, values, chunks),
+            own if own.is_primitive() || own.is_null() => {
+                let mut values = Vec::with_capacity(chunks.iter().map(|chunk| chunk.len()).sum());
+                chunks.iter().try_for_each(|chunk| push_numbers(chunk, &mut values))?;
+                let is_long = |value: f64| value.abs() >= EXACT_INTEGERS;
+                if own.is_integer() && first_where(&values, is_long).is_some() {
+                    let ids = all(integers)?;
+                    let cells = move || Cells::of_integers(ids.iter().flatten().copied());
+                    return Some(Column::deferred(name, values.len(), cells));
+                }
+                Some(Column::from_numbers(name, values))
+            }
+            _ => {
+                let mut texts = Texts::default();
+                chunks.iter().try_for_each(|chunk| push_texts(chunk, &mut texts))?;
+                let (texts, codes) = Texts::merged([texts]);
+                Some(self.strings(name, texts, codes))
+            }
+        }
+    }
+}
+
+/// pandas passes its index on under such names.
+pub(super) fn is_index(field: &Field) -> bool {
+    field.name().starts_with("__index_level_")
+}
+
+fn ticks(unit: &TimeUnit) -> i64 {
+    match unit {
+        TimeUnit::Second => 1,
+        TimeUnit::Millisecond => 1_000,
+        TimeUnit::Microsecond => 1_000_000,
+        TimeUnit::Nanosecond => 1_000_000_000,
+    }
+}
+
+/// A column whose levels keep the order of its dictionary.
+fn categorical(field: &Field, values: &DataType, chunks: &[ArrayRef]) -> Option<Column> {
+    let metadata = |prefix: &str| {
+        field.metadata().iter().find_map(|(key, value)| key.starts_with(prefix).then_some(value))
+    };
+    let listed = metadata("_PL_ENUM_VALUES").and_then(|list| enum_labels(list));
+    let stated = field.dict_is_ordered() == Some(true) || metadata("_PL_ENUM").is_some();
+    let (mut labels, mut codes) = (listed.unwrap_or_default(), Vec::new());
+    // The first rows put Polars' own list in order, whichever labels each chunk has.
+    let mut all: Texts = labels.drain(..).map(Some).collect();
+    for chunk in chunks {
+        let Some(chunk) = chunk.as_any_dictionary_opt() else {
+            codes.extend(nulls::<u32>(chunk)?.map(|_| Levels::MISSING));
+            continue;
+        };
+        let own = Field::new("", values.clone(), true);
+        let own = Reader::verbatim().convert(&own, std::slice::from_ref(chunk.values()))?;
+        let first = all.codes.len();
+        (0..own.len()).for_each(|key| all.push(own.label(key).as_ref().map(String::as_bytes)));
+        let code = |key: Option<i128>| all.codes[first..].get(key? as usize).copied();
+        let keys = integers(chunk.keys())?.into_iter();
+        codes.extend(keys.map(|key| code(key).unwrap_or(Levels::MISSING)));
+    }
+    labels = Texts::merged([all]).0;
+    // A Polars Categorical lists its labels as they were first met, which is no order of the user's.
+    if metadata("_PL_CATEGORICAL").is_some() {
+        let cells = codes.iter().map(|&code| labels.get(code as usize));
+        return Some(Column::from_optional_text(field.name(), cells));
+    }
+    let kind = if stated { Kind::Categorical } else { Kind::Text };
+    Some(Column::from_levels(field.name(), kind, &labels, &codes))
+}
+
+/// The labels of a Polars `Enum`, which it lists as `3;low4;high`.
+fn enum_labels(mut list: &str) -> Option<Vec<String>> {
+    let mut labels = Vec::new();
+    while let Some((len, rest)) = list.split_once(';') {
+        let (label, rest) = rest.split_at_checked(len.parse().ok()?)?;
+        labels.push(label.into());
+        list = rest;
+    }
+    Some(labels)
+}
+
+/// The cells of a chunk that has no type, as a part has where all its cells are missing.
+fn nulls<T: Clone>(chunk: &dyn Array) -> Option<impl Iterator<Item = Option<T>>> {
+    chunk.data_type().is_null().then(|| std::iter::repeat_n(None, chunk.len()))
+}
+
+fn push_texts(chunk: &dyn Array, texts: &mut Texts) -> Option<()> {
+    let mut push = |text: Option<&str>| texts.push(text.map(str::as_bytes));
+    let mut push_bytes = |cells: &mut dyn Iterator<Item = Option<&[u8]>>| {
+        cells.map(|bytes| bytes.map(str::from_utf8).transpose().map(&mut push).ok()).collect()
+    };
+    match chunk.data_type() {
+        DataType::Binary => return push_bytes(&mut chunk.as_binary::<i32>().iter()),
+        DataType::LargeBinary => return push_bytes(&mut chunk.as_binary::<i64>().iter()),
+        DataType::BinaryView => return push_bytes(&mut chunk.as_binary_view().iter()),
+        DataType::Utf8 => chunk.as_string::<i32>().iter().for_each(push),
+        DataType::LargeUtf8 => chunk.as_string::<i64>().iter().for_each(push),
+        DataType::Utf8View => chunk.as_string_view().iter().for_each(push),
+        _ => nulls(chunk)?.for_each(push),
+    }
+    Some(())
+}
+
+/// Appends the cells of a chunk of numbers, or of durations as seconds.
+fn push_numbers(chunk: &dyn Array, values: &mut Vec<f64>) -> Option<()> {
+    fn push<T: ArrowPrimitiveType>(
+        chunk: &dyn Array,
+        to: &mut Vec<f64>,
+        value: impl Fn(T::Native) -> f64,
+    ) {
+        let start = to.len();
+        to.extend(chunk.as_primitive::<T>().values().iter().map(|&own| value(own)));
+        let cells = to[start..].iter_mut().zip(chunk.nulls().into_iter().flatten());
+        cells.filter(|(_, valid)| !valid).for_each(|(cell, _)| *cell = f64::NAN);
+    }
+    let mut scaled = |divisor: f64| {
+        let value = |cell: Option<i128>| cell.map_or(f64::NAN, |cell| cell as f64 / divisor);
+        integers(chunk).map(|cells| values.extend(cells.into_iter().map(value)))
+    };
+    match chunk.data_type() {
+        DataType::Duration(unit) => scaled(ticks(unit) as f64)?,
+        DataType::Decimal32(_, scale)
+        | DataType::Decimal64(_, scale)
+        | DataType::Decimal128(_, scale) => scaled(10f64.powi((*scale).into()))?,
+        DataType::Decimal256(_, scale) => push::<types::Decimal256Type>(chunk, values, |own| {
+            format!("{own}e{}", -i32::from(*scale)).parse().unwrap_or(f64::NAN)
+        }),
+        DataType::Float16 => push::<types::Float16Type>(chunk, values, f64::from),
+        DataType::Float32 => push::<types::Float32Type>(chunk, values, f64::from),
+        DataType::Float64 => push::<types::Float64Type>(chunk, values, f64::from),
+        DataType::Int32 => push::<types::Int32Type>(chunk, values, f64::from),
+        DataType::Int64 => push::<types::Int64Type>(chunk, values, |own| own as f64),
+        own if own.is_integer() || own.is_null() => scaled(1.0)?,
+        _ => return None,
+    }
+    Some(())
+}
+
+/// The cells of a chunk of integers, or of times or decimals, which are stored as integers.
+fn integers(chunk: &dyn Array) -> Option<Vec<Option<i128>>> {
+    let data = chunk.to_data();
+    macro_rules! cells {
+        ($native:ty) => {
+            (data.buffer::<$native>(0)[..data.len()].iter().enumerate())
+                .map(|(row, &value)| data.is_valid(row).then_some(i128::from(value)))
+                .collect()
+        };
+    }
+    let width = data.data_type().primitive_width().filter(|_| !data.data_type().is_floating());
+    Some(match (width, data.data_type().is_unsigned_integer()) {
+        (Some(1), true) => cells!(u8),
+        (Some(1), false) => cells!(i8),
+        (Some(2), true) => cells!(u16),
+        (Some(2), false) => cells!(i16),
+        (Some(4), true) => cells!(u32),
+        (Some(4), false) => cells!(i32),
+        (Some(8), true) => cells!(u64),
+        (Some(8), false) => cells!(i64),
+        (Some(16), _) => cells!(i128),
+        _ => nulls(chunk)?.collect(),
+    })
+}
