@@ -1,4 +1,4 @@
-"""Reading a table. The command reads all of it to show the model for a formula."""
+"""Reading a table. The command reads two columns to show a model, and the call reads them all."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from mixwell._native import Table
+from mixwell._native import Reader
 from timing import Job, command
 
 
@@ -57,5 +57,7 @@ def jobs(binary: Path, folder: Path) -> Iterator[Job]:
             for form, read in [("CSV", pd.read_csv), ("Parquet", pd.read_parquet)]:
                 ours = command(binary, "fit", "x0 ~ y", folder / form, "--show-model")
                 name = f"Read {form}, {rows:,} rows of {kind}"
-                calls = [partial(each, folder / form) for each in (read, Table.read)]
+                calls = [
+                    partial(each, folder / form) for each in (read, Reader(["."], None, None).read)
+                ]
                 yield Job(name, ours, "pandas", *calls)

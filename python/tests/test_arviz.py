@@ -87,3 +87,15 @@ def test_tables_of_draws_reload_bit_for_bit(fit, tmp_path):
     assert_frame_equal(pd.read_parquet(tmp_path / "a.parquet"), fit.draws(), check_exact=True)
     text = pd.read_csv(tmp_path / "a.csv", engine="pyarrow")
     assert_frame_equal(text, fit.draws(), check_exact=True, check_dtype=False)
+
+
+def test_rows_that_a_lag_skips_are_left_out(frame):
+    model = "b ~ normal(0, 1)\ny ~ normal(b * lag(y, 2), 9)"
+    extras = {"log_likelihood": True, "predictions": True}
+    one = mw.sample(model, frame, seed=1).to_arviz(**extras)
+    two = mw.sample(f"{model}\nday ~ normal(b, 9)", frame, seed=1).to_arviz(**extras)
+    for name in ("observed_data", "log_likelihood", "posterior_predictive"):
+        assert one[name]["row"].values.tolist() == list(range(3, len(frame) + 1))
+        np.testing.assert_array_equal(two[name]["row_from_3"], one[name]["row"])
+        assert two[name]["day"].sizes["row"] == len(frame)
+        assert np.isfinite(one[name]["y"]).all() and np.isfinite(two[name]["y"]).all()

@@ -2,9 +2,11 @@ import datetime
 import decimal
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import mixwell as mw
@@ -121,9 +123,19 @@ def test_two_spellings_of_a_label_are_remarked():
         levels({"g": ["setosa", "Setosa ", "setosa"]})
 
 
-def test_a_nested_column_is_left_out_with_a_warning():
-    with pytest.warns(mw.DataWarning, match="`lists`"):
-        assert levels(pa.table({"g": ["a"], "lists": [[1, 2]]})) == ["a"]
+def test_a_column_of_any_type_is_at_fault_only_if_it_is_used(tmp_path):
+    odd = {"lists": [[1, 2], [], [3]], "raw": [b"\xff"] * 3, "nulls": [None] * 3}
+    table = pa.table({"x": [1, 2, 4], "y": [1.0, 3.0, 4.0], **odd})
+    pq.write_table(table, tmp_path / "d.parquet")
+    frames = table.to_pandas(), table.to_pandas(types_mapper=pd.ArrowDtype), pl.from_arrow(table)
+    for source in table, table.to_pydict(), *frames, tmp_path / "d.parquet":
+        assert seen(source) == [1, 2, 4]
+        for name in "lists", "raw":
+            with pytest.raises(mw.Error, match=f"`{name}` holds neither numbers nor labels"):
+                mw.fit(f"y ~ {name}", source)
+        with pytest.warns(mw.DataWarning, match="left out"):
+            fit = mw.fit("y ~ . - nulls", source, prior_only=True, seed=1)
+        assert len(fit.simulate(source)) == 3
 
 
 @pytest.mark.parametrize(
@@ -138,3 +150,83 @@ def test_a_nested_column_is_left_out_with_a_warning():
 def test_what_is_not_a_table(data, error, message):
     with pytest.raises(error, match=message):
         mw.fit("y ~ 1", data)
+
+
+def seen(data):
+    """The numbers that a model sees in the column x."""
+    fit = mw.sample("m ~ normal(0, 1e6)\nx ~ normal(m, 1)", data, seed=1)
+    return fit.to_arviz().observed_data["x"].values.tolist()
+
+
+def every_source(table, folder):
+    pq.write_table(table, folder / "d.parquet")
+    frame = table.to_pandas()
+    frame.to_csv(folder / "d.csv")
+    backed = table.to_pandas(types_mapper=pd.ArrowDtype)
+    return [table, table.to_pydict(), frame, backed, pl.from_arrow(table), *folder.iterdir()]
+
+
+@pytest.mark.parametrize("unit", ["s", "ms", "ns"])
+def test_a_duration_is_seconds_from_every_source(unit, tmp_path):
+    cells = [datetime.timedelta(seconds=90), datetime.timedelta(days=2)]
+    table = pa.table({"x": pa.array(cells, pa.duration(unit))})
+    book = openpyxl.Workbook()
+    for cell in ["x", *cells]:
+        book.active.append([cell])
+    book.save(tmp_path / "d.xlsx")
+    for source in every_source(table, tmp_path):
+        assert seen(source) == [90, 172_800], source
+
+
+def test_a_date_is_days_from_every_source(tmp_path):
+    days = [0, 3, 4, 9, 60]
+    dates = [datetime.date(1970, 1, 1) + datetime.timedelta(day) for day in days]
+    y = [1.0, 2.0, 2.5, 3.0, 9.0]
+    expected = mw.model_text("y ~ x", {"x": days, "y": y})
+    for source in every_source(pa.table({"x": dates, "y": y}), tmp_path):
+        assert mw.model_text("y ~ x", source) == expected, source
+
+
+@pytest.mark.parametrize("ordered", [True, False])
+def test_a_categorical_keeps_its_order_in_parquet_and_under_arrow(ordered, tmp_path):
+    frame = pd.DataFrame({"g": pd.Categorical(["high", "mid", "low"], ORDER, ordered=ordered)})
+    frame.to_parquet(tmp_path / "pandas.parquet", row_group_size=1)
+    polars = pl.DataFrame({"g": pl.Series(["high", "mid", "low"], dtype=pl.Enum(ORDER))})
+    polars.write_parquet(tmp_path / "polars.parquet", row_group_size=1)
+    backed = pa.Table.from_pandas(frame).to_pandas(types_mapper=pd.ArrowDtype)
+    for source in backed, {"g": backed["g"].array}, *tmp_path.iterdir():
+        assert levels(source) == ORDER, source
+
+
+def test_float16_and_brotli(tmp_path):
+    table = pa.table({"x": np.array([0.5, -2], np.float16)})
+    pq.write_table(table, tmp_path / "d.parquet", compression="brotli")
+    assert seen(tmp_path / "d.parquet") == [0.5, -2]
+
+
+def test_a_folder_of_parts(tmp_path):
+    for part in range(12):
+        columns = {"x": [part if part < 11 else 11.5], "g": ["a" if part else None]}
+        pq.write_table(pa.table(columns), tmp_path / f"part.{part}.parquet")
+    (tmp_path / "_SUCCESS").touch()
+    assert seen(tmp_path) == [*range(11), 11.5]
+    with pytest.raises(mw.Error, match="row 1, column `g`"):
+        levels(tmp_path)
+    pq.write_table(pa.table({"x": ["a"], "g": ["a"]}), tmp_path / "part.12.parquet")
+    with pytest.raises(mw.Error, match=r"part\.12\.parquet: its column `x` differs in type"):
+        seen(tmp_path)
+
+
+def test_a_partitioned_folder_has_its_keys_as_columns(tmp_path):
+    frame = pd.DataFrame({"g": ["a b/c", "d", "d"], "x": [2023, 2023, 2024], "y": 1})
+    frame.to_parquet(tmp_path, partition_cols=["g", "x"])
+    assert (levels(tmp_path), seen(tmp_path)) == (["a b/c", "d"], [2023, 2023, 2024])
+
+
+def test_stated_marks_hold_in_frames_and_for_new_rows():
+    data = pd.DataFrame({"x": [1, 2, -99, 4, 5], "y": ["1.1", "2", "3", "refused", "5.2"]})
+    fit = mw.fit(
+        "y ~ x", data, missing=[-99, "refused"], drop_missing=True, prior_only=True, seed=1
+    )
+    assert len(fit.predict()) == 3
+    assert fit.predict({"x": [1, -99]})["mean"].isna().tolist() == [False, True]

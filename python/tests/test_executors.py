@@ -71,3 +71,12 @@ def test_a_dask_cluster_that_loses_a_worker_midway(frame):
     assert all(
         ours.equals(theirs) for ours, theirs in zip(spread, results(frame, None), strict=True)
     )
+
+
+def test_a_dask_client_is_waited_for():
+    settings = {"processes": False, "n_workers": 1, "threads_per_worker": 1}
+    with LocalCluster(dashboard_address=None, **settings) as cluster, Client(cluster) as client:
+        busy = client.submit(time.sleep, 1)
+        fit = mw.sample("x ~ normal(0, 1)", seed=1, executor=client)
+        busy.result()
+    assert fit.draws().equals(mw.sample("x ~ normal(0, 1)", seed=1).draws())

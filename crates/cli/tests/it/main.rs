@@ -3,6 +3,7 @@
 mod classic;
 mod docs;
 mod plot;
+mod reading;
 mod regression;
 mod report;
 mod sample;

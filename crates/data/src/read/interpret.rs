@@ -20,10 +20,14 @@ fn is_dressed_number(text: &str) -> bool {
     text.contains(SIGNS) && Readings::of(text.replace(SIGNS, "").trim()).is_number()
 }
 
-/// Whether a text stands for a measurement that was out of range, as `<0.5` and `ND` do.
-fn is_limit(text: &str) -> bool {
-    let marks = ["nd", "n.d.", "bdl", "blq", "bql", "lod", "loq"];
-    text.starts_with(['<', '>', '≤', '≥']) || marks.iter().any(|it| text.eq_ignore_ascii_case(it))
+/// Whether a text could stand for a number or for a label: a measurement that was out of range, as
+/// in `<0.5` and `ND`, or an accountant's negative, as in `(0.5)` and `0.5-`.
+pub(super) fn is_like_a_number(text: &str) -> bool {
+    let limits = ["nd", "n.d.", "bdl", "blq", "bql", "lod", "loq"];
+    let negated = text.strip_suffix('-').or_else(|| text.strip_prefix('(')?.strip_suffix(')'));
+    text.starts_with(['<', '>', '≤', '≥'])
+        || limits.iter().any(|limit| text.eq_ignore_ascii_case(limit))
+        || negated.is_some_and(|number| Readings::of(number).is_number())
 }
 
 /// A label or a name without padding or a spreadsheet guard, and with its accents composed.
@@ -232,7 +236,7 @@ impl Judge {
                 None => (0, 0),
                 Some(label) if self.rules.is_missing_number(label) => (0, 0),
                 Some(label) if readings.is_number() || is_dressed_number(label) => (1, 0),
-                Some(label) => (0, usize::from(is_first || !is_limit(label))),
+                Some(label) => (0, usize::from(is_first || !is_like_a_number(label))),
             };
         let votes: Vec<(usize, usize)> = labels.iter().zip(readings).map(vote).collect();
         let add = |sum: (usize, usize), vote: &(usize, usize)| (sum.0 + vote.0, sum.1 + vote.1);

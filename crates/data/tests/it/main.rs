@@ -1,6 +1,7 @@
 //! Tables, and the files that they are read from and written to.
 
 mod formats;
+mod meaning;
 mod tables;
 mod text;
 

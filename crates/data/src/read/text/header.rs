@@ -1,6 +1,7 @@
 //! Finding the header among a file's first records.
 
 use super::records::{Block, Separator, line_ends, start_of};
+use crate::read::interpret::is_like_a_number;
 use crate::read::numbers::Readings;
 use crate::rules::{Edition, Rules};
 
@@ -149,8 +150,10 @@ impl Sample {
         let describes = |&(at, row): &(usize, &Record)| {
             let cells =
                 || row.cells.iter().enumerate().filter(|(_, it)| !rules.is_missing_number(it));
-            let is_word =
-                |text: &str| !text.starts_with(|it: char| it.is_numeric() || "<>-$".contains(it));
+            let is_word = |text: &str| {
+                !text.starts_with(|it: char| it.is_numeric() || "-$".contains(it))
+                    && !is_like_a_number(text)
+            };
             let weight = |(column, text): (usize, &String)| match text.starts_with(['(', '[']) {
                 _ if !is_word(text) || !holds_numbers(column) => 0,
                 true => 2,
