@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sized
+from datetime import datetime
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from ._native import Column, Error, Reader, Table
@@ -162,7 +163,7 @@ def _label(value: object) -> str:
         return "TRUE" if value else "FALSE"
     if isinstance(value, bytes):
         return value.decode()
-    if isinstance(value, pd.Timestamp | np.datetime64):
+    if isinstance(value, datetime | np.datetime64):
         time = pd.Timestamp(value)
         text = str(time.tz_convert(None) if time.tz else time)
         return text.rstrip("0") if "." in text else text.removesuffix(" 00:00:00")

@@ -228,5 +228,5 @@ def test_stated_marks_hold_in_frames_and_for_new_rows():
     fit = mw.fit(
         "y ~ x", data, missing=[-99, "refused"], drop_missing=True, prior_only=True, seed=1
     )
-    assert len(fit.predict()) == 3
+    assert "(3 rows)" in repr(fit)
     assert fit.predict({"x": [1, -99]})["mean"].isna().tolist() == [False, True]

@@ -1,8 +1,9 @@
-//! The options for reading a table, which `fit`, `sample` and `calibrate` share.
+//! Reading a table, with the options that `fit`, `sample` and `calibrate` share.
 
+use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 
-use mixwell::data::Rules;
+use mixwell::data::{Reader, Rules};
 use mixwell::{Result, Table};
 
 #[derive(clap::Args)]
@@ -23,7 +24,17 @@ impl ReadingArgs {
         texts: impl IntoIterator<Item = &'a String>,
     ) -> Result<Table> {
         let (missing, encoding) = (self.missing.clone(), self.encoding.clone());
-        Ok(mixwell::reader_for(texts, Rules { missing, encoding, ..Rules::default() })
-            .read(path)?)
+        let rules = Rules { missing, encoding, ..Rules::default() };
+        read(&mixwell::reader_for(texts, rules), path)
     }
+}
+
+/// Reads a table. The reader makes an error of a panic over a damaged Parquet page, and that error
+/// is all that the command should print.
+pub fn read(reader: &Reader, path: &Path) -> Result<Table> {
+    let usual = panic::take_hook();
+    panic::set_hook(Box::new(|_| ()));
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| reader.read(path)));
+    panic::set_hook(usual);
+    Ok(outcome.unwrap_or_else(|_| panic!("the reader failed on {}", path.display()))?)
 }

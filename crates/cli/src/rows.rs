@@ -6,7 +6,7 @@ use mixwell::data::Reader;
 use mixwell::prediction::Predictor;
 use mixwell::{Fit, Result};
 
-use crate::terminal;
+use crate::{reading, terminal};
 
 #[derive(clap::Args)]
 pub struct RowsArgs {
@@ -32,7 +32,7 @@ impl RowsArgs {
         job: impl FnOnce(Predictor) -> Result<T>,
     ) -> Result<T> {
         let fit = open(&self.run)?;
-        let new = self.new.as_ref().map(|path| reader(&fit).read(path)).transpose()?;
+        let new = self.new.as_ref().map(|path| reading::read(&reader(&fit), path)).transpose()?;
         if let (Some(new), Some(fitted)) = (&new, fit.table()) {
             let used = new.select(fitted.names().filter(|name| new.get(name).is_some()))?;
             used.remarks().into_iter().for_each(terminal::warn);

@@ -80,6 +80,8 @@ fn new_rows_are_read_as_the_fitted_ones_were() {
     let codes = fitted("'y ~ factor(x)'", &cells[..4]);
     cells[..4].iter().for_each(|&(cell, y)| predicts(&codes, cell, y));
     predicts(&fitted("'y ~ x'", &[("+", 1.0), cells[4]]), "-", 5.0);
+    let words = [("1", 1.0), ("1.0", 2.0), ("a", 3.0), ("b", 4.0), ("c", 5.0)];
+    predicts(&fitted("'y ~ x'", &words), "1.0", 2.0);
     predicts(&fitted("'y ~ x' --missing ''", &[("EU", 1.0), ("NA", 2.0)]), "NA", 2.0);
 
     let cells = [("1", 1.0), ("2", 2.0), ("-99", 50.0)];

@@ -163,8 +163,10 @@ impl Judge {
             Some(label) => readings.under(mark).filter(|&value| !is_long_integer(label, value)),
         };
         let values: Vec<Option<f64>> = labels.iter().zip(&readings).map(value).collect();
-        let are_codes = self.are_codes(&labels, &values);
-        if !are_codes && values.iter().all(Option::is_some) {
+        let fitted = self.fitted_labels();
+        let are_codes = !self.is_first_edition() && are_codes(&labels, &values);
+        let is_a_level = labels.iter().flatten().any(|label| fitted.contains(&**label));
+        if !are_codes && !is_a_level && values.iter().all(Option::is_some) {
             let cell =
                 |&code: &u32| values.get(code as usize).copied().flatten().unwrap_or(f64::NAN);
             return Ok(Cells::Numbers(codes.iter().map(cell).collect()));
@@ -174,7 +176,9 @@ impl Judge {
         };
         let has_words = labels.iter().zip(&readings).any(is_word);
         for (label, value) in labels.iter_mut().zip(values) {
-            let Some(label) = label else { continue };
+            let Some(label) = label.as_mut().filter(|it| !fitted.contains(it.as_str())) else {
+                continue;
+            };
             let is_code = are_codes && Spelling::of(label.as_bytes()).is_code();
             match value {
                 // Among words, `1` and `1.0` may be two ids too.
@@ -185,22 +189,6 @@ impl Judge {
             }
         }
         Ok(self.sorted(&labels, codes, Kind::Number))
-    }
-
-    /// Whether numbers must keep their spellings, since `0117` is not `117` here or in the model.
-    fn are_codes(&self, labels: &Labels, values: &[Option<f64>]) -> bool {
-        let is_code = |label: &str| Spelling::of(label.as_bytes()).is_code();
-        if self.is_first_edition() || !labels.iter().flatten().any(|label| is_code(label)) {
-            return false;
-        }
-        let (fitted, mut seen) = (self.fitted_labels(), HashMap::default());
-        labels.iter().zip(values).any(|(label, value)| {
-            let Some(label) = label.as_deref() else { return false };
-            let Some(value) = value.or_else(|| finite(label)) else { return false };
-            let spelling = Some(label).filter(|label| is_code(label));
-            *seen.entry(value.to_bits()).or_insert(spelling) != spelling
-                || (spelling.is_some() && fitted.contains(label))
-        })
     }
 
     fn strings(&self, texts: Vec<String>, codes: &[u32]) -> Cells {
@@ -252,6 +240,19 @@ impl Judge {
         }
         numbers >= words || (!is_first && distinct_numbers > 2 * distinct_words)
     }
+}
+
+/// Whether two labels spell one number as different codes, as `0117` and `117` do.
+fn are_codes(labels: &Labels, values: &[Option<f64>]) -> bool {
+    let is_code = |label: &str| Spelling::of(label.as_bytes()).is_code();
+    let mut seen = HashMap::default();
+    labels.iter().flatten().any(|label| is_code(label))
+        && labels.iter().zip(values).any(|(label, value)| {
+            let Some(label) = label.as_deref() else { return false };
+            let Some(value) = value.or_else(|| finite(label)) else { return false };
+            let spelling = Some(label).filter(|label| is_code(label));
+            *seen.entry(value.to_bits()).or_insert(spelling) != spelling
+        })
 }
 
 fn readings(labels: &Labels) -> Vec<Readings> {

@@ -57,7 +57,7 @@ fn awkward_names_survive() {
     let classes = reloaded(&fit("class ~ .", &table));
     let dimensions = &classes.variable("b").unwrap().0.dimensions;
     assert_eq!(dimensions[0].labels, ["body mass (g)", "2nd dose", "sigma", "größe", "X", "b"]);
-    assert_eq!(dimensions[1].labels, ["a,b", "a_b"]);
+    assert_eq!(dimensions[1].labels, ["a_b", "a,b"]);
     let mut written = Vec::new();
     Predictor::new(&classes, None)
         .predict()
@@ -66,7 +66,7 @@ fn awkward_names_survive() {
         .unwrap();
     let names: Vec<String> =
         Table::parse(&written, "p.csv").unwrap().names().map(String::from).collect();
-    assert_eq!(names, ["predicted", "p[a b]", "p[a,b]", "p[a_b]"]);
+    assert_eq!(names, ["predicted", "p[a b]", "p[a_b]", "p[a,b]"]);
 
     for formula in ["b ~ sigma + X", "sigma ~ b + offset(`2nd dose` / 100)"] {
         assert_near(summary(&fit(formula, &table), "sigma").mean, 1.0, 0.35);
