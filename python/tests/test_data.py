@@ -198,6 +198,16 @@ def test_a_categorical_keeps_its_order_in_parquet_and_under_arrow(ordered, tmp_p
         assert levels(source) == ORDER, source
 
 
+def test_parquet_types_that_need_care(tmp_path):
+    path = tmp_path / "d.parquet"
+    for cells, expected in ([3, 1, 2], ["1", "2", "3"]), ([True, False], ["FALSE", "TRUE"]):
+        pd.DataFrame({"g": pd.Categorical(cells), "h": [[1]] * len(cells)}).to_parquet(path)
+        assert levels(path) == expected
+    table = pa.table({"g": [datetime.datetime(9999, 12, 31), datetime.datetime(1500, 1, 1)]})
+    pq.write_table(table, path, use_deprecated_int96_timestamps=True, store_schema=False)
+    assert levels(path) == ["1500-01-01", "9999-12-31"]
+
+
 def test_float16_and_brotli(tmp_path):
     table = pa.table({"x": np.array([0.5, -2], np.float16)})
     pq.write_table(table, tmp_path / "d.parquet", compression="brotli")

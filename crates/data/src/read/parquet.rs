@@ -3,15 +3,17 @@
 use std::fs::File;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use arrow_array::ArrayRef;
-use arrow_schema::{DataType, Field};
+use arrow_schema::{DataType, Field, Schema, TimeUnit};
 use bytes::Bytes;
 use mixwell_system::parallel;
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
 };
+use parquet::basic::Type;
 use parquet::errors::{ParquetError, Result};
 use parquet::file::reader::ChunkReader;
 use percent_encoding::percent_decode_str;
@@ -46,7 +48,9 @@ impl<'a, R: ChunkReader + 'static> Part<'a, R> {
         // Without Arrow's own schema, durations and categoricals are the numbers or texts stored.
         let stored = reader.rules.edition == Edition::First;
         let options = ArrowReaderOptions::new().with_skip_arrow_metadata(stored);
-        let metadata = attempt(name, || ArrowReaderMetadata::load(&open()?, options))?;
+        let metadata = attempt(name, "its footer", || {
+            with_safe_types(ArrowReaderMetadata::load(&open()?, options)?)
+        })?;
         Ok(Self { name: name.into(), open: Box::new(open), metadata })
     }
 
@@ -79,10 +83,32 @@ impl<'a, R: ChunkReader + 'static> Part<'a, R> {
     }
 }
 
+/// Asks for other types where the library's own choice loses something: the order of a dictionary
+/// that is not of strings, and Spark's old timestamps outside the years 1678 to 2261.
+fn with_safe_types(found: ArrowReaderMetadata) -> Result<ArrowReaderMetadata> {
+    let stored = found.parquet_schema().root_schema().get_fields();
+    let fields = found.schema().fields().iter().zip(stored).map(|(field, stored)| {
+        let safe = match field.data_type() {
+            _ if stored.is_primitive() && stored.get_physical_type() == Type::INT96 => {
+                DataType::Timestamp(TimeUnit::Microsecond, None)
+            }
+            DataType::Dictionary(_, values) if !values.is_string() => (**values).clone(),
+            _ => return Arc::clone(field),
+        };
+        Arc::new(Field::clone(field).with_data_type(safe))
+    });
+    let schema = Schema::new(Vec::from_iter(fields));
+    if schema.fields() == found.schema().fields() {
+        return Ok(found);
+    }
+    let options = ArrowReaderOptions::new().with_schema(Arc::new(schema));
+    ArrowReaderMetadata::try_new(Arc::clone(found.metadata()), options)
+}
+
 /// The library's decoders assert some things that a damaged page can make false.
-fn attempt<T>(file: &str, decode: impl FnOnce() -> Result<T>) -> Result<T, DataError> {
+fn attempt<T>(file: &str, what: &str, decode: impl FnOnce() -> Result<T>) -> Result<T, DataError> {
     let outcome = catch_unwind(AssertUnwindSafe(decode))
-        .unwrap_or_else(|_| Err(ParquetError::General("it is damaged".into())));
+        .unwrap_or_else(|_| Err(ParquetError::General(format!("{what} is damaged"))));
     outcome.map_err(|cause| {
         DataError::malformed(file, format!("this Parquet file cannot be read: {cause}"))
     })
@@ -136,8 +162,10 @@ fn columns<R: ChunkReader + 'static>(
     let jobs = needed.chunks(needed.len().div_ceil(32).max(1));
     let decoded = parallel::map(threads, jobs, |places| {
         let mut chunks = vec![Vec::new(); places.len()];
+        let near = if places.len() > 1 { " or one after it" } else { "" };
+        let what = format!("column `{}`{near}", excerpt(fields[places[0]].name()));
         for part in parts {
-            attempt(&part.name, || part.decode(places, &mut chunks))?;
+            attempt(&part.name, &what, || part.decode(places, &mut chunks))?;
         }
         let each = places.iter().zip(chunks);
         let columns =

@@ -30,7 +30,7 @@ impl Record {
         self.cells.iter().map(String::as_str).filter(|text| !text.is_empty())
     }
 
-    fn has_number(&self) -> bool {
+    pub(super) fn has_number(&self) -> bool {
         self.filled().any(is_number)
     }
 

@@ -2,7 +2,7 @@
 
 use super::blocks::LONGEST_RECORD;
 use super::body::Mode;
-use super::header::{MOST_COLUMNS, Sample, is_number};
+use super::header::{MOST_COLUMNS, Record, Sample, is_number};
 use super::records::{Separator, line_ends};
 use super::{Stop, Writer};
 use crate::error::{DataError, excerpt};
@@ -152,7 +152,8 @@ impl Layout {
         let (fewest_cells, most_cells) =
             if writer == Writer::Sheet { (0, usize::MAX) } else { (named, names.len()) };
         let body_line = sample.records[at + extra].next_line;
-        let is_telling = !has_one_header && header.filled().count() > 1;
+        let is_telling =
+            !has_one_header && header.filled().count() > 1 && rows.iter().any(Record::has_number);
         Ok(Self {
             header: if is_telling { header.cells.clone() } else { Vec::new() },
             separator: sample.separator,
