@@ -2,6 +2,7 @@
 
 mod commands;
 mod memory;
+mod reading;
 mod rows;
 mod sampling;
 mod signals;

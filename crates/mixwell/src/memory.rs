@@ -2,20 +2,14 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 use mixwell_graph::Refused;
-use mixwell_system::Buffer;
 
 use crate::{Error, Result};
 
 /// `len` zeros. The system supplies their pages only as they are written.
 pub(crate) fn zeros<T: Zeroable>(len: usize) -> Result<Vec<T>> {
     bytemuck::try_zeroed_vec(len).map_err(|()| refusal::<T>(len))
-}
-
-/// The same, for an array that may be long and is about to be filled.
-pub(crate) fn buffer<T: Pod>(len: usize) -> Result<Buffer<T>> {
-    Buffer::zeros(len).map_err(|_| refusal::<T>(len))
 }
 
 /// Does `work`, and gives an error if a model's graph is refused memory, which otherwise unwinds.
