@@ -30,11 +30,13 @@ struct Excerpt {
 }
 
 impl ModelError {
-    pub(crate) fn new(message: impl Into<String>) -> Self {
+    /// A mistake that has no place.
+    pub fn new(message: impl Into<String>) -> Self {
         Self(Box::new(Details { message: message.into(), help: None, span: None, excerpt: None }))
     }
 
-    pub(crate) fn at(span: Span, message: impl Into<String>) -> Self {
+    /// A mistake in these bytes of some text.
+    pub fn at(span: Span, message: impl Into<String>) -> Self {
         Self::new(message).or_at(span)
     }
 
@@ -44,7 +46,8 @@ impl ModelError {
         self
     }
 
-    pub(crate) fn help(mut self, help: impl Into<String>) -> Self {
+    /// Says what to write instead.
+    pub fn help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
         self
     }
@@ -63,11 +66,22 @@ impl ModelError {
     }
 
     /// Copies the offending line out of `text`, which the span refers to.
-    pub(crate) fn shown_in(mut self, text: &str) -> Self {
+    pub fn shown_in(mut self, text: &str) -> Self {
         if let (Some(span), None) = (self.0.span, &self.0.excerpt) {
             self.0.excerpt = Some(Excerpt::new(text, span));
         }
         self
+    }
+
+    /// The same mistake, at `span` of another text.
+    pub fn moved_to(mut self, span: Span, text: &str) -> Self {
+        (self.0.span, self.0.excerpt) = (Some(span), None);
+        self.shown_in(text)
+    }
+
+    /// The bytes at fault, if the mistake has a place.
+    pub fn span(&self) -> Option<Span> {
+        self.0.span
     }
 
     /// What is wrong, without the line and the advice.
@@ -152,7 +166,7 @@ pub(crate) fn nearest<'a>(
 }
 
 /// The first few of `items`, quoted, for a message.
-pub(crate) fn listed(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+pub fn listed(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     const SHOWN: usize = 8;
     let mut items = items.into_iter();
     let shown: Vec<_> = items.by_ref().take(SHOWN).map(|it| format!("`{}`", it.as_ref())).collect();

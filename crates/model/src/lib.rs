@@ -8,13 +8,16 @@
 //! 3. `lower` writes that into a graph: as a posterior over unconstrained coordinates, or as
 //!    predictions for any rows, with a draw as input.
 //!
-//! [`Model`] is the door to all three.
+//! [`Model`] is the door to all three. Inside `design(…)` and `I(…)` the syntax is R's, and belongs to
+//! [`design`].
 
 mod cases;
 pub mod centring;
 mod check;
 pub mod classic;
+pub mod design;
 pub mod distributions;
+pub mod edition;
 mod error;
 mod inspect;
 mod limits;
@@ -22,13 +25,12 @@ mod lower;
 mod model;
 mod prior;
 mod program;
-pub mod regression;
 mod start;
-mod syntax;
+pub mod syntax;
 mod variables;
 
 pub use cases::{Cases, Prediction};
-pub use error::ModelError;
+pub use error::{ModelError, listed};
 pub use lower::{Coordinates, Law, Lowered};
 pub use model::{Model, ModelOptions, distribution};
 pub use prior::Prior;

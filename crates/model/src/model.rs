@@ -86,7 +86,7 @@ impl Model {
         let data = table.map(|it| Data::new(it, &statements, options.drop_missing)).transpose()?;
         let kept = data.as_ref().and_then(|data| data.kept.as_ref());
         let shorter = table.zip(kept).map(|(table, kept)| table.take_rows(kept));
-        let (program, scope) = check::check(text, &statements, shorter.as_ref().or(table))?;
+        let (program, scope) = check::check(text, &statements, shorter.as_ref().or(table), table)?;
         verify(&program, table, options, kept.is_some())?;
         let (variables, observed) = (variables(&program), program.observed());
         let (text, options) = (text.to_owned(), options.clone());

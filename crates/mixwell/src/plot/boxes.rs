@@ -8,6 +8,7 @@ use mixwell_plot::kinds::{self, Facet, Table};
 use super::Request;
 use super::choice::highest_first;
 use super::run::{self, Run, pooled, spread};
+use crate::regression::Role;
 use crate::{Error, Fit, Result, Variable};
 
 const MOST_BOXES: usize = 180;
@@ -22,8 +23,12 @@ struct Coefficients<'a> {
     rows: Vec<(String, Vec<Option<usize>>)>,
 }
 
-/// `b` if there is one, or else the variable that looks most like a table of coefficients.
+/// A regression's coefficients; otherwise `b`, or else the variable most like a table of them.
 fn likeliest(fit: &Fit) -> Result<&Variable> {
+    if let Some([(_, first, _), ..]) = fit.with_roles(|role| role == Role::Coefficients).as_deref()
+    {
+        return Ok(first);
+    }
     let arrays = fit.variables().iter().filter(|variable| !variable.dimensions.is_empty());
     let rank =
         |own: &&Variable| (own.name == "b", own.dimensions.len() == 2, own.parameter, own.size());

@@ -65,10 +65,9 @@ impl Sweep {
     }
 }
 
-/// The column's levels, if it holds labels, names a dimension or has just two values.
+/// The column's levels, if it holds labels, is a factor of the model or has just two values.
 fn factor(subject: &Subject, column: &Column) -> Option<Levels> {
-    let mut dimensions = subject.fit.variables().iter().flat_map(|variable| &variable.dimensions);
-    let is_grouping = column.is_text() || dimensions.any(|own| own.name == column.name());
+    let is_grouping = column.is_text() || subject.model.is_factor(column.name());
     let has_two_values = column.as_numbers().is_some_and(|values| {
         let mut others = values.iter().filter(|&&value| value != values[0]);
         others.next().is_none_or(|second| others.all(|value| value == second))

@@ -2,6 +2,7 @@
 
 use mixwell_model::Response;
 
+use super::Role;
 use crate::{Chain, Error, Fit, Result, Specification, Variable};
 
 /// A variable of contrasts, and what it becomes.
@@ -23,7 +24,8 @@ impl Fit {
             return Err(Error::invalid("the run has no coefficients by class to centre"));
         }
         let variables = contrasts.iter().map(|own| own.centred.clone()).collect();
-        let specification = Specification { variables, ..Specification::default() };
+        let notes = self.specification().notes.clone();
+        let specification = Specification { variables, notes, ..Specification::default() };
         let centre = |chain: &Chain| {
             let mut centred = Chain::new(chain.number(), specification.width());
             centred.reserve(chain.len())?;
@@ -46,26 +48,31 @@ impl Fit {
     }
 
     fn contrasts(&self) -> Result<Vec<Contrasts>> {
-        let responses =
-            self.model()?.observed().iter().filter_map(|observed| match &observed.response {
-                Response::Classes(labels) => Some((observed, labels)),
-                _ => None,
-            });
-        let headline = self.headline();
+        let parts = self.with_roles(|role| matches!(role, Role::Intercept | Role::Coefficients));
         let mut found = Vec::new();
-        for (observed, labels) in responses {
+        for (line, observed) in self.model()?.observed().iter().enumerate() {
+            let Response::Classes(labels) = &observed.response else { continue };
             for (variable, columns) in self.layout() {
-                let is_named = |name: &str| {
+                let is_of_line = |name: &str| {
                     name.contains(&observed.name)
                         || observed.column.iter().any(|own| name.contains(own))
                 };
-                let place = variable
-                    .dimensions
-                    .iter()
-                    .position(|own| own.labels == labels[1..] && is_named(&own.name));
-                let is_wanted =
-                    headline.as_ref().is_none_or(|headline| headline.contains(&columns.start));
-                let Some(place) = place.filter(|_| is_wanted) else { continue };
+                let place = match &parts {
+                    // In a regression the classes come last, after the terms of the coefficients.
+                    Some(parts) => parts
+                        .iter()
+                        .find(|(part, ..)| part.variable == variable.name && part.response == line)
+                        .map(|(part, ..)| usize::from(part.role == Role::Coefficients)),
+                    None => variable
+                        .dimensions
+                        .iter()
+                        .position(|own| own.labels == labels[1..] && is_of_line(&own.name)),
+                };
+                let Some(place) = place.filter(|&it| {
+                    variable.dimensions.get(it).is_some_and(|own| own.labels == labels[1..])
+                }) else {
+                    continue;
+                };
                 let mut centred = Variable { parameter: false, ..variable.clone() };
                 centred.dimensions[place].labels = labels.to_vec();
                 let stride =

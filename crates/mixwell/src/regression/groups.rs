@@ -1,8 +1,6 @@
 //! The same regression in each group of rows. Groups share nothing, so each can be fitted anywhere.
 
-use mixwell_model::regression;
-
-use super::{Choices, Regression};
+use super::{Choices, Regression, Role};
 use crate::summary::tabulate;
 use crate::{Error, Fit, Frame, Options, Result, Table, parallel};
 
@@ -13,7 +11,7 @@ pub struct Groups {
     /// Without the column that splits it.
     table: Table,
     groups: Vec<(String, Vec<usize>)>,
-    formula: regression::Regression,
+    formula: mixwell_formula::Regression,
     /// Each factor and its baseline, which every group must have if `b` is to mean one thing.
     baselines: Vec<(String, String)>,
 }
@@ -47,7 +45,7 @@ impl Groups {
         }
         let others = table.select(table.names().filter(|name| *name != column))?;
         let settle = |table: &Table| {
-            let formula = regression::Regression::new(formula, table, choices)?;
+            let formula = mixwell_formula::Regression::new(formula, table, choices)?;
             Ok::<_, Error>((formula.baselines(table)?, formula))
         };
         let (baselines, formula) = settle(&others).or_else(|error| {
@@ -110,9 +108,11 @@ impl Groups {
         let converged = fit.as_ref().is_ok_and(|fit| fit.verdict().converged());
         let (summary, verdict) = match &fit {
             Ok(fit) => {
-                let effects = fit.layout().filter(|(variable, _)| variable.name.starts_with("u_"));
+                let effects = fit.with_roles(|role| {
+                    matches!(role, Role::GroupEffects | Role::SmoothCoefficients)
+                });
                 let mut columns = fit.headline().unwrap_or_default();
-                columns.extend(effects.flat_map(|(_, columns)| columns));
+                columns.extend(effects.into_iter().flatten().flat_map(|(.., columns)| columns));
                 (fit.summary_of(&columns), if converged { "converged" } else { "unconverged" })
             }
             Err(_) => (

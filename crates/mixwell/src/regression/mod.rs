@@ -2,11 +2,13 @@
 
 mod centred;
 mod groups;
+mod roles;
 
 pub use groups::{GroupFit, Groups};
-use mixwell_model::regression::{self, Expansion};
-pub use mixwell_model::regression::{Choices, Family};
-use mixwell_model::{Model, ModelOptions};
+use mixwell_formula::Expansion;
+pub use mixwell_formula::{Choices, Family, Part, Role};
+use mixwell_model::Model;
+pub(crate) use roles::NOTE as ROLES_NOTE;
 
 use crate::{Fit, Options, Result, Sampler, Table};
 
@@ -19,7 +21,7 @@ pub fn fit(formula: &str, table: &Table, options: Options) -> Result<Fit> {
 /// A formula and a table, expanded to a model.
 #[derive(Clone, Debug)]
 pub struct Regression {
-    formula: regression::Regression,
+    formula: mixwell_formula::Regression,
     expansion: Expansion,
     table: Table,
 }
@@ -27,16 +29,16 @@ pub struct Regression {
 impl Regression {
     /// Settles the family and the priors.
     pub fn new(formula: &str, table: &Table, choices: &Choices) -> Result<Self> {
-        Self::on(regression::Regression::new(formula, table, choices)?, table.clone())
+        Self::on(mixwell_formula::Regression::new(formula, table, choices)?, table.clone())
     }
 
-    fn on(formula: regression::Regression, table: Table) -> Result<Self> {
+    fn on(formula: mixwell_formula::Regression, table: Table) -> Result<Self> {
         Ok(Self { expansion: formula.expand(&table)?, formula, table })
     }
 
     /// The model's text. [`sample`](crate::sample) runs it to the same draws.
     pub fn text(&self) -> &str {
-        &self.expansion.text
+        self.expansion.text()
     }
 
     /// Says which family is used and why, and names the event or the baseline.
@@ -51,18 +53,16 @@ impl Regression {
 
     /// The model.
     pub fn model(&self) -> Result<Model> {
-        let &Choices { prior_only, drop_missing, .. } = self.formula.choices();
-        let options = ModelOptions { prior_only, drop_missing, ..ModelOptions::default() };
-        Ok(Model::new(self.text(), Some(&self.table), &options)?)
+        Ok(self.formula.model(&self.expansion, &self.table)?)
     }
 
-    /// What a run stores about its formula, for [`Fit::note`].
+    /// What a run stores about its formula, for [`Fit::note`] and [`Fit::roles`].
     pub fn notes(&self) -> [(&'static str, String); 3] {
-        let headline = serde_json::Value::from(self.expansion.headline.clone()).to_string();
+        let roles = serde_json::to_string(&self.expansion.roles).unwrap_or_default();
         [
             ("formula", self.formula.source().into()),
-            ("family", self.formula.family().to_string()),
-            ("headline", headline),
+            ("family", self.formula.families()),
+            (ROLES_NOTE, roles),
         ]
     }
 
@@ -70,18 +70,5 @@ impl Regression {
     pub fn sampler<'a>(&self, options: Options) -> Result<Sampler<'a>> {
         let sampler = Sampler::new(self.model()?, options);
         Ok(self.notes().into_iter().fold(sampler, |sampler, (name, text)| sampler.note(name, text)))
-    }
-}
-
-impl Fit {
-    /// For a run from a formula, the columns that a reader wants first: the intercept, `b`, and the
-    /// spreads, correlations and family parameters. Group effects and working variables are left out.
-    pub fn headline(&self) -> Option<Vec<usize>> {
-        let names: Vec<String> = serde_json::from_str(self.note("headline")?).ok()?;
-        let columns = |name: &String| match self.variable(name) {
-            Some((_, columns)) => columns.collect(),
-            None => Vec::from_iter(self.names().iter().position(|own| own == name)),
-        };
-        Some(names.iter().flat_map(columns).collect())
     }
 }

@@ -1,9 +1,12 @@
 //! Which pictures suit a run, and how the page sets them out.
 
+use std::ops::Range;
+
 use maud::{Markup, PreEscaped, html};
 use mixwell_model::Response;
 
 use crate::plot::{self, Figure, Kind, Request};
+use crate::regression::Role;
 use crate::{Fit, parallel};
 
 /// The widths at which small multiples and large panels are drawn. The page scales them a little.
@@ -47,15 +50,33 @@ fn posterior(fit: &Fit) -> Vec<Plan> {
     let mut plans = vec![(POSTERIOR, Kind::Density, with_room(9, Request::default()))];
     let by_class = fit.has_contrasts();
     plans.extend(by_class.then(|| (POSTERIOR, Kind::Boxes, Request::default())));
-    let vectors = fit.layout().filter(|(variable, columns)| {
-        let varies = fit.diagnostics()[columns.clone()].iter().filter(|own| !own.constant).count();
-        varies > 2
-            && !by_class
-            && (variable.parameter || fit.headline().is_none_or(|own| own.contains(&columns.start)))
-    });
+    // A regression's coefficients come first, then its spreads, then its groups' effects.
+    let mut names: Vec<String> = match fit.roles() {
+        Some(mut parts) => {
+            parts.retain(|part| !matches!(part.role, Role::Working | Role::SmoothCoefficients));
+            parts.sort_by_key(|part| !part.role.is_headline());
+            parts.into_iter().map(|part| part.variable).collect()
+        }
+        None => fit.variables().iter().map(|variable| variable.name.clone()).collect(),
+    };
+    let varies = |(_, columns): (_, Range<usize>)| {
+        fit.diagnostics()[columns].iter().filter(|own| !own.constant).count() > 2
+    };
+    names.retain(|name| !by_class && fit.variable(name).is_some_and(varies));
     let forest = |name: &String| (POSTERIOR, Kind::Forest, with_room(30, Request::of([name])));
-    plans.extend(vectors.take(MOST_FORESTS).map(|(variable, _)| forest(&variable.name)));
+    plans.extend(names.iter().take(MOST_FORESTS).map(forest));
     plans
+}
+
+fn forest_title(fit: &Fit, name: &str) -> String {
+    let part = fit.roles().into_iter().flatten().find(|part| part.variable == name);
+    match part.map(|part| (part.role, part.term.unwrap_or_default())) {
+        Some((Role::Coefficients, _)) => format!("Population coefficients, {name}"),
+        Some((Role::GroupEffects, term)) => format!("Effects of each {term}, {name}"),
+        Some((Role::GroupSpread, term)) => format!("Standard deviations over {term}, {name}"),
+        Some((Role::GroupCorrelation, term)) => format!("Correlations over {term}, {name}"),
+        _ => format!("Intervals of {name}"),
+    }
 }
 
 fn model_fit(fit: &Fit) -> Vec<Plan> {
@@ -84,7 +105,7 @@ pub(super) fn pictures(fit: &Fit) -> Markup {
     let drawn = parallel::map(fit.threads_for(plans.len()), plans, |(section, kind, request)| {
         let mut picture = plot::draw(kind, &[("", fit)], &request).ok()?;
         if let (Kind::Forest, [name]) = (kind, &request.variables[..]) {
-            picture = picture.with_title(format!("Intervals of {name}"));
+            picture = picture.with_title(forest_title(fit, name));
         }
         Some((section, figure(kind, &picture)))
     });

@@ -3,6 +3,7 @@
 //! Everything that opening needs is JSON or plain numbers, so that later releases can read it. The
 //! sampler's state is an opaque blob that only resuming decodes.
 
+mod migrate;
 mod patch;
 mod read;
 mod write;
@@ -40,6 +41,8 @@ type CheckpointHead = [u64; 2];
 struct Header<S = Specification> {
     /// The release that wrote the file.
     mixwell: String,
+    /// Of the model language. Release 0.3 wrote none, and meant the first.
+    edition: Option<u32>,
     specification: S,
     chains: Vec<Identity>,
     goal: Goal,

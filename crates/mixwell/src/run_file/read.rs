@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 
 use super::{
     BatchHead, CHECKPOINT, COLUMN, CheckpointHead, DRAWS, Data, GOAL, HEADER, Header, LevelKind,
-    PATCH, patch,
+    PATCH, migrate, patch,
 };
 use crate::classic::Log;
 use crate::fit::{Chain, Checkpoint, Fit, Goal};
@@ -52,8 +52,11 @@ impl Fit {
         if first.tag != HEADER {
             return Err(reader.damaged(first, "the first record is not a run's header"));
         }
-        let header: Header = read_json(&mut reader, first)?;
+        let mut header: Header = read_json(&mut reader, first)?;
         check_header(&header).map_err(|fault| reader.damaged(first, fault))?;
+        if header.edition.is_none() {
+            migrate::from_first_edition(&mut header.specification);
+        }
         let table =
             header.data.map(|data| read_table(&mut reader, &mut records, data)).transpose()?;
         let width = header.specification.width();

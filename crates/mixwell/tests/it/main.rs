@@ -8,6 +8,7 @@ mod evidence;
 mod export;
 mod ill_posed;
 mod regression;
+mod release_0_3;
 mod run_file;
 mod runs;
 mod shortcuts;

@@ -101,6 +101,11 @@ pub(super) fn bind(program: &Program, table: &Table) -> Result<Bound> {
     Ok(Bound { extension: Extension { rows, lens, cells }, gaps, latent })
 }
 
+/// The fault is the new table's, so the model's line is left out.
+fn unplaced(error: ModelError) -> ModelError {
+    ModelError::new(error.to_string())
+}
+
 impl Binder<'_> {
     /// A new level needs the predictors of its group's line, which may bring new levels in turn.
     fn read_group_predictors(&mut self) -> Result<()> {
@@ -138,9 +143,8 @@ impl Binder<'_> {
         let values = match field {
             _ if table.rows() == 0 => Vec::new(),
             Field::Numbers(name) => vec![table.column(name)?.numbers()?],
-            Field::Design(design, _) => {
-                design.matrix(&table).map_err(|it| ModelError::new(it.to_string()))?
-            }
+            Field::Design(design) => design.matrix(&table).map_err(unplaced)?,
+            Field::Computed(expression) => vec![expression.numbers(&table).map_err(unplaced)?],
             Field::Earlier(grouping, rows) => {
                 let in_table = |&row: &f64| {
                     complete
@@ -148,7 +152,15 @@ impl Binder<'_> {
                         .filter(|_| row >= 0.0)
                         .map_or(row, |it| it[row as usize] as f64)
                 };
-                vec![grouping.groups(&table)?.earlier(*rows).iter().map(in_table).collect()]
+                vec![
+                    grouping
+                        .groups(&table)
+                        .map_err(unplaced)?
+                        .earlier(*rows)
+                        .iter()
+                        .map(in_table)
+                        .collect(),
+                ]
             }
             Field::Codes { grouping, dim, open } => {
                 let (unseen, known) = (&mut self.unseen[dim.0], self.program.dim(*dim).len);
@@ -156,7 +168,11 @@ impl Binder<'_> {
                     let next = known + unseen.len();
                     (*open && self.open[dim.0]).then(|| *unseen.entry(label.into()).or_insert(next))
                 };
-                let places = grouping.groups(&table)?.places(&self.program.dims, *dim, add);
+                let places = grouping.groups(&table).map_err(unplaced)?.places(
+                    &self.program.dims,
+                    *dim,
+                    add,
+                );
                 vec![places.map_err(|(row, problem)| grouping.error(&table, row, problem))?]
             }
         };

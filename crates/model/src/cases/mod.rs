@@ -71,6 +71,11 @@ pub struct Prediction<'g> {
 }
 
 impl Model {
+    /// Whether the model takes the values of `column` as levels, in a grouping or in a design.
+    pub fn is_factor(&self, column: &str) -> bool {
+        self.program().fields.iter().any(|field| field.factors().contains(&column))
+    }
+
     /// The fitted rows, or those of a new table. That needs only the columns that predict.
     pub fn cases(&self, new: Option<&Table>) -> Result<Cases<'_>> {
         let program = self.program();

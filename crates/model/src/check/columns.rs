@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 use mixwell_data::Table;
 
-use crate::regression::Terms;
+use crate::design::{Node, Terms};
 use crate::syntax::{Form, Span, Statement, Syntax};
 
 /// The position of each column that `statements` read, and its first mention.
@@ -13,6 +13,7 @@ pub(crate) fn used_columns(statements: &[Statement], table: &Table) -> BTreeMap<
     let mut search = Search { table, defined: HashSet::default(), used: BTreeMap::new() };
     for statement in statements {
         match statement {
+            Statement::Edition(_) => {}
             Statement::Target(term) => search.visit(term),
             Statement::Tilde { left, right, param } => {
                 search.visit(right);
@@ -57,16 +58,21 @@ impl<'a> Search<'a> {
         self.table.position(syntax.name_or_text()?)
     }
 
+    fn visit_r(&mut self, node: &Node, span: Span) {
+        let table = self.table;
+        self.mark(node.names().into_iter().filter_map(|(name, _)| table.position(name)), span);
+    }
+
     fn visit(&mut self, syntax: &Syntax) {
         match &syntax.form {
             Form::Name(name) if !self.defined.contains(name.as_str()) => {
                 self.mark(self.position(syntax), syntax.span);
             }
-            Form::Design(text, _) => {
-                for name in Terms::parse(text).iter().flat_map(Terms::columns) {
-                    self.mark(self.table.position(&name), syntax.span);
-                }
+            Form::Design(terms) => {
+                let variables = Terms::plain(terms).map(|it| it.variables).unwrap_or_default();
+                variables.iter().for_each(|node| self.visit_r(node, syntax.span));
             }
+            Form::AsIs(node) => self.visit_r(node, syntax.span),
             Form::Call(name, _, arguments) if name == "column" || name == "columns" => {
                 for item in arguments.iter().map(|argument| &argument.value) {
                     if let Form::Range(first, last) = &item.form

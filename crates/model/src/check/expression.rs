@@ -34,6 +34,7 @@ impl Checker<'_> {
                 Form::List(items) => return this.list(items),
                 Form::Range(first, last) => return this.range(first, last),
                 Form::Call(name, span, arguments) => return this.call(name, *span, arguments),
+                Form::AsIs(node) => return this.as_is(node),
                 Form::Whole => return Err(this.error("an index is missing here")),
                 Form::Number(value) => this.scalar(*value),
                 Form::Negate(inner) => match inner.form {
@@ -45,7 +46,7 @@ impl Checker<'_> {
                 }
                 Form::Chain(first, rest) => this.chain(first, rest),
                 Form::Index(base, indices) => this.index(base, indices),
-                Form::Design(text, offset) => this.design(text, *offset),
+                Form::Design(terms) => this.design(terms),
             };
             Ok(Value::Number(number?.id))
         })
@@ -115,7 +116,7 @@ impl Checker<'_> {
             Statement::Tilde { left, .. } | Statement::Define { left, .. } => {
                 left.indexed_name().filter(|found| found.0 == name).map(|found| found.1)
             }
-            Statement::Target(_) => None,
+            Statement::Target(_) | Statement::Edition(_) => None,
         })
     }
 

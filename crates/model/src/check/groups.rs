@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use mixwell_data::{Kind, number_label};
+use mixwell_data::{Kind, Levels, number_label};
 use mixwell_system::Shared;
 
 use super::{Checker, Num, Value};
+use crate::design::{Expression, Type};
 use crate::error::{ModelError, Result};
 use crate::limits;
-use crate::program::{Dim, DimId, Field, FieldId, Grouping, Groups, Op, Origin, Shape};
+use crate::program::{Dim, DimId, Factor, Field, FieldId, Grouping, Groups, Op, Origin, Shape};
 use crate::syntax::{Span, Syntax};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -28,7 +29,7 @@ pub(super) struct Group {
 impl Group {
     /// The column, if there is only one.
     pub fn column(&self) -> Option<&str> {
-        if let [(name, _)] = &self.grouping.columns[..] { Some(name) } else { None }
+        if let [only] = &self.grouping.factors[..] { only.column() } else { None }
     }
 }
 
@@ -153,14 +154,38 @@ impl Checker<'_> {
             return Ok(group);
         }
         let column = self.table()?.column(&name)?;
-        let levels = column.levels();
-        let found = Groups { labels: levels.labels().into(), codes: levels.codes().clone() };
-        let dim = self.add_dim(&name, found.labels.clone(), Origin::Found)?;
-        let grouping = Arc::new(Grouping { columns: vec![(name.clone(), found.labels.clone())] });
         let ordered = column.kind() != Kind::Text || column.numbers().is_ok();
-        let group = self.add_group(Group { grouping, found, dim, ordered });
+        let group = self.found_group(name.clone(), &column.levels(), None, ordered)?;
         self.scope.column_groups.insert(name, group);
         Ok(group)
+    }
+
+    /// The groups of the labels that `expression` gives. One text is one set of groups.
+    pub(super) fn computed_group(
+        &mut self,
+        name: String,
+        expression: Expression,
+    ) -> Result<GroupId> {
+        let same = |it: &Group| matches!(&it.grouping.factors[..], [it] if it.computed.is_some() && it.name == name);
+        if let Some(known) = self.find_group(same) {
+            return Ok(known);
+        }
+        let levels = expression.levels(self.table()?)?;
+        let ordered = matches!(expression.kind(), Type::Factor { .. });
+        self.found_group(name, &levels, Some(expression), ordered)
+    }
+
+    fn found_group(
+        &mut self,
+        name: String,
+        levels: &Levels,
+        computed: Option<Expression>,
+        ordered: bool,
+    ) -> Result<GroupId> {
+        let found = Groups { labels: levels.labels().into(), codes: levels.codes().clone() };
+        let dim = self.add_dim(&name, found.labels.clone(), Origin::Found)?;
+        let grouping = Grouping::of(Factor { name, labels: found.labels.clone(), computed }).into();
+        Ok(self.add_group(Group { grouping, found, dim, ordered }))
     }
 
     pub(super) fn require_order(&self, group: GroupId, span: Span) -> Result<()> {
@@ -175,15 +200,15 @@ impl Checker<'_> {
     /// The combinations of levels that occur.
     pub(super) fn interaction(&mut self, parts: &[GroupId]) -> Result<GroupId> {
         let parts: Vec<&Group> = parts.iter().map(|&part| self.group(part)).collect();
-        let columns: Vec<_> = parts.iter().flat_map(|it| it.grouping.columns.clone()).collect();
-        let same = |group: &Group| group.grouping.columns == columns && columns.len() > 1;
-        if let Some(known) = self.find_group(same) {
+        let factors: Vec<_> = parts.iter().flat_map(|it| it.grouping.factors.clone()).collect();
+        let names = |factors: &[Factor]| Vec::from_iter(factors.iter().map(|it| it.name.clone()));
+        if let Some(known) = self.find_group(|it| names(&it.grouping.factors) == names(&factors)) {
             return Ok(known);
         }
-        let name = columns.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(":");
-        let grouping = Arc::new(Grouping { columns });
-        let found = grouping.groups(self.table()?)?;
-        self.distinct(&found.labels).map_err(|it| it.help("rename the levels that hold a `:`"))?;
+        let name = names(&factors).join(":");
+        let (grouping, found) = Grouping::crossing(factors, self.table()?)?;
+        let grouping = Arc::new(grouping);
+        self.distinct(&found.labels)?;
         let dim = self.add_dim(&name, found.labels.clone(), Origin::Found)?;
         self.program.dims[dim.0].key = name.replace(':', "_");
         Ok(self.add_group(Group { grouping, found, dim, ordered: false }))

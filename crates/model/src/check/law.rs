@@ -21,6 +21,8 @@ pub(super) struct Draft {
     pub response: Option<Value>,
     /// The response as classes, once a distribution has asked for that.
     pub coded: Option<Coded>,
+    /// 1 in the rows where a count is known only to exceed its recorded value.
+    pub above: Option<Num>,
     arguments: Vec<Num>,
     /// While one distribution stands for all of a mixture's: their dimension, and the one at hand.
     component: Option<(DimId, usize)>,
@@ -28,7 +30,7 @@ pub(super) struct Draft {
 
 impl Draft {
     pub fn new(line: Line, response: Option<Value>) -> Self {
-        Self { line, response, coded: None, arguments: Vec::new(), component: None }
+        Self { line, response, coded: None, above: None, arguments: Vec::new(), component: None }
     }
 
     pub fn add(&mut self, argument: Num) -> usize {
@@ -145,18 +147,26 @@ impl Checker<'_> {
         }
         let truncated = call.name == "truncated";
         let names = if truncated { ["lower", "upper"] } else { ["left", "right"] };
-        let ([inner], [low, high]) = self.bind(call, ["distribution"], names)?;
+        let ([inner], [low, high, above]) = match truncated {
+            true => self.bind(call, ["distribution"], names).map(|(it, [a, b])| (it, [a, b, None])),
+            false => self.bind(call, ["distribution"], ["left", "right", "above"]),
+        }?;
         let unnamed = call.arguments.iter().filter(|it| it.name.is_none()).count();
-        if low.or(high).is_none() || (!truncated && unnamed > 1) {
+        if low.or(high).or(above).is_none() || (!truncated && unnamed > 1) {
             let help = format!("write `{} = …`, `{} = …` or both", names[0], names[1]);
             return Err(self
                 .error(format!("`{}` must be told on which side", call.name))
                 .help(help));
         }
         let inner = Box::new(self.inner(inner, draft)?);
+        if let Some(above) = above.filter(|_| high.is_some() || !inner.gives_counts()) {
+            let problem = "`above` is for counts, and takes the place of `right`";
+            return Err(ModelError::at(above.span, problem));
+        }
         let mut side =
             |given: Option<&Syntax>| given.map(|it| self.argument(it, draft)).transpose();
-        let sides = [side(low)?, side(high)?];
+        let sides = [side(low)?, side(high.or(above))?];
+        draft.above = above.and(sides[1]).map(|place| draft.arguments[place]).or(draft.above);
         Ok(if truncated {
             Univariate::Truncated(inner, sides)
         } else {

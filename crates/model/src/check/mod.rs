@@ -2,6 +2,7 @@
 
 mod calls;
 mod columns;
+mod design;
 mod expression;
 mod groups;
 mod index;
@@ -73,11 +74,14 @@ pub(crate) struct Scope {
     codes: HashMap<(GroupId, DimId, bool), FieldId>,
     counts: HashMap<usize, DimId>,
     lists: HashMap<Arc<[String]>, DimId>,
+    first_edition: bool,
 }
 
 struct Checker<'a> {
     text: &'a str,
     table: Option<&'a Table>,
+    /// The table before any row was dropped.
+    undropped: Option<&'a Table>,
     statements: &'a [Statement],
     program: Program,
     scope: Scope,
@@ -98,13 +102,15 @@ pub(crate) fn check(
     text: &str,
     statements: &[Statement],
     table: Option<&Table>,
+    undropped: Option<&Table>,
 ) -> Result<(Program, Scope)> {
     let mut program = Program::default();
     program.rows.len = table.map_or(0, Table::rows);
     let (name, len) = (String::from("row"), program.rows.len);
     program.dims.push(Dim { key: name.clone(), name, len, labels: None, origin: Origin::Rows });
+    let scope = Scope { first_edition: crate::edition::is_first(statements)?, ..Scope::default() };
     let mut checker =
-        Checker { statements, ..Checker::new(text, table, program, Scope::default()) };
+        Checker { statements, undropped, ..Checker::new(text, table, program, scope) };
     statements.iter().try_for_each(|statement| checker.statement(statement))?;
     checker.refuse_misspelt_response()?;
     Ok((checker.program, checker.scope))
@@ -131,7 +137,7 @@ pub(crate) fn check_distribution<'g>(
     text: &str,
     syntax: &Syntax,
 ) -> Result<Distribution<'g>> {
-    let (program, scope) = check(text, &[], None)?;
+    let (program, scope) = check(text, &[], None, None)?;
     let mut checker = Checker::new(text, None, program, scope);
     checker.at = syntax.span;
     let call = checker.law_call(syntax)?;
@@ -151,6 +157,7 @@ impl<'a> Checker<'a> {
         Self {
             text,
             table,
+            undropped: None,
             statements: &[],
             program,
             scope,

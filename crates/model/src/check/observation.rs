@@ -7,7 +7,7 @@ use crate::distributions::Outcome;
 use crate::error::{Result, line_number, nearest};
 use crate::lower::{Frame, Law};
 use crate::program::{Field, Form, LawSpec, Observation, Op, Univariate};
-use crate::syntax::Syntax;
+use crate::syntax::{self, Syntax};
 use crate::{Observed, Response};
 use foldhash::HashSet;
 
@@ -57,7 +57,11 @@ impl Checker<'_> {
         })?;
         let reached = self.program.reach(law.terms(), |term| term.shape.row);
         let about = Observed {
-            name: left.name().unwrap_or(left.span.of(self.text)).into(),
+            name: match &left.form {
+                syntax::Form::AsIs(node) if node.function().is_some() => node.to_string(),
+                syntax::Form::AsIs(node) => format!("({node})"),
+                _ => left.name().unwrap_or(left.span.of(self.text)).into(),
+            },
             column,
             line: line_number(self.text, left.span.start),
             response,

@@ -42,7 +42,7 @@ impl Checker<'_> {
         self.refuse_late(name, span)?;
         let mut line = self.declared(span, indices)?;
         if indices.is_empty() && call.name.starts_with("multi_normal") && self.table.is_some() {
-            let mentions = |it: &Statement| it.right().mentions(name);
+            let mentions = |it: &Statement| it.sides().1.mentions(name);
             if !param && !self.statements.iter().any(mentions) {
                 return Err(self.varies_by_row(&line));
             }

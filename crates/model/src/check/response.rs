@@ -67,6 +67,10 @@ impl Checker<'_> {
                     .help("for classes, use `bernoulli`, `categorical_logit` or `ordered_logistic`")
             })?,
         };
+        // To exceed a count is to be at least the next.
+        if let Some(above) = draft.above {
+            value = Num { span, ..self.apply(|x| x[0] + x[1], &[value, above])? };
+        }
         if widen && matches!(form, Form::Each(_)) {
             draft.line.shape = self.widest(&[&[value], draft.arguments()].concat())?;
             value = self.align(value, &draft.line.shape.dims)?;

@@ -15,6 +15,7 @@ impl Checker<'_> {
     pub(super) fn statement(&mut self, statement: &Statement) -> Result<()> {
         self.line = None;
         match statement {
+            Statement::Edition(_) => Ok(()),
             Statement::Target(term) => {
                 let term = self.number(term)?;
                 self.program.targets.push(term.id);

@@ -63,7 +63,7 @@ pub(super) fn log_rising_excess<'g>(x: Expr<'g>, n: Expr<'g>) -> Expr<'g> {
 }
 
 /// `ln Γ(x + n) - ln Γ(x)`.
-pub(super) fn log_rising<'g>(x: Expr<'g>, n: Expr<'g>) -> Expr<'g> {
+pub(crate) fn log_rising<'g>(x: Expr<'g>, n: Expr<'g>) -> Expr<'g> {
     log_rising_excess(x, n) + n * x.ln()
 }
 

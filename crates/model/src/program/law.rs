@@ -1,7 +1,7 @@
 //! The right-hand side of a `~`, with its arguments lined up with the left.
 
 use super::{Shape, TermId};
-use crate::distributions::Family;
+use crate::distributions::{Family, Outcome};
 use crate::syntax::Span;
 
 #[derive(Clone)]
@@ -59,6 +59,17 @@ impl Univariate {
         match self {
             Self::Censored(inner, _) | Self::Weighted(inner, _) => inner.latent(),
             _ => self,
+        }
+    }
+
+    pub fn gives_counts(&self) -> bool {
+        match self.latent() {
+            Self::Family(family, _) => family.outcome() == Outcome::Count,
+            Self::Mixture(_, parts) => {
+                parts.iter().all(|part| matches!(part, Self::Point(_)) || part.gives_counts())
+            }
+            Self::Truncated(inner, _) => inner.gives_counts(),
+            _ => false,
         }
     }
 

@@ -12,7 +12,7 @@ use foldhash::HashSet;
 
 pub(crate) use dimension::{Dim, DimId, Origin, offsets};
 pub(crate) use law::{Form, LawSpec, Univariate};
-pub(crate) use rows::{BASELINE, Cells, Field, FieldId, Grouping, Groups, Rows};
+pub(crate) use rows::{BASELINE, Cells, Factor, Field, FieldId, Grouping, Groups, Rows};
 pub(crate) use term::{Axis, Elementwise, Op, Quantity, Reduction, Shape, Term, TermId};
 
 use crate::Observed;

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use mixwell_data::{Levels, Table};
+use mixwell_data::Table;
 use mixwell_system::Shared;
 
 use super::{Dim, DimId, Origin};
+use crate::design::{Design, Expression};
 use crate::error::{ModelError, Result, nearest};
-use crate::regression::Design;
 
 /// The code of the level that `drop_first` left out, whose effect is zero.
 pub(crate) const BASELINE: f64 = -1.0;
@@ -28,7 +28,8 @@ pub(crate) enum Field {
     },
     /// The row that stands this many before in the same group, or -1.
     Earlier(Arc<Grouping>, usize),
-    Design(Arc<Design>, Vec<String>),
+    Design(Arc<Design>),
+    Computed(Expression),
 }
 
 /// The values of a program's fields in some rows. A field that is not needed there is empty.
@@ -38,10 +39,21 @@ pub(crate) struct Rows {
     pub fields: Vec<Vec<Shared<f64>>>,
 }
 
-/// A way to sort rows into groups: by the labels of one column, or of several together.
+/// A way to sort rows into groups: by the labels of one factor, or of several together.
 pub(crate) struct Grouping {
-    /// Each column, with the labels that it had when the model was fitted.
-    pub columns: Vec<(String, Arc<[String]>)>,
+    pub factors: Vec<Factor>,
+    /// The fitted combinations whose labels another could spell too, as `a:b` with `c` spells the
+    /// label of `a` with `b:c`.
+    ambiguous: HashMap<String, Vec<String>>,
+}
+
+/// A column, or labels that are computed from columns.
+#[derive(Clone)]
+pub(crate) struct Factor {
+    pub name: String,
+    /// Those that it had when the model was fitted.
+    pub labels: Arc<[String]>,
+    pub computed: Option<Expression>,
 }
 
 /// The groups of one table.
@@ -51,48 +63,89 @@ pub(crate) struct Groups {
     pub codes: Shared<u32>,
 }
 
-impl Grouping {
-    pub fn groups(&self, table: &Table) -> Result<Groups> {
-        let mut parts = Vec::new();
-        for (name, known) in &self.columns {
-            let levels = table.column(name)?.levels();
-            parts.push(Self::respelt(&levels, known));
-        }
-        Ok(parts.into_iter().reduce(|a, b| a.crossed(&b)).expect("a grouping has a column"))
+impl Factor {
+    pub fn column(&self) -> Option<&str> {
+        self.computed.is_none().then_some(&self.name)
     }
 
-    /// `levels`, with those that were known spelt as they were then.
-    fn respelt(levels: &Levels, known: &[String]) -> Groups {
-        let spell = |(place, label): (Option<u32>, &String)| {
-            place.map_or(label, |place| &known[place as usize]).clone()
+    fn columns(&self) -> &[String] {
+        self.computed.as_ref().map_or(std::slice::from_ref(&self.name), Expression::columns)
+    }
+
+    /// Its levels in `table`, with those that were known spelt as they were then.
+    fn groups(&self, table: &Table) -> Result<Groups> {
+        let levels = match &self.computed {
+            Some(expression) => expression.levels(table)?,
+            None => table.column(&self.name)?.levels(),
         };
-        let labels = levels.positions_in(known).into_iter().zip(levels.labels()).map(spell);
-        Groups { labels: labels.collect(), codes: levels.codes().clone() }
+        let spell = |(place, label): (Option<u32>, &String)| {
+            place.map_or(label, |place| &self.labels[place as usize]).clone()
+        };
+        let labels = levels.positions_in(&self.labels).into_iter().zip(levels.labels()).map(spell);
+        Ok(Groups { labels: labels.collect(), codes: levels.codes().clone() })
+    }
+}
+
+impl Grouping {
+    pub fn of(factor: Factor) -> Self {
+        Self { factors: vec![factor], ambiguous: HashMap::default() }
+    }
+
+    /// The grouping by all of `factors`, and its groups in the fitted table.
+    pub fn crossing(factors: Vec<Factor>, table: &Table) -> Result<(Self, Groups)> {
+        let mut ambiguous = HashMap::default();
+        let groups = crossed(&factors, table, &mut ambiguous)?;
+        Ok((Self { factors, ambiguous }, groups))
+    }
+
+    pub fn groups(&self, table: &Table) -> Result<Groups> {
+        crossed(&self.factors, table, &mut self.ambiguous.clone())
     }
 
     /// An error about the group of one row.
     pub fn error(&self, table: &Table, row: usize, problem: String) -> ModelError {
-        table.column(&self.columns[0].0).map_or_else(Into::into, |it| it.error(row, problem).into())
+        let column = table.column(&self.factors[0].columns()[0]);
+        column.map_or_else(Into::into, |it| it.error(row, problem).into())
     }
 }
 
-impl Groups {
-    /// The pairs that occur, in order, labelled `a:b`.
-    pub fn crossed(&self, other: &Self) -> Self {
-        let pairs = || self.codes.iter().copied().zip(other.codes.iter().copied());
-        let mut places: HashMap<(u32, u32), u32> = pairs().map(|pair| (pair, 0)).collect();
-        let mut distinct: Vec<(u32, u32)> = places.keys().copied().collect();
-        distinct.sort_unstable();
-        places.extend(distinct.iter().copied().zip(0..));
-        let label = |&(a, b): &(u32, u32)| {
-            format!("{}:{}", self.labels[a as usize], other.labels[b as usize])
-        };
-        Self {
-            labels: distinct.iter().map(label).collect(),
-            codes: pairs().map(|pair| places[&pair]).collect(),
-        }
+/// The combinations that occur, in order, labelled `a:b`. The first to spell an ambiguous label
+/// owns it, and any other has its parts in quotes.
+fn crossed(
+    factors: &[Factor],
+    table: &Table,
+    owners: &mut HashMap<String, Vec<String>>,
+) -> Result<Groups> {
+    let parts = factors.iter().map(|factor| factor.groups(table)).collect::<Result<Vec<_>>>()?;
+    if let [only] = &parts[..] {
+        return Ok(only.clone());
     }
+    let mut codes = parts[0].codes.clone();
+    let mut examples = Vec::new();
+    for part in &parts[1..] {
+        let pairs = || codes.iter().copied().zip(part.codes.iter().copied());
+        let mut places: HashMap<(u32, u32), usize> = pairs().zip(0..).collect();
+        let mut distinct: Vec<_> = places.drain().collect();
+        distinct.sort_unstable();
+        examples = distinct.iter().map(|&(_, row)| row).collect();
+        places.extend(distinct.iter().map(|&(pair, _)| pair).zip(0..));
+        codes = pairs().map(|pair| places[&pair] as u32).collect();
+    }
+    let label = |row: usize| {
+        let own: Vec<String> =
+            parts.iter().map(|it| it.labels[it.codes[row] as usize].clone()).collect();
+        let plain = own.join(":");
+        if own.iter().any(|it| it.contains(':'))
+            && *owners.entry(plain.clone()).or_insert(own.clone()) != own
+        {
+            return own.iter().map(|it| crate::quote_text(it)).collect::<Vec<_>>().join(":");
+        }
+        plain
+    };
+    Ok(Groups { labels: examples.into_iter().map(label).collect(), codes })
+}
 
+impl Groups {
     /// Each row's place along `dim`. `unseen` may give one to a label that has none.
     pub fn places(
         &self,
@@ -145,9 +198,21 @@ impl Field {
         match self {
             Self::Numbers(name) => vec![name],
             Self::Codes { grouping, .. } | Self::Earlier(grouping, _) => {
-                grouping.columns.iter().map(|(name, _)| name.as_str()).collect()
+                grouping.factors.iter().flat_map(Factor::columns).map(String::as_str).collect()
             }
-            Self::Design(_, names) => names.iter().map(String::as_str).collect(),
+            Self::Design(design) => design.columns().collect(),
+            Self::Computed(expression) => expression.columns().iter().map(String::as_str).collect(),
+        }
+    }
+
+    /// The columns whose labels it takes as levels.
+    pub fn factors(&self) -> Vec<&str> {
+        match self {
+            Self::Numbers(_) | Self::Computed(_) => Vec::new(),
+            Self::Codes { grouping, .. } | Self::Earlier(grouping, _) => {
+                grouping.factors.iter().filter_map(Factor::column).collect()
+            }
+            Self::Design(design) => design.factors().collect(),
         }
     }
 }

@@ -11,7 +11,8 @@ pub(super) enum Token {
     Number(f64),
     Text(String),
     Name(String),
-    Design(String, usize),
+    /// `design(…)` or `I(…)`: the name, the text in its brackets, and where that starts.
+    R(String, String, usize),
     Operator(Operator),
     Not,
     Tilde,
@@ -53,8 +54,8 @@ const SIGNS: &[(&[&str], Token)] = &[
     (&[";"], Token::Break),
 ];
 
-/// The tokens of `text`, ending in [`Token::End`]. Their brackets are balanced.
-pub(super) fn tokens(text: &str) -> Result<Vec<(Token, Span)>> {
+/// The tokens of `text` from the byte `start`, ending in [`Token::End`]. Their brackets are balanced.
+pub(super) fn tokens(text: &str, start: usize) -> Result<Vec<(Token, Span)>> {
     if text.len() > limits::TEXT {
         let message = format!("the model is over {} bytes long", limits::TEXT);
         return Err(ModelError::new(message).help("is this the data file?"));
@@ -64,7 +65,7 @@ pub(super) fn tokens(text: &str) -> Result<Vec<(Token, Span)>> {
             ModelError::new("the model was saved as rich text").help("save it as plain text")
         );
     }
-    let mut lexer = Lexer { text, at: 0, open: Vec::new() };
+    let mut lexer = Lexer { text, at: start, open: Vec::new() };
     let mut tokens = Vec::new();
     loop {
         lexer.skip_blanks();
@@ -78,8 +79,17 @@ pub(super) fn tokens(text: &str) -> Result<Vec<(Token, Span)>> {
     }
 }
 
+/// The usual way to write an operator.
+pub(super) fn spelling(operator: Operator) -> &'static str {
+    match operator {
+        Operator::And => "and",
+        Operator::Or => "or",
+        _ => SIGNS.iter().find(|sign| sign.1 == Token::Operator(operator)).map_or("", |it| it.0[0]),
+    }
+}
+
 pub(super) fn is_bare_name(name: &str) -> bool {
-    matches!(tokens(name).as_deref(), Ok([(Token::Name(read), _), _]) if read == name)
+    matches!(tokens(name, 0).as_deref(), Ok([(Token::Name(read), _), _]) if read == name)
 }
 
 fn is_line_end(letter: char) -> bool {
@@ -217,13 +227,15 @@ impl<'a> Lexer<'a> {
             "and" => Token::Operator(Operator::And),
             "or" => Token::Operator(Operator::Or),
             "not" => Token::Not,
-            "design" if self.rest().trim_start_matches(' ').starts_with('(') => self.design()?,
+            name @ ("design" | "I") if self.rest().trim_start_matches(' ').starts_with('(') => {
+                self.r_text(name)?
+            }
             name => Token::Name(name.into()),
         })
     }
 
-    /// Takes the text between the brackets of `design`, with its comments blanked.
-    fn design(&mut self) -> Result<Token> {
+    /// Takes the text between the brackets that follow `name`, with its comments blanked.
+    fn r_text(&mut self, name: &str) -> Result<Token> {
         self.take_while(|letter| letter == ' ');
         let opening = Span { start: self.at, end: self.at + 1 };
         self.at += 1;
@@ -232,7 +244,7 @@ impl<'a> Lexer<'a> {
             let start = self.at;
             match self.bump().ok_or_else(|| unclosed('(', opening))? {
                 '(' => depth += 1,
-                ')' if depth == 1 => return Ok(Token::Design(inside, opening.end)),
+                ')' if depth == 1 => return Ok(Token::R(name.into(), inside, opening.end)),
                 ')' => depth -= 1,
                 '#' => {
                     self.take_while(|letter| !is_line_end(letter));

@@ -1,11 +1,15 @@
-//! The first phase: model text to a tree. Nothing here knows of tables or distributions.
+//! The first phase: model text to a tree, and a tree back to text.
+//! Nothing here knows of tables or distributions.
 
+mod build;
 mod lexer;
 mod parser;
+mod print;
 mod tree;
 
-pub(crate) use parser::{parse, parse_expression};
-pub(crate) use tree::{Argument, Form, Operator, Span, Statement, Syntax};
+pub use parser::{parse, parse_expression, parse_expression_from};
+pub use print::Listing;
+pub use tree::{Argument, Form, Operator, Span, Statement, Syntax};
 
 use crate::ModelError;
 

@@ -2,11 +2,13 @@
 
 use super::lexer::{Token, tokens};
 use super::tree::{Argument, Form, Operator, Span, Statement, Syntax};
+use crate::design::Node;
 use crate::error::{ModelError, Result};
 use crate::limits;
 
-pub(crate) fn parse(text: &str) -> Result<Vec<Statement>> {
-    let mut parser = Parser::new(text)?;
+/// The statements of a model.
+pub fn parse(text: &str) -> Result<Vec<Statement>> {
+    let mut parser = Parser::new(text, 0)?;
     let mut statements = Vec::new();
     loop {
         parser.skip_breaks();
@@ -18,8 +20,14 @@ pub(crate) fn parse(text: &str) -> Result<Vec<Statement>> {
     }
 }
 
-pub(crate) fn parse_expression(text: &str) -> Result<Syntax> {
-    let mut parser = Parser::new(text)?;
+/// One expression, which is all of `text`.
+pub fn parse_expression(text: &str) -> Result<Syntax> {
+    parse_expression_from(text, 0)
+}
+
+/// One expression, which runs from the byte `start` to the end of `text`.
+pub fn parse_expression_from(text: &str, start: usize) -> Result<Syntax> {
+    let mut parser = Parser::new(text, start)?;
     let expression = parser.expression()?;
     parser.skip_breaks();
     if parser.peek() == &Token::End { Ok(expression) } else { Err(parser.unexpected("the end")) }
@@ -27,29 +35,32 @@ pub(crate) fn parse_expression(text: &str) -> Result<Syntax> {
 
 /// How tightly a construct binds, loosest first. `@` binds as R's `%*%` does.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Level {
+pub(super) enum Level {
     Or,
     And,
+    Not,
     Comparison,
     Range,
     Sum,
     Product,
     Contraction,
     Sign,
+    Power,
+    Atom,
 }
 
 /// The level of an infix token, and that of its right operand.
-fn levels(token: &Token) -> Option<(Level, Level)> {
+pub(super) fn levels(token: &Token) -> Option<(Level, Level)> {
     Some(match token {
         Token::Operator(Operator::Or) => (Level::Or, Level::And),
-        Token::Operator(Operator::And) => (Level::And, Level::Comparison),
+        Token::Operator(Operator::And) => (Level::And, Level::Not),
         Token::Colon => (Level::Range, Level::Sum),
         Token::Operator(Operator::Add | Operator::Subtract) => (Level::Sum, Level::Product),
         Token::Operator(Operator::Multiply | Operator::Divide) => {
             (Level::Product, Level::Contraction)
         }
         Token::Operator(Operator::Contract) => (Level::Contraction, Level::Sign),
-        Token::Operator(Operator::Power) => (Level::Sign, Level::Sign),
+        Token::Operator(Operator::Power) => (Level::Power, Level::Sign),
         Token::Operator(_) => (Level::Comparison, Level::Range),
         _ => return None,
     })
@@ -63,8 +74,8 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn new(text: &'a str) -> Result<Self> {
-        Ok(Self { text, tokens: tokens(text)?, at: 0, depth: 0 })
+    fn new(text: &'a str, start: usize) -> Result<Self> {
+        Ok(Self { text, tokens: tokens(text, start)?, at: 0, depth: 0 })
     }
 
     fn peek(&self) -> &Token {
@@ -138,6 +149,10 @@ impl<'a> Parser<'a> {
         {
             return Err(ModelError::at(first, "a statement cannot start with an operator")
                 .help("to go on from the line above, put the whole expression in brackets"));
+        }
+        if first.of(self.text) == "edition" && matches!(self.peek_second(), Token::Number(_)) {
+            self.at += 1;
+            return self.atom().map(Statement::Edition);
         }
         let param = self.keyword("param");
         let local = !param && self.keyword("local");
@@ -279,7 +294,10 @@ impl<'a> Parser<'a> {
         let form = match token {
             Token::Number(value) => Form::Number(value),
             Token::Text(text) => Form::Text(text),
-            Token::Design(text, offset) => Form::Design(text, offset),
+            Token::R(name, text, offset) => {
+                let node = Node::parse(&text, offset)?;
+                if name == "I" { Form::AsIs(node) } else { Form::Design(node) }
+            }
             Token::Name(name) if self.eat(&Token::Open('(')) => {
                 Form::Call(name, first, self.separated(')', Self::argument)?)
             }

@@ -1,13 +1,19 @@
 //! A model as it was written.
 
-/// A range of bytes in the model text.
+use crate::design::Node;
+
+/// A range of bytes in the text that a tree was made from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Span {
+pub struct Span {
     pub start: usize,
     pub end: usize,
 }
 
 impl Span {
+    pub fn new(start: usize, end: usize) -> Self {
+        Self { start, end }
+    }
+
     pub fn to(self, last: Span) -> Span {
         Span { start: self.start, end: last.end }
     }
@@ -17,25 +23,27 @@ impl Span {
     }
 }
 
-#[derive(Debug)]
-pub(crate) enum Statement {
+#[derive(Clone, Debug)]
+pub enum Statement {
     /// `left ~ right`, perhaps after `param`.
     Tilde { left: Syntax, right: Syntax, param: bool },
     /// `left = right`, perhaps after `local`.
     Define { left: Syntax, right: Syntax, local: bool },
     /// `target += term`.
     Target(Syntax),
+    /// `edition 1`: the text means what it did in that [edition](crate::edition).
+    Edition(Syntax),
 }
 
 /// An expression.
-#[derive(Debug)]
-pub(crate) struct Syntax {
+#[derive(Clone, Debug)]
+pub struct Syntax {
     pub form: Form,
     pub span: Span,
 }
 
-#[derive(Debug)]
-pub(crate) enum Form {
+#[derive(Clone, Debug)]
+pub enum Form {
     Number(f64),
     Text(String),
     Name(String),
@@ -49,18 +57,20 @@ pub(crate) enum Form {
     Chain(Box<Syntax>, Vec<(Operator, Syntax)>),
     Index(Box<Syntax>, Vec<Syntax>),
     Call(String, Span, Vec<Argument>),
-    /// The text inside `design(…)`, which is in R's syntax, and the offset at which it starts.
-    Design(String, usize),
+    /// `design(…)`: the matrix of some terms, in R's syntax.
+    Design(Node),
+    /// `I(…)`: a column that R's arithmetic computes.
+    AsIs(Node),
 }
 
-#[derive(Debug)]
-pub(crate) struct Argument {
+#[derive(Clone, Debug)]
+pub struct Argument {
     pub name: Option<(String, Span)>,
     pub value: Syntax,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Operator {
+pub enum Operator {
     Or,
     And,
     Less,
@@ -78,9 +88,13 @@ pub(crate) enum Operator {
 }
 
 impl Statement {
-    pub fn right(&self) -> &Syntax {
+    /// The expressions on its left, if it has one, and on its right.
+    pub fn sides(&self) -> (Option<&Syntax>, &Syntax) {
         match self {
-            Self::Tilde { right, .. } | Self::Define { right, .. } | Self::Target(right) => right,
+            Self::Tilde { left, right, .. } | Self::Define { left, right, .. } => {
+                (Some(left), right)
+            }
+            Self::Target(right) | Self::Edition(right) => (None, right),
         }
     }
 }
@@ -127,9 +141,8 @@ impl Syntax {
     /// The expressions directly inside this one.
     pub fn children(&self) -> Vec<&Syntax> {
         match &self.form {
-            Form::Number(_) | Form::Text(_) | Form::Name(_) | Form::Whole | Form::Design(..) => {
-                Vec::new()
-            }
+            Form::Number(_) | Form::Text(_) | Form::Name(_) | Form::Whole => Vec::new(),
+            Form::Design(_) | Form::AsIs(_) => Vec::new(),
             Form::List(items) => items.iter().collect(),
             Form::Range(first, last) => vec![first, last],
             Form::Negate(inner) | Form::Not(inner) => vec![inner],

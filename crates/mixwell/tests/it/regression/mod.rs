@@ -5,6 +5,7 @@ mod coding;
 mod comparison;
 mod families;
 mod groups;
+mod meaning;
 mod new_data;
 mod prediction;
 

@@ -5,7 +5,7 @@ use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LN_10, PI, SQRT_2};
 use mixwell_graph::{Expr, Special};
 use mixwell_numerics::special::{LN_SQRT_TAU, normal_log_cdf};
 
-use crate::distributions::logs::{log_choose, log_sum_exp, log1m_exp, logit};
+use crate::distributions::logs::{log_rising, log_sum_exp, log1m_exp, logit};
 use crate::program::Elementwise;
 
 /// A function of one number that has no vector kernel, given with its derivative.
@@ -28,11 +28,11 @@ const XY: &[&str] = &["x", "y"];
 /// Spellings, parameters and definition.
 pub(super) const FUNCTIONS: &[(&[&str], &[&str], Elementwise)] = &[
     (&["exp"], X, |x| x[0].exp()),
-    (&["exp2"], X, |x| (x[0] * LN_2).exp()),
+    (&["exp2"], X, |x| exact(x, |x| x[0].exp2(), |x| (x[0] * LN_2).exp())),
     (&["expm1"], X, |x| x[0].exp_m1()),
     (&["log"], X, |x| x[0].ln()),
-    (&["log2"], X, |x| x[0].ln() / LN_2),
-    (&["log10"], X, |x| x[0].ln() / LN_10),
+    (&["log2"], X, |x| exact(x, |x| x[0].log2(), |x| x[0].ln() / LN_2)),
+    (&["log10"], X, |x| exact(x, |x| x[0].log10(), |x| x[0].ln() / LN_10)),
     (&["log1p"], X, |x| x[0].ln_1p()),
     (&["log1m"], X, |x| (-x[0]).ln_1p()),
     (&["sqrt"], X, |x| x[0].sqrt()),
@@ -41,7 +41,9 @@ pub(super) const FUNCTIONS: &[(&[&str], &[&str], Elementwise)] = &[
     (&["inv_sqrt"], X, |x| x[0].sqrt().recip()),
     (&["inv_square"], X, |x| x[0].square().recip()),
     (&["pow"], XY, |x| x[0].pow(x[1])),
-    (&["hypot"], XY, |x| (x[0].square() + x[1].square()).sqrt()),
+    (&["hypot"], XY, |x| {
+        exact(x, |x| x[0].hypot(x[1]), |x| (x[0].square() + x[1].square()).sqrt())
+    }),
     (&["abs", "fabs"], X, |x| x[0].abs()),
     (&["sign"], X, |x| x[0].sign()),
     (&["step"], X, |x| 1.0 - x[0].lt(0.0)),
@@ -68,8 +70,14 @@ pub(super) const FUNCTIONS: &[(&[&str], &[&str], Elementwise)] = &[
     (&["cos"], X, |x| x[0].cos()),
     (&["lgamma"], X, |x| x[0].ln_gamma()),
     (&["digamma"], X, |x| x[0].digamma()),
-    (&["lbeta"], XY, |x| x[0].ln_gamma() + x[1].ln_gamma() - (x[0] + x[1]).ln_gamma()),
-    (&["lchoose"], XY, |x| log_choose(x[0], x[1])),
+    (&["lbeta"], XY, |x| {
+        let [small, large] = in_order(x[0], x[1]);
+        small.ln_gamma() - log_rising(large, small)
+    }),
+    (&["lchoose"], XY, |x| {
+        let [few, many] = in_order(x[1], x[0] - x[1]);
+        log_rising(many + 1.0, few) - (few + 1.0).ln_gamma()
+    }),
     (&["fmod"], XY, |x| x[0].graph().special(&REMAINDER, x)),
     (&["atan2"], &["y", "x"], |x| x[0].graph().special(&ANGLE, x)),
     special!(
@@ -100,6 +108,23 @@ pub(super) const FUNCTIONS: &[(&[&str], &[&str], Elementwise)] = &[
     special!("round", |_x| _x.round(), 0.0),
     special!("trunc", |_x| _x.trunc(), 0.0),
 ];
+
+/// Of data, the system's function, which is exact where it can be: `log10(1000)` is 3. A parameter
+/// never sits on such a point, and takes the form that has vector kernels.
+fn exact<'g>(x: &[Expr<'g>], of_data: fn(&[f64]) -> f64, otherwise: Elementwise) -> Expr<'g> {
+    let Some(data) = x.iter().map(|x| x.constant()).collect::<Option<Vec<_>>>() else {
+        return otherwise(x);
+    };
+    let (first, last) = (&data[0], &data[data.len() - 1]);
+    let value = |at: usize| of_data(&[first[at % first.len()], last[at % last.len()]]);
+    x[0].graph().data((0..first.len().max(last.len())).map(value).collect::<Vec<_>>())
+}
+
+/// The smaller and then the larger, so that two huge log gammas need never be subtracted.
+fn in_order<'g>(a: Expr<'g>, b: Expr<'g>) -> [Expr<'g>; 2] {
+    let swap = b.lt(a);
+    [swap.select(b, a), swap.select(a, b)]
+}
 
 static REMAINDER: Special = Special {
     name: "fmod",

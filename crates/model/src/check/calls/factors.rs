@@ -82,8 +82,12 @@ impl Checker<'_> {
         let names: Vec<&str> = dims.iter().map(|dim| dim.name.as_str()).collect();
         let (key, name) = (names.join("_"), format!("levels({})", names.join(", ")));
         let all: Vec<_> = dims.iter().map(|dim| dim.all_labels()).collect();
-        let labels: Arc<[String]> =
-            Column::from_text("", all.iter().flat_map(|it| it.iter())).levels().labels().into();
+        let mut labels =
+            Column::from_text("", all.iter().flat_map(|it| it.iter())).levels().labels().to_vec();
+        if self.scope.first_edition {
+            crate::edition::sort(&mut labels);
+        }
+        let labels: Arc<[String]> = labels.into();
         let known = self.program.dims.iter().position(|dim| dim.name == name);
         let dim =
             known.map_or_else(|| self.add_dim(&name, labels, Origin::Found), |it| Ok(DimId(it)))?;

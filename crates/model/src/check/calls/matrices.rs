@@ -1,13 +1,10 @@
 //! Functions that make vectors and matrices, and linear algebra on them.
 
-use std::sync::Arc;
-
 use super::{Call, Function};
 use crate::check::{Checker, Num, Value};
-use crate::error::{ModelError, Result};
-use crate::program::{Axis, DimId, Field, Op, Reduction, Shape};
-use crate::regression::{Design, FormulaError, Terms};
-use crate::syntax::{Argument, Form, Span};
+use crate::error::Result;
+use crate::program::{Axis, DimId, Op, Reduction, Shape};
+use crate::syntax::{Argument, Form};
 
 pub(super) const FUNCTIONS: &[Function<Num>] = &[
     (&["columns"], |it, call| it.columns(call)),
@@ -51,7 +48,11 @@ pub(super) const FUNCTIONS: &[Function<Num>] = &[
     (&["diag_post_multiply"], |it, call| {
         it.numbers(call, ["matrix", "x"]).and_then(|[matrix, x]| it.scaled(matrix, x, 1))
     }),
-    (&["tcrossprod", "multiply_lower_tri_self_transpose"], |it, call| {
+    (&["multiply_lower_tri_self_transpose"], |it, call| {
+        let [matrix] = it.numbers(call, ["matrix"])?;
+        it.lower_triangle(matrix).and_then(|lower| it.times_own_transpose(lower))
+    }),
+    (&["tcrossprod"], |it, call| {
         it.numbers(call, ["matrix"]).and_then(|[matrix]| it.times_own_transpose(matrix))
     }),
     (&["cholesky_decompose", "cholesky"], |it, call| {
@@ -128,26 +129,6 @@ impl Checker<'_> {
         }
     }
 
-    pub(in crate::check) fn design(&mut self, text: &str, offset: usize) -> Result<Num> {
-        let placed = |error: FormulaError| {
-            let span = Span { start: offset + error.span.start, end: offset + error.span.end };
-            error.help.into_iter().fold(ModelError::at(span, error.message), ModelError::help)
-        };
-        let (terms, table) = (Terms::parse(text).map_err(placed)?, self.table()?);
-        let design = Design::new(&terms, table).map_err(placed)?;
-        if design.labels().is_empty() {
-            return Err(self.error("this design has no columns"));
-        }
-        let dim = self.labelled(design.labels().into())?;
-        let has_intercept = design.labels()[0] == Design::INTERCEPT;
-        if !has_intercept && self.program.dims.iter().all(|dim| dim.key != "term") {
-            self.program.dims[dim.0].key = "term".into();
-        }
-        let values = design.matrix(table).map_err(placed)?;
-        let field = self.add_field(Field::Design(Arc::new(design), terms.columns()), values);
-        self.push(Op::Field(field), Shape { row: true, dims: vec![dim] })
-    }
-
     fn append(&mut self, call: Call) -> Result<Num> {
         let parts = self.numbers(call, ["first", "second"])?;
         if let Some(odd) = parts.iter().find(|&&part| self.shape(part).dims.len() > 1) {
@@ -179,6 +160,18 @@ impl Checker<'_> {
         }
         let transposed = self.transpose(matrix)?;
         self.contract(matrix, transposed)
+    }
+
+    /// `matrix` with zeros above its diagonal.
+    fn lower_triangle(&mut self, matrix: Num) -> Result<Num> {
+        let matrix = self.flatten(matrix)?;
+        let [down, across] = self.shape(matrix).dims[..] else {
+            return Err(self.blame(matrix.span, "must be a matrix"));
+        };
+        let width = self.len(across);
+        let kept = (0..self.len(down) * width).map(|at| f64::from(at % width <= at / width));
+        let kept = self.push(Op::Constant(kept.collect()), self.shape(matrix))?;
+        self.apply(|x| x[1].select(x[0], 0.0), &[matrix, kept])
     }
 
     /// The dimension that a square matrix repeats.

@@ -10,6 +10,7 @@ mod summaries;
 use super::law::{is_distribution, unknown_distribution};
 use super::response::Described;
 use super::{Checker, Num, Value};
+use crate::edition;
 use crate::error::{ModelError, Result, counted};
 use crate::lower::Frame;
 use crate::program::{Form, Op, Quantity};
@@ -52,6 +53,8 @@ pub(super) fn is_function(name: &str) -> bool {
 
 impl Checker<'_> {
     pub(super) fn call(&mut self, name: &str, span: Span, arguments: &[Argument]) -> Result<Value> {
+        let first_edition = self.scope.first_edition;
+        let name = edition::function(name).filter(|_| first_edition).unwrap_or(name);
         let call = Call { name, span, whole: self.at, arguments };
         if let Some((_, check)) = factors::FUNCTIONS.iter().find(|it| it.0.contains(&name)) {
             return check(self, call);
@@ -65,7 +68,8 @@ impl Checker<'_> {
                 let given = self.bind_all(call, parameters, parameters.len())?;
                 let operands = given.into_iter().flatten().map(|operand| self.number(operand));
                 let operands = operands.collect::<Result<Vec<_>>>()?;
-                self.apply(function, &operands)
+                let earlier = edition::elementwise(name).filter(|_| first_edition);
+                self.apply(earlier.unwrap_or(function), &operands)
             }
             (None, Some((_, check))) => check(self, call),
             (None, None) => self.density(call),

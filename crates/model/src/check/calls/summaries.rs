@@ -4,10 +4,10 @@ use mixwell_graph::Special;
 
 use super::{Call, Function};
 use crate::check::{Checker, GroupId, Num};
+use crate::design::moments;
 use crate::distributions::logs::log_sum_exp;
 use crate::error::Result;
 use crate::program::{DimId, Elementwise, Op, Reduction, Shape};
-use crate::regression::moments;
 use crate::syntax::{Form, Syntax};
 
 pub(super) const FUNCTIONS: &[Function<Num>] = &[

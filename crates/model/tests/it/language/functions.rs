@@ -31,6 +31,26 @@ fn operators_bind_as_in_mathematics() {
     }
 }
 
+#[test]
+fn functions_of_data_are_exact_where_they_can_be() {
+    for power in 0..23 {
+        assert_eq!(value(&format!("log10(1e{power})")), [f64::from(power)]);
+        assert_eq!(value(&format!("log10(10^{power})")), [f64::from(power)]);
+    }
+    for power in -40..60 {
+        assert_eq!(value(&format!("exp2({power})")), [2f64.powi(power)]);
+        assert_eq!(value(&format!("log2(2^{power})")), [f64::from(power)]);
+    }
+    assert_eq!(value("log10(1000 * 10^x)"), [5.0, 6.0, 10.0, 7.0]);
+    all_close(&value("hypot(3e200, 4e200) / 1e200"), &[5.0]);
+    // B(n, 2) = 1 / (n (n + 1)), and n choose 2 = n (n - 1) / 2.
+    let twice = 30.0 * std::f64::consts::LN_10;
+    all_close(&value("[lbeta(1e15, 2), lbeta(2, 1e15)]"), &[-twice; 2]);
+    all_close(&value("[lchoose(1e15, 2), lchoose(5, 5)]"), &[twice - 2f64.ln(), 0.0]);
+    let lower = value("multiply_lower_tri_self_transpose([[1, 2], [3, 4]])");
+    assert_eq!(lower, [1.0, 3.0, 3.0, 25.0]);
+}
+
 const AT_THREE_TENTHS: &[(&str, f64)] = &[
     ("exp2(t)", 1.2311444133449163),
     ("expm1(t)", 0.3498588075760031),

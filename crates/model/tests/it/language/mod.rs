@@ -7,6 +7,7 @@ mod limits;
 mod mistakes;
 mod new_data;
 mod observations;
+mod printing;
 mod properties;
 mod series;
 mod text;

@@ -1,0 +1,15 @@
+//! Two classes, of which the second is the event.
+
+use super::*;
+
+pub(super) const FAMILY: Definition = Definition {
+    name: "bernoulli",
+    aliases: &["logistic", "logit", "binary", "probit"],
+    links: &[Link::Logit, Link::Probit, Link::Cloglog],
+    support: Support::TwoClasses,
+    parameters: &[],
+    law: |it| match it.link {
+        Link::Logit => Syntax::call("bernoulli_logit", [it.eta()]),
+        _ => Syntax::call("bernoulli", [it.mu()]),
+    },
+};

@@ -1,0 +1,15 @@
+//! Successes out of trials.
+
+use super::*;
+
+pub(super) const FAMILY: Definition = Definition {
+    name: "binomial",
+    aliases: &[],
+    links: &[Link::Logit, Link::Probit, Link::Cloglog],
+    support: Support::Successes,
+    parameters: &[],
+    law: |it| match it.link {
+        Link::Logit => Syntax::call("binomial_logit", [it.get("trials"), it.eta()]),
+        _ => Syntax::call("binomial", [it.get("trials"), it.mu()]),
+    },
+};

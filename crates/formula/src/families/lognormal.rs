@@ -1,0 +1,12 @@
+//! Normal errors in the logarithm of the response.
+
+use super::*;
+
+pub(super) const FAMILY: Definition = Definition {
+    name: "lognormal",
+    aliases: &[],
+    links: &[Link::Identity],
+    support: Support::Positive,
+    parameters: &[gaussian::SIGMA],
+    law: |it| Syntax::call("lognormal", [it.mu(), it.get("sigma")]),
+};

@@ -1,0 +1,145 @@
+//! The priors that a user states, such as `b[dose] ~ laplace(0, 0.35)`.
+
+use std::cell::Cell;
+
+use mixwell_data::Table;
+use mixwell_model::ModelError;
+use mixwell_model::design::{Kind, Node, Training};
+use mixwell_model::syntax::{Span, Syntax, parse_expression_from};
+
+use crate::Result;
+use crate::source::Source;
+use crate::terms::Horseshoe;
+
+/// One `parameter ~ distribution` or `parameter[term] ~ distribution`.
+#[derive(Debug, Clone)]
+pub(crate) struct Prior {
+    pub parameter: String,
+    pub term: Option<String>,
+    /// In the model language.
+    pub distribution: Syntax,
+    pub horseshoe: Option<Horseshoe>,
+    /// Where the part before `~` is.
+    pub target: Span,
+}
+
+impl Prior {
+    pub fn parse_all(source: &Source, table: &Table) -> Result<Vec<Self>> {
+        let mut priors: Vec<Self> = Vec::new();
+        for &span in source.priors() {
+            let prior = Self::parse(&source.text, span, table)?;
+            if priors.iter().any(|it| (&it.parameter, &it.term) == (&prior.parameter, &prior.term))
+            {
+                return Err(ModelError::at(prior.target, "this has a prior already"));
+            }
+            if prior.horseshoe.is_some() && prior.parameter.split('_').next() != Some("b") {
+                return Err(ModelError::at(prior.target, "the horseshoe is a prior for `b`"));
+            }
+            priors.push(prior);
+        }
+        Ok(priors)
+    }
+
+    fn parse(all: &str, span: Span, table: &Table) -> Result<Self> {
+        let shape = || {
+            ModelError::at(span, "a prior is one parameter, `~` and a distribution")
+                .help("write it as \"b ~ normal(0, 1)\", with --prior for each")
+        };
+        let (left, right) = span.of(all).rsplit_once('~').ok_or_else(shape)?;
+        let (parameter, term) = match left.trim().split_once('[') {
+            Some((name, rest)) => {
+                (name.trim(), Some(rest.strip_suffix(']').ok_or_else(shape)?.trim()))
+            }
+            None => (left.trim(), None),
+        };
+        if parameter.is_empty()
+            || parameter.contains('~')
+            || right.trim().is_empty()
+            || right.contains([';', '\n'])
+        {
+            return Err(shape());
+        }
+        let start = span.end - right.len();
+        let is_horseshoe =
+            |name: &str| name.trim().to_lowercase().ends_with("horseshoe") || name.trim() == "hs";
+        let (distribution, horseshoe) = match right.split('(').next().is_some_and(is_horseshoe) {
+            true => {
+                let horseshoe =
+                    Horseshoe::parse(&Node::parse(right, start)?, &Training::of(table))?;
+                (Syntax::call("horseshoe", []).at(Span::new(start, span.end)), Some(horseshoe))
+            }
+            false => (parse_expression_from(&all[..span.end], start)?, None),
+        };
+        let unquoted = |term: &str| match Node::parse(term, 0).map(|node| node.kind) {
+            Ok(Kind::Text(label) | Kind::Name(label)) => label,
+            _ => term.to_owned(),
+        };
+        let target = Span::new(span.start, span.start + left.trim_end().len());
+        Ok(Self {
+            parameter: unquoted(parameter),
+            term: term.map(unquoted),
+            distribution,
+            horseshoe,
+            target,
+        })
+    }
+
+    /// The distribution, for a parameter that cannot be negative. As in brms, one on the whole line
+    /// is cut down to the values that the parameter can take.
+    pub fn bounded(&self, upper: Option<f64>) -> Syntax {
+        const WHOLE_LINE: [&str; 7] =
+            ["normal", "student_t", "cauchy", "laplace", "double_exponential", "logistic", "flat"];
+        let stated = self.distribution.clone();
+        if !WHOLE_LINE.iter().any(|name| stated.is_call(name)) {
+            return stated;
+        }
+        let cut = Syntax::call("truncated", [stated]).with_argument("lower", 0.0.into());
+        let cut =
+            upper.into_iter().fold(cut, |cut, upper| cut.with_argument("upper", upper.into()));
+        cut.at(self.distribution.span)
+    }
+}
+
+/// A user's priors, each with whether a parameter has claimed it.
+pub(crate) struct Priors<'a>(Vec<(&'a Prior, Cell<bool>)>);
+
+impl<'a> Priors<'a> {
+    pub fn new(priors: &'a [Prior]) -> Self {
+        Self(priors.iter().map(|prior| (prior, Cell::new(false))).collect())
+    }
+
+    /// Claims the prior on the whole of a parameter, under the first of `names` that has one.
+    pub fn whole(&self, names: &[&str]) -> Option<&'a Prior> {
+        let find = |name: &&str| {
+            self.0.iter().find(|(prior, _)| prior.term.is_none() && prior.parameter == *name)
+        };
+        let found: Vec<_> = names.iter().filter_map(find).collect();
+        found.iter().for_each(|(_, claimed)| claimed.set(true));
+        found.first().map(|(prior, _)| *prior)
+    }
+
+    /// Claims the priors on parts of the parameter `name`, each with the elements that `find` gives
+    /// for its term. The widest come first, so that the narrowest prevail.
+    pub fn parts(
+        &self,
+        name: &str,
+        find: impl Fn(&str) -> Vec<usize>,
+    ) -> Vec<(&'a Prior, Vec<usize>)> {
+        let mut parts = Vec::new();
+        for (prior, claimed) in self.0.iter().filter(|(prior, _)| prior.parameter == name) {
+            if let Some(elements) =
+                prior.term.as_deref().map(&find).filter(|elements| !elements.is_empty())
+            {
+                claimed.set(true);
+                parts.push((*prior, elements));
+            }
+        }
+        parts.sort_by_key(|(_, elements)| std::cmp::Reverse(elements.len()));
+        parts
+    }
+
+    /// The first prior that nothing claimed.
+    pub fn unclaimed(&self) -> Option<&'a Prior> {
+        self.0.iter().find(|(_, claimed)| !claimed.get()).map(|(prior, _)| *prior)
+    }
+}

@@ -1,0 +1,56 @@
+//! What each variable of a regression is for. A run stores this, so that nothing need guess from a name.
+
+use serde::{Deserialize, Serialize};
+
+/// One variable's place in a regression.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Part {
+    /// Its name in the model.
+    pub variable: String,
+    /// What it does there.
+    pub role: Role,
+    /// The place of its response among the formula's, from 0.
+    pub response: usize,
+    /// The parameter of the family that it is, or helps to predict. The location is `mu`.
+    pub parameter: String,
+    /// The grouping or the smooth that it belongs to, as in `school:class` or `s(age)`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub term: Option<String>,
+}
+
+/// What a variable does.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Role {
+    /// The predictor where every term is 0.
+    Intercept,
+    /// What stands for the intercept in an ordinal model.
+    Cutpoints,
+    /// The population coefficients, by term.
+    Coefficients,
+    /// The global scale of a shrinkage prior.
+    Shrinkage,
+    /// The standard deviations of a grouping's effects.
+    GroupSpread,
+    /// The matrix of their correlations.
+    GroupCorrelation,
+    /// The effects of a grouping's levels.
+    GroupEffects,
+    /// How much a smooth bends.
+    SmoothSpread,
+    /// The coefficients of a smooth's basis.
+    SmoothCoefficients,
+    /// A parameter of the family that is the same in every row, such as `sigma`.
+    Family,
+    /// A step on the way to another variable, or one whose role only a later release knows.
+    #[serde(other)]
+    Working,
+}
+
+impl Role {
+    /// Whether a summary should lead with it.
+    pub fn is_headline(self) -> bool {
+        !matches!(self, Self::GroupEffects | Self::SmoothCoefficients | Self::Working)
+    }
+}
