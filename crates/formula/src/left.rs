@@ -5,6 +5,7 @@ use mixwell_model::design::{Node, Operator};
 use mixwell_model::syntax::Span;
 
 use crate::Result;
+use crate::censoring::Censoring;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Left {
@@ -22,14 +23,6 @@ pub(crate) struct Left {
     /// Lower and upper bounds of truncation.
     pub bounds: [Option<Node>; 2],
     pub censoring: Option<Censoring>,
-}
-
-#[derive(Debug, Clone)]
-pub(crate) enum Censoring {
-    /// `cens(c)`: which rows are censored, and on which side.
-    Side(Node),
-    /// `Surv(time, event)`: which rows are not.
-    Event(Node),
 }
 
 /// The column whose own labels `node` gives, as `factor(g)` and `relevel(g, "b")` give those of `g`.

@@ -5,6 +5,7 @@
 //! to the model's syntax tree and gives each variable a [`Role`], and each family (`families`) gives
 //! its likelihood. The tree's spans are in what the user typed, so that is where errors point.
 
+mod censoring;
 mod families;
 mod left;
 mod likelihood;
@@ -102,7 +103,12 @@ impl Regression {
         let (mut columns, mut blank, mut parsed) = (Vec::new(), Vec::new(), Vec::new());
         for (&(left, right), parameter) in formulas.iter().zip(parameters) {
             if parameter.is_none() {
-                parsed.push((Left::parse(left, table)?, Vec::new()));
+                let own = Left::parse(left, table)?;
+                let is_same = |(it, _): &(Left, _)| it.value.to_string() == own.value.to_string();
+                if parsed.iter().any(is_same) {
+                    return Err(own.value.error("this response has a formula already"));
+                }
+                parsed.push((own, Vec::new()));
                 columns.extend(left.columns(table)?.into_iter().map(String::from));
             }
             let predictor = Predictor::parse(parameter, (left, right), &observed, table)?;

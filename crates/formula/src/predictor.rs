@@ -40,6 +40,10 @@ impl Predictor {
             if has_dot(right) { other_columns(observed, right, table) } else { Default::default() };
         let (mut population, extras, named) = Terms::expand(right, Some(&dot))?;
         for node in &named {
+            if node.name() == Some("Intercept") && table.get("Intercept").is_none() {
+                let help = "leave it and the `0` out, and put a prior on `intercept`, which is not centred";
+                return Err(node.error("`Intercept` is not a term here").help(help));
+            }
             if node.columns(table)?.is_empty() {
                 return Err(node
                     .error("this is the same in every row")

@@ -1,12 +1,12 @@
 //! A response, with what the table says of it: its family, its classes and its censored rows.
 
-use mixwell_data::LabelIndex;
-use mixwell_model::design::{Expression, Kind, Node, Operator, Training, Type};
+use mixwell_model::design::{Expression, Node, Operator, Training, Type};
 use mixwell_model::{ModelError, listed};
 
 use crate::Result;
+use crate::censoring::Censoring;
 use crate::families::{Family, Support};
-use crate::left::{Censoring, Left};
+use crate::left::Left;
 use crate::link::Link;
 use crate::predictor::Predictor;
 use crate::scales::is_dummy;
@@ -41,7 +41,8 @@ impl Response {
         let observed = training.expression(&left.classified)?;
         let (family, reason) = family_for(&left, &observed, asked.map(|it| it.0), training)?;
         let link = asked.map_or(family.definition().links[0], |it| it.1);
-        let censored = censored(&left, training)?;
+        let censored =
+            left.censoring.as_ref().map_or(Ok([None, None]), |it| it.conditions(training))?;
         let mut response =
             Self { left, family, link, reason, classes: Vec::new(), censored, predictors };
         if response.support() == Support::Successes && response.left.trials.is_none() {
@@ -262,43 +263,4 @@ fn family_for(
         None => (Family::Gaussian, "is numeric"),
     };
     Ok((family, Some(reason)))
-}
-
-/// The conditions for a row to be censored on the left and on the right, if any row is.
-fn censored(left: &Left, training: &Training) -> Result<[Option<Node>; 2]> {
-    // Each coding lists the label of the left side, that of the right side, then the others.
-    let (node, codings, help): (_, &[&[&str]], _) = match &left.censoring {
-        None => return Ok([None, None]),
-        Some(Censoring::Side(node)) => (
-            node,
-            &[&["-1", "1", "0"], &["", "TRUE", "FALSE"], &["left", "right", "none"]],
-            "cens() takes 1 or `right` for a censored row, 0 or `none` for an observed one, and -1 or \
-             `left`; a comparison will do, as in cens(status == 1)",
-        ),
-        Some(Censoring::Event(node)) => (
-            node,
-            &[&["", "0", "1"], &["", "FALSE", "TRUE"], &["", "1", "2"]],
-            "an event is 1 against 0, TRUE against FALSE, or 2 against 1; a comparison will do, as in \
-             Surv(time, status == \"dead\")",
-        ),
-    };
-    let flags = training.expression(node)?;
-    let levels = flags.levels(training.kept)?;
-    let fits = |coding: &&&[&str]| {
-        let known: Vec<String> = coding.iter().map(|&label| label.into()).collect();
-        levels.positions_in(&known).iter().all(Option::is_some)
-    };
-    let problem = || node.error(format!("`{node}` holds {}", listed(levels.labels()))).help(help);
-    let coding = codings.iter().find(fits).ok_or_else(problem)?;
-    let index = LabelIndex::new(levels.labels());
-    let condition = |label: &str| {
-        let level = match label {
-            _ if index.find(label).is_none() => return None,
-            "TRUE" if !matches!(flags.kind(), Type::Factor { .. }) => return Some(node.clone()),
-            "FALSE" if !matches!(flags.kind(), Type::Factor { .. }) => return Some(node.negated()),
-            _ => label.parse().map_or_else(|_| Kind::Text(label.into()), Kind::Number),
-        };
-        Some(node.combine(Operator::Equal, &node.with(level)))
-    };
-    Ok([condition(coding[0]), condition(coding[1])])
 }

@@ -1,4 +1,4 @@
-//! A regression formula, then a family and priors, separated by `;`.
+//! A regression formula, then a family and priors, separated by `@`.
 
 #![no_main]
 
@@ -6,7 +6,7 @@ use mixwell::regression::{Choices, Regression};
 use mixwell_fuzz::{TABLE, exercise};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let mut parts = text.split(';').map(String::from);
+    let mut parts = text.split('@').map(String::from);
     let (formula, family) = (parts.next().unwrap_or_default(), parts.next());
     let choices =
         Choices { family, priors: parts.collect(), drop_missing: true, ..Choices::default() };

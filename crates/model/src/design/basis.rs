@@ -237,7 +237,8 @@ impl Spline {
             [ordered.partition_point(|&x| x < low)..ordered.partition_point(|&x| x <= high)];
         let inner = match (stated, df) {
             (Some(stated), _) => sorted(&training.vector(stated)?),
-            (None, Some(df)) if !inside.is_empty() => {
+            _ if inside.is_empty() => return Err(call.error("no value is within `Boundary.knots`")),
+            (None, Some(df)) => {
                 let least = least + 1 - skipped;
                 let count = training.count(df, WIDEST)?.checked_sub(least);
                 let count =
@@ -245,7 +246,7 @@ impl Spline {
                 let knots = (1..=count).map(|i| quantile(inside, i as f64 / (count + 1) as f64));
                 moved_inside(knots.collect(), low, high)
             }
-            _ => Vec::new(),
+            (None, None) => Vec::new(),
         };
         if inner.len() > WIDEST {
             return Err(call.error(format!("a spline may have at most {WIDEST} knots")));

@@ -6,7 +6,8 @@ use mixwell_data::{Column, LabelIndex};
 use mixwell_system::Shared;
 
 use super::operators::by_level;
-use super::{Expression, LONGEST_VECTOR, Source, Training, Type, numeric, recycled};
+use super::training::{LONGEST_VECTOR, too_long};
+use super::{Binary, Expression, Source, Training, Type, numeric, recycled};
 use crate::design::syntax::Node;
 use crate::error::Result;
 
@@ -83,7 +84,7 @@ impl Training<'_> {
             }
             "round" | "signif" => {
                 let (x, [_, digits]) = call.arguments(["x", "digits"])?;
-                let (function, usual): (fn(f64, f64) -> f64, _) =
+                let (function, usual): (Binary, _) =
                     if name == "round" { (round, 0.0) } else { (signif, 6.0) };
                 let digits = digits.map_or(Ok(usual), |digits| self.number(digits))?.round();
                 self.map(call, Type::Number, x, move |x| function(x, digits))
@@ -92,7 +93,7 @@ impl Training<'_> {
                 let (mut operands, [x, y, _]) = call.variadic(["x", "y", "na.rm"])?;
                 operands.extend(x.into_iter().chain(y));
                 // Unlike `f64::min`, these keep a NaN.
-                let pick: fn(f64, f64) -> f64 = match name {
+                let pick: Binary = match name {
                     "pmin" => |a, b| if a < b || a.is_nan() { a } else { b },
                     _ => |a, b| if a > b || a.is_nan() { a } else { b },
                 };
@@ -193,17 +194,9 @@ impl Training<'_> {
     }
 
     fn concatenation(&self, call: &Node) -> Result<Expression> {
-        let (nodes, mut parts, mut length) = (call.children(), Vec::new(), 0);
-        for node in &nodes {
-            let part = self.fixed(node)?;
-            length += part.values(self.all)?.len();
-            parts.push(part);
-            if length > LONGEST_VECTOR {
-                break;
-            }
-        }
-        if !(1..=LONGEST_VECTOR).contains(&length) {
-            return Err(call.error(format!("a vector has from 1 to {LONGEST_VECTOR} values")));
+        let parts = self.expressions(&call.children())?;
+        if parts.is_empty() || parts.iter().any(|part| !part.columns.is_empty()) {
+            return Err(call.error("`c` takes one or more fixed values"));
         }
         let kind = self.common_type(&parts);
         let values = if kind == Type::Text {
@@ -227,7 +220,7 @@ impl Training<'_> {
         // The slack keeps the end of `seq(0, 0.3, 0.1)`.
         let steps = ((to - from) / step + 1e-10).floor();
         if !step.is_finite() || !(0.0..LONGEST_VECTOR as f64).contains(&steps) {
-            return Err(node.error(format!("a vector has from 1 to {LONGEST_VECTOR} values")));
+            return Err(too_long(node));
         }
         let value = |i| (from + i as f64 * step).clamp(from.min(to), from.max(to));
         let values: Vec<f64> = (0..=steps as usize).map(value).collect();

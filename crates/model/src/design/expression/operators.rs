@@ -3,7 +3,7 @@
 use mixwell_data::{LabelIndex, Levels, Table};
 use mixwell_system::Shared;
 
-use super::{Expression, Source, Training, Type, numeric, recycled};
+use super::{Binary, Expression, Source, Training, Type, numeric, recycled};
 use crate::design::syntax::{Kind, Node, Operator};
 use crate::error::{Result, listed};
 
@@ -25,7 +25,7 @@ fn modulo(a: f64, b: f64) -> f64 {
 }
 
 /// The function of an operator on numbers, and what it gives.
-fn arithmetic(operator: Operator) -> Option<(fn(f64, f64) -> f64, Type)> {
+fn arithmetic(operator: Operator) -> Option<(Binary, Type)> {
     use Type::{Number, Truth};
     Some(match operator {
         Operator::Plus => (|a, b| a + b, Number),

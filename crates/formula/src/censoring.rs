@@ -1,0 +1,60 @@
+//! The ways in which R and brms say which rows are censored.
+
+use mixwell_data::LabelIndex;
+use mixwell_model::design::{Kind, Node, Operator, Training, Type};
+use mixwell_model::listed;
+
+use crate::Result;
+
+#[derive(Debug, Clone)]
+pub(crate) enum Censoring {
+    /// `cens(c)`: which rows are censored, and on which side.
+    Side(Node),
+    /// `Surv(time, event)`: which rows are not.
+    Event(Node),
+}
+
+impl Censoring {
+    /// The conditions for a row to be censored on the left and on the right, if any row is.
+    pub fn conditions(&self, training: &Training) -> Result<[Option<Node>; 2]> {
+        // Each coding lists the label of the left side, that of the right side, then the others.
+        let (node, codings, help): (_, &[&[&str]], _) = match self {
+            Self::Side(node) => (
+                node,
+                &[&["-1", "1", "0"], &["", "TRUE", "FALSE"], &["left", "right", "none"]],
+                "cens() takes 1 or `right` for a censored row, 0 or `none` for an observed one, and -1 or \
+             `left`; a comparison will do, as in cens(status == 1)",
+            ),
+            Self::Event(node) => (
+                node,
+                &[&["", "0", "1"], &["", "FALSE", "TRUE"], &["", "1", "2"]],
+                "an event is 1 against 0, TRUE against FALSE, or 2 against 1; a comparison will do, as in \
+             Surv(time, status == \"dead\")",
+            ),
+        };
+        let flags = training.expression(node)?;
+        let levels = flags.levels(training.kept)?;
+        let fits = |coding: &&&[&str]| {
+            let known: Vec<String> = coding.iter().map(|&label| label.into()).collect();
+            levels.positions_in(&known).iter().all(Option::is_some)
+        };
+        let problem =
+            || node.error(format!("`{node}` holds {}", listed(levels.labels()))).help(help);
+        let coding = codings.iter().find(fits).ok_or_else(problem)?;
+        let index = LabelIndex::new(levels.labels());
+        let condition = |label: &str| {
+            let level = match label {
+                _ if index.find(label).is_none() => return None,
+                "TRUE" if !matches!(flags.kind(), Type::Factor { .. }) => {
+                    return Some(node.clone());
+                }
+                "FALSE" if !matches!(flags.kind(), Type::Factor { .. }) => {
+                    return Some(node.negated());
+                }
+                _ => label.parse().map_or_else(|_| Kind::Text(label.into()), Kind::Number),
+            };
+            Some(node.combine(Operator::Equal, &node.with(level)))
+        };
+        Ok([condition(coding[0]), condition(coding[1])])
+    }
+}
