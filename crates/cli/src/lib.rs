@@ -1,7 +1,6 @@
 //! The `mixwell` command: arguments in, text out. The statistics are the library's.
 
 mod commands;
-mod memory;
 mod reading;
 mod rows;
 mod sampling;
@@ -45,7 +44,6 @@ enum Exit {
 ///
 /// It takes over the process, which it ends on a signal or for want of memory.
 pub fn run(args: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
-    memory::watch();
     signals::listen();
     let status = dispatch(&args.into_iter().map(Into::into).collect::<Vec<_>>());
     signals::received().map_or(status, |signal| signals::end_by(signal))
@@ -56,13 +54,15 @@ fn dispatch(args: &[OsString]) -> u8 {
         return status;
     }
     let exit = match Cli::try_parse_from(args) {
-        Ok(cli) => cli.command.run(args[0].as_ref()).unwrap_or_else(|error| {
-            terminal::note(format_args!("error: {error}"));
-            match error {
-                mixwell::Error::Interrupted => Exit::Interrupted,
-                _ => Exit::Failure,
-            }
-        }),
+        Ok(cli) => {
+            mixwell::within_memory(|| cli.command.run(args[0].as_ref())).unwrap_or_else(|error| {
+                terminal::note(format_args!("error: {error}"));
+                match error {
+                    mixwell::Error::Interrupted => Exit::Interrupted,
+                    _ => Exit::Failure,
+                }
+            })
+        }
         Err(message) => {
             // Nobody is left to tell if this fails.
             let _ = message.print();

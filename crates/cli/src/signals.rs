@@ -23,9 +23,20 @@ pub fn listen() {
     use std::thread;
     use std::time::{Duration, Instant};
 
+    use signal_hook::consts::SIGABRT;
+
+    use crate::Exit;
+
     /// How long a sampler has to end its iterations and save them.
     const GRACE: Duration = Duration::from_millis(700);
 
+    // Long arrays that are refused memory give an error. For any other, Rust says what it could not
+    // allocate and aborts, and stable Rust has no hook but the signal.
+    let _ = flag::register_conditional_shutdown(
+        SIGABRT,
+        Exit::Failure as i32,
+        Arc::new(AtomicBool::new(true)),
+    );
     let Ok(mut signals) = signal_hook::iterator::Signals::new(SIGNALS) else { return };
     let wait = move || {
         let Some(signal) = signals.forever().next() else { return };

@@ -15,7 +15,7 @@ pub type Tag = [u8; 4];
 
 const MAGIC: &[u8; 12] = b"\x89mixwell\r\n\x1a\n";
 const FBM_MAGIC: &[u8] = b"\x1a\xf4";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const PREAMBLE_LEN: u64 = 16;
 const FRAME_LEN: usize = 20;
 const BUFFER_LEN: usize = 1 << 16;
@@ -199,9 +199,9 @@ impl<'a> Reader<'a> {
         if magic != *MAGIC {
             return Err(Error::invalid(format!("{path} is not a mixwell run file")));
         }
-        if version != VERSION {
+        if !(1..=VERSION).contains(&version) {
             return Err(Error::invalid(format!(
-                "{path} is in format {version}, and this mixwell reads format {VERSION}; \
+                "{path} is in format {version}, and this mixwell reads formats 1 to {VERSION}; \
                  it is damaged, or needs a later mixwell"
             )));
         }

@@ -26,8 +26,13 @@ fn integral(from: f64, to: f64, steps: usize, f: impl Fn(f64) -> f64) -> f64 {
 /// Checks a column, given the integral of each power of it times the unnormalised posterior.
 #[track_caller]
 fn assert_posterior(fit: &Fit, column: usize, moment: impl Fn(i32) -> f64) {
-    let [mean, square] = [1, 2].map(|power| moment(power) / moment(0));
-    assert_moments(fit.diagnostics()[column], mean, (square - mean * mean).sqrt());
+    let [mean, square, cube, fourth] = [1, 2, 3, 4].map(|power| moment(power) / moment(0));
+    let (found, variance) = (fit.diagnostics()[column], square - mean * mean);
+    assert_near(found.mean, mean, 4.0 * found.mcse_mean);
+    // The error of a variance grows with the fourth moment, which is large in a Pareto tail.
+    let central = fourth - 4.0 * mean * cube + 6.0 * mean * mean * square - 3.0 * mean.powi(4);
+    let error = ((central - variance * variance) / found.ess_bulk.min(found.ess_tail)).sqrt();
+    assert_near(found.sd * found.sd, variance, 4.0 * error);
 }
 
 #[track_caller]

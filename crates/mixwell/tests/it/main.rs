@@ -10,6 +10,7 @@ mod export;
 mod ill_posed;
 mod modes;
 mod regression;
+mod release_0_3;
 mod run_file;
 mod runs;
 mod shortcuts;

@@ -251,7 +251,6 @@ fn a_file_of_format_1_opens_whole() {
     assert_eq!(spread.draws(0), fit.draws(6));
 }
 
-/// The sampler's state is named by the version, which must rise whenever that state changes.
 #[test]
 fn a_run_of_an_earlier_release_keeps_its_draws_and_goes_on() {
     let open =

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mixwell_data::Levels;
+use mixwell_data::{Edition, Levels};
 
 use super::{Call, Function};
 use crate::check::groups::Group;
@@ -83,6 +83,7 @@ impl Checker<'_> {
         let (key, name) = (names.join("_"), format!("levels({})", names.join(", ")));
         let all: Vec<_> = dims.iter().map(|dim| dim.all_labels()).collect();
         let (all, edition) = (all.iter().flat_map(|it| it.iter()), self.table()?.rules().edition);
+        let edition = if self.scope.first_edition { Edition::First } else { edition };
         let labels: Arc<[String]> = Levels::of_texts(all.map(Some), edition).labels().into();
         let known = self.program.dims.iter().position(|dim| dim.name == name);
         let dim =
