@@ -75,7 +75,7 @@ pub mod search {
             Self {
                 patience: [
                     within(1.0, ascent, if large { 4 } else { 8 }, 24),
-                    within(10.0, ascent, if large { 8 } else { 32 }, 96),
+                    within(20.0, ascent, if large { 8 } else { 32 }, 128),
                 ],
                 most: within(150.0, ascent, if large { 12 } else { 60 }, 1200),
                 scanned: within(0.5, 100.0 * step_cost, 8, 64).min(dim),

@@ -155,6 +155,10 @@ fn swapped_rates_are_weighed_by_their_priors() {
 
 #[test]
 fn a_spike_within_a_slab() {
+    // With no prior to draw from, only a scan lands on it.
+    let by_hand =
+        "x ~ flat(); target += log_sum_exp(normal_lpdf(x | 0, 0.0001), normal_lpdf(x | 0, 1))";
+    assert_finds(by_hand, None, "abs(x) < 0.001", 0.5004, 0.0);
     assert_finds(
         "x ~ mixture(0.3, normal(0, 0.0001), normal(0, 1))",
         None,

@@ -22,6 +22,10 @@ const MAX_ROUNDS: usize = 14;
 const ROUGH: f64 = 0.01;
 const FINE: f64 = 1e-6;
 
+/// An ascent stops this share of a side away from the very top. A spike there is a mode of its own, and
+/// must not be taken for the broad one around it.
+const ASIDE: f64 = 0.04;
+
 /// Where an ascent begins.
 pub enum Start {
     /// Some plain coordinates; the rest are random.
@@ -174,11 +178,12 @@ impl Optimum {
                 metric.centre = x.into();
             }
         }
-        // Smoothing by scales that are only rough leaves the centre a little off.
+        // Smoothing by scales that are only rough leaves the centre a little off. Most of that is mended.
         let (mut space, mut at) =
             (Whitened::new(target, &metric, work), Phase::zeros(self.x.len()));
         if space.evaluate(&mut at) && at.gradient.dot(&at.gradient) < 0.25 {
-            metric.centre = space.position(&at.gradient).into();
+            at.y.add_scaled(0.8, &at.gradient);
+            metric.centre = space.position(&at.y).into();
         }
         metric
     }
@@ -253,7 +258,9 @@ impl Optimum {
             (Whitened::new(&mut smoothed, metric, work), Phase::zeros(self.x.len()));
         let before = space.evaluate(&mut at).then_some(at.log_density)?;
         maximise(&mut space, &mut at, steps, enough);
-        Some((space.position(&at.y).to_vec(), [before, at.log_density]))
+        let x =
+            space.position(&at.y).iter().zip(self.offset()).map(|(x, offset)| x + ASIDE * offset);
+        Some((x.collect(), [before, at.log_density]))
     }
 
     fn smoothed<'a>(&self, target: &'a mut dyn LogDensity) -> Smoothed<'a> {

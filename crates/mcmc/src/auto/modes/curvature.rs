@@ -18,7 +18,7 @@ const TRUST: f64 = 100.0;
 pub fn equilibrate(target: &mut dyn LogDensity, x: &[f64], scale: &mut [f64], rng: &mut ChainRng) {
     let dim = x.len();
     let (mut base, mut gradient, mut moved) = (vec![0.0; dim], vec![0.0; dim], vec![0.0; dim]);
-    target.value_and_gradient(x, &mut base);
+    let height = target.value_and_gradient(x, &mut base);
     // Between a plain and a wall the scale overshoots both ways, so each reversal halves its reach.
     let mut moves = vec![(0.0f64, TRUST.ln()); dim];
     for _ in 0..16 {
@@ -39,10 +39,15 @@ pub fn equilibrate(target: &mut dyn LogDensity, x: &[f64], scale: &mut [f64], rn
                 .iter_mut()
                 .zip(x.iter().zip(&*scale))
                 .for_each(|(step, (x, scale))| *step = x + *step * scale);
-            let is_finite = target.value_and_gradient(&moved, &mut gradient).is_finite();
-            if is_finite && gradient.iter().all(|g| g.abs() < 1e150) {
+            let value = target.value_and_gradient(&moved, &mut gradient);
+            if value.is_finite() && gradient.iter().all(|g| g.abs() < 1e150) {
                 (0..dim).for_each(|i| squares[i] += ((gradient[i] - base[i]) * scale[i]).powi(2));
                 used += 1.0;
+                if probes == dim {
+                    // A step right off a spike can find the same gradient, but not the same height.
+                    let fall = height + base[probe] * (moved[probe] - x[probe]) - value;
+                    squares[probe] = squares[probe].max((2.0 * fall.max(0.0)).powi(2) / dim as f64);
+                }
             } else if probes == dim {
                 squares[probe] = f64::INFINITY;
             }

@@ -7,6 +7,11 @@ use crate::auto::StartError;
 use crate::auto::policy::search::{FIRST_WAVE, RADIUS};
 use crate::{ChainRng, LogDensity};
 
+/// The ranges of a random start's radius. From near zero, a robust line takes distant rows for
+/// outliers; and thirty is far for a logarithm.
+const NEAR: [f64; 2] = [0.02, RADIUS];
+const FAR: [f64; 2] = [3.0, 30.0];
+
 /// Makes the `count`th start of a search, given the optima that matter so far.
 pub fn start(
     count: usize,
@@ -25,7 +30,9 @@ pub fn start(
     let parent =
         (!contenders.is_empty()).then(|| contenders[rng.random_range(0..contenders.len())]);
     match (count % 8, parent) {
-        (0, _) => Start::plain(far_point(target.dim(), rng), Path::Direct),
+        (0, _) => Start::plain(point_within(FAR, target.dim(), rng), Path::Direct),
+        (3, _) => Start::plain(point_within(NEAR, target.dim(), rng), Path::Direct),
+        (7, _) if count % 16 == 15 => Start::plain(guess(target, rng), Path::FromPrior),
         (1, _) => Start::plain(guess(target, rng), Path::FromLikelihood),
         (2 | 6, Some(parent)) => mutation(parent, target, rng),
         _ => Start::plain(guess(target, rng), Path::Direct),
@@ -37,13 +44,13 @@ fn guess(target: &mut dyn LogDensity, rng: &mut ChainRng) -> Vec<Option<f64>> {
     let dim = target.dim();
     match target.hints() {
         Some(hints) => hints.guess(rng),
-        None => far_point(dim, rng),
+        None => point_within(FAR, dim, rng),
     }
 }
 
-/// A point within a random distance of zero, of up to about 30. That is far for a logarithm.
-fn far_point(dim: usize, rng: &mut ChainRng) -> Vec<Option<f64>> {
-    let radius = RADIUS * rng.random_range(0.5..2.7f64).exp();
+/// A point within a random distance of zero.
+fn point_within([least, most]: [f64; 2], dim: usize, rng: &mut ChainRng) -> Vec<Option<f64>> {
+    let radius = least * (most / least).powf(rng.random());
     (0..dim).map(|_| Some(rng.random_range(-radius..radius))).collect()
 }
 
