@@ -46,6 +46,9 @@ pub mod search {
         2.0 + (dim as f64).sqrt()
     }
 
+    /// An approximation is accurate if the middle of its log weights spans less than this.
+    pub const ACCURATE: f64 = 0.25;
+
     /// How far widths along the axes may understate a mode's log mass, as they do on a ridge.
     pub fn doubt_of_axes(dim: usize) -> f64 {
         30.0 + 10.0 * dim as f64

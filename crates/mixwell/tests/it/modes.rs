@@ -155,6 +155,14 @@ fn swapped_rates_are_weighed_by_their_priors() {
 
 #[test]
 fn a_spike_within_a_slab() {
+    // A pilot crosses between these two, but too seldom to weigh them.
+    assert_finds(
+        "x ~ mixture(0.5, normal(0, 0.01), normal(0, 1))",
+        None,
+        "abs(x) < 0.05",
+        0.52,
+        0.0,
+    );
     // With no prior to draw from, only a scan lands on it.
     let by_hand =
         "x ~ flat(); target += log_sum_exp(normal_lpdf(x | 0, 0.0001), normal_lpdf(x | 0, 1))";

@@ -24,7 +24,7 @@ const FINE: f64 = 1e-6;
 
 /// An ascent stops this share of a side away from the very top. A spike there is a mode of its own, and
 /// must not be taken for the broad one around it.
-const ASIDE: f64 = 0.04;
+const ASIDE: f64 = 0.1;
 
 /// Where an ascent begins.
 pub enum Start {
@@ -181,8 +181,10 @@ impl Optimum {
         // Smoothing by scales that are only rough leaves the centre a little off. Most of that is mended.
         let (mut space, mut at) =
             (Whitened::new(target, &metric, work), Phase::zeros(self.x.len()));
-        if space.evaluate(&mut at) && at.gradient.dot(&at.gradient) < 0.25 {
-            at.y.add_scaled(0.8, &at.gradient);
+        if space.evaluate(&mut at)
+            && at.gradient.dot(&at.gradient) < 0.25 + 0.02 * self.x.len() as f64
+        {
+            at.y.add_scaled(0.9, &at.gradient);
             metric.centre = space.position(&at.y).into();
         }
         metric

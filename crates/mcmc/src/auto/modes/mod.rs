@@ -75,7 +75,20 @@ impl Modes {
         if self.distinct.is_empty() {
             let work = &mut Workspace::new(workers.target().dim());
             self.run_pilots(workers, work, rng)?;
-            self.add_unvisited(workers.target(), work, rng);
+            // A pilot that strays between two modes is tuned to neither, and good approximations of
+            // each do better.
+            if !self.repeats.is_empty()
+                && self.contenders.iter().all(|(normal, _)| normal.is_accurate)
+            {
+                let own = |(normal, visits): &(Normal, usize)| Mode {
+                    visits: *visits,
+                    ..Mode::by_approximation(normal, workers.target(), work, rng)
+                };
+                (self.distinct, self.repeats) =
+                    (self.contenders.iter().map(own).collect(), Vec::new());
+            } else {
+                self.add_unvisited(workers.target(), work, rng);
+            }
             self.review(workers.target(), work);
         }
         Some(self)

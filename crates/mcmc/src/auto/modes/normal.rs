@@ -1,13 +1,13 @@
 //! A normal approximation of one mode, with what it says of that mode's mass.
 
-use mixwell_stats::log_mean_exp;
+use mixwell_stats::{log_mean_exp, quantiles};
 use serde::{Deserialize, Serialize};
 
 use super::ascent::Optimum;
 use super::workers::Worker;
 use crate::LogDensity;
 use crate::auto::geometry::{Coordinates, Metric, Phase};
-use crate::auto::policy::search::doubt;
+use crate::auto::policy::search::{ACCURATE, doubt};
 
 /// The draws in an estimate by importance sampling.
 const DRAWS: usize = 12;
@@ -19,6 +19,8 @@ pub struct Normal {
     pub log_mass: f64,
     /// The estimate by importance sampling, which is seldom much too high.
     pub least_log_mass: f64,
+    /// Whether the target was in proportion to it at nearly all of those draws.
+    pub is_accurate: bool,
 }
 
 impl Normal {
@@ -34,14 +36,26 @@ impl Normal {
         let most = log_mass + doubt(optimum.x.len());
         let log_weights: Vec<f64> =
             space.random_log_weights(DRAWS, rng).into_iter().map(|own| own.min(most)).collect();
-        Some(Self { coordinates, log_mass, least_log_mass: log_mean_exp(&log_weights) })
+        let [low, high] = quantiles(&mut log_weights.clone(), [0.2, 0.8]);
+        let is_accurate = high - low < ACCURATE;
+        Some(Self {
+            coordinates,
+            log_mass,
+            least_log_mass: log_mean_exp(&log_weights),
+            is_accurate,
+        })
     }
 
     /// The standard normal about `x`, which says nothing of the mass.
     pub fn unit(x: &[f64], target: &mut dyn LogDensity) -> Self {
         let coordinates =
             Coordinates { knobs: target.knobs(), metric: Metric::diagonal(x, &vec![1.0; x.len()]) };
-        Self { coordinates, log_mass: f64::NEG_INFINITY, least_log_mass: f64::NEG_INFINITY }
+        Self {
+            coordinates,
+            log_mass: f64::NEG_INFINITY,
+            least_log_mass: f64::NEG_INFINITY,
+            is_accurate: false,
+        }
     }
 
     pub fn most_log_mass(&self) -> f64 {
