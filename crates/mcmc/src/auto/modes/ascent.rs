@@ -224,7 +224,11 @@ impl Optimum {
             if has_settled && target.sketch().is_some() {
                 self.log_density = after;
             } else {
+                let broad = Self { log_density: after, ..self.clone() };
                 self.measure(target, rng);
+                if self.is_spike_on(&broad) {
+                    return broad;
+                }
             }
             if self.log_mass() > highest - doubt(dim) {
                 (best, highest) = (self.clone(), highest.max(self.log_mass()));
@@ -245,6 +249,13 @@ impl Optimum {
         self.knobs.is_empty()
             && gaps.fold(0.0, f64::max) < 3.0
             && (log_density - self.log_density).abs() < doubt(x.len())
+    }
+
+    /// Whether this is far narrower than `broad`, which is at the same point, and yet hardly heavier.
+    fn is_spike_on(&self, broad: &Self) -> bool {
+        let is_narrower =
+            self.scale.iter().zip(&broad.scale).any(|(own, other)| *own < other / 8.0);
+        self.knobs.is_empty() && is_narrower && self.log_mass() < broad.log_mass() + 1.0
     }
 
     /// Where some steps from the metric's centre lead, and the smoothed log density at both ends.
