@@ -3,21 +3,33 @@
 //! A sampler's saved state means something only to the code that wrote it: its fields, and the
 //! coordinates that its numbers are in, can change with any of that source.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
     let own = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
-    let manifest = fs::read_to_string(own.join("Cargo.toml"))?;
-    let used = manifest.lines().filter_map(|line| line.strip_prefix("mixwell-")?.split_once('.'));
+    let mut folders = BTreeSet::new();
+    gather(own, &mut folders)?;
     let mut checksum = crc32fast::Hasher::new();
-    for folder in used.map(|(name, _)| own.with_file_name(name)).chain([own.clone()]) {
+    for folder in folders {
         let source = folder.join("src");
         println!("cargo::rerun-if-changed={}", source.display());
         add(&source, &mut checksum)?;
     }
-    println!("cargo::rerun-if-changed=Cargo.toml");
     println!("cargo::rustc-env=SOURCE_CHECKSUM={:08x}", checksum.finalize());
+    Ok(())
+}
+
+/// Adds a crate's folder, and those of the crates that it uses, directly or not.
+fn gather(folder: PathBuf, folders: &mut BTreeSet<PathBuf>) -> io::Result<()> {
+    let manifest = folder.join("Cargo.toml");
+    if folders.insert(folder.clone()) {
+        println!("cargo::rerun-if-changed={}", manifest.display());
+        let text = fs::read_to_string(manifest)?;
+        let mut used = text.lines().filter_map(|it| it.strip_prefix("mixwell-")?.split_once('.'));
+        used.try_for_each(|(name, _)| gather(folder.with_file_name(name), folders))?;
+    }
     Ok(())
 }
 

@@ -1,8 +1,8 @@
 //! The ways in which R and brms say which rows are censored.
 
 use mixwell_data::LabelIndex;
-use mixwell_model::design::{Kind, Node, Operator, Training, Type};
-use mixwell_model::listed;
+use mixwell_language::design::{Kind, Node, Operator, Training, Type};
+use mixwell_language::listed;
 
 use crate::Result;
 

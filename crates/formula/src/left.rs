@@ -1,8 +1,8 @@
 //! The left side of a formula as it was written: the response, and what qualifies it.
 
 use mixwell_data::Table;
-use mixwell_model::design::{Node, Operator};
-use mixwell_model::syntax::Span;
+use mixwell_language::design::{Node, Operator};
+use mixwell_language::syntax::Span;
 
 use crate::Result;
 use crate::censoring::Censoring;

@@ -20,9 +20,9 @@ mod terms;
 mod writer;
 
 use mixwell_data::Table;
-use mixwell_model::design::{Design, Node, Operator, Training};
-use mixwell_model::syntax::Listing;
-use mixwell_model::{Model, ModelError, ModelOptions, listed};
+use mixwell_language::design::{Design, Node, Operator, Training};
+use mixwell_language::syntax::Listing;
+use mixwell_language::{Model, ModelError, ModelOptions, listed};
 
 pub use families::Family;
 use left::Left;

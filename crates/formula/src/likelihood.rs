@@ -1,8 +1,8 @@
 //! Writes one response, from the top down: its predictors, its constants and its likelihood.
 
 use mixwell_data::Kind;
-use mixwell_model::ModelError;
-use mixwell_model::syntax::{Statement, Syntax};
+use mixwell_language::ModelError;
+use mixwell_language::syntax::{Statement, Syntax};
 
 use crate::Result;
 use crate::families::{Arguments, Parameter, Support};

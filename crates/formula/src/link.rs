@@ -1,6 +1,6 @@
 //! The functions that take a family's parameter to its linear predictor.
 
-use mixwell_model::syntax::Syntax;
+use mixwell_language::syntax::Syntax;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Link {

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use mixwell_data::{Column, Table};
-use mixwell_model::design::{Kind, Node, Operator, Terms};
-use mixwell_model::syntax::Span;
+use mixwell_language::design::{Kind, Node, Operator, Terms};
+use mixwell_language::syntax::Span;
 
 use crate::Result;
 use crate::terms::{Group, Offset, Population, Smooth, Term};

@@ -3,9 +3,9 @@
 use std::cell::Cell;
 
 use mixwell_data::Table;
-use mixwell_model::ModelError;
-use mixwell_model::design::{Kind, Node, Training};
-use mixwell_model::syntax::{Span, Syntax, parse_expression_from};
+use mixwell_language::ModelError;
+use mixwell_language::design::{Kind, Node, Training};
+use mixwell_language::syntax::{Span, Syntax, parse_expression_from};
 
 use crate::Result;
 use crate::source::Source;

@@ -1,7 +1,7 @@
 //! A response, with what the table says of it: its family, its classes and its censored rows.
 
-use mixwell_model::design::{Expression, Node, Operator, Training, Type};
-use mixwell_model::{ModelError, listed};
+use mixwell_language::design::{Expression, Node, Operator, Training, Type};
+use mixwell_language::{ModelError, listed};
 
 use crate::Result;
 use crate::censoring::Censoring;

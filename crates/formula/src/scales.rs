@@ -3,8 +3,8 @@
 
 use std::collections::HashMap;
 
-use mixwell_model::design::moments::{mean, sd};
-use mixwell_model::design::{Design, Terms, Training};
+use mixwell_language::design::moments::{mean, sd};
+use mixwell_language::design::{Design, Terms, Training};
 use mixwell_numerics::{first_where, sum_of};
 use mixwell_system::Shared;
 

@@ -1,7 +1,7 @@
 //! All that the user typed, end to end, so that one kind of span can point into any of it.
 
-use mixwell_model::ModelError;
-use mixwell_model::syntax::Span;
+use mixwell_language::ModelError;
+use mixwell_language::syntax::Span;
 
 use crate::Choices;
 

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use mixwell_data::Table;
-use mixwell_model::design::{Node, Terms, Training};
-use mixwell_model::syntax::{Form, Listing, Statement, Syntax};
-use mixwell_model::{ModelError, listed};
+use mixwell_language::design::{Node, Terms, Training};
+use mixwell_language::syntax::{Form, Listing, Statement, Syntax};
+use mixwell_language::{ModelError, listed};
 
 use crate::families::Family;
 use crate::priors::Priors;

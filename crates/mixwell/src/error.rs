@@ -41,7 +41,7 @@ pub enum Error {
     },
     /// The model's text is at fault, or does not suit the data.
     #[error(transparent)]
-    Model(#[from] mixwell_model::ModelError),
+    Model(#[from] mixwell_language::ModelError),
     /// The text of an explicit sampler is at fault.
     #[error(transparent)]
     Schedule(#[from] mixwell_mcmc::ScheduleError),

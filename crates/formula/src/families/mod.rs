@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use mixwell_model::ModelError;
-use mixwell_model::design::{Kind, Node};
-use mixwell_model::syntax::{Span, Syntax};
+use mixwell_language::ModelError;
+use mixwell_language::design::{Kind, Node};
+use mixwell_language::syntax::{Span, Syntax};
 
 use crate::Result;
 use crate::link::Link;

@@ -1,7 +1,7 @@
 //! `(1 + x | g)`: coefficients that vary over the levels of a grouping.
 
-use mixwell_model::design::{Design, Node, Operator, Terms};
-use mixwell_model::syntax::Syntax;
+use mixwell_language::design::{Design, Node, Operator, Terms};
+use mixwell_language::syntax::Syntax;
 
 use super::{Linear, normal, product};
 use crate::Result;

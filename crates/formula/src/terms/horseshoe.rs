@@ -1,7 +1,7 @@
 //! The regularised horseshoe of Piironen and Vehtari (2017), with the arguments that brms gives it.
 
-use mixwell_model::design::{Node, Training};
-use mixwell_model::syntax::Syntax;
+use mixwell_language::design::{Node, Training};
+use mixwell_language::syntax::Syntax;
 
 use super::{Linear, normal};
 use crate::Result;

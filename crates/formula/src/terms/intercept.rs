@@ -2,9 +2,9 @@
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
-use mixwell_model::ModelError;
-use mixwell_model::design::Terms;
-use mixwell_model::syntax::{Form, Syntax};
+use mixwell_language::ModelError;
+use mixwell_language::design::Terms;
+use mixwell_language::syntax::{Form, Syntax};
 
 use super::population::Slopes;
 use super::{Linear, normal, product};

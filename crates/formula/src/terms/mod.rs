@@ -7,7 +7,7 @@ mod offset;
 mod population;
 mod smooth;
 
-use mixwell_model::syntax::Syntax;
+use mixwell_language::syntax::Syntax;
 
 pub(crate) use group::Group;
 pub(crate) use horseshoe::Horseshoe;
@@ -120,7 +120,7 @@ impl Linear<'_> {
 
 /// `matrix @ coefficients`.
 fn product(matrix: Syntax, coefficients: impl Into<Syntax>) -> Syntax {
-    matrix.combine(mixwell_model::syntax::Operator::Contract, coefficients)
+    matrix.combine(mixwell_language::syntax::Operator::Contract, coefficients)
 }
 
 fn normal(location: impl Into<Syntax>, scale: impl Into<Syntax>) -> Syntax {

@@ -1,6 +1,6 @@
 //! `offset(x)`: a part of the predictor whose coefficient is 1.
 
-use mixwell_model::design::Node;
+use mixwell_language::design::Node;
 
 use super::Linear;
 use crate::Result;

@@ -2,9 +2,9 @@
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
-use mixwell_model::design::moments::{quantile, sorted};
-use mixwell_model::design::{Design, Node, Terms};
-use mixwell_model::syntax::Syntax;
+use mixwell_language::design::moments::{quantile, sorted};
+use mixwell_language::design::{Design, Node, Terms};
+use mixwell_language::syntax::Syntax;
 
 use super::{Linear, intercept, normal};
 use crate::Result;

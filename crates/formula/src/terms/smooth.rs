@@ -1,7 +1,7 @@
 //! `s(x)`: a curve whose bend is estimated. Its straight part is among the population terms.
 
-use mixwell_model::design::{Design, Node, Terms};
-use mixwell_model::syntax::Syntax;
+use mixwell_language::design::{Design, Node, Terms};
+use mixwell_language::syntax::Syntax;
 
 use super::{Linear, normal, product};
 use crate::Result;

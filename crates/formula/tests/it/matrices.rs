@@ -2,9 +2,9 @@
 
 use mixwell_data::Table;
 use mixwell_formula::{Choices, Regression};
-use mixwell_model::ModelError;
-use mixwell_model::design::{Design, Terms, Training};
-use mixwell_model::syntax::{Form, parse};
+use mixwell_language::ModelError;
+use mixwell_language::design::{Design, Terms, Training};
+use mixwell_language::syntax::{Form, parse};
 
 /// The design that the model of `y ~ right` has, read back from the printed text.
 fn design(right: &str, training: &Training) -> Result<Design, ModelError> {

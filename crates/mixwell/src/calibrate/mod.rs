@@ -12,7 +12,7 @@ mod trial;
 
 use std::ops::RangeInclusive;
 
-use mixwell_model::Model;
+use mixwell_language::Model;
 
 pub use result::Calibration;
 

@@ -2,8 +2,8 @@
 //! from them as from any other.
 
 use mixwell_graph::Graph;
+use mixwell_language::Model;
 use mixwell_mcmc::ChainRng;
-use mixwell_model::Model;
 use rand::SeedableRng;
 
 use crate::prediction::{Predictor, Simulator};

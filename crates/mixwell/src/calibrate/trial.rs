@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use mixwell_graph::{Graph, Plan};
+use mixwell_language::{Model, Response};
 use mixwell_mcmc::ChainRng;
-use mixwell_model::{Model, Response};
 use rand::{Rng, RngExt, SeedableRng};
 
 use super::ranks::DRAWS;

@@ -18,7 +18,7 @@ pub use density::Density;
 pub use entry::{Detail, Entry, Iteration};
 pub use items::Items;
 pub use log::{Indexes, Item, Log};
-pub use mixwell_model::classic::*;
+pub use mixwell_language::classic::*;
 pub use record::Setting;
 
 impl From<ClassicError> for crate::Error {

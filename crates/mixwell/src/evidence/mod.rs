@@ -10,9 +10,9 @@ mod bridge;
 
 use std::ops::ControlFlow;
 
+use mixwell_language::{Coordinates, Model};
 use mixwell_mcmc::auto::{ModeDensity, Modes, Settings, Workers};
 use mixwell_mcmc::{LogDensity, chain_rng};
-use mixwell_model::{Coordinates, Model};
 use mixwell_stats::{Weights, log_sum_exp};
 
 use self::anneal::Annealer;

@@ -1,7 +1,7 @@
 //! The groups that run over the rows of the data.
 
 use mixwell_data::Column;
-use mixwell_model::{Model, Response};
+use mixwell_language::{Model, Response};
 
 use super::builder::Builder;
 use super::groups::{Cells, Contents, Extras, Group};

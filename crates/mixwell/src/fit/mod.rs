@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use mixwell_data::Table;
-use mixwell_model::Model;
+use mixwell_language::Model;
 use mixwell_stats::Summary;
 use serde::{Deserialize, Serialize};
 

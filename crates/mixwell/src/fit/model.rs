@@ -1,6 +1,6 @@
 //! A run's model, built again from its text and data when it is first needed.
 
-use mixwell_model::{Model, ModelOptions};
+use mixwell_language::{Model, ModelOptions};
 
 use super::{Dimension, Fit, Variable};
 use crate::{Error, Result};
@@ -34,9 +34,9 @@ impl Fit {
     }
 }
 
-impl From<&mixwell_model::Variable> for Variable {
-    fn from(variable: &mixwell_model::Variable) -> Self {
-        let dimension = |own: &mixwell_model::Dimension| Dimension {
+impl From<&mixwell_language::Variable> for Variable {
+    fn from(variable: &mixwell_language::Variable) -> Self {
+        let dimension = |own: &mixwell_language::Dimension| Dimension {
             name: own.name.clone(),
             labels: own.labels.to_vec(),
         };

@@ -1,8 +1,8 @@
 //! Densities of distributions that are given as text.
 
 use mixwell_graph::{Expr, Graph};
+use mixwell_language::distributions::{Distribution, Outcome};
 use mixwell_mcmc::chain_rng;
-use mixwell_model::distributions::{Distribution, Outcome};
 use mixwell_plot::kinds::{self, Curve};
 use mixwell_plot::{Figure, Kde};
 use mixwell_stats::quantiles;
@@ -26,7 +26,7 @@ pub fn distributions(named: &[(&str, &str)], range: Option<(f64, f64)>) -> Resul
         )));
     }
     let graph = Graph::new();
-    let read = |(_, text): &(&str, &str)| mixwell_model::distribution(&graph, text);
+    let read = |(_, text): &(&str, &str)| mixwell_language::distribution(&graph, text);
     let laws = named.iter().map(read).collect::<Result<Vec<_>, _>>()?;
     let (low, high) = range.unwrap_or_else(|| covering(&laws));
     if !(low < high && (high - low).is_finite()) {
@@ -118,7 +118,7 @@ mod tests {
 
     fn points(text: &str, range: (f64, f64)) -> Vec<(f64, f64)> {
         let graph = Graph::new();
-        curve(&graph, &mixwell_model::distribution(&graph, text).unwrap(), range).points
+        curve(&graph, &mixwell_language::distribution(&graph, text).unwrap(), range).points
     }
 
     #[test]

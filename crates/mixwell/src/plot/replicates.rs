@@ -1,6 +1,6 @@
 //! Posterior predictive checks: the data beside data sets that the model simulates.
 
-use mixwell_model::Response;
+use mixwell_language::Response;
 use mixwell_plot::kinds::{self, Facet, Frequencies, Replicates};
 use mixwell_plot::{Figure, Kde, Point};
 use mixwell_stats::quantiles;

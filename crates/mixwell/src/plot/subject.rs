@@ -1,7 +1,7 @@
 //! The observations that a predictive picture is about.
 
 use mixwell_graph::Graph;
-use mixwell_model::{Model, Observed};
+use mixwell_language::{Model, Observed};
 use mixwell_plot::spaced;
 
 use super::Request;

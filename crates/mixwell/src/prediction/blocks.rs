@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use mixwell_graph::{Expr, Graph, Plan};
+use mixwell_language::{Cases, Law, Prediction};
 use mixwell_mcmc::ChainRng;
-use mixwell_model::{Cases, Law, Prediction};
 use rand::SeedableRng;
 
 use super::{Predictor, Target};
@@ -171,7 +171,7 @@ impl Predictor<'_> {
 enum Source {
     Output(usize),
     Drawn {
-        sampler: mixwell_model::distributions::Sampler,
+        sampler: mixwell_language::distributions::Sampler,
         arguments: Range<usize>,
         width: usize,
         element: usize,

@@ -1,6 +1,6 @@
 //! Ranks runs by how well they predict rows that they have not seen.
 
-use mixwell_model::Response;
+use mixwell_language::Response;
 use mixwell_stats::sum_with_error;
 
 use super::{Loo, Predictor, Refit, Target};

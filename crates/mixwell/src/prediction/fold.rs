@@ -1,6 +1,6 @@
 //! Scoring rows by sampling a model again without them.
 
-use mixwell_model::{Model, ModelOptions, TemperedRow};
+use mixwell_language::{Model, ModelOptions, TemperedRow};
 use mixwell_stats::{Psis, log_mean_exp, mcse_mean};
 use rand::RngExt;
 use serde::{Deserialize, Serialize};

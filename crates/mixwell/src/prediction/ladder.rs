@@ -5,7 +5,7 @@
 //! the two, with a power of the row's likelihood, until each rung overlaps the next. A row outside
 //! the support of most draws is first brought within it, by narrowing its leeway.
 
-use mixwell_model::TemperedRow;
+use mixwell_language::TemperedRow;
 use mixwell_stats::{Bridge, mcse_mean, mean, quantiles, tempering_step};
 
 use super::{Predictor, Series};

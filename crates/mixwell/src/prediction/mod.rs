@@ -13,7 +13,7 @@ mod loo;
 mod predict;
 mod simulate;
 
-use mixwell_model::{Observed, Response};
+use mixwell_language::{Observed, Response};
 
 pub(crate) use blocks::{Block, Series};
 pub use compare::{Comparison, check_comparable, compare, compare_aloud};

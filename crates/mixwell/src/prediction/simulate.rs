@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use mixwell_data::{Column, CsvWriter, Levels};
 use mixwell_graph::{Graph, Plan};
-use mixwell_model::distributions::Sampler;
-use mixwell_model::{Cases, Model, Observed, Response};
+use mixwell_language::distributions::Sampler;
+use mixwell_language::{Cases, Model, Observed, Response};
 
 use super::Predictor;
 use super::blocks::stream;

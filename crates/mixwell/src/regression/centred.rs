@@ -1,6 +1,6 @@
 //! Coefficients of every class, centred to sum to zero, from their contrasts with the baseline.
 
-use mixwell_model::Response;
+use mixwell_language::Response;
 
 use super::Role;
 use crate::{Chain, Error, Fit, Result, Specification, Variable};

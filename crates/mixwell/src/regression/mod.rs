@@ -7,7 +7,7 @@ mod roles;
 pub use groups::{GroupFit, Groups};
 use mixwell_formula::Expansion;
 pub use mixwell_formula::{Choices, Family, Part, Role};
-use mixwell_model::Model;
+use mixwell_language::Model;
 pub(crate) use roles::NOTE as ROLES_NOTE;
 
 use crate::{Fit, Options, Result, Sampler, Table};

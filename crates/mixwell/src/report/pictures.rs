@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use maud::{Markup, PreEscaped, html};
-use mixwell_model::Response;
+use mixwell_language::Response;
 
 use crate::plot::{self, Figure, Kind, Request};
 use crate::regression::Role;

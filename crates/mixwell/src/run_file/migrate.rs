@@ -1,6 +1,6 @@
 //! Brings the header of a run from release 0.3 up to date, in memory. The file is left as it is.
 
-use mixwell_model::edition;
+use mixwell_language::edition;
 
 use crate::regression::{Part, ROLES_NOTE, Role};
 use crate::{Specification, Variable};

@@ -53,7 +53,7 @@ fn write_header(out: &mut dyn Write, fit: &Fit) -> io::Result<()> {
     let columns = fit.table().map_or(&[][..], |table| table.columns());
     let header = Header {
         mixwell: env!("CARGO_PKG_VERSION").into(),
-        edition: Some(mixwell_model::edition::CURRENT),
+        edition: Some(mixwell_language::edition::CURRENT),
         specification: fit.specification(),
         chains: fit.chains.iter().map(|chain| chain.identity).collect(),
         // Only the last record may say that the run is finished, or a cut file would.

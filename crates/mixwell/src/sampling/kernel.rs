@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
+use mixwell_language::{Coordinates, Model};
 use mixwell_mcmc::auto::{AutoChain, Settings, Step};
 use mixwell_mcmc::{Acceptance, ChainError, Schedule, ScheduleChain, chain_rng};
-use mixwell_model::{Coordinates, Model};
 use serde::{Deserialize, Serialize};
 
 use super::init;
@@ -165,7 +165,7 @@ impl Recipe {
 
 /// What operators call each coordinate: its element's name, where the two correspond one to one.
 fn coordinate_names(model: &Model) -> Vec<String> {
-    let names = |variable: &mixwell_model::Variable| match &variable.coordinates {
+    let names = |variable: &mixwell_language::Variable| match &variable.coordinates {
         Some(own) if own.len() == variable.len() => variable.names().into_iter().collect(),
         Some(own) => (1..=own.len()).map(|k| format!("{}[#{k}]", variable.name)).collect(),
         None => Vec::new(),
@@ -266,7 +266,7 @@ impl Kernel<'_> {
 
 #[cfg(test)]
 mod tests {
-    use mixwell_model::ModelOptions;
+    use mixwell_language::ModelOptions;
 
     use super::*;
 

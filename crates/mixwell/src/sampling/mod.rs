@@ -13,7 +13,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::OnceLock;
 
-use mixwell_model::{Model, ModelOptions};
+use mixwell_language::{Model, ModelOptions};
 
 pub(crate) use init::initial_point;
 pub use policy::{MAX_AUTOMATIC_DRAWS, MAX_RETUNES};

@@ -3,8 +3,8 @@
 use std::sync::{Arc, OnceLock};
 
 use mixwell_graph::Plan;
+use mixwell_language::{Model, Prior, Variable};
 use mixwell_mcmc::{ChainRng, Hints, Outlook};
-use mixwell_model::{Model, Prior, Variable};
 use mixwell_system::Shared;
 use rand::RngExt;
 

@@ -6,8 +6,8 @@ mod hints;
 mod recentre;
 
 use mixwell_graph::{Evaluator, Graph, Plan, Separated};
+use mixwell_language::{Coordinates, Model};
 use mixwell_mcmc::{BATCH, BATCH_COST, Batches, Centring, Elements, Hints, LogDensity, Tempering};
-use mixwell_model::{Coordinates, Model};
 
 use self::batch::Batch;
 use self::elements::Columns;

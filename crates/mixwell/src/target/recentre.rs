@@ -1,11 +1,11 @@
 //! Tuning the automatic centring: measuring what the rest of a model says about each element of a
-//! hierarchy. [`mixwell_model::centring`] explains the coordinates.
+//! hierarchy. [`mixwell_language::centring`] explains the coordinates.
 
 use std::sync::Arc;
 
 use mixwell_graph::{Evaluator, Expr, Graph, Plan, plain};
+use mixwell_language::centring::Site;
 use mixwell_mcmc::chain_rng;
-use mixwell_model::centring::Site;
 use rand::RngExt;
 
 /// Precision is measured at no more than this many of a window's draws.

@@ -1,7 +1,7 @@
 //! What stands on the left of a formula, or groups its rows, means what it does in R and brms.
 
 use mixwell_graph::{Graph, plain};
-use mixwell_model::Coordinates;
+use mixwell_language::Coordinates;
 
 use super::*;
 

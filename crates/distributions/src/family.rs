@@ -1,0 +1,93 @@
+//! What the language needs to know of a named distribution before it has arguments.
+
+use std::fmt;
+use std::rc::Rc;
+
+use mixwell_graph::{Expr, Graph};
+use rand::Rng;
+
+use super::Domain;
+use super::density::{Density, JointDensity};
+
+/// A named distribution, such as `normal`. Names and arguments are Stan's.
+pub struct Family {
+    pub name: &'static str,
+    pub arguments: &'static [Argument],
+    pub(crate) outcome: Outcome,
+    pub(crate) recipe: Recipe,
+}
+
+/// One argument of a family.
+#[derive(Clone, Copy, Debug)]
+pub struct Argument {
+    pub name: &'static str,
+    pub domain: Domain,
+    pub shape: Shape,
+}
+
+/// How many numbers an argument has for one outcome.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Scalar,
+    Vector,
+    Matrix,
+}
+
+/// What kind of thing a distribution gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Real,
+    /// A whole number.
+    Count,
+    /// 0 or 1.
+    Binary,
+    /// The code of a level, counted from 0.
+    Class,
+    Vector,
+    Matrix,
+}
+
+/// Draws one number, given arguments that are in their domains.
+pub(crate) type Draw = fn(&[f64], &mut dyn Rng) -> f64;
+
+/// Fills the last slice with vectors of the given size, from whole flat arguments.
+pub(crate) type JointDraw = fn(&[&[f64]], usize, &mut dyn Rng, &mut [f64]);
+
+type MakeDensity = for<'g> fn(&'g Graph, &[Expr<'g>]) -> Rc<dyn Density<'g> + 'g>;
+
+/// How to make a family's density, and how to draw from it.
+#[derive(Clone, Copy)]
+pub(crate) enum Recipe {
+    Univariate {
+        density: MakeDensity,
+        /// An improper family has none.
+        draw: Option<Draw>,
+    },
+    /// A Poisson count, about a mean whose logarithm may itself be drawn.
+    Counts { density: MakeDensity, log_mean: Draw },
+    Joint {
+        density: for<'g> fn(&[Expr<'g>], usize) -> Rc<dyn JointDensity<'g> + 'g>,
+        draw: JointDraw,
+    },
+}
+
+impl Family {
+    /// What kind of thing it gives.
+    pub fn outcome(&self) -> Outcome {
+        self.outcome
+    }
+}
+
+impl fmt::Debug for Family {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+pub(crate) const fn scalar(name: &'static str, domain: Domain) -> Argument {
+    Argument { name, domain, shape: Shape::Scalar }
+}
+
+pub(crate) const fn vector(name: &'static str, domain: Domain) -> Argument {
+    Argument { name, domain, shape: Shape::Vector }
+}

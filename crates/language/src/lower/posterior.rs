@@ -1,0 +1,230 @@
+//! Lowers a whole model: unconstrained coordinates in, prior and likelihood out.
+
+use mixwell_graph::{Expr, Graph};
+
+use super::saturated::Saturated;
+use super::{Frame, Law, Lowerer};
+use crate::centring::{Located, Site, locate, locate_jointly, unconstrained_normal};
+use crate::program::{Piece, Program};
+use crate::{ModelOptions, TemperedRow};
+use mixwell_distributions::{Distribution, Parameter, family};
+
+/// The most components of a multivariate normal that are each centred in their own degree.
+const MOST_CENTRED: usize = 16;
+
+/// How a parameter's value is made from the coordinates that are sampled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Coordinates {
+    /// Each constraint is undone, and no more: a positive parameter is sampled as its logarithm.
+    Plain,
+    /// Hierarchies are also [centred](crate::centring) as far as the graph's knobs say.
+    Adaptive,
+}
+
+/// A model in a graph, whose inputs are the unconstrained coordinates.
+#[derive(Clone, Debug)]
+pub struct Lowered<'g> {
+    /// With the Jacobians of all changes of variables. Where the data bound a parameter, the
+    /// coordinates cover only that part of the prior, and this integrates to less than 1.
+    pub log_prior: Expr<'g>,
+    /// The observed lines and every `target +=`, constants included.
+    pub log_likelihood: Expr<'g>,
+    /// Every variable, end to end.
+    pub saved: Expr<'g>,
+    /// The hierarchies, each after those that it depends on.
+    pub sites: Vec<Site>,
+}
+
+impl<'a, 'g> Lowerer<'a, 'g> {
+    pub fn posterior(
+        g: &'g Graph,
+        program: &'a Program,
+        coordinates: Coordinates,
+        options: &ModelOptions,
+    ) -> (Self, Lowered<'g>) {
+        let free: Vec<Expr> = program.parameters.iter().map(|it| g.input(it.free_len)).collect();
+        let mut lowerer = Self { parameters: Some(free.clone()), ..Self::of_data(g, program) };
+        let bounds = lowerer.bounds(options);
+        let (mut log_prior, mut sites) = (g.scalar(bounds.log_orderings), Vec::new());
+        let saturated = (coordinates == Coordinates::Adaptive)
+            .then(|| Saturated::find(program, options))
+            .flatten();
+        let is_later = |index: &usize| saturated.iter().any(|it| it.parameters.contains(index));
+        for &index in bounds.order.iter().filter(|index| !is_later(index)) {
+            let (pieces, ends) = lowerer.bounded_pieces(&bounds, index);
+            let mut values = Vec::new();
+            for (piece, ends) in pieces.iter().zip(ends) {
+                let law = lowerer.law(Frame::NONE, &piece.law, piece.chosen().as_deref());
+                let free = piece.places().map_or(free[index], |places| free[index].gather(&places));
+                let centred = (coordinates == Coordinates::Adaptive).then(|| match (&law, ends) {
+                    (Law::Each(each), [Some(_), _] | [_, Some(_)]) => {
+                        centred_within(each, ends, free, &mut sites)
+                    }
+                    _ => centred(&law, free, &mut sites),
+                });
+                let parameter = centred.flatten().unwrap_or_else(|| match &law {
+                    Law::Each(each) => each.parameter_within(free, ends),
+                    Law::Joint(joint) => joint.parameter(free),
+                });
+                log_prior = log_prior + parameter.log_prior;
+                values.push(parameter.value);
+            }
+            let value = assembled(g, &pieces, &values)
+                .broadcast(program.size(&program.parameters[index].dims));
+            lowerer.parameters.iter_mut().for_each(|all| all[index] = value);
+        }
+        if let Some(saturated) = &saturated {
+            log_prior = log_prior + lowerer.place_saturated(saturated, &mut sites);
+        }
+        let log_likelihood =
+            if options.prior_only { g.scalar(0.0) } else { lowerer.likelihood(options) };
+        let saved = lowerer.variables();
+        (lowerer, Lowered { log_prior, log_likelihood, saved, sites })
+    }
+
+    /// The parameters and then the saved values, end to end.
+    pub fn variables(&mut self) -> Expr<'g> {
+        let mut all: Vec<_> =
+            (0..self.program.parameters.len()).map(|it| self.parameter(it)).collect();
+        all.extend(self.program.saved.iter().map(|saved| self.flat(saved.term)));
+        self.g.concat(&all)
+    }
+
+    fn likelihood(&mut self, options: &ModelOptions) -> Expr<'g> {
+        let (g, program) = (self.g, self.program);
+        let is_whole = options.held_out.is_empty() && options.tempered.is_none();
+        let mut counted = vec![1.0; if is_whole { 0 } else { program.rows.len }];
+        options.held_out.iter().for_each(|&row| counted[row as usize] = 0.0);
+        let mut observed = counted.clone();
+        options.tempered.iter().for_each(|it| observed[it.row as usize] = 0.0);
+        let down_rows = |terms: Expr<'g>, frame: Frame, counted: &[f64]| match counted
+            .get(frame.start as usize..)
+        {
+            Some(counted @ [_, ..]) => {
+                g.data(counted).select(terms, 0.0).broadcast(frame.len).sum()
+            }
+            _ => terms.broadcast(frame.len).sum(),
+        };
+        let mut total = g.scalar(0.0);
+        for line in &program.observations {
+            let frame = Frame::fitted(program, line.about.first_row);
+            let terms =
+                self.law(frame, &line.law, None).log_density(self.joined(frame, line.value));
+            total = total
+                + if line.about.by_row { down_rows(terms, frame, &observed) } else { terms.sum() };
+            if let Some(TemperedRow { row, power, leeway }) = options.tempered
+                && line.about.by_row
+                && row as usize >= line.about.first_row
+            {
+                let frame = Frame { start: row as isize, len: 1, ..frame };
+                let (law, value) =
+                    (self.law(frame, &line.law, None), self.joined(frame, line.value));
+                total = total + g.scalar(power).mul_or_zero(law.log_density(value));
+                if leeway.is_finite() {
+                    total = total + law.clearance(value).lt(-leeway).select(f64::NEG_INFINITY, 0.0);
+                }
+            }
+        }
+        for &target in &program.targets {
+            let term = program.term(target);
+            let frame = Frame::fitted(program, term.lead_in);
+            for &part in self.parts(frame, target).iter() {
+                total = total
+                    + if term.shape.row { down_rows(part, frame, &counted) } else { part.sum() };
+            }
+        }
+        total
+    }
+}
+
+/// What each piece of a prior gave, put back in the order of the parameter's elements.
+pub(crate) fn assembled<'g>(g: &'g Graph, pieces: &[Piece], values: &[Expr<'g>]) -> Expr<'g> {
+    let places: Vec<u32> = pieces.iter().filter_map(Piece::places).flatten().collect();
+    if places.is_empty() { values[0] } else { g.concat(values).scatter(&places, places.len()) }
+}
+
+/// The parameter in coordinates that suit a hierarchy, if it is part of one.
+fn centred<'g>(law: &Law<'g>, free: Expr<'g>, sites: &mut Vec<Site>) -> Option<Parameter<'g>> {
+    let mut place = |located: Located<'g>, standard: &Distribution<'g>| {
+        sites.push(located.site);
+        (located, (standard.log_density(located.standard) + located.log_jacobian).sum())
+    };
+    let joint = match law {
+        Law::Joint(joint) => joint,
+        Law::Each(each) => {
+            let form = each.location_scale().filter(|form| form.scale.constant().is_none())?;
+            let (located, log_prior) =
+                place(locate(free, form.location, form.scale), &form.standard);
+            // No logarithm of the scale is left to reject one that is not positive.
+            let log_prior = log_prior + positive(form.scale);
+            let value = if form.logarithmic { located.value.exp() } else { located.value };
+            return Some(Parameter { value, log_prior });
+        }
+    };
+    let (g, size) = (free.graph(), joint.value_len());
+    let (mean, covariance) = joint.gaussian()?;
+    if covariance.constant().is_some() && size <= MOST_CENTRED {
+        return None;
+    }
+    let standard = Distribution::new(g, family("normal")?, vec![g.scalar(0.0), g.scalar(1.0)]);
+    let (factor, count) = (covariance.cholesky(size), free.len() / size);
+    let tiled = |len: usize, start: usize, step: usize| -> Vec<u32> {
+        (0..len).map(|i| ((start + i * step) % mean.len()) as u32).collect()
+    };
+    let mut log_prior = positive(factor.at(size * size - 1));
+    if count == 1 && covariance.constant().is_none() {
+        let (located, term) = place(locate_jointly(free, mean, factor), &standard);
+        return Some(Parameter { value: located.value, log_prior: log_prior + term });
+    }
+    if size > MOST_CENTRED {
+        let shifts =
+            factor.matmul(free.transpose(count, size), size, size, count).transpose(size, count);
+        let value = mean.gather(&tiled(free.len(), 0, 1)) + shifts;
+        return Some(Parameter { value, log_prior: log_prior + standard.log_density(free).sum() });
+    }
+    let (mut scores, mut values) = (Vec::new(), Vec::new());
+    for k in 0..size {
+        let own = if mean.len() > size {
+            mean.gather(&tiled(count, k, size))
+        } else {
+            mean.at(k % mean.len())
+        };
+        let location = (0..k).fold(own, |sum, j| sum + factor.at(k * size + j) * scores[j]);
+        let coordinates =
+            free.gather(&(0..count).map(|i| (i * size + k) as u32).collect::<Vec<_>>());
+        let (located, term) =
+            place(locate(coordinates, location, factor.at(k * size + k)), &standard);
+        log_prior = log_prior + term;
+        scores.push(located.standard);
+        values.push(located.value);
+    }
+    Some(Parameter { value: g.concat(&values).transpose(size, count), log_prior })
+}
+
+/// The same for one that the data bound. What is centred is its plain coordinate.
+fn centred_within<'g>(
+    each: &Distribution<'g>,
+    bounds: [Option<Expr<'g>>; 2],
+    free: Expr<'g>,
+    sites: &mut Vec<Site>,
+) -> Option<Parameter<'g>> {
+    let form = each.location_scale().filter(|form| form.scale.constant().is_none())?;
+    // A lognormal with a small scale, which is what makes a funnel, is nearly normal.
+    let (location, scale) = match form.logarithmic {
+        true => (form.location.exp(), form.location.exp() * form.scale),
+        false => (form.location, form.scale),
+    };
+    let (location, scale) = unconstrained_normal(location, scale, each.ends_within(bounds));
+    let located = locate(free, location, scale);
+    sites.push(located.site);
+    // The prior goes round the marked value, whose derivative is to be the rest of the model's alone.
+    let log_prior = each.parameter_within(location + scale * located.standard, bounds).log_prior
+        + (located.log_jacobian + scale.ln()).sum();
+    Some(Parameter { value: each.parameter_within(located.value, bounds).value, log_prior })
+}
+
+/// 0 if every element of `scale` is positive, and otherwise NaN, which rejects the point.
+pub(super) fn positive(scale: Expr<'_>) -> Expr<'_> {
+    let zero = scale.graph().scalar(0.0);
+    if scale.is_known_positive() { zero } else { zero.lt(scale).select(0.0, f64::NAN).sum() }
+}

@@ -1,5 +1,0 @@
-//! Tests of the model crate through its public interface.
-
-mod classic;
-mod distributions;
-mod language;
