@@ -1,7 +1,7 @@
 //! Bayesian inference from a formula and a table.
 //!
-//! This crate is the whole of mixwell but for its terminal and its Python: both are thin clients of
-//! what is here.
+//! This crate is the front door to the others. The command and the Python package are thin clients
+//! of it.
 //!
 //! # A tour
 //!
@@ -35,7 +35,8 @@
 //! ```
 //!
 //! [`Sampler`] adds a file, a progress callback, stopping and resuming, and [`merge()`] joins chains
-//! that ran on different machines.
+//! that ran on different machines. With `use mixwell::prelude::*`, a fit also has
+//! [`evidence`](prelude::MarginalLikelihood::evidence) and [`export`](prelude::Export::export).
 //!
 //! # Where things are
 //!
@@ -48,47 +49,21 @@
 //! | use a model's log density in a sampler of your own | [`target`] |
 //! | diagnose draws that were made elsewhere | [`stats`] |
 
-pub mod calibrate;
-pub mod classic;
-mod error;
-mod estimate;
-pub mod evidence;
-pub mod export;
-mod fit;
-mod frame;
-mod input;
-mod memory;
-mod merge;
-mod model_file;
-pub mod options;
-mod output;
-pub mod plot;
-pub mod prediction;
-pub mod records;
-pub mod regression;
-mod report;
-mod run_file;
-mod sampling;
-mod summary;
-pub mod target;
-pub mod temporary;
-pub mod text;
+pub mod prelude;
 
-pub use error::{Error, Result};
-pub use fit::{Chain, DEFAULT_DRAWS, Dimension, Fit, STATISTICS, Specification, Variable};
-pub use frame::{Digits, Format, Frame, Values};
-pub use input::reader_for;
-pub use memory::within_memory;
-pub use merge::merge;
+pub use mixwell_analysis::{calibrate, evidence, prediction};
 pub use mixwell_data::{self as data, Table};
+pub use mixwell_inference::regression::{self, fit};
+pub use mixwell_inference::{Progress, Sampler, sample, target};
 pub use mixwell_language::{self as model, Model, ModelOptions};
 pub use mixwell_mcmc as mcmc;
+pub use mixwell_present::{export, plot, report};
+pub use mixwell_run::memory::within_memory;
+pub use mixwell_run::{
+    Chain, DEFAULT_DRAWS, Digits, Dimension, Error, Fit, Format, Frame, MAX_AUTOMATIC_DRAWS,
+    MAX_DIVERGENT, MAX_EXHAUSTED, MAX_RETUNES, MAX_RHAT, MIN_BFMI, MIN_ESS, Options, Output,
+    Result, STATISTICS, Specification, Staged, Values, Variable, Verdict, classic, merge, options,
+    read_model, reader_for, records, temporary, text,
+};
 pub use mixwell_stats as stats;
 pub use mixwell_system::parallel;
-pub use model_file::read_model;
-pub use options::Options;
-pub use output::{Output, Staged};
-pub use regression::fit;
-pub use report::report;
-pub use sampling::{MAX_AUTOMATIC_DRAWS, MAX_RETUNES, Progress, Sampler, sample};
-pub use summary::{MAX_DIVERGENT, MAX_EXHAUSTED, MAX_RHAT, MIN_BFMI, MIN_ESS, Verdict};

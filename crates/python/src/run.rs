@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use mixwell::export::{self, Extras};
 use mixwell::prediction::Predictor;
+use mixwell::prelude::*;
 use mixwell::{Fit, Frame, Sampler};
 use pyo3::prelude::*;
 

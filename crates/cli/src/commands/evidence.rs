@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use mixwell::evidence::DEFAULT_RUNS;
+use mixwell::prelude::*;
 use mixwell::{Digits, Frame, Result};
 
 use crate::Exit;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use mixwell::Result;
 use mixwell::export::Extras;
+use mixwell::prelude::*;
 
 use crate::{Exit, terminal};
 

@@ -2,6 +2,7 @@
 
 use mixwell::evidence::DEFAULT_RUNS;
 use mixwell::prediction::Predictor;
+use mixwell::prelude::*;
 use mixwell::{Fit, Options};
 
 use crate::regression::{assert_moments, assert_near, csv};

@@ -3,6 +3,7 @@
 use std::f64::consts::TAU;
 
 use mixwell::evidence::DEFAULT_RUNS;
+use mixwell::prelude::*;
 use mixwell::{Fit, Options, Table, sample};
 use mixwell_numerics::special::ln_gamma;
 

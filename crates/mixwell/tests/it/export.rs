@@ -3,6 +3,7 @@
 use std::fs;
 
 use mixwell::export::{Cells, Extras, groups};
+use mixwell::prelude::*;
 use mixwell::{Chain, Dimension, Fit, Output, Specification, Table, Variable};
 
 /// Two chains, of 3 and 2 draws, of a scalar and of a square matrix with awkward labels.

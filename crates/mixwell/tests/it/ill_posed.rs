@@ -1,5 +1,6 @@
 //! Models with no posterior, or with one that chains cannot cover, never get a passing verdict.
 
+use mixwell::prelude::*;
 use mixwell::{Fit, Options, Table};
 
 fn run(text: &str, csv: Option<&str>, draws: Option<usize>) -> Fit {

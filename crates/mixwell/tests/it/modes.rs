@@ -3,6 +3,7 @@
 use std::f64::consts::TAU;
 
 use mixwell::mcmc::chain_rng;
+use mixwell::prelude::*;
 use mixwell::stats::log_sum_exp;
 use mixwell::{Fit, Options, Table};
 use rand::RngExt;

@@ -1,0 +1,276 @@
+//! How well a run predicts: in sample beside leave-one-out, or on new rows.
+
+use mixwell_run::{Digits, Error, Frame, Result};
+use mixwell_stats::{
+    Confusion, Psis, concordance, log_mean_exp, mean, r_squared, rmse, sum_with_error,
+};
+
+use super::interval::TAIL;
+use super::loo::psis_for;
+use super::predict::likeliest;
+use super::{Block, Predictor, Series, Target};
+
+/// The scores of one response.
+#[derive(Clone, Debug)]
+pub struct Evaluation {
+    /// The labels of the classes; none for a numeric response.
+    pub classes: Vec<String>,
+    /// What each scored row observed; for classes, the class's place.
+    pub observed: Vec<f64>,
+    /// `in_sample` and `loo`, or `new`.
+    pub scores: Vec<Scores>,
+    /// What a reader should know about them.
+    pub remarks: Vec<String>,
+    censored: Vec<i8>,
+}
+
+/// The predictions of the scored rows, made in one way.
+#[derive(Clone, Debug)]
+pub struct Scores {
+    /// `in_sample`, `loo` or `new`.
+    pub name: &'static str,
+    /// The expected value of each row or, row after row, the probability of each class.
+    pub expected: Vec<f64>,
+    /// The log predictive density of each row.
+    pub log_density: Vec<f64>,
+    /// For numbers, the probability of a new observation below the row's, and of one at most that.
+    pub rank: Vec<[f64; 2]>,
+}
+
+/// What is found for one block of rows.
+struct Part {
+    observed: Vec<f64>,
+    censored: Vec<i8>,
+    scores: Vec<Scores>,
+    unreliable: usize,
+    skipped: usize,
+}
+
+impl Part {
+    fn new(names: &[&'static str]) -> Self {
+        let empty = |&name| Scores {
+            name,
+            expected: Vec::new(),
+            log_density: Vec::new(),
+            rank: Vec::new(),
+        };
+        let scores = names.iter().map(empty).collect();
+        Self { observed: Vec::new(), censored: Vec::new(), scores, unreliable: 0, skipped: 0 }
+    }
+
+    fn joined(mut self, more: Self) -> Self {
+        self.observed.extend(more.observed);
+        self.censored.extend(more.censored);
+        for (scores, more) in self.scores.iter_mut().zip(more.scores) {
+            scores.expected.extend(more.expected);
+            scores.log_density.extend(more.log_density);
+            scores.rank.extend(more.rank);
+        }
+        Self {
+            unreliable: self.unreliable + more.unreliable,
+            skipped: self.skipped + more.skipped,
+            ..self
+        }
+    }
+}
+
+impl Predictor<'_> {
+    /// Scores the predictions. Leave-one-out figures come from Pareto-smoothed importance sampling.
+    pub fn evaluate(&self) -> Result<Evaluation> {
+        let target = self.target()?;
+        let names: &[_] = match self.new.filter(|_| !self.fitted) {
+            Some(_) => &["new"],
+            None if self.fit.specification().prior_only => &["prior"],
+            None => &["in_sample", "loo"],
+        };
+        let psis = (names.len() == 2).then(|| psis_for(self));
+        let mut series = vec![Series::LogLikelihood(Some(target.line))];
+        match target.classes() {
+            // The first class has whatever probability the others leave.
+            Some(classes) => {
+                series.extend((1..classes.len()).map(|class| Series::Probability(target, class)))
+            }
+            None => series.extend([Series::Mean(target), Series::Replicate(target)]),
+        }
+        let parts = self.each_block(series.len(), |block, scratch| {
+            Ok(vec![score(block, target, &series, scratch, psis.clone(), Part::new(names))])
+        })?;
+        let Part { observed, censored, scores, unreliable, skipped } =
+            parts.into_iter().fold(Part::new(names), Part::joined);
+        if observed.is_empty() {
+            let (file, name) = (self.new.map_or("the data", |table| table.source()), target.name());
+            return Err(Error::invalid(format!(
+                "no row of {file} has `{name}` and every predictor, so there is nothing to score; \
+                 `predict` needs no response"
+            )));
+        }
+
+        let mut remarks = Vec::new();
+        if skipped > 0 {
+            remarks.push(format!("Rows that have a missing value, and are not scored: {skipped}."));
+        }
+        if let Some(psis) = psis.filter(|_| unreliable > 0) {
+            remarks.push(format!(
+                "Leave-one-out is unreliable for {unreliable} of {} rows, whose Pareto k is above {:.2}. \
+                 `compare` refits without them.",
+                observed.len(),
+                psis.k_limit()
+            ));
+        }
+        let classes = target.classes().unwrap_or_default().to_vec();
+        Ok(Evaluation { classes, observed, scores, remarks, censored })
+    }
+}
+
+fn score(
+    block: &Block,
+    target: Target,
+    series: &[Series],
+    scratch: &mut Vec<f64>,
+    mut psis: Option<Psis>,
+    mut part: Part,
+) -> Part {
+    let observations = block.observations(target);
+    let mut values = block.evaluate(series, scratch);
+    let mut flags = Vec::new();
+    for (row, &y) in observations.values.iter().enumerate() {
+        if y.is_nan() {
+            part.skipped += 1;
+            continue;
+        }
+        part.observed.push(y);
+        part.censored.push(observations.censored[row]);
+        let densities = match &mut psis {
+            None => [log_mean_exp(values.get(0, row)), f64::NAN],
+            Some(psis) => {
+                let found = psis.row(values.get(0, row));
+                part.unreliable += usize::from(found.pareto_k.is_some_and(|k| k > psis.k_limit()));
+                [found.lpd, found.elpd]
+            }
+        };
+        // The plain mean over draws, and the mean in the posterior without this row.
+        let averages = |draws: &[f64]| {
+            [mean(draws), psis.as_ref().map_or(f64::NAN, |psis| psis.expectation(draws))]
+        };
+        let mut share = |holds: fn(&f64, &f64) -> bool, draws: &[f64]| {
+            flags.clear();
+            flags.extend(draws.iter().map(|draw| f64::from(holds(draw, &y))));
+            averages(&flags)
+        };
+        let numeric = target.classes().is_none();
+        let rank = numeric
+            .then(|| [share(f64::lt, values.get(2, row)), share(f64::le, values.get(2, row))]);
+        let last = if numeric { 1 } else { series.len() - 1 };
+        let expected: Vec<[f64; 2]> =
+            (1..=last).map(|place| averages(values.get(place, row))).collect();
+        for (way, scores) in part.scores.iter_mut().enumerate() {
+            let expected = expected.iter().map(|both| both[way]);
+            scores.log_density.push(densities[way]);
+            scores.expected.extend((!numeric).then(|| 1.0 - expected.clone().sum::<f64>()));
+            scores.expected.extend(expected);
+            scores.rank.extend(rank.map(|[below, at_most]| [below[way], at_most[way]]));
+        }
+    }
+    part
+}
+
+/// Whether an outcome is in its central interval or, if it is censored, the chance that it is.
+fn covered([below, at_most]: [f64; 2], side: i8) -> f64 {
+    let (from, to) = match side {
+        0 => return f64::from(at_most >= TAIL && below <= 1.0 - TAIL),
+        1.. => (at_most, 1.0),
+        _ => (0.0, at_most),
+    };
+    let overlap = to.min(1.0 - TAIL) - from.max(TAIL);
+    if overlap > 0.0 { overlap / (to - from) } else { 0.0 }
+}
+
+impl Evaluation {
+    /// Counts of rows by observed and predicted class, for one of [`scores`](Self::scores).
+    pub fn confusion(&self, scores: &Scores) -> Confusion {
+        let rows = scores.expected.chunks_exact(self.classes.len().max(1)).zip(&self.observed);
+        let pairs = rows.filter_map(|(row, &observed)| Some((observed as usize, likeliest(row)?)));
+        Confusion::new(self.classes.len(), pairs.filter(|_| !self.classes.is_empty()))
+    }
+
+    fn measures(&self, scores: &Scores) -> Vec<(String, f64)> {
+        let mut measures = Vec::new();
+        if self.classes.is_empty() {
+            let (observed, expected) = (&self.observed, &scores.expected);
+            // A bound has no error to square, and leaving it out would favour low predictions.
+            if self.censored.iter().any(|&side| side != 0) {
+                measures
+                    .push(("concordance".into(), concordance(observed, &self.censored, expected)));
+            } else {
+                measures.push(("rmse".into(), rmse(observed, expected)));
+                measures.push(("r_squared".into(), r_squared(observed, expected)));
+            }
+            let inside: Vec<f64> = scores
+                .rank
+                .iter()
+                .zip(&self.censored)
+                .map(|(&rank, &side)| covered(rank, side))
+                .collect();
+            measures.push(("coverage_90".into(), mean(&inside)));
+        } else {
+            let confusion = self.confusion(scores);
+            measures.push(("accuracy".into(), confusion.accuracy()));
+            for (name, measure) in [
+                ("sensitivity", Confusion::sensitivity as fn(&_, _) -> _),
+                ("specificity", Confusion::specificity),
+            ] {
+                let classes = self.classes.iter().enumerate();
+                measures.extend(classes.map(|(class, label)| {
+                    (format!("{name}[{label}]"), measure(&confusion, class))
+                }));
+            }
+        }
+        let (elpd, error) = sum_with_error(&scores.log_density);
+        measures.extend([("elpd".into(), elpd), ("elpd_se".into(), error)]);
+        measures
+    }
+
+    /// A line for each `measure`, and a column for each of [`scores`](Self::scores). With `counts`,
+    /// the confusion matrix follows as the lines `count[OBSERVED,PREDICTED]`.
+    pub fn table(&self, counts: bool) -> Frame {
+        let mut frame = Frame::new();
+        for scores in &self.scores {
+            let mut measures = self.measures(scores);
+            let confusion = self.confusion(scores);
+            for (i, observed) in self.classes.iter().enumerate().filter(|_| counts) {
+                let cell = |(j, predicted)| {
+                    (format!("count[{observed},{predicted}]"), confusion.count(i, j) as f64)
+                };
+                measures.extend(self.classes.iter().enumerate().map(cell));
+            }
+            let precision = |(name, value): &(String, f64)| match name.as_str() {
+                "rmse" => value / 10.0,
+                "elpd" | "elpd_se" => 1.0,
+                _ if name.starts_with("count[") => 0.0,
+                _ => 0.01,
+            };
+            if frame.rows() == 0 {
+                frame = frame.text("measure", measures.iter().map(|(name, _)| name));
+            }
+            let digits = Digits::Uncertain(measures.iter().map(precision).collect());
+            frame = frame.numbers(scores.name, measures.iter().map(|(_, value)| *value), digits);
+        }
+        frame
+    }
+
+    /// The confusion matrix of one of [`scores`](Self::scores): a line for each observed class and
+    /// a column for each predicted one.
+    pub fn confusion_table(&self, scores: &Scores) -> Frame {
+        let confusion = self.confusion(scores);
+        let with_class = |frame: Frame, (predicted, label): (usize, &String)| {
+            frame.integers(
+                label,
+                (0..self.classes.len()).map(|observed| confusion.count(observed, predicted) as i64),
+            )
+        };
+        self.classes
+            .iter()
+            .enumerate()
+            .fold(Frame::new().text("observed \\ predicted", &self.classes), with_class)
+    }
+}

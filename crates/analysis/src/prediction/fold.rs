@@ -1,0 +1,151 @@
+//! Scoring rows by sampling a model again without them.
+
+use mixwell_inference::Sampler;
+use mixwell_language::{Model, ModelOptions, TemperedRow};
+use mixwell_run::{DEFAULT_DRAWS, Fit, Options, Result};
+use mixwell_stats::{Psis, log_mean_exp, mcse_mean};
+use mixwell_system::parallel;
+use rand::RngExt;
+use serde::{Deserialize, Serialize};
+
+use super::blocks::stream;
+use super::ladder::{Rung, Score, climb, with, without};
+use super::{Predictor, Series};
+
+/// The largest Monte Carlo error at which a plain average over a refit's draws is taken.
+const MOST_PLAIN_ERROR: f64 = 0.06;
+/// Above this Pareto k the terms of that average have no variance, so its error cannot be told.
+const MOST_PLAIN_K: f64 = 0.5;
+
+/// Rows that are left out together, and how well the rest predict each. A fold needs nothing but the
+/// run, so folds can be [scored](Fold::score) in separate processes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Fold {
+    /// Rows of the fitted table, in order.
+    pub rows: Vec<u32>,
+    /// The log predictive density of each; empty until the fold is scored.
+    pub elpd: Vec<f64>,
+    /// The Monte Carlo standard error of each.
+    pub mcse: Vec<f64>,
+    /// Whether every refit passed its checks.
+    pub converged: bool,
+}
+
+impl Fold {
+    /// Samples the model of `fit` without these rows, and scores them. Levels, bases and priors stay
+    /// as they were, so a group that loses all its rows has its effect drawn from the others' spread.
+    pub fn score(self, fit: &Fit) -> Result<Self> {
+        self.score_on(fit, fit.threads_for(usize::MAX))
+    }
+
+    pub(super) fn score_on(self, fit: &Fit, threads: usize) -> Result<Self> {
+        let scored = match self.rows[..] {
+            [] => Vec::new(),
+            // With its only row back, the fold's posterior is the run's own.
+            [row] => vec![Refits::new(fit, &[], row, threads).bridge(None, Some(fit))?],
+            _ => self.together(fit, threads)?,
+        };
+        let (elpd, mcse) = scored.iter().map(|(score, _)| (score.elpd, score.error)).unzip();
+        Ok(Self { elpd, mcse, converged: scored.iter().all(|(_, converged)| *converged), ..self })
+    }
+
+    /// One refit serves all the rows that it expects well enough, and each other gets a bridge.
+    fn together(&self, fit: &Fit, threads: usize) -> Result<Vec<(Score, bool)>> {
+        let mut refits = Refits::new(fit, &self.rows, self.rows[0], threads);
+        let base = refits.run(None)?;
+        let predictor = Predictor::new(&base, None);
+        let psis = Psis::new(predictor.draw_count(), 1.0);
+        let plain = predictor.each_block(1, |block, scratch| {
+            let before = |row: usize| self.rows.partition_point(|&own| (own as usize) < row);
+            let own = &self.rows[before(block.rows.start)..before(block.rows.end)];
+            if own.is_empty() {
+                return Ok(Vec::new());
+            }
+            let (mut values, mut psis) =
+                (block.evaluate(&[Series::LogLikelihood(None)], scratch), psis.clone());
+            let score = |&row: &u32| {
+                average(
+                    values.get(0, row as usize - block.rows.start),
+                    base.draws_per_chain(),
+                    &mut psis,
+                )
+            };
+            Ok(own.iter().map(score).collect())
+        })?;
+        let at_once = threads.min(plain.iter().filter(|it| it.is_none()).count()).max(1);
+        let score = |(&row, plain): (&u32, Option<Score>)| {
+            let own = Refits {
+                made: 1,
+                converged: refits.converged,
+                ..Refits::new(fit, &self.rows, row, threads / at_once)
+            };
+            plain.map_or_else(
+                || own.bridge(Some(&base), None),
+                |score| Ok((score, refits.converged)),
+            )
+        };
+        parallel::map(at_once, self.rows.iter().zip(plain), score).into_iter().collect()
+    }
+}
+
+/// The log of a row's mean likelihood over the draws, if its error is demonstrably small.
+fn average(log_likelihood: &mut [f64], draws_per_chain: usize, psis: &mut Psis) -> Option<Score> {
+    let elpd = log_mean_exp(log_likelihood);
+    let terms: Vec<f64> = log_likelihood.iter().map(|it| (it - elpd).exp()).collect();
+    let error = mcse_mean(&terms.chunks(draws_per_chain).collect::<Vec<_>>());
+    // `Psis` looks at the tail of the reciprocals. Terms of nothing are no part of that tail.
+    log_likelihood.iter_mut().for_each(|it| *it = (elpd - *it).min(100.0));
+    let mut has_variance = || psis.row(log_likelihood).pareto_k.is_none_or(|k| k <= MOST_PLAIN_K);
+    (error <= MOST_PLAIN_ERROR && has_variance()).then_some(Score { elpd, error })
+}
+
+/// The runs that score one row.
+struct Refits<'a> {
+    fit: &'a Fit,
+    held_out: &'a [u32],
+    row: u32,
+    threads: usize,
+    made: usize,
+    converged: bool,
+}
+
+impl<'a> Refits<'a> {
+    fn new(fit: &'a Fit, held_out: &'a [u32], row: u32, threads: usize) -> Self {
+        Self { fit, held_out, row, threads, made: 0, converged: true }
+    }
+
+    fn run(&mut self, tempered: Option<TemperedRow>) -> Result<Fit> {
+        let (model, options) = (self.fit.model()?, self.fit.options());
+        let reading =
+            ModelOptions { held_out: self.held_out.to_vec(), tempered, ..model.options().clone() };
+        let model = Model::new(model.text(), model.source_table(), &reading)?;
+        // Errors add as squares only if no two refits share their random numbers.
+        let seed =
+            stream(options.seed.unwrap_or(0), b"refits  ", self.row as usize).random::<u64>();
+        let seed = Some(stream(seed, b"rungs   ", self.made).random());
+        let draws = options.draws.filter(|&draws| draws > DEFAULT_DRAWS);
+        let refit = Sampler::new(model, Options { seed, draws, ..options.clone() })
+            .threads(self.threads)
+            .run()?;
+        self.made += 1;
+        self.converged &= refit.verdict().converged();
+        Ok(refit)
+    }
+
+    fn rung(&mut self, at: TemperedRow) -> Result<(Rung, bool)> {
+        let refit = self.run(Some(at))?;
+        Ok((Rung::new(at, &refit)?, refit.verdict().converged()))
+    }
+
+    /// The row's score, and whether its refits converged. The runs without it and with it are made
+    /// if they are not given.
+    fn bridge(mut self, lacking: Option<&Fit>, having: Option<&Fit>) -> Result<(Score, bool)> {
+        let row = self.row;
+        let mut end = |at, given: Option<&Fit>| match given {
+            Some(fit) => Rung::new(at, fit),
+            None => Ok(self.rung(at)?.0),
+        };
+        let ends = [end(without(row), lacking)?, end(with(row), having)?];
+        Ok((climb(ends, |at| self.rung(at))?, self.converged))
+    }
+}

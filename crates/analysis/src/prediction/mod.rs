@@ -1,0 +1,159 @@
+//! What a run says about rows of data: predictions, scores, comparisons and simulated tables.
+//!
+//! All of it evaluates the model's own densities, a block of rows at a time over every draw, so
+//! memory does not grow with rows times draws. Results do not depend on the number of threads.
+
+mod blocks;
+mod compare;
+mod evaluate;
+mod fold;
+mod interval;
+mod ladder;
+mod loo;
+mod predict;
+mod simulate;
+
+use mixwell_data::Table;
+use mixwell_language::{Observed, Response};
+use mixwell_run::{Error, Fit, Result};
+
+#[doc(hidden)]
+pub use blocks::{Block, Series};
+pub use compare::{Comparison, check_comparable, compare, compare_aloud};
+pub use evaluate::{Evaluation, Scores};
+pub use fold::Fold;
+pub use loo::{Loo, Refit};
+pub use simulate::Simulator;
+
+/// A run and the rows to ask it about: those it was fitted to, or new ones.
+#[derive(Clone, Copy)]
+pub struct Predictor<'a> {
+    fit: &'a Fit,
+    new: Option<&'a Table>,
+    /// Whether `new` is only some of the fitted rows, so that they can be left out.
+    fitted: bool,
+    response: Option<&'a str>,
+    seed: u64,
+    /// Every draw is used if this is `None`.
+    most_draws: Option<usize>,
+}
+
+/// One observed quantity: a line of the model, or one element of a line that observes vectors.
+#[derive(Clone, Copy)]
+#[doc(hidden)]
+pub struct Target<'a> {
+    pub observed: &'a Observed,
+    pub line: usize,
+    pub element: usize,
+}
+
+impl<'a> Target<'a> {
+    /// The number of values that its line observes in each row.
+    fn width(self) -> usize {
+        match self.observed.response {
+            Response::Vector(width) => width,
+            _ => 1,
+        }
+    }
+
+    pub fn name(self) -> String {
+        match self.observed.response {
+            Response::Vector(_) => format!("{}[{}]", self.observed.name, self.element + 1),
+            _ => self.observed.name.clone(),
+        }
+    }
+
+    /// The labels of its classes, if it has any.
+    pub fn classes(self) -> Option<&'a [String]> {
+        match &self.observed.response {
+            Response::Classes(labels) => Some(labels),
+            _ => None,
+        }
+    }
+}
+
+impl<'a> Predictor<'a> {
+    /// For the rows of `new`, or else the rows that `fit` was fitted to.
+    pub fn new(fit: &'a Fit, new: Option<&'a Table>) -> Self {
+        Self {
+            fit,
+            new,
+            fitted: false,
+            response: None,
+            seed: fit.options().seed.unwrap_or(0),
+            most_draws: None,
+        }
+    }
+
+    /// For `rows`, which are some of those that `fit` was fitted to, or else for all of them.
+    #[doc(hidden)]
+    pub fn of_fitted(fit: &'a Fit, rows: Option<&'a Table>) -> Self {
+        Self { fitted: true, ..Self::new(fit, rows) }
+    }
+
+    /// Chooses what to predict, in a model that observes more than one thing.
+    pub fn response(self, name: Option<&'a str>) -> Self {
+        Self { response: name, ..self }
+    }
+
+    /// Seeds the draws of new observations and of new groups' effects. The default is the run's seed.
+    pub fn seed(self, seed: Option<u64>) -> Self {
+        Self { seed: seed.unwrap_or(self.seed), ..self }
+    }
+
+    /// Uses at most this many of the run's draws, evenly spaced.
+    pub fn draws(self, most: Option<usize>) -> Self {
+        Self { most_draws: most.map(|most| most.max(1)), ..self }
+    }
+
+    /// The number of draws that are used.
+    pub fn draw_count(&self) -> usize {
+        let all = self.fit.chains().len() * self.fit.draws_per_chain();
+        self.most_draws.map_or(all, |most| most.min(all))
+    }
+
+    /// Everything that the model observes row by row.
+    #[doc(hidden)]
+    pub fn targets(&self) -> Result<Vec<Target<'a>>> {
+        self.fit.require_draws()?;
+        let lines = self.fit.model()?.observed();
+        if let Some(whole) = lines.iter().find(|observed| !observed.by_row) {
+            return Err(Error::invalid(format!(
+                "line {} of the model observes all the rows of `{}` as one, so a row has no \
+                 distribution of its own",
+                whole.line, whole.name
+            )));
+        }
+        if lines.is_empty() {
+            return Err(Error::invalid(
+                "the model observes no column, so it has no rows to predict",
+            ));
+        }
+        let elements = |(line, observed)| {
+            let first = Target { observed, line, element: 0 };
+            (0..first.width()).map(move |element| Target { element, ..first })
+        };
+        Ok(lines.iter().enumerate().flat_map(elements).collect())
+    }
+
+    /// The one thing to predict.
+    #[doc(hidden)]
+    pub fn target(&self) -> Result<Target<'a>> {
+        let targets = self.targets()?;
+        let is_called = |target: &&Target, name| {
+            target.name() == name || target.observed.column.as_deref() == Some(name)
+        };
+        let found = match self.response {
+            Some(name) => targets.iter().find(|target| is_called(target, name)),
+            None => targets.first().filter(|_| targets.len() == 1),
+        };
+        found.copied().ok_or_else(|| {
+            let names: Vec<String> =
+                targets.iter().map(|target| format!("`{}`", target.name())).collect();
+            Error::invalid(format!(
+                "the model observes {}; choose one with --response",
+                names.join(", ")
+            ))
+        })
+    }
+}

@@ -1,0 +1,313 @@
+//! A chain in motion: a sampler's state, the density that it explores, and its counts.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+
+use mixwell_language::{Coordinates, Model};
+use mixwell_mcmc::auto::{AutoChain, Settings, Step};
+use mixwell_mcmc::{Acceptance, ChainError, Schedule, ScheduleChain, chain_rng};
+use mixwell_run::{Chain, Checkpoint, Error, Goal, Identity, OperatorTally, Options, Result};
+use serde::{Deserialize, Serialize};
+
+use super::init;
+use super::search::Findings;
+use crate::target::{Posterior, Target};
+
+/// Names the encoding of [`State`]. Any change to the source changes it, so none can be forgotten.
+const ENCODING: &str = concat!("mixwell ", env!("CARGO_PKG_VERSION"), "+", env!("SOURCE_CHECKSUM"));
+
+#[derive(Serialize, Deserialize)]
+enum State {
+    Auto(Box<AutoChain>),
+    Explicit(Box<ScheduleChain>),
+}
+
+/// All that the chains of a run share.
+pub(super) struct Recipe {
+    model: Model,
+    posterior: Posterior,
+    /// An explicit sampler, and the names that it knows the coordinates by.
+    explicit: Option<(Schedule, Vec<String>)>,
+    settings: Settings,
+    start: Vec<Option<f64>>,
+    thin: u64,
+    /// For each seed that has a chain still to start.
+    findings: BTreeMap<u64, Findings>,
+}
+
+impl Recipe {
+    pub fn new(model: &Model, options: &Options) -> Result<Self> {
+        let start = init::initial_point(model, options)?;
+        let explicit = options.schedule()?.map(|schedule| (schedule, coordinate_names(model)));
+        let posterior = match &explicit {
+            None => Posterior::new(model, Coordinates::Adaptive),
+            Some((schedule, _)) if schedule.ladder.is_some() => Posterior::temperable(model),
+            Some(_) => Posterior::new(model, Coordinates::Plain),
+        };
+        Ok(Self {
+            model: model.clone(),
+            posterior,
+            explicit,
+            settings: Settings { warmup: options.warmup, target_accept: options.target_accept },
+            start,
+            thin: options.thin as u64,
+            findings: BTreeMap::new(),
+        })
+    }
+
+    /// Searches for the modes, if any of `chains` has yet to start from them. The search is not saved,
+    /// since a seed repeats it.
+    pub fn search<'a>(
+        &mut self,
+        chains: impl Iterator<Item = &'a Chain>,
+        threads: usize,
+        mut watch: impl FnMut() -> ControlFlow<()>,
+    ) -> Result<ControlFlow<()>> {
+        let searches = self.explicit.is_none() && self.settings.warmup != Some(0);
+        let is_unstarted =
+            |chain: &&Chain| chain.checkpoint.as_ref().is_none_or(|it| it.encoding != ENCODING);
+        for seed in chains.filter(is_unstarted).map(|chain| chain.identity.seed) {
+            if searches && !self.findings.contains_key(&seed) {
+                let posterior = (&self.posterior, self.model.parameter_len());
+                let found = Findings::new(
+                    posterior,
+                    (self.settings, &self.start, seed),
+                    threads,
+                    &mut watch,
+                );
+                match found.map_err(|fault| self.explain(fault.into()))? {
+                    Some(findings) => self.findings.insert(seed, findings),
+                    None => return Ok(ControlFlow::Break(())),
+                };
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    /// Takes a chain up where it left off, and retunes it if the goal says so.
+    pub fn kernel(&self, chain: &Chain, goal: Goal, threads: usize) -> Result<Kernel<'_>> {
+        let findings = self.findings.get(&chain.identity.seed);
+        let mut counts = chain.checkpoint.as_ref().map(Checkpoint::counts).unwrap_or_default();
+        let mut state = match &chain.checkpoint {
+            Some(saved) if saved.encoding == ENCODING => decode(saved, chain)?,
+            saved => {
+                counts.modes = findings.and_then(|findings| findings.list.clone());
+                match saved {
+                    Some(saved) => self.restart(chain, saved, findings)?,
+                    None => self.start(chain.identity, self.start.clone(), findings)?,
+                }
+            }
+        };
+        if counts.retunes < goal.retunes as i64 {
+            if let State::Auto(auto) = &mut state {
+                auto.retune();
+            }
+            counts = counts.retuned();
+        }
+        counts.retunes = goal.retunes as i64;
+        let mut target = self.posterior.target();
+        target.use_threads(threads);
+        Ok(Kernel { recipe: self, state, target, counts, goal: goal.draws })
+    }
+
+    fn explain(&self, fault: ChainError) -> Error {
+        let ChainError::Start(fault) = fault else { return Error::invalid(fault.to_string()) };
+        self.model.explain(&fault.point).map_or_else(
+            || Error::invalid(format!("{fault}; give one with --init, or use tighter priors")),
+            Error::from,
+        )
+    }
+
+    /// A new sampler in place of another build's. It starts from the modes, or else the last draw.
+    fn restart(
+        &self,
+        chain: &Chain,
+        saved: &Checkpoint,
+        findings: Option<&Findings>,
+    ) -> Result<State> {
+        let names = self.model.names().into_iter().take(self.model.parameter_len());
+        let last = names.zip(0..).filter_map(|(name, at)| Some((name, *chain.column(at).last()?)));
+        let start = Some(last.collect::<Vec<_>>())
+            .filter(|last| !last.is_empty())
+            .and_then(|last| self.model.initial_point(&last).ok());
+        // The chain has used its own stream already.
+        let seed = chain.identity.seed ^ (1 + saved.warmup + saved.iterations).rotate_left(32);
+        self.start(
+            Identity { seed, ..chain.identity },
+            start.unwrap_or_else(|| self.start.clone()),
+            findings,
+        )
+    }
+
+    fn start(
+        &self,
+        Identity { seed, stream, .. }: Identity,
+        start: Vec<Option<f64>>,
+        findings: Option<&Findings>,
+    ) -> Result<State> {
+        let rng = chain_rng(seed, stream - 1);
+        Ok(match &self.explicit {
+            None => State::Auto(Box::new(match findings {
+                Some(findings) => AutoChain::among(&findings.modes, stream - 1, rng),
+                None => AutoChain::new(self.settings, rng, start),
+            })),
+            Some((schedule, names)) => State::Explicit(Box::new(ScheduleChain::new(
+                schedule,
+                names,
+                self.settings,
+                rng,
+                start,
+            )?)),
+        })
+    }
+}
+
+/// What operators call each coordinate: its element's name, where the two correspond one to one.
+fn coordinate_names(model: &Model) -> Vec<String> {
+    let names = |variable: &mixwell_language::Variable| match &variable.coordinates {
+        Some(own) if own.len() == variable.len() => variable.names().into_iter().collect(),
+        Some(own) => (1..=own.len()).map(|k| format!("{}[#{k}]", variable.name)).collect(),
+        None => Vec::new(),
+    };
+    model.variables().iter().flat_map(names).collect()
+}
+
+fn decode(checkpoint: &Checkpoint, chain: &Chain) -> Result<State> {
+    postcard::from_bytes(&checkpoint.state).map_err(|fault| {
+        Error::invalid(format!(
+            "the saved state of chain {} cannot be read: {fault}",
+            chain.number()
+        ))
+    })
+}
+
+impl State {
+    fn step(&mut self, target: &mut Target) -> Result<Step, ChainError> {
+        match self {
+            Self::Auto(chain) => Ok(chain.step(target)?),
+            Self::Explicit(chain) => chain.step(target),
+        }
+    }
+
+    fn position(&self) -> &[f64] {
+        match self {
+            Self::Auto(chain) => chain.position(),
+            Self::Explicit(chain) => chain.position(),
+        }
+    }
+
+    fn operators(&self) -> Vec<OperatorTally> {
+        let Self::Explicit(chain) = self else { return Vec::new() };
+        let tally = |Acceptance { operator, updates, accepted, step }| OperatorTally {
+            name: operator,
+            updates,
+            accepted,
+            step,
+        };
+        chain.acceptance().into_iter().map(tally).collect()
+    }
+}
+
+pub(super) struct Kernel<'a> {
+    recipe: &'a Recipe,
+    state: State,
+    target: Target,
+    counts: Checkpoint,
+    /// The draws to make room for.
+    goal: usize,
+}
+
+impl Kernel<'_> {
+    /// Makes one iteration, and adds it to `chain` if it is one to keep.
+    pub fn step(&mut self, chain: &mut Chain) -> Result<()> {
+        let step = self.state.step(&mut self.target).map_err(|fault| self.recipe.explain(fault))?;
+        let Step::Draw(stats) = step else {
+            self.counts.warmup += 1;
+            return Ok(());
+        };
+        self.counts.iterations += 1;
+        self.counts.divergences += u64::from(stats.divergent);
+        if self.counts.iterations.is_multiple_of(self.recipe.thin) {
+            let statistics = [
+                stats.lp,
+                stats.accept_stat,
+                stats.step_size,
+                f64::from(stats.tree_depth),
+                f64::from(stats.n_leapfrog),
+                f64::from(stats.divergent),
+                stats.energy,
+            ];
+            chain.reserve_pieces(self.goal)?;
+            chain.push(self.target.saved(self.state.position()), &statistics);
+        }
+        Ok(())
+    }
+
+    /// Iterations of warm-up so far.
+    pub fn warmup(&self) -> u64 {
+        self.counts.warmup
+    }
+
+    /// The complete state of a chain that has kept `draws`.
+    pub fn checkpoint(&self, draws: usize) -> Result<Checkpoint> {
+        let state = postcard::to_stdvec(&self.state)
+            .map_err(|fault| Error::invalid(format!("a chain's state cannot be saved: {fault}")))?;
+        let operators = self.state.operators();
+        Ok(Checkpoint {
+            draws,
+            operators,
+            encoding: ENCODING.into(),
+            state,
+            ..self.counts.counts()
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use mixwell_language::ModelOptions;
+
+    use super::*;
+
+    /// The draws of a chain that is retuned midway, and saved and restored after every `period` steps.
+    fn draws(sampler: Option<&str>, likelihood: &str, period: usize) -> Chain {
+        let text = format!("tau ~ half_normal(1)\nx[1:5] ~ normal(0, tau)\ntarget += {likelihood}");
+        let model = Model::new(&text, None, &ModelOptions::default()).unwrap();
+        let options = Options { sampler: sampler.map(String::from), thin: 2, ..Options::default() };
+        let mut recipe = Recipe::new(&model, &options).unwrap();
+        let mut chain = Chain::new(1, 6 + mixwell_run::STATISTICS.len());
+        let searched = recipe.search([&chain].into_iter(), 1, || ControlFlow::Continue(()));
+        assert!(searched.unwrap().is_continue());
+
+        for retunes in 0..2 {
+            let goal = Goal { draws: 20, retunes, automatic: true, finished: false };
+            chain.discard_draws();
+            while chain.len() < goal.draws {
+                let mut kernel = recipe.kernel(&chain, goal, 1).unwrap();
+                for _ in 0..period {
+                    if chain.len() < goal.draws {
+                        kernel.step(&mut chain).unwrap();
+                    }
+                }
+                chain.checkpoint = Some(kernel.checkpoint(chain.len()).unwrap());
+            }
+        }
+        chain
+    }
+
+    #[test]
+    fn a_state_saved_at_any_step_gives_the_same_draws() {
+        let explicit = "metropolis auto heatbath 0.5 hybrid 4 auto nuts slice-1 1";
+        let (one_mode, two_modes) = ("-(x - 1)^2", "-20 * (x[1]^2 - 1)^2");
+        for (sampler, likelihood) in
+            [(None, one_mode), (None, two_modes), (Some(explicit), one_mode)]
+        {
+            let [unbroken, broken] = [10_000, 1].map(|period| draws(sampler, likelihood, period));
+            assert_eq!(
+                broken.checkpoint.as_ref().unwrap().modes.is_some(),
+                likelihood == two_modes
+            );
+            assert!((0..broken.width()).all(|at| broken.column(at) == unbroken.column(at)));
+        }
+    }
+}

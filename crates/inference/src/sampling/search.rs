@@ -1,0 +1,108 @@
+//! The search for modes that comes before the chains, and what the run keeps of it.
+
+use std::ops::ControlFlow;
+
+use mixwell_mcmc::auto::{Marginal, Modes, Settings, StartError, Workers};
+use mixwell_mcmc::{ChainRng, LogDensity, chain_rng};
+use mixwell_run::{ListedMode, ModeList};
+use mixwell_stats::log_sum_exp;
+
+use crate::target::{Posterior, Target};
+
+/// The most columns by which the draws of different modes are told apart.
+const MOST_COLUMNS: usize = 8;
+
+/// The search's random numbers, which overlap no chain's.
+pub fn search_rng(seed: u64) -> ChainRng {
+    let mut rng = chain_rng(seed, 0);
+    rng.long_jump();
+    rng
+}
+
+/// Lends `task` workers for `threads` threads, each with a density that `density` makes.
+pub fn with_workers<D: LogDensity + Send, T>(
+    own: &mut D,
+    density: impl Fn() -> D,
+    threads: usize,
+    watch: impl FnMut() -> ControlFlow<()>,
+    task: impl FnOnce(&mut Workers) -> T,
+) -> T {
+    // A wave has no work for more.
+    let mut others: Vec<D> = (1..threads.min(8)).map(|_| density()).collect();
+    let others = others.iter_mut().map(|other| other as &mut (dyn LogDensity + Send)).collect();
+    task(&mut Workers::new(own, others, watch))
+}
+
+/// What the chains of one seed share.
+pub(super) struct Findings {
+    pub modes: Modes,
+    pub list: Option<ModeList>,
+}
+
+impl Findings {
+    /// Searches, unless `watch` breaks. The first `parameters` saved values are the parameters.
+    pub fn new(
+        (posterior, parameters): (&Posterior, usize),
+        (settings, start, seed): (Settings, &[Option<f64>], u64),
+        threads: usize,
+        watch: impl FnMut() -> ControlFlow<()>,
+    ) -> Result<Option<Self>, StartError> {
+        let mut own = posterior.target();
+        own.use_threads(threads);
+        let find =
+            |workers: &mut Workers| Modes::find(workers, settings, start, &mut search_rng(seed));
+        let modes = with_workers(&mut own, || posterior.target(), threads, watch, find)?;
+        Ok(modes.map(|modes| Self { list: list(&modes, &mut own, parameters), modes }))
+    }
+}
+
+/// The modes in the model's own terms, if there are several.
+fn list(modes: &Modes, target: &mut Target, parameters: usize) -> Option<ModeList> {
+    let all = Some(modes.all()).filter(|all| all.len() > 1)?;
+    let describe = |mode: &mixwell_mcmc::auto::Mode| {
+        let points = mode.draws(target);
+        let draws: Vec<_> = points.iter().map(|x| target.saved(x)[..parameters].to_vec()).collect();
+        Marginal::of_columns(&draws)
+    };
+    let marginals: Vec<Vec<Marginal>> = all.iter().map(describe).collect();
+    let columns = telling_columns(&marginals);
+    let total = log_sum_exp(&all.iter().map(|mode| mode.log_mass()).collect::<Vec<_>>());
+    let listed = all.iter().zip(&marginals).map(|(mode, own)| ListedMode {
+        share: (mode.log_mass() - total).exp(),
+        is_major: modes.is_major(mode),
+        place: columns.iter().map(|&column| own[column]).collect(),
+    });
+    Some(ModeList {
+        modes: listed.collect(),
+        columns,
+        are_joined: modes.are_joined(),
+        is_complete: modes.is_complete(),
+        are_relabellings: marginals[1..].iter().any(|own| is_relabelling(&marginals[0], own)),
+    })
+}
+
+/// Few columns, among which each pair of modes has one that parts them well. The first of a model's
+/// parameters are the likeliest to mean something to its author.
+fn telling_columns(modes: &[Vec<Marginal>]) -> Vec<usize> {
+    let mut columns: Vec<usize> = Vec::new();
+    for (a, b) in
+        modes.iter().enumerate().flat_map(|(at, a)| modes[..at].iter().map(move |b| (a, b)))
+    {
+        let separation = |column: usize| a[column].separation(b[column]);
+        let best = (0..a.len()).map(separation).fold(0.0, f64::max);
+        let is_telling = |column: &usize| separation(*column) >= best.min(2.0);
+        if !columns.iter().any(is_telling) && columns.len() < MOST_COLUMNS {
+            columns.extend((0..a.len()).find(is_telling));
+        }
+    }
+    columns.sort_unstable();
+    columns
+}
+
+/// Whether the parameters in which two modes differ have the same values in another order.
+fn is_relabelling(a: &[Marginal], b: &[Marginal]) -> bool {
+    let is_near = |a: Marginal, b: Marginal| a.separation(b) < 0.25;
+    let differing: Vec<usize> = (0..a.len()).filter(|&at| a[at].separation(b[at]) > 0.5).collect();
+    let has_partner = |&at: &usize| b.iter().any(|&other| is_near(a[at], other));
+    differing.len() > 1 && differing.iter().all(has_partner)
+}
