@@ -5,9 +5,8 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::str::FromStr;
 
-use mixwell::classic::{Indexes, Log};
-
 use crate::failure::{Failure, Outcome};
+use crate::{Indexes, Log};
 
 pub struct Arguments<'a> {
     words: VecDeque<&'a str>,

@@ -3,8 +3,9 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use mixwell::classic::ClassicError;
-use mixwell::mcmc::{Fault, ScheduleError};
+use mixwell_mcmc::{Fault, ScheduleError};
+
+use crate::ClassicError;
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
@@ -44,7 +45,7 @@ macro_rules! refusals {
     )*};
 }
 
-refusals!(mixwell::Error, ClassicError, ScheduleError, Fault);
+refusals!(mixwell_run::Error, ClassicError, ScheduleError, Fault);
 
 /// Writes a line to standard error.
 pub fn note(message: impl Display) {

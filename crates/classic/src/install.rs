@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use mixwell::Error;
+use mixwell_run::Error;
 
 use crate::commands::PROGRAMS;
 use crate::{Arguments, Failure, Out, Outcome};

@@ -1,12 +1,15 @@
 //! The `dist` family of commands from Radford Neal's Flexible Bayesian Modeling software (FBM).
 //!
 //! They take FBM's arguments and print its layouts, so that existing scripts go on working. Each is
-//! a row of [`commands::PROGRAMS`]; the statistics and the log file belong to the library.
+//! a row of `commands::PROGRAMS`. Their formulas lower to the same graph as model text does, and a
+//! [`Log`] reads as a run of one chain.
 
 mod arguments;
 mod commands;
 mod failure;
 mod install;
+mod language;
+mod log;
 mod printf;
 mod quantities;
 
@@ -17,6 +20,8 @@ use std::path::Path;
 use arguments::Arguments;
 use commands::PROGRAMS;
 use failure::{Failure, Outcome, note};
+pub use language::*;
+pub use log::*;
 
 /// Buffered standard output.
 type Out = BufWriter<StdoutLock<'static>>;

@@ -50,7 +50,7 @@ pub fn run(args: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
 }
 
 fn dispatch(args: &[OsString]) -> u8 {
-    if let Some(status) = mixwell_classic::run_installed(args) {
+    if let Some(status) = mixwell::classic::run_installed(args) {
         return status;
     }
     let exit = match Cli::try_parse_from(args) {

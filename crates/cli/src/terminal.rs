@@ -55,7 +55,7 @@ pub fn warn(message: impl Display) {
 
 /// Opens a run that has draws, with a warning if it is partial.
 pub fn open(path: &Path) -> Result<Fit> {
-    let fit = Fit::open(path)?;
+    let fit = mixwell::open(path)?;
     fit.require_draws()?;
     fit.shortfall().inspect(|shortfall| warn(shortfall));
     Ok(fit)

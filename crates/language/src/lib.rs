@@ -14,7 +14,6 @@
 mod cases;
 pub mod centring;
 mod check;
-pub mod classic;
 pub mod design;
 pub mod edition;
 mod error;

@@ -44,14 +44,17 @@
 //! |---|---|
 //! | choose a family or priors, or fit each group | [`regression`] |
 //! | predict, score, compare or simulate | [`prediction`] |
+//! | open a run, or a log of the [`classic`] commands | [`open()`] |
 //! | write draws for other tools | [`export`] |
 //! | run operators on a log density of your own | [`mcmc`] |
 //! | use a model's log density in a sampler of your own | [`target`] |
 //! | diagnose draws that were made elsewhere | [`stats`] |
 
+mod open;
 pub mod prelude;
 
 pub use mixwell_analysis::{calibrate, evidence, prediction};
+pub use mixwell_classic as classic;
 pub use mixwell_data::{self as data, Table};
 pub use mixwell_inference::regression::{self, fit};
 pub use mixwell_inference::{Progress, Sampler, sample, target};
@@ -62,8 +65,9 @@ pub use mixwell_run::memory::within_memory;
 pub use mixwell_run::{
     Chain, DEFAULT_DRAWS, Digits, Dimension, Error, Fit, Format, Frame, MAX_AUTOMATIC_DRAWS,
     MAX_DIVERGENT, MAX_EXHAUSTED, MAX_RETUNES, MAX_RHAT, MIN_BFMI, MIN_ESS, Options, Output,
-    Result, STATISTICS, Specification, Staged, Values, Variable, Verdict, classic, merge, options,
+    Result, STATISTICS, Specification, Staged, Values, Variable, Verdict, merge, options,
     read_model, reader_for, records, temporary, text,
 };
 pub use mixwell_stats as stats;
 pub use mixwell_system::parallel;
+pub use open::{open, open_bytes};

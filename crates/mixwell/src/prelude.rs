@@ -2,6 +2,7 @@
 
 pub use mixwell_present::export::Export;
 
+use crate::classic::{self, Log};
 use crate::evidence::{self, Evidence};
 use crate::{Fit, Result};
 
@@ -13,6 +14,9 @@ pub trait MarginalLikelihood {
 
 impl MarginalLikelihood for Fit {
     fn evidence(&self, runs: usize, seed: Option<u64>) -> Result<Evidence> {
-        evidence::of_run(self, runs, seed)
+        match self.path().filter(|_| self.is_classic()) {
+            Some(path) => classic::evidence(&Log::open(path)?, self, runs, seed),
+            None => evidence::of_run(self, runs, seed),
+        }
     }
 }

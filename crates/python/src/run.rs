@@ -71,7 +71,7 @@ impl Run {
     /// Restores one that was pickled, from the bytes of its run file.
     #[new]
     fn new(py: Python, bytes: &[u8]) -> PyResult<Self> {
-        detached(py, || Fit::from_bytes(bytes).map(Self::from))
+        detached(py, || mixwell::open_bytes(bytes).map(Self::from))
     }
 
     fn __getnewargs__(&self, py: Python) -> (Vec<u8>,) {
@@ -80,7 +80,7 @@ impl Run {
 
     #[staticmethod]
     fn open(py: Python, path: PathBuf) -> PyResult<Self> {
-        detached(py, || Fit::open(path).map(Self::from))
+        detached(py, || mixwell::open(path).map(Self::from))
     }
 
     fn save(&self, py: Python, to: Destination) -> PyResult<()> {

@@ -4,7 +4,6 @@
 //! them. Members that are hidden from the documentation are for the crates that make and read runs.
 
 mod centred;
-pub mod classic;
 mod error;
 mod estimate;
 mod fit;
@@ -22,8 +21,10 @@ pub mod temporary;
 pub mod text;
 
 pub use error::{Error, Result};
+pub use fit::{
+    CLASSIC_NOTE, Checkpoint, Goal, Identity, ListedMode, ModeList, OperatorTally, ROLES_NOTE,
+};
 pub use fit::{Chain, DEFAULT_DRAWS, Dimension, Fit, STATISTICS, Specification, Variable};
-pub use fit::{Checkpoint, Goal, Identity, ListedMode, ModeList, OperatorTally, ROLES_NOTE};
 pub use frame::{Digits, Format, Frame, Values};
 pub use input::reader_for;
 pub use merge::merge;

@@ -258,7 +258,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The start of a record's payload, unchecked.
-    pub(crate) fn peek(&mut self, record: Record, start: &mut [u8]) -> Result<()> {
+    pub fn peek(&mut self, record: Record, start: &mut [u8]) -> Result<()> {
         if start.len() > record.len {
             return Err(self.damaged(record, "a record is too short"));
         }

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use mixwell::model::classic::{Cases, ClassicModel, Definition, Products};
+use mixwell::classic::{Cases, ClassicModel, Definition, Products};
 use mixwell_graph::{Graph, Plan};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

@@ -4,7 +4,7 @@
 
 use std::ops::ControlFlow;
 
-use mixwell::{Fit, Sampler};
+use mixwell::{Sampler, open_bytes};
 
 const TAGS: [&[u8]; 5] = [b"RUN_", b"COLN", b"DRAW", b"STAT", b"GOAL"];
 const FRAME: usize = 20;
@@ -25,8 +25,8 @@ fn resealed(bytes: &[u8]) -> Vec<u8> {
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    drop(Fit::from_bytes(bytes));
-    let Ok(fit) = Fit::from_bytes(&resealed(bytes)) else { return };
+    drop(open_bytes(bytes));
+    let Ok(fit) = open_bytes(&resealed(bytes)) else { return };
     drop((fit.summary(), fit.verdict().to_string(), fit.to_bytes()));
     let draws = fit.draws_per_chain() + 1;
     drop(Sampler::resume(fit).threads(1).watch(|_| ControlFlow::Break(())).run_to(Some(draws)));

@@ -15,7 +15,6 @@ use mixwell_inference::target::Posterior;
 use mixwell_language::{Coordinates, Model};
 use mixwell_mcmc::auto::{ModeDensity, Modes, Settings, Workers};
 use mixwell_mcmc::{LogDensity, chain_rng};
-use mixwell_run::classic::{Density, Log};
 use mixwell_run::{Error, Fit, Result};
 use mixwell_stats::{Weights, log_sum_exp};
 
@@ -50,6 +49,31 @@ pub struct Evidence {
 ///
 /// It repeats the run's search for modes, and counts every one that it finds.
 pub fn of_run(fit: &Fit, runs: usize, seed: Option<u64>) -> Result<Evidence> {
+    let (seed, threads) = settle(fit, runs, seed)?;
+    let model = fit.model()?;
+    check_suits_evidence(fit, model)?;
+    let posterior = Posterior::new(model, Coordinates::Adaptive);
+    let start = mixwell_inference::initial_point(model, fit.options())?;
+    let modes = find_modes(|| posterior.target(), &start, fit.chains[0].identity.seed, threads)?;
+    estimate(|| posterior.target(), &modes, runs, seed, threads)
+}
+
+/// The same for a run that has no model: the log of the integral of the density that `density`
+/// makes copies of. The search for modes includes `start`.
+pub fn of_density<D: LogDensity + Send>(
+    fit: &Fit,
+    density: impl Fn() -> D + Sync,
+    start: &[Option<f64>],
+    runs: usize,
+    seed: Option<u64>,
+) -> Result<Evidence> {
+    let (seed, threads) = settle(fit, runs, seed)?;
+    let modes = find_modes(&density, start, seed, threads)?;
+    estimate(density, &modes, runs, seed, threads)
+}
+
+/// Checks the request, and gives its seed and the number of threads.
+fn settle(fit: &Fit, runs: usize, seed: Option<u64>) -> Result<(u64, usize)> {
     fit.require_draws()?;
     if !RUNS.contains(&runs) {
         let (least, most) = RUNS.into_inner();
@@ -57,23 +81,7 @@ pub fn of_run(fit: &Fit, runs: usize, seed: Option<u64>) -> Result<Evidence> {
             "the annealing runs must number from {least} to {most}"
         )));
     }
-    let seed = seed.or(fit.options().seed).unwrap_or(1);
-    let threads = fit.threads_for(usize::MAX);
-    if let Some(path) = fit.path().filter(|_| fit.is_classic()) {
-        let density = classic_density(&Log::open(path)?)?;
-        let last = |column| fit.draws(column)[0].last().copied();
-        let start: Vec<_> = (0..density.dim()).map(last).collect();
-        let (model, cases) = (density.model(), density.cases());
-        let copy = || Density::new(model.clone(), cases.clone()).expect("it was made once");
-        let modes = find_modes(copy, &start, seed, threads)?;
-        return estimate(copy, &modes, runs, seed, threads);
-    }
-    let model = fit.model()?;
-    check_suits_evidence(fit, model)?;
-    let posterior = Posterior::new(model, Coordinates::Adaptive);
-    let start = mixwell_inference::initial_point(model, fit.options())?;
-    let modes = find_modes(|| posterior.target(), &start, fit.chains[0].identity.seed, threads)?;
-    estimate(|| posterior.target(), &modes, runs, seed, threads)
+    Ok((seed.or(fit.options().seed).unwrap_or(1), fit.threads_for(usize::MAX)))
 }
 
 fn check_suits_evidence(fit: &Fit, model: &Model) -> Result<()> {
@@ -96,19 +104,6 @@ fn check_suits_evidence(fit: &Fit, model: &Model) -> Result<()> {
             summary.rhat
         ))),
     }
-}
-
-/// Only a prior that is made of named densities is known to integrate to one.
-fn classic_density(log: &Log) -> Result<Density> {
-    let model = log.model()?;
-    if !model.is_bayesian() || !model.hottest_generator().is_ok_and(|prior| prior.is_continuous()) {
-        return Err(log.lacks(
-            "prior that is known to be proper; it must be a sum of terms such as x~Normal(0,1), \
-             each of which uses only those before it",
-        ));
-    }
-    let cases = log.cases(&model)?;
-    Density::new(model, cases)
 }
 
 fn find_modes<D: LogDensity + Send>(

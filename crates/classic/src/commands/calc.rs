@@ -2,10 +2,8 @@
 
 use std::io::Write;
 
-use mixwell::classic::{Formula, define};
-
 use crate::printf::G;
-use crate::{Arguments, Out, Outcome, Program};
+use crate::{Arguments, Formula, Out, Outcome, Program, define};
 
 pub const CALC: Program = Program {
     name: "calc",

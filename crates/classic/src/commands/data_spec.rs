@@ -2,12 +2,13 @@
 
 use std::io::{self, Write};
 
-use mixwell::classic::{DataSpec, Integers, Items, Log, Setting, Transform};
-
 use super::{open_before_iterations, record};
 use crate::arguments::{number, starts_with_digit};
 use crate::printf::{F, G};
-use crate::{Arguments, Failure, Out, Outcome, Program, note};
+use crate::{
+    Arguments, DataSpec, Failure, Integers, Items, Log, Out, Outcome, Program, Setting, Transform,
+    note,
+};
 
 pub const DATA_SPEC: Program = Program {
     name: "data-spec",

@@ -3,12 +3,10 @@
 use std::io::Write;
 use std::path::Path;
 
-use mixwell::classic::{Density, Log, Setting};
-
 use super::state::state_at;
 use crate::arguments::{is_index, is_positive};
 use crate::printf::{E, F, G};
-use crate::{Arguments, Failure, Out, Outcome, Program};
+use crate::{Arguments, Density, Failure, Log, Out, Outcome, Program, Setting};
 
 pub const DIST_GRAD_TEST: Program = Program {
     name: "dist-grad-test",

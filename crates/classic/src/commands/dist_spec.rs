@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
-use mixwell::classic::{Appender, ClassicModel, Definition, Log, Setting};
-
 use super::record;
-use crate::{Arguments, Failure, Out, Outcome, Program};
+use crate::{
+    Appender, Arguments, ClassicModel, Definition, Failure, Log, Out, Outcome, Program, Setting,
+};
 
 pub const DIST_SPEC: Program = Program {
     name: "dist-spec",

@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use mixwell::classic::{Detail, Formula, Log};
-use mixwell::stats::{self, WeightedMean, Weights};
+use mixwell_stats::{self as stats, WeightedMean, Weights};
 
 use super::mean::print_adjusted_size;
 use crate::arguments::{number, starts_with_digit};
 use crate::printf::{E, F, G};
-use crate::{Arguments, Failure, Out, Outcome, Program};
+use crate::{Arguments, Detail, Failure, Formula, Log, Out, Outcome, Program};
 
 pub const DIST_EST: Program = Program {
     name: "dist-est",

@@ -3,14 +3,16 @@
 use std::io::{self, BufRead, Write};
 use std::path::Path;
 
-use mixwell::Output;
-use mixwell::classic::{Appender, ClassicModel, Entry, Generator, Log, Setting};
-use mixwell::mcmc::{ChainRng, Fault};
+use mixwell_mcmc::{ChainRng, Fault};
+use mixwell_run::Output;
 
 use super::state::state_at;
 use super::{present, record};
 use crate::printf::E;
-use crate::{Arguments, Failure, Out, Outcome, Program};
+use crate::{
+    Appender, Arguments, ClassicModel, Entry, Failure, Generator, Log, Out, Outcome, Program,
+    Setting,
+};
 
 pub const DIST_GEN: Program = Program {
     name: "dist-gen",

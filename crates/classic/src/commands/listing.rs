@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use mixwell::mcmc::{
+use mixwell_mcmc::{
     Adaptation, Direction, Integrator, Interval, Method, Operation, Operator, Schedule, Selection,
     SliceAxes, StepSize, Sweep,
 };

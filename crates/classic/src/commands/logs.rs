@@ -3,10 +3,10 @@
 use std::io::Write;
 use std::path::Path;
 
-use mixwell::classic::{Appender, Detail, Indexes, Item, Log, Setting};
-
 use crate::arguments::{indexes, is_index, number};
-use crate::{Arguments, Failure, Out, Outcome, Program};
+use crate::{
+    Appender, Arguments, Detail, Failure, Indexes, Item, Log, Out, Outcome, Program, Setting,
+};
 
 pub const LOG_LAST: Program = Program {
     name: "log-last",

@@ -2,12 +2,11 @@
 
 use std::io::Write;
 
-use mixwell::classic::{Appender, Log, Setting};
-use mixwell::mcmc::Schedule;
+use mixwell_mcmc::Schedule;
 
 use super::{listing, present};
 use crate::arguments::{is_index, number, starts_with_digit};
-use crate::{Arguments, Failure, Out, Outcome, Program};
+use crate::{Appender, Arguments, Failure, Log, Out, Outcome, Program, Setting};
 
 pub const MC_SPEC: Program = Program {
     name: "mc-spec",

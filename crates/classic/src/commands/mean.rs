@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use mixwell::stats::Weights;
+use mixwell_stats::Weights;
 
 use super::{input_number, read_input};
 use crate::printf::{E, F, G};

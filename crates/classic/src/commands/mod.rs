@@ -20,9 +20,7 @@ mod tempering;
 use std::io::{self, Read};
 use std::path::Path;
 
-use mixwell::classic::{Appender, Log, Setting};
-
-use crate::{Failure, Outcome, Program};
+use crate::{Appender, Failure, Log, Outcome, Program, Setting};
 
 /// In the order of a typical session.
 pub const PROGRAMS: &[Program] = &[
@@ -81,8 +79,8 @@ fn read_input() -> Outcome<String> {
     let mut bytes = Vec::new();
     io::stdin()
         .read_to_end(&mut bytes)
-        .map_err(mixwell::Error::io("read", Path::new("standard input")))?;
-    Ok(mixwell::data::decode(&bytes).into_owned())
+        .map_err(mixwell_run::Error::io("read", Path::new("standard input")))?;
+    Ok(mixwell_data::decode(&bytes).into_owned())
 }
 
 /// One field of standard input as a number.

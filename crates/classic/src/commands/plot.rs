@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
-use mixwell::Output;
-use mixwell::plot::{self, Join, Terminal};
+use mixwell_present::plot::{self, Join, Terminal};
+use mixwell_run::Output;
 
 use super::read_input;
 use crate::{Arguments, Failure, Out, Outcome, Program};

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use mixwell::stats::Realisations;
+use mixwell_stats::Realisations;
 
 use super::{input_number, read_input};
 use crate::printf::{E, F};

@@ -3,13 +3,12 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use mixwell::classic::{Appender, Entry, Log, Name, Setting};
-use mixwell::mcmc::chain_rng;
+use mixwell_mcmc::chain_rng;
 
 use super::{derivatives, open_before_iterations, present, record};
 use crate::arguments::{is_positive, number};
 use crate::printf::G;
-use crate::{Arguments, Failure, Out, Outcome, Program};
+use crate::{Appender, Arguments, Entry, Failure, Log, Name, Out, Outcome, Program, Setting};
 
 pub const DIST_INITIAL: Program = Program {
     name: "dist-initial",

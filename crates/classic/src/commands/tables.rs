@@ -4,11 +4,9 @@ use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
 
-use mixwell::classic::{Indexes, Log};
-
 use crate::printf::{E, F};
 use crate::quantities::{Quantities, help};
-use crate::{Arguments, Failure, Out, Outcome, Program};
+use crate::{Arguments, Failure, Indexes, Log, Out, Outcome, Program};
 
 pub const DIST_TBL: Program = Program {
     name: "dist-tbl",

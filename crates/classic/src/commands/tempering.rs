@@ -2,13 +2,14 @@
 
 use std::io::{self, Write};
 
-use mixwell::classic::{Appender, Detail, Indexes, Item, Log, Setting};
-use mixwell::mcmc::Ladder;
+use mixwell_mcmc::Ladder;
 
 use super::logs::{Numbering, transfer};
 use super::{open_before_iterations, record};
 use crate::printf::F;
-use crate::{Arguments, Failure, Out, Outcome, Program, note};
+use crate::{
+    Appender, Arguments, Detail, Failure, Indexes, Item, Log, Out, Outcome, Program, Setting, note,
+};
 
 pub const MC_TEMP_SCHED: Program = Program {
     name: "mc-temp-sched",

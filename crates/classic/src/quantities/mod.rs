@@ -2,11 +2,10 @@
 
 mod request;
 
-use mixwell::classic::{ClassicModel, Density, Detail, Entry, Iteration, Log, Name};
-use mixwell::mcmc::Ladder;
+use mixwell_mcmc::Ladder;
 
 use self::request::Request;
-use crate::{Failure, Outcome};
+use crate::{ClassicModel, Density, Detail, Entry, Failure, Iteration, Log, Name, Outcome};
 
 /// The part of each table command's help that lists them.
 macro_rules! help {
@@ -227,7 +226,7 @@ impl Quantities {
             KineticEnergy => entry.momentum.iter().fold(0.0, |sum, p| sum + p * p / 2.0),
             TotalEnergy => self.value(Energy, entry)? + self.value(KineticEnergy, entry)?,
             LogPrior => -self.value(HottestEnergy, entry)?,
-            MeanCaseEnergy => mixwell::stats::mean(self.density.as_mut()?.energy_by_case(x)),
+            MeanCaseEnergy => mixwell_stats::mean(self.density.as_mut()?.energy_by_case(x)),
             CaseEnergy(row) => {
                 if self.case_energies.is_empty() {
                     self.case_energies.extend(self.density.as_mut()?.energy_by_case(x));

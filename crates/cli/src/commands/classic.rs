@@ -16,7 +16,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, called: &Path) -> Result<Exit> {
-        Ok(if mixwell_classic::run(called, &self.words) == 0 {
+        Ok(if mixwell::classic::run(called, &self.words) == 0 {
             Exit::Success
         } else {
             Exit::Failure

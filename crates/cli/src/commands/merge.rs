@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use mixwell::{Fit, Output, Result};
+use mixwell::{Output, Result};
 
 use crate::{Exit, terminal};
 
@@ -27,7 +27,7 @@ impl Args {
     pub fn run(self) -> Result<Exit> {
         let inputs: Vec<&Path> = self.runs.iter().map(PathBuf::as_path).collect();
         let output = Output::new(&self.out, self.force, &inputs)?;
-        let mut merged = mixwell::merge(inputs.iter().map(Fit::open).collect::<Result<_>>()?)?;
+        let mut merged = mixwell::merge(inputs.iter().map(mixwell::open).collect::<Result<_>>()?)?;
         merged.save(output)?;
         let (chains, draws) = (merged.options().chains, merged.total_draws());
         terminal::note(format_args!(

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use mixwell::{Result, Sampler};
+use mixwell::{Fit, Result, Sampler};
 
 use crate::Exit;
 use crate::sampling::SessionArgs;
@@ -21,6 +21,9 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Exit> {
-        self.session.run(Sampler::resume_file(&self.run)?, self.draws)
+        // A classic log's own refusal names the command that continues it.
+        let of_log = || mixwell::open(&self.run).ok().filter(Fit::is_classic)?.model().err();
+        let sampler = Sampler::resume_file(&self.run).map_err(|error| of_log().unwrap_or(error))?;
+        self.session.run(sampler, self.draws)
     }
 }

@@ -24,7 +24,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Exit> {
-        let fit = Fit::open(&self.run)?;
+        let fit = mixwell::open(&self.run)?;
         fit.require_draws()?;
         // The verdict says so if the run is partial.
         fit.shortfall().filter(|_| !fit.is_partial()).inspect(|torn| terminal::warn(torn));

@@ -3,14 +3,14 @@
 use std::fs;
 
 use mixwell::classic::{DataSpec, Transform};
-use mixwell::{Fit, Result};
+use mixwell::{Fit, Result, open_bytes};
 
 /// Made by the commands in `docs/classic.md` under "The log". Every later release must read it.
 const LOG: &[u8] = include_bytes!("classic.log");
 
 #[test]
 fn a_log_of_the_first_release_opens() {
-    let fit = Fit::from_bytes(LOG).unwrap();
+    let fit = open_bytes(LOG).unwrap();
     assert_eq!((fit.names(), fit.total_draws()), (&["x".to_owned(), "y".to_owned()][..], 5));
     let [x, y, lp] = [0, 1, 2].map(|column| fit.draws(column)[0]);
     assert!((0..5).all(|i| x[i] != 0.0 && (lp[i] + x[i] * x[i] / 2.0 + y[i] * y[i]).abs() < 1e-12));
@@ -19,9 +19,8 @@ fn a_log_of_the_first_release_opens() {
 
 #[test]
 fn a_cut_log_keeps_its_early_states_and_a_flipped_bit_is_found() {
-    let whole = Fit::from_bytes(LOG).unwrap();
-    let opened: Vec<Fit> =
-        (0..LOG.len()).filter_map(|len| Fit::from_bytes(&LOG[..len]).ok()).collect();
+    let whole = open_bytes(LOG).unwrap();
+    let opened: Vec<Fit> = (0..LOG.len()).filter_map(|len| open_bytes(&LOG[..len]).ok()).collect();
     assert!(
         opened.len() > 50
             && opened.iter().all(|fit| whole.draws(0)[0].starts_with(fit.draws(0)[0]))
@@ -29,7 +28,7 @@ fn a_cut_log_keeps_its_early_states_and_a_flipped_bit_is_found() {
     for at in 0..LOG.len() {
         let mut damaged = LOG.to_vec();
         damaged[at] ^= 1 << (at % 8);
-        assert!(Fit::from_bytes(&damaged).is_err(), "byte {at}");
+        assert!(open_bytes(&damaged).is_err(), "byte {at}");
     }
 }
 

@@ -35,6 +35,9 @@ pub const STATISTICS: [&str; 7] = [
     "energy__",
 ];
 
+/// The note that marks draws as those of a classic log, which has no model in mixwell's language.
+pub const CLASSIC_NOTE: &str = "classic";
+
 /// Draws that a chain keeps before they are first judged.
 pub const DEFAULT_DRAWS: usize = 1_000;
 
@@ -145,6 +148,11 @@ impl Fit {
     /// The note called `name`, if one was stored with the run.
     pub fn note(&self, name: &str) -> Option<&str> {
         self.specification.notes.get(name).map(String::as_str)
+    }
+
+    /// Whether the run was read from a classic log.
+    pub fn is_classic(&self) -> bool {
+        self.note(CLASSIC_NOTE).is_some()
     }
 
     /// The columns of the data that the model uses, with any rows that it dropped.

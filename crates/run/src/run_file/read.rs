@@ -12,7 +12,6 @@ use super::{
     BatchHead, CHECKPOINT, COLUMN, CheckpointHead, DRAWS, Data, GOAL, HEADER, Header, LevelKind,
     PATCH, migrate, patch,
 };
-use crate::classic::Log;
 use crate::fit::{Chain, Checkpoint, Fit, Goal};
 use crate::options::{MAX_CHAIN_NUMBER, MAX_CHAINS, MAX_COLUMNS};
 use crate::records::{Reader, Record};
@@ -44,14 +43,15 @@ impl Fit {
 
     #[doc(hidden)]
     pub fn read(mut reader: Reader) -> Result<Self> {
-        if Log::is_in(&reader) {
-            return Log::read(reader)?.into_fit();
-        }
         let records = reader.records().to_vec();
         let mut records = records.into_iter();
         let first = records.next().ok_or_else(|| cut_short(&reader))?;
         if first.tag != HEADER {
-            return Err(reader.damaged(first, "the first record is not a run's header"));
+            return Err(Error::invalid(format!(
+                "{} does not start with a run's header; in Rust, `mixwell::open` reads every kind \
+                 of file that mixwell writes",
+                reader.path().display()
+            )));
         }
         let mut header: Header = read_json(&mut reader, first)?;
         check_header(&header).map_err(|fault| reader.damaged(first, fault))?;

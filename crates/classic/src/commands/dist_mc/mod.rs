@@ -6,16 +6,16 @@ use std::collections::VecDeque;
 use std::path::Path;
 use std::time::Instant;
 
-use mixwell::classic::{
-    Appender, ClassicModel, Density, Detail, Entry, Indexes, Iteration, Log, Setting,
-};
-use mixwell::mcmc::{Sampler, Schedule, State, Tuning};
+use mixwell_mcmc::{Sampler, Schedule, State, Tuning};
 
 use self::watcher::Watcher;
 use super::mc_spec::schedule_at;
 use super::present;
 use crate::arguments::{is_index, is_positive, number, starts_with_digit};
-use crate::{Arguments, Failure, Out, Outcome, Program, note};
+use crate::{
+    Appender, Arguments, ClassicModel, Density, Detail, Entry, Failure, Indexes, Iteration, Log,
+    Out, Outcome, Program, Setting, note,
+};
 
 pub const DIST_MC: Program = Program {
     name: "dist-mc",

@@ -2,13 +2,12 @@
 
 use std::io::{self, Write};
 
-use mixwell::classic::{ClassicModel, Entry, Log};
-use mixwell::mcmc::{ChainRng, Event, Fault, Host, Operator, Schedule, State};
+use mixwell_mcmc::{ChainRng, Event, Fault, Host, Operator, Schedule, State};
 
 use crate::commands::generate::Hottest;
 use crate::printf::{E, F};
 use crate::quantities::Quantities;
-use crate::{Failure, Out, Outcome};
+use crate::{ClassicModel, Entry, Failure, Log, Out, Outcome};
 
 pub struct Watcher<'o> {
     hottest: Option<Hottest>,

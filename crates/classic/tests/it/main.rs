@@ -2,8 +2,8 @@
 
 use std::f64::consts::{PI, TAU};
 
+use mixwell_classic::*;
 use mixwell_graph::{Graph, Plan};
-use mixwell_language::classic::*;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;

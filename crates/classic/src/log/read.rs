@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use mixwell_mcmc::{ChainRng, Ladder, chain_rng};
+use mixwell_run::records::{Reader, Record};
+use mixwell_run::{Error, Result};
 
 use super::entry::Encoded;
 use super::record::{BatchHead, ENTRIES, SETTING, batch_head};
-use super::{Cases, ClassicModel, DataSpec, Detail, Entry, Setting};
-use crate::records::{Reader, Record};
-use crate::{Error, Result};
+use super::{DataSpec, Detail, Entry, Setting};
+use crate::language::{Cases, ClassicModel};
 
 /// The indexes from `low` to `high` that are multiples of `modulus`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -65,11 +66,12 @@ impl<'a> Log<'a> {
     }
 
     /// Whether a run file is a classic log.
-    pub(crate) fn is_in(reader: &Reader) -> bool {
+    pub fn is_in(reader: &Reader) -> bool {
         reader.records().first().is_some_and(|first| [SETTING, ENTRIES].contains(&first.tag))
     }
 
-    pub(crate) fn read(mut reader: Reader<'a>) -> Result<Self> {
+    /// Reads the settings of a log that is already open.
+    pub fn read(mut reader: Reader<'a>) -> Result<Self> {
         if !reader.records().is_empty() && !Self::is_in(&reader) {
             let path = reader.path().display();
             return Err(Error::invalid(format!(

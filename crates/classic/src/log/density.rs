@@ -2,9 +2,9 @@
 
 use mixwell_graph::{Evaluator, Graph, Plan};
 use mixwell_mcmc::{LogDensity, Tempering};
+use mixwell_run::Result;
 
-use super::{Cases, ClassicModel, Products};
-use crate::Result;
+use crate::language::{Cases, ClassicModel, Products};
 
 /// Minus the energy of a classic model.
 ///

@@ -1,12 +1,13 @@
 //! A log's data specification: which files hold the cases, and how their values are transformed.
 
+use mixwell_run::{Error, Result};
 use mixwell_stats as stats;
 use mixwell_system::Shared;
 use serde::{Deserialize, Serialize};
 
+use super::Items;
 use super::items::Source;
-use super::{Cases, Items};
-use crate::{Error, Result};
+use crate::language::Cases;
 
 /// Where the observations are. The files are read again by each command that needs them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -3,10 +3,11 @@
 //! change to their types, or to those of their fields, needs new tags.
 
 use mixwell_mcmc::{Acceptance, ChainRng, Ladder};
+use mixwell_run::records::Tag;
 use serde::{Deserialize, Serialize};
 
-use super::{DataSpec, Definition};
-use crate::records::Tag;
+use super::DataSpec;
+use crate::language::Definition;
 
 /// An index and a [`Setting`].
 pub(super) const SETTING: Tag = *b"CSET";

@@ -16,3 +16,9 @@ impl ClassicError {
         Self(format!("{}\n  {line}\n  {}^", message.as_ref(), " ".repeat(indent)))
     }
 }
+
+impl From<ClassicError> for mixwell_run::Error {
+    fn from(error: ClassicError) -> Self {
+        Self::invalid(error.to_string())
+    }
+}

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::rc::Rc;
 
-use crate::{Error, Result};
+use mixwell_run::{Error, Result};
 
 /// Columns of numbers from one file. A missing value, written `?`, is NaN.
 #[derive(Debug, Clone)]

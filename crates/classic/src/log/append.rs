@@ -3,10 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use mixwell_run::records::Writer;
+use mixwell_run::{Error, Output, Result};
+
 use super::record::{ENTRIES, SETTING, batch_head};
 use super::{Entry, Log, Setting};
-use crate::records::Writer;
-use crate::{Error, Output, Result};
 
 /// Entries are gathered into records of about this size.
 const BATCH_BYTES: usize = 1 << 19;

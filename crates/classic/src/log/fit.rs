@@ -1,24 +1,18 @@
 //! A classic log as a run of one chain, for `summary`, `export`, `plot` and `report`.
 
-use super::{Definition, Detail, Entry, Indexes, Log, Setting};
-use crate::fit::{Checkpoint, Identity, OperatorTally};
-use crate::{Chain, Error, Fit, Options, Result, Specification, Variable};
+use mixwell_run::{
+    CLASSIC_NOTE, Chain, Checkpoint, Error, Fit, Identity, OperatorTally, Options, Result,
+    Specification, Variable,
+};
 
-/// The note that marks a run as a classic log.
-const NOTE: &str = "classic";
+use super::{Detail, Entry, Indexes, Log, Setting};
+use crate::language::Definition;
 
 const STATISTICS: [&str; 3] = ["lp__", "accept_stat__", "divergent__"];
 
-impl Fit {
-    /// Whether the run was read from a classic log.
-    pub fn is_classic(&self) -> bool {
-        self.note(NOTE).is_some()
-    }
-}
-
 impl Log<'_> {
     /// Its iterations at temperature one. A log has no warm-up, so the early ones are included.
-    pub(crate) fn into_fit(mut self) -> Result<Fit> {
+    pub fn into_fit(mut self) -> Result<Fit> {
         let model = self.model()?;
         let (dim, top) = (model.state().len(), self.ladder().map_or(0, |ladder| ladder.top()));
         let path = self.path().display().to_string();
@@ -63,7 +57,7 @@ impl Log<'_> {
                 sampler: sampler.map(|(_, text)| text.into()),
                 ..Options::default()
             },
-            notes: [(NOTE.into(), "a log of dist-mc".into())].into(),
+            notes: [(CLASSIC_NOTE.into(), "a log of dist-mc".into())].into(),
             variables: model.state().iter().map(variable).collect(),
             statistics: STATISTICS.map(String::from).into(),
             ..Specification::default()
