@@ -11,7 +11,7 @@ from ._fit import Fit, named_runs
 from ._frames import to_frame
 from ._jobs import Executor, check_counts, spread
 from ._progress import Bar
-from ._warnings import SamplingWarning, warn
+from ._warnings import relay
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,6 +41,7 @@ def compare(
     scored = []
     for name, run in runs:
         with _about(name), Bar(progress) as bar:
+            relay(run.warnings(name))
             loo = _native.Loo(run)
             jobs = [(fold, run) for fold in (loo.folds(folds, kfold) if refit else [])]
             noun = f"refits of {name}"
@@ -50,13 +51,10 @@ def compare(
                 else spread(executor, _score, jobs, bar, noun)
             )
             scored.append((name, loo, list(refits)))
-    columns, remarks = _native.compare(scored)
+    columns, remarks, warnings = _native.compare(scored)
     frame = to_frame(columns, labelled=1)
     frame.attrs["remarks"] = remarks
-    warn(
-        (remark for remark in remarks if any(remark.startswith(f"{name}:") for name, _ in runs)),
-        SamplingWarning,
-    )
+    relay(warnings)
     return frame
 
 

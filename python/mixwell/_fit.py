@@ -13,7 +13,7 @@ from ._figure import Figure, PlotOptions, draw
 from ._frames import to_arviz, to_frame
 from ._jobs import Session, check_counts
 from ._progress import Bar
-from ._warnings import SamplingWarning, warn
+from ._warnings import SamplingWarning, relay, warn
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,7 +67,9 @@ class Fit:
 
     def estimate(self, expression: str) -> pd.DataFrame:
         """The summary of any function of the parameters, such as `"mu > 0"`."""
-        return to_frame(self._run.estimate(expression), labelled=1)
+        columns, warnings = self._run.estimate(expression)
+        relay(warnings)
+        return to_frame(columns, labelled=1)
 
     def operators(self) -> pd.DataFrame | None:
         """The acceptance rate of each operator, for a run with an explicit `sampler`."""
@@ -92,7 +94,9 @@ class Fit:
         observation. For classes there are `predicted` and each `p[LEVEL]`. `response` chooses among
         several observed lines, and `draws` is the most draws to use.
         """
-        frame = to_frame(self._run.predict(self._rows(new, response, draws, seed)))
+        columns, warnings = self._run.predict(self._rows(new, response, draws, seed))
+        relay(warnings)
+        frame = to_frame(columns)
         index = index_of(new)
         return frame if index is None else frame.set_axis(index)
 
@@ -117,7 +121,9 @@ class Fit:
     ) -> pd.DataFrame:
         """Data sets with all that the model observes drawn afresh, numbered by `.draw`."""
         rows = self._rows(new, None, draws, seed, all_columns=True)
-        return to_frame(self._run.simulate(rows)).astype({".draw": int})
+        columns, warnings = self._run.simulate(rows)
+        relay(warnings)
+        return to_frame(columns).astype({".draw": int})
 
     def plot(self, kind: str, *variables: str, **options: Unpack[PlotOptions]) -> Figure:
         """A picture, such as `"trace"`, `"density"` or `"forest"`. See `mixwell.plot`."""
@@ -207,7 +213,9 @@ class Fit:
     ) -> _native.Rows:
         check_counts(draws=draws, seed=seed)
         table = None if new is None else to_table(new, self._run.reader(all_columns))
-        return table, response, draws, seed
+        rows = table, response, draws, seed
+        relay(self._run.warnings_about(rows))
+        return rows
 
 
 def judged(run: _native.Run, inputs: Sequence[str]) -> Fit:

@@ -22,3 +22,9 @@ def warn(messages: Iterable[str], category: type[Warning]) -> None:
         frame, level = frame.f_back, level + 1
     for message in messages:
         warnings.warn(printable(message), category, stacklevel=level)
+
+
+def relay(found: Iterable[tuple[bool, str]]) -> None:
+    """Issue the library's warnings, each in its class."""
+    for is_about_data, message in found:
+        warn([message], DataWarning if is_about_data else SamplingWarning)

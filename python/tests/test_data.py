@@ -135,7 +135,8 @@ def test_a_column_of_any_type_is_at_fault_only_if_it_is_used(tmp_path):
                 mw.fit(f"y ~ {name}", source)
         with pytest.warns(mw.DataWarning, match="left out"):
             fit = mw.fit("y ~ . - nulls", source, prior_only=True, seed=1)
-        assert len(fit.simulate(source)) == 3
+        with pytest.warns(mw.DataWarning, match="left out"):
+            assert len(fit.simulate(source)) == 3
 
 
 @pytest.mark.parametrize(
@@ -239,4 +240,5 @@ def test_stated_marks_hold_in_frames_and_for_new_rows():
         "y ~ x", data, missing=[-99, "refused"], drop_missing=True, prior_only=True, seed=1
     )
     assert "(3 rows)" in repr(fit)
-    assert fit.predict({"x": [1, -99]})["mean"].isna().tolist() == [False, True]
+    with pytest.warns(mw.DataWarning, match="no prediction: 1, from row 2"):
+        assert fit.predict({"x": [1, -99]})["mean"].isna().tolist() == [False, True]

@@ -104,7 +104,8 @@ def test_merged_and_resumed_runs_equal_one_run(frame):
 
 def test_predictions_keep_the_index_and_mark_a_blank(fit):
     new = pd.DataFrame({"day": [0, 1, None], "subject": ["101", "101", "102"]}, index=list("abc"))
-    mean = fit.predict(new)["mean"]
+    with pytest.warns(mw.DataWarning, match="no prediction: 1, from row 3"):
+        mean = fit.predict(new)["mean"]
     assert mean["b"] - mean["a"] == pytest.approx(fit.summary().loc["b[day]", "mean"])
     assert np.isnan(mean["c"])
 

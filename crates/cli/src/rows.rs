@@ -1,6 +1,6 @@
 //! What `predict`, `evaluate` and `simulate` share: a run, and the rows to ask it about.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use mixwell::data::Reader;
 use mixwell::prediction::Predictor;
@@ -31,22 +31,11 @@ impl RowsArgs {
         reader: fn(&Fit) -> Reader,
         job: impl FnOnce(Predictor) -> Result<T>,
     ) -> Result<T> {
-        let fit = open(&self.run)?;
+        let fit = mixwell::open(&self.run)?;
+        fit.require_draws()?;
         let new = self.new.as_ref().map(|path| reading::read(&reader(&fit), path)).transpose()?;
-        if let (Some(new), Some(fitted)) = (&new, fit.table()) {
-            let used = new.select(fitted.names().filter(|name| new.get(name).is_some()))?;
-            used.remarks().into_iter().for_each(terminal::warn);
-        }
-        job(Predictor::new(&fit, new.as_ref()).seed(self.seed))
+        let predictor = Predictor::new(&fit, new.as_ref()).seed(self.seed);
+        predictor.warnings()?.iter().for_each(terminal::warn);
+        job(predictor)
     }
-}
-
-/// Opens a run, with a warning if its draws are not fit to predict from.
-pub fn open(path: &Path) -> Result<Fit> {
-    let fit = terminal::open(path)?;
-    let verdict = fit.verdict();
-    if !verdict.converged() && !fit.is_partial() {
-        terminal::warn(format_args!("{} has not converged: {}", path.display(), verdict.finding()));
-    }
-    Ok(fit)
 }

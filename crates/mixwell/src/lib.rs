@@ -38,6 +38,9 @@
 //! that ran on different machines. With `use mixwell::prelude::*`, a fit also has
 //! [`evidence`](prelude::MarginalLikelihood::evidence) and [`export`](prelude::Export::export).
 //!
+//! A result that may mislead has [`Warning`]s, which the command prints and Python issues: see
+//! [`Fit::warnings`], [`Frame::warnings`] and [`prediction::Predictor::warnings`].
+//!
 //! # Where things are
 //!
 //! | To | Use |
@@ -65,7 +68,7 @@ pub use mixwell_run::memory::within_memory;
 pub use mixwell_run::{
     Chain, DEFAULT_DRAWS, Digits, Dimension, Error, Fit, Format, Frame, MAX_AUTOMATIC_DRAWS,
     MAX_DIVERGENT, MAX_EXHAUSTED, MAX_RETUNES, MAX_RHAT, MIN_BFMI, MIN_ESS, Options, Output,
-    Result, STATISTICS, Specification, Staged, Values, Variable, Verdict, merge, options,
+    Result, STATISTICS, Specification, Staged, Values, Variable, Verdict, Warning, merge, options,
     read_model, reader_for, records, temporary, text,
 };
 pub use mixwell_stats as stats;

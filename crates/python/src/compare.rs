@@ -6,6 +6,7 @@ use pyo3::prelude::*;
 use crate::error::{detached, raise};
 use crate::frame::{Columns, columns};
 use crate::run::Run;
+use crate::warning::{Warnings, worded};
 
 /// Rows that are left out together, and their scores once they are refitted.
 #[pyclass(frozen, module = "mixwell._native")]
@@ -53,14 +54,16 @@ pub fn check_comparable(py: Python, runs: Vec<(String, Py<Run>)>) -> PyResult<()
     detached(py, || prediction::check_comparable(&runs))
 }
 
-/// The table and remarks for runs, each given by its name, its figures and its scored folds.
+/// The table, remarks and warnings for runs, each given by its name, its figures and its scored folds.
 #[pyfunction]
-pub fn compare(runs: Vec<(String, PyRef<Loo>, Vec<PyRef<Fold>>)>) -> (Columns, Vec<String>) {
+pub fn compare(
+    runs: Vec<(String, PyRef<Loo>, Vec<PyRef<Fold>>)>,
+) -> (Columns, Vec<String>, Warnings) {
     let scored = runs.into_iter().map(|(name, loo, folds)| {
         let mut loo = loo.0.clone();
         folds.iter().for_each(|fold| loo.absorb(&fold.0));
         (name, loo)
     });
     let comparison = Comparison::new(scored.collect());
-    (columns(comparison.table()), comparison.remarks())
+    (columns(comparison.table()), comparison.remarks(), worded(&comparison.warnings()))
 }

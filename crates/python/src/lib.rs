@@ -10,6 +10,7 @@ mod problem;
 mod run;
 mod sampling;
 mod table;
+mod warning;
 
 #[pyo3::pymodule]
 mod _native {

@@ -12,6 +12,7 @@ use crate::error::detached;
 use crate::frame::{Array, Columns, columns, of_table};
 use crate::sampling::{Destination, Session};
 use crate::table::{Reader, Table};
+use crate::warning::{Warnings, with_warnings, worded};
 
 /// An array's name, its dimensions with their lengths, and its cells.
 type Labelled = (String, Vec<(String, usize)>, Array);
@@ -154,8 +155,8 @@ impl Run {
         self.fit.operators().map(columns)
     }
 
-    fn estimate(&self, py: Python, expression: &str) -> PyResult<Columns> {
-        self.with_draws(py, |fit| fit.estimate(expression).map(columns))
+    fn estimate(&self, py: Python, expression: &str) -> PyResult<(Columns, Warnings)> {
+        self.with_draws(py, |fit| fit.estimate(expression).map(with_warnings))
     }
 
     fn draws(&self, py: Python) -> Columns {
@@ -167,8 +168,18 @@ impl Run {
         Reader(if all_columns { self.fit.reader_of_all_columns() } else { self.fit.reader() })
     }
 
-    fn predict(&self, py: Python, rows: Rows) -> PyResult<Columns> {
-        self.with_rows(py, &rows, |rows| rows.predict().map(columns))
+    /// Reasons to doubt the draws, in which the run is called `name`.
+    fn warnings(&self, py: Python, name: &str) -> PyResult<Warnings> {
+        self.with_draws(py, |fit| Ok(worded(&fit.warnings(Some(name)))))
+    }
+
+    /// Reasons to doubt any answer about `rows`.
+    fn warnings_about(&self, py: Python, rows: Rows) -> PyResult<Warnings> {
+        self.with_rows(py, &rows, |rows| Ok(worded(&rows.warnings()?)))
+    }
+
+    fn predict(&self, py: Python, rows: Rows) -> PyResult<(Columns, Warnings)> {
+        self.with_rows(py, &rows, |rows| rows.predict().map(with_warnings))
     }
 
     fn evaluate(&self, py: Python, rows: Rows) -> PyResult<Evaluation> {
@@ -181,13 +192,13 @@ impl Run {
         })
     }
 
-    fn simulate(&self, py: Python, rows: Rows) -> PyResult<Columns> {
+    fn simulate(&self, py: Python, rows: Rows) -> PyResult<(Columns, Warnings)> {
         self.with_rows(py, &rows, |rows| {
             let (simulator, mut frame) = (rows.simulator()?, Frame::new());
             for index in 0..simulator.count() {
                 frame.append(of_table(&simulator.table(index)?));
             }
-            Ok(columns(frame))
+            Ok(with_warnings(frame.warned(simulator.warnings())))
         })
     }
 

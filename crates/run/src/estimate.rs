@@ -3,7 +3,7 @@
 use mixwell_graph::{Graph, Plan};
 use mixwell_system::parallel;
 
-use crate::{Chain, Error, Fit, Frame, Result, Specification, Variable};
+use crate::{Chain, Error, Fit, Frame, Result, Specification, Variable, Warning};
 
 /// The most numbers in the draws of an expression.
 const MAX_VALUES: usize = 500_000_000;
@@ -14,7 +14,9 @@ impl Fit {
     /// The [summary](Self::summary) of an expression in the model's language, such as `w0 > w1`,
     /// whose mean is then a probability. It has a row for each element.
     pub fn estimate(&self, expression: &str) -> Result<Frame> {
-        Ok(self.derive(expression)?.summary())
+        let rows = self.derive(expression)?.summary();
+        let is_undefined = rows.numbers_of("mean").unwrap_or_default().iter().any(|it| it.is_nan());
+        Ok(rows.warned(is_undefined.then(|| Warning::Undefined(expression.into()))))
     }
 
     /// The draws of an expression, as a run that has no other variable.

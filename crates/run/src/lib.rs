@@ -19,6 +19,7 @@ pub mod run_file;
 mod summary;
 pub mod temporary;
 pub mod text;
+mod warning;
 
 pub use error::{Error, Result};
 pub use fit::{
@@ -34,3 +35,4 @@ pub use options::Options;
 pub use output::{Output, Staged};
 pub use summary::{MAX_AUTOMATIC_DRAWS, MAX_RETUNES, next_goal, tabulate};
 pub use summary::{MAX_DIVERGENT, MAX_EXHAUSTED, MAX_RHAT, MIN_BFMI, MIN_ESS, Verdict};
+pub use warning::Warning;

@@ -186,7 +186,7 @@ enum Source {
 
 impl Block<'_> {
     /// The number of rows.
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.rows.len()
     }
 

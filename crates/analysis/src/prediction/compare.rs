@@ -1,7 +1,7 @@
 //! Ranks runs by how well they predict rows that they have not seen.
 
 use mixwell_language::Response;
-use mixwell_run::{Digits, Error, Fit, Frame, Result};
+use mixwell_run::{Digits, Error, Fit, Frame, Result, Warning};
 use mixwell_stats::sum_with_error;
 use mixwell_system::parallel;
 
@@ -205,32 +205,36 @@ impl Comparison {
                 _ => format!("The data do not tell {best} and {second} apart."),
             });
         }
+        remarks.extend(self.warnings().iter().map(Warning::to_string));
+        remarks
+    }
+
+    /// Each reason to doubt a run's score.
+    pub fn warnings(&self) -> Vec<Warning> {
+        let mut warnings = Vec::new();
         for (place, (name, loo)) in self.runs.iter().enumerate() {
+            let mut doubt =
+                |cause| warnings.push(Warning::UnreliableScore { run: name.clone(), cause });
             let (unreliable, limit) = (loo.unreliable().len(), loo.k_limit);
             if unreliable > loo.refitted {
                 let cause = match loo.high_k().len() {
                     0 => format!("importance sampling cannot score {unreliable} of its rows"),
                     high => format!("Pareto k is above {limit:.2} in {high} of its rows"),
                 };
-                remarks.push(format!(
-                    "{name}: {cause}, so `elpd_loo` may be too high; refit to be sure."
-                ));
+                doubt(format!("{cause}, so `elpd_loo` may be too high; refit to be sure."));
             }
             if self.is_too_noisy(place) {
-                remarks.push(format!(
-                    "{name}: the Monte Carlo error of `elpd_loo` is {:.1}, which is too large to rank \
+                doubt(format!(
+                    "the Monte Carlo error of `elpd_loo` is {:.1}, which is too large to rank \
                      by; sample it again with more draws.",
                     loo.total_mcse()
                 ));
             }
             if loo.unconverged > 0 {
-                remarks.push(format!(
-                    "{name}: refits did not converge in {} of its folds.",
-                    loo.unconverged
-                ));
+                doubt(format!("refits did not converge in {} of its folds.", loo.unconverged));
             }
         }
-        remarks
+        warnings
     }
 
     /// Whether a run's Monte Carlo error rivals its standard error, or could change its place.

@@ -15,7 +15,7 @@ mod simulate;
 
 use mixwell_data::Table;
 use mixwell_language::{Observed, Response};
-use mixwell_run::{Error, Fit, Result};
+use mixwell_run::{Error, Fit, Result, Warning};
 
 #[doc(hidden)]
 pub use blocks::{Block, Series};
@@ -104,6 +104,16 @@ impl<'a> Predictor<'a> {
     /// Uses at most this many of the run's draws, evenly spaced.
     pub fn draws(self, most: Option<usize>) -> Self {
         Self { most_draws: most.map(|most| most.max(1)), ..self }
+    }
+
+    /// Reasons to doubt any answer: the run's warnings, and remarks on the new rows.
+    pub fn warnings(&self) -> Result<Vec<Warning>> {
+        let mut warnings = self.fit.warnings(None);
+        if let (Some(new), Some(fitted)) = (self.new, self.fit.table()) {
+            let used = new.select(fitted.names().filter(|name| new.get(name).is_some()))?;
+            warnings.extend(used.remarks().into_iter().map(Warning::Table));
+        }
+        Ok(warnings)
     }
 
     /// The number of draws that are used.

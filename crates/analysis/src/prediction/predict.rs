@@ -1,7 +1,7 @@
 //! Expected values, class probabilities and new observations: summarised, or draw by draw.
 
 use mixwell_data::Table;
-use mixwell_run::{Digits, Error, Frame, Result, memory};
+use mixwell_run::{Digits, Error, Frame, Result, Warning, memory};
 use mixwell_stats::mean;
 
 use super::interval::Intervals;
@@ -18,10 +18,15 @@ impl Predictor<'_> {
         let model = self.fit.model()?;
         let every_row: Option<&Table> = self.new.or(model.kept_rows().and(model.source_table()));
         let own = Predictor { new: every_row, ..*self };
-        match target.classes() {
+        let frame = match target.classes() {
             Some(classes) => own.predict_classes(target, classes),
             None => own.predict_numbers(target),
-        }
+        }?;
+        let last = frame.columns().last().and_then(|(name, _)| frame.numbers_of(name));
+        let mut empty = (1..).zip(last.unwrap_or_default()).filter(|(_, value)| value.is_nan());
+        let warning =
+            empty.next().map(|(first, _)| Warning::Unpredicted { rows: 1 + empty.count(), first });
+        Ok(frame.warned(warning))
     }
 
     fn predict_numbers(&self, target: Target) -> Result<Frame> {

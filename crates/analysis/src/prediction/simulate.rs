@@ -7,7 +7,7 @@ use mixwell_data::{Column, CsvWriter, Levels, Table};
 use mixwell_graph::{Graph, Plan};
 use mixwell_language::distributions::Sampler;
 use mixwell_language::{Cases, Model, Observed, Response};
-use mixwell_run::{Error, Result};
+use mixwell_run::{Error, Result, Warning};
 
 use super::Predictor;
 use super::blocks::stream;
@@ -82,6 +82,12 @@ impl Simulator<'_> {
     /// The number of data sets.
     pub fn count(&self) -> usize {
         self.predictor.draw_count()
+    }
+
+    /// Says so if there are fewer data sets than were asked for.
+    pub fn warnings(&self) -> Vec<Warning> {
+        let is_short = self.predictor.most_draws.is_some_and(|asked| self.count() < asked);
+        Vec::from_iter(is_short.then(|| Warning::FewDraws(self.count())))
     }
 
     /// One data set, whose first column `.draw` numbers it from 1.

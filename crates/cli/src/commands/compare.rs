@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use mixwell::prediction::{Refit, compare_aloud};
 use mixwell::{Fit, Result};
 
+use crate::Exit;
 use crate::terminal::{self, FormatArg};
-use crate::{Exit, rows};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -35,8 +35,13 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Exit> {
-        let fits: Vec<Fit> =
-            self.runs.iter().map(|path| rows::open(path)).collect::<Result<_>>()?;
+        let open = |path| {
+            let fit = mixwell::open(path)?;
+            fit.require_draws()?;
+            fit.warnings(None).iter().for_each(terminal::warn);
+            Ok(fit)
+        };
+        let fits: Vec<Fit> = self.runs.iter().map(open).collect::<Result<_>>()?;
         let names: Vec<String> = self.runs.iter().map(|path| path.display().to_string()).collect();
         let runs: Vec<(&str, &Fit)> = names.iter().map(String::as_str).zip(&fits).collect();
         let refit = match (self.no_refit, self.kfold) {

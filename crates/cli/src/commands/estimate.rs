@@ -29,11 +29,7 @@ impl Args {
         let mut table = Frame::new();
         for expression in &self.expressions {
             let rows = fit.estimate(expression)?;
-            if rows.numbers_of("mean").is_some_and(|means| means.iter().any(|mean| mean.is_nan())) {
-                terminal::warn(format_args!(
-                    "`{expression}` is infinite or undefined in some draws"
-                ));
-            }
+            rows.warnings().iter().for_each(terminal::warn);
             table.append(rows);
         }
         self.format.print(&table)?;

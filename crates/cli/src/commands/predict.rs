@@ -32,14 +32,7 @@ impl Args {
         let table = self
             .rows
             .with(|rows| rows.response(self.response.as_deref()).draws(draws).predict())?;
-        let last =
-            table.columns().last().and_then(|(name, _)| table.numbers_of(name)).unwrap_or_default();
-        if let Some(first) = last.iter().position(|value| value.is_nan()) {
-            let (count, first) = (last.iter().filter(|value| value.is_nan()).count(), first + 1);
-            terminal::warn(format_args!(
-                "rows that lack a predictor have no prediction: {count}, from row {first}"
-            ));
-        }
+        table.warnings().iter().for_each(terminal::warn);
         self.format.print(&table)?;
         Ok(Exit::Success)
     }

@@ -26,9 +26,7 @@ impl Args {
     pub fn run(self) -> Result<Exit> {
         self.rows.read_by(Fit::reader_of_all_columns, |rows| {
             let simulator = rows.draws(Some(self.draws.get())).simulator()?;
-            if simulator.count() < self.draws.get() {
-                terminal::warn(format_args!("the run has only {} draws", simulator.count()));
-            }
+            simulator.warnings().iter().for_each(terminal::warn);
             terminal::print(|out| simulator.write_csv(out))
         })?;
         Ok(Exit::Success)

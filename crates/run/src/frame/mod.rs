@@ -6,10 +6,13 @@ mod print;
 pub use digits::Digits;
 pub use print::Format;
 
+use crate::Warning;
+
 /// Named columns of equal length. Only [`Format::Table`] rounds.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Frame {
     columns: Vec<(String, Values)>,
+    warnings: Vec<Warning>,
 }
 
 /// The cells of one column of a [`Frame`].
@@ -99,6 +102,17 @@ impl Frame {
         self.with(name, Values::Numbers(cells.into_iter().collect(), digits))
     }
 
+    /// Adds reasons to doubt the figures.
+    pub fn warned(mut self, warnings: impl IntoIterator<Item = Warning>) -> Self {
+        self.warnings.extend(warnings);
+        self
+    }
+
+    /// What was found amiss as the figures were made. Printing the frame leaves these out.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.columns.first().map_or(0, |(_, values)| values.len())
@@ -130,7 +144,7 @@ impl Frame {
     /// The given rows, in that order.
     pub fn take_rows(&self, rows: &[usize]) -> Self {
         let take = |(name, values): &(String, Values)| (name.clone(), values.take(rows));
-        Self { columns: self.columns.iter().map(take).collect() }
+        Self { columns: self.columns.iter().map(take).collect(), warnings: self.warnings.clone() }
     }
 
     /// Puts the rows of `more` below these. Panics if both have columns, and of different kinds.
@@ -139,6 +153,7 @@ impl Frame {
             return *self = more;
         }
         assert_eq!(self.columns.len(), more.columns.len(), "frames of different widths");
+        self.warnings.extend(more.warnings);
         for ((_, values), (_, more)) in self.columns.iter_mut().zip(more.columns) {
             values.append(more);
         }

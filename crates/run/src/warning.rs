@@ -1,0 +1,77 @@
+//! Reasons to doubt a result, worded once for every front end.
+
+use std::fmt;
+
+use crate::Fit;
+
+/// A reason to doubt a result, or the data behind it. It prints as a sentence.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Warning {
+    /// The run is partial, or its file is torn: its [`shortfall`](Fit::shortfall).
+    Incomplete(String),
+    /// A finished run fails its checks.
+    Unconverged {
+        /// What the run is called.
+        run: String,
+        /// The verdict's [`finding`](crate::Verdict::finding).
+        finding: String,
+    },
+    /// A remark on a table, which may not hold what was meant.
+    Table(String),
+    /// Some rows lack a predictor.
+    Unpredicted {
+        /// How many.
+        rows: usize,
+        /// The first of them, from 1.
+        first: usize,
+    },
+    /// This expression is not a finite number in every draw.
+    Undefined(String),
+    /// More data sets were asked for than the run has draws, which number this many.
+    FewDraws(usize),
+    /// A run's place in a comparison is in doubt.
+    UnreliableScore {
+        /// What the run is called.
+        run: String,
+        /// Why, and what to do.
+        cause: String,
+    },
+}
+
+impl Warning {
+    /// Whether it is about the data, and not about the draws.
+    pub fn is_about_data(&self) -> bool {
+        matches!(self, Self::Table(_) | Self::Unpredicted { .. })
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Incomplete(text) | Self::Table(text) => f.write_str(text),
+            Self::Unconverged { run, finding } => write!(f, "{run} has not converged: {finding}"),
+            Self::Unpredicted { rows, first } => {
+                write!(f, "rows that lack a predictor have no prediction: {rows}, from row {first}")
+            }
+            Self::Undefined(expression) => {
+                write!(f, "`{expression}` is infinite or undefined in some draws")
+            }
+            Self::FewDraws(draws) => write!(f, "the run has only {draws} draws"),
+            Self::UnreliableScore { run, cause } => write!(f, "{run}: {cause}"),
+        }
+    }
+}
+
+impl Fit {
+    /// Why the draws may not be fit to predict from. The run is called `name`, or else by its path.
+    pub fn warnings(&self, name: Option<&str>) -> Vec<Warning> {
+        let verdict = (!self.is_partial()).then(|| self.verdict());
+        let unconverged = verdict.filter(|verdict| !verdict.converged()).map(|verdict| {
+            let path = self.path().map(|path| path.to_string_lossy());
+            let run = name.or(path.as_deref()).unwrap_or("the run").into();
+            Warning::Unconverged { run, finding: verdict.finding().into() }
+        });
+        self.shortfall().map(Warning::Incomplete).into_iter().chain(unconverged).collect()
+    }
+}

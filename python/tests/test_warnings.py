@@ -1,0 +1,27 @@
+"""Python warns of what the command warns of, in the same words."""
+
+import pytest
+
+import mixwell as mw
+
+
+def test_a_prediction_has_the_commands_warnings(frame, command, tmp_path):
+    with pytest.warns(mw.SamplingWarning):
+        mw.fit("y ~ day", frame, seed=1, draws=20).save(tmp_path / "short.run")
+    (tmp_path / "new.csv").write_text("day,other\n1,a\nNA,b\n3,c\nNA,d\n")
+    with pytest.warns(UserWarning) as caught:
+        mw.load(tmp_path / "short.run").predict(tmp_path / "new.csv")
+    assert [each.category for each in caught] == [mw.SamplingWarning, mw.DataWarning]
+    assert str(caught[1].message).endswith("no prediction: 2, from row 2")
+    said = command("predict", tmp_path / "short.run", "new.csv", check=True).stderr
+    assert said.splitlines() == [f"warning: {each.message}" for each in caught]
+
+
+def test_an_undefined_estimate_and_too_few_draws_are_warned_of(fit):
+    with pytest.warns(mw.SamplingWarning, match="infinite or undefined"):
+        fit.estimate("log(-sigma)")
+    with pytest.warns(mw.SamplingWarning):
+        short = mw.sample("mu ~ normal(0, 1); y ~ normal(mu, 1)", {"y": [1]}, seed=1, draws=5)
+    with pytest.warns(mw.SamplingWarning) as caught:
+        short.simulate(draws=21)
+    assert str(caught[-1].message) == "the run has only 20 draws"
