@@ -1,0 +1,281 @@
+//! A model's posterior as a log density that samplers can run on.
+
+mod batch;
+mod elements;
+mod hints;
+mod recentre;
+
+use mixwell_graph::{Evaluator, Graph, Plan, Separated};
+use mixwell_language::{Coordinates, Model};
+use mixwell_mcmc::{BATCH, BATCH_COST, Batches, Centring, Elements, Hints, LogDensity, Tempering};
+
+use self::batch::Batch;
+use self::elements::Columns;
+use self::hints::ModelHints;
+use self::recentre::Hierarchies;
+
+/// The outputs of the plan with the gradient. The last is followed by one more for each further hierarchy.
+const LOG_DENSITY: usize = 0;
+const GRADIENT: usize = 1;
+const FORCES: usize = 2;
+
+/// A sketch has at least this many rows, and this many for each coordinate.
+const SKETCH_ROWS: (usize, usize) = (8192, 300);
+
+/// A posterior, planned once for all its chains.
+#[derive(Clone)]
+pub struct Posterior {
+    dim: usize,
+    knobs: usize,
+    with_gradient: Plan,
+    value_only: Option<Plan>,
+    /// Only samplers in plain coordinates go without gradients a point at a time.
+    is_plain: bool,
+    /// The log prior and its gradient, for samplers that temper.
+    prior: Option<Plan>,
+    saved: Plan,
+    separated: Option<Separated>,
+    hierarchies: Option<Hierarchies>,
+    hints: ModelHints,
+}
+
+impl Posterior {
+    /// Plans the log density of `model` in the given coordinates.
+    pub fn new(model: &Model, coordinates: Coordinates) -> Self {
+        Self::planned(model, coordinates, coordinates == Coordinates::Adaptive)
+    }
+
+    /// The same in plain coordinates, with a likelihood that can be tempered.
+    pub fn temperable(model: &Model) -> Self {
+        Self::planned(model, Coordinates::Plain, true)
+    }
+
+    fn planned(model: &Model, coordinates: Coordinates, is_temperable: bool) -> Self {
+        let graph = Graph::new();
+        let lowered = model.lower(&graph, coordinates);
+        let wanted = [lowered.saved, lowered.log_prior, lowered.log_prior + lowered.log_likelihood];
+        let (hierarchies, wanted) = Hierarchies::new(&graph, &lowered.sites, &wanted);
+        let (log_prior, reduced) = (wanted[1], graph.reduce(&wanted[2..]));
+        let (log_density, values) = (reduced[0], &reduced[1..]);
+
+        let mut outputs = vec![log_density, graph.gradient(log_density)];
+        if !values.is_empty() {
+            outputs.extend(graph.derivatives(log_density, values));
+        }
+        let is_plain = matches!(coordinates, Coordinates::Plain);
+        let with_gradient = Plan::new(&graph, &outputs);
+        Self {
+            dim: graph.input_len(),
+            knobs: graph.knob_len(),
+            value_only: (is_plain || with_gradient.cost() > BATCH_COST)
+                .then(|| Plan::new(&graph, &[log_density])),
+            with_gradient,
+            is_plain,
+            prior: is_temperable
+                .then(|| Plan::new(&graph, &[log_prior, graph.gradient(log_prior)])),
+            saved: Plan::new(&graph, &wanted[..1]),
+            separated: (!is_plain).then(|| graph.separate(log_density)).flatten(),
+            hierarchies,
+            hints: ModelHints::new(model, wanted[2].constants()),
+        }
+    }
+
+    /// The log density for one chain.
+    pub fn target(&self) -> Target {
+        let rows = SKETCH_ROWS.0.max(SKETCH_ROWS.1 * self.dim);
+        let plain = self.target_on(self.with_gradient.evaluator());
+        if self.is_plain {
+            return Target { value_only: self.value_only.as_ref().map(Plan::evaluator), ..plain };
+        }
+        let sketch = self.with_gradient.sketch(rows);
+        Target {
+            values: self.value_only.as_ref().and_then(|plan| Batch::new(plan, BATCH)),
+            pair: sketch.as_ref().and_then(|_| Batch::new(&self.with_gradient, 2)),
+            sketch: sketch.map(|evaluator| Box::new(self.target_on(evaluator))),
+            columns: self.separated.as_ref().map(Columns::new),
+            ..plain
+        }
+    }
+
+    fn target_on(&self, with_gradient: Evaluator) -> Target {
+        Target {
+            dim: self.dim,
+            cost: self.with_gradient.cost(),
+            knobs: vec![0.0; self.knobs],
+            with_gradient,
+            value_only: None,
+            values: None,
+            pair: None,
+            sketch: None,
+            columns: None,
+            prior: self.prior.as_ref().map(Plan::evaluator),
+            beta: 1.0,
+            saved: self.saved.evaluator(),
+            hierarchies: self.hierarchies.clone(),
+            hints: self.hints.clone(),
+        }
+    }
+}
+
+/// A [`Posterior`] with the memory to evaluate it, and one chain's choice of centring.
+pub struct Target {
+    dim: usize,
+    cost: usize,
+    knobs: Vec<f64>,
+    with_gradient: Evaluator,
+    value_only: Option<Evaluator>,
+    values: Option<Batch>,
+    pair: Option<Batch>,
+    sketch: Option<Box<Target>>,
+    columns: Option<Columns>,
+    prior: Option<Evaluator>,
+    /// The power of the likelihood.
+    beta: f64,
+    saved: Evaluator,
+    hierarchies: Option<Hierarchies>,
+    hints: ModelHints,
+}
+
+impl Target {
+    /// Every variable of the model at a point, in the user's own terms.
+    pub fn saved(&mut self, x: &[f64]) -> &[f64] {
+        self.saved.run(x);
+        self.saved.output(0)
+    }
+
+    /// Takes a log posterior, and any gradient of it, part of the way back to the prior's.
+    #[inline]
+    fn tempered(&mut self, x: &[f64], log_density: f64, gradient: &mut [f64]) -> f64 {
+        let beta = self.beta;
+        let Some(prior) = self.prior.as_mut().filter(|_| beta != 1.0) else {
+            return finite_or_rejected(log_density);
+        };
+        prior.run(x);
+        let blend = |posterior: f64, prior: f64| prior + beta * (posterior - prior);
+        gradient.iter_mut().zip(prior.output(GRADIENT)).for_each(|(g, &own)| *g = blend(*g, own));
+        finite_or_rejected(blend(log_density, prior.output(LOG_DENSITY)[0]))
+    }
+
+    /// Lets large data be split across up to `threads` threads. No draw changes.
+    pub fn use_threads(&mut self, threads: usize) {
+        self.values.iter_mut().chain(&mut self.pair).for_each(|batch| batch.threads = threads);
+        self.with_gradient.use_threads(threads);
+        self.value_only.iter_mut().for_each(|evaluator| evaluator.use_threads(threads));
+    }
+}
+
+/// An infinite density is as much a fault as NaN: a chain would never leave it.
+fn finite_or_rejected(log_density: f64) -> f64 {
+    if log_density.is_finite() { log_density } else { f64::NEG_INFINITY }
+}
+
+impl LogDensity for Target {
+    fn dim(&self) -> usize {
+        self.dim
+    }
+
+    fn value_and_gradient(&mut self, x: &[f64], gradient: &mut [f64]) -> f64 {
+        self.with_gradient.run(x);
+        gradient.copy_from_slice(self.with_gradient.output(GRADIENT));
+        self.tempered(x, self.with_gradient.output(LOG_DENSITY)[0], gradient)
+    }
+
+    fn value(&mut self, x: &[f64]) -> f64 {
+        let evaluator = self.value_only.as_mut().unwrap_or(&mut self.with_gradient);
+        evaluator.run(x);
+        let log_density = evaluator.output(LOG_DENSITY)[0];
+        self.tempered(x, log_density, &mut [])
+    }
+
+    fn cost(&self) -> usize {
+        self.cost
+    }
+
+    fn batches(&mut self) -> Option<&mut dyn Batches> {
+        (self.beta == 1.0).then_some(self)
+    }
+
+    fn centring(&mut self) -> Option<&mut dyn Centring> {
+        self.hierarchies.is_some().then_some(self)
+    }
+
+    fn elements(&mut self) -> Option<&mut dyn Elements> {
+        Some(self.columns.as_mut()?)
+    }
+
+    fn hints(&mut self) -> Option<&mut dyn Hints> {
+        Some(&mut self.hints)
+    }
+
+    fn tempering(&mut self) -> Option<&mut dyn Tempering> {
+        self.prior.is_some().then_some(self)
+    }
+}
+
+impl Batches for Target {
+    fn values(&mut self, points: &[Vec<f64>; BATCH]) -> Option<[f64; BATCH]> {
+        let results = self.values.as_mut()?.run(&self.knobs, &points.concat());
+        Some(std::array::from_fn(|point| finite_or_rejected(results.output(point)[0])))
+    }
+
+    fn pair(&mut self, points: [&[f64]; 2], gradients: [&mut [f64]; 2]) -> Option<[f64; 2]> {
+        let results = self.pair.as_mut()?.run(&self.knobs, &points.concat());
+        Some([0, 1].map(|k| {
+            let first = k * results.outputs().count() / 2;
+            gradients[k].copy_from_slice(results.output(first + GRADIENT));
+            finite_or_rejected(results.output(first + LOG_DENSITY)[0])
+        }))
+    }
+
+    fn sketch(&mut self) -> Option<&mut dyn LogDensity> {
+        let sketch = self.sketch.as_deref_mut()?;
+        sketch.set_knobs(&self.knobs);
+        Some(sketch)
+    }
+}
+
+impl Centring for Target {
+    fn knobs(&self) -> &[f64] {
+        &self.knobs
+    }
+
+    fn set_knobs(&mut self, knobs: &[f64]) {
+        if self.knobs != knobs {
+            self.knobs.copy_from_slice(knobs);
+            let context = self.columns.as_mut().map(|columns| &mut columns.context);
+            let optional = [self.prior.as_mut(), context].into_iter().flatten();
+            optional
+                .chain([&mut self.with_gradient, &mut self.saved])
+                .for_each(|it| it.set_knobs(knobs));
+        }
+    }
+
+    fn recentre(&mut self, points: &mut [Vec<f64>]) {
+        let Some(hierarchies) = &self.hierarchies else { return };
+        // The forces are mostly the likelihood's, and so follow its power.
+        let knobs = hierarchies.recentre(&self.knobs, points, |x| {
+            self.with_gradient.run(x);
+            let tempered = |forces: &[f64]| forces.iter().map(|force| self.beta * force).collect();
+            self.with_gradient.outputs().skip(FORCES).map(tempered).collect()
+        });
+        self.set_knobs(&knobs);
+    }
+
+    fn plain(&mut self, x: &[f64]) -> Vec<f64> {
+        self.hierarchies.as_ref().map_or_else(|| x.to_vec(), |all| all.under(&self.knobs).plain(x))
+    }
+
+    fn impose(&mut self, given: &[Option<f64>], x: &mut [f64]) {
+        self.hierarchies.iter().for_each(|all| all.under(&self.knobs).impose(given, x));
+    }
+
+    fn has_loose_scale(&self) -> bool {
+        self.hierarchies.as_ref().is_some_and(Hierarchies::has_small)
+    }
+}
+
+impl Tempering for Target {
+    fn set_beta(&mut self, beta: f64) {
+        self.beta = beta;
+    }
+}
