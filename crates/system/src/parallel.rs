@@ -3,7 +3,7 @@
 //! Threads last for one call and the caller is one of them, so nothing is paid at start-up and a
 //! single job starts none.
 
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError, mpsc};
 use std::thread;
 
 /// The number of cores that this process may use.
@@ -54,12 +54,24 @@ pub fn map_with<I, S, T: Send>(
 /// Runs `own` on this thread and `helper` on up to `helpers` others: fewer if the system has none
 /// to give. It waits for their work, but not for the threads to be torn down.
 pub fn alongside(helpers: usize, helper: impl Fn() + Sync, own: impl FnOnce()) {
+    if helpers == 0 {
+        return own();
+    }
+    let helper = &helper;
     thread::scope(|scope| {
-        for _ in 0..helpers {
-            if thread::Builder::new().spawn_scoped(scope, &helper).is_err() {
+        let (starting, all_started) = mpsc::channel::<()>();
+        for starting in std::iter::repeat_n(starting, helpers) {
+            let help = move || {
+                drop(starting);
+                helper();
+            };
+            if thread::Builder::new().spawn_scoped(scope, help).is_err() {
                 break;
             }
         }
+        // Linux may queue a new thread behind its parent for longer than a small fit takes. Waiting
+        // lets the helper start, and this thread then wakes on an idle core.
+        let _ = all_started.recv();
         own();
     });
 }
