@@ -86,15 +86,18 @@ fn script(name: &str, examples: &[Example]) -> String {
     format!("set -o pipefail; kept=$PWD/.printed; mkdir \"$kept\"\n{}", each.collect::<String>())
 }
 
-/// Whether a printed word passes for a shown one. Two figures may differ by a third, or by five in
-/// the last place that is shown, unless they are small whole numbers.
-fn is_like(shown: &str, printed: &str) -> bool {
-    let figure = |word: &str| word.trim_matches(['(', ')', ',', '.', ';', '%']).parse::<f64>().ok();
+fn figure(word: &str) -> Option<f64> {
+    word.trim_matches(['(', ')', ',', '.', ';', '%']).parse().ok()
+}
+
+/// Whether a printed word passes for a shown one. Two figures may differ by `error`, by a third, or by
+/// five in the last place that is shown, unless they are small whole numbers.
+fn is_like(shown: &str, printed: &str, error: f64) -> bool {
     let (Some(a), Some(b)) = (figure(shown), figure(printed)) else { return shown == printed };
     let decimals =
         shown.split_once('.').map_or(0, |(_, rest)| rest.matches(char::is_numeric).count());
     let places = if decimals > 0 { 5.0 * 0.1f64.powi(decimals as i32) } else { 0.0 };
-    (a - b).abs() <= places.max(a.abs().max(b.abs()) / 3.0)
+    (a - b).abs() <= places.max(error).max(a.abs().max(b.abs()) / 3.0)
 }
 
 fn is_shown_by(shown: &str, printed: &str) -> bool {
@@ -105,8 +108,12 @@ fn is_shown_by(shown: &str, printed: &str) -> bool {
         line.split_whitespace().map(String::from).collect::<Vec<_>>()
     };
     let (start, printed) = (words(shown.split('…').next().unwrap_or(shown)), words(printed));
+    // In a row of a summary the third word is the sd. At an ESS of 3,000, two runs' 5% quantiles
+    // differ by 0.055 sd, and five times that is allowed.
+    let sd = start.get(2).filter(|_| start.len() > 5).and_then(|word| figure(word));
+    let error = 0.275 * sd.unwrap_or(0.0);
     (start.len() == printed.len() || shown.contains('…') && start.len() < printed.len())
-        && start.iter().zip(&printed).all(|(shown, printed)| is_like(shown, printed))
+        && start.iter().zip(&printed).all(|(shown, printed)| is_like(shown, printed, error))
 }
 
 fn run_page(name: &str, page: &str) -> Option<String> {

@@ -143,9 +143,7 @@ impl AutoChain {
                 self.origin = Some(origin);
                 Stage::Warming(warmup)
             }
-            Start::Pilot(tuned, state) => {
-                Stage::after_pilot(Sampler::OneMode(Box::new(tuned)), state)
-            }
+            Start::Pilot(tuned, state) => Stage::after_pilot(Sampler::OneMode(tuned), state),
             Start::Jumps(jumps, state) => Stage::after_pilot(Sampler::SeveralModes(jumps), state),
         };
     }

@@ -207,8 +207,9 @@ const UNJOINABLE: &str = "m ~ flat(); x[1:30] ~ flat()
 
 #[test]
 fn modes_that_no_jump_joins_fail_and_are_listed() {
-    for chains in [1, 2] {
-        let options = Options { seed: Some(1), chains, draws: Some(200), ..Options::default() };
+    // On some seeds the pilot in the curved mode goes astray, and finds it all but empty.
+    for (seed, chains) in [(1, 1), (1, 2), (13, 2), (30, 2), (34, 2)] {
+        let options = Options { seed: Some(seed), chains, draws: Some(200), ..Options::default() };
         let fit = Fit::from_bytes(&mixwell::sample(UNJOINABLE, None, options).unwrap().to_bytes())
             .unwrap();
         let verdict = fit.verdict().to_string();

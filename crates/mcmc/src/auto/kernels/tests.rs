@@ -248,7 +248,7 @@ fn a_chain_that_ends_warm_up_in_a_negligible_region_starts_again() {
         });
         let coordinates =
             Coordinates { knobs: Vec::new(), metric: Metric::diagonal(&[0.0], &[1.0]) };
-        let origin = Normal { coordinates, log_mass, least_log_mass: log_mass, is_accurate: true };
+        let origin = Normal { coordinates, log_mass, least_log_mass: log_mass, misfit: 0.0 };
         let mut chain = AutoChain::from_approximation(origin, chain_rng(1, 0));
         loop {
             if let Step::Draw(stats) = chain.step(&mut target).unwrap() {

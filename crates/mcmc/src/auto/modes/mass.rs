@@ -6,7 +6,7 @@ use mixwell_stats::{Bridge, mean, sd};
 use super::normal::Normal;
 use crate::ChainRng;
 use crate::auto::geometry::{Phase, Whitened};
-use crate::auto::policy::pilots::MOST_DOUBT;
+use crate::auto::policy::{pilots::MOST_DOUBT, search};
 
 /// The draws of the normal for each of the mode's. They cost far less.
 const PROPOSALS: usize = 5;
@@ -42,9 +42,11 @@ pub fn by_bridge(
     let proposed: Vec<f64> = (0..PROPOSALS * draws.len()).map(propose).collect();
     let Bridge { log_ratio, overlap, .. } = Bridge::new(&proposed, &own);
     let doubt = 4.0 / (overlap * own.len() as f64).sqrt();
-    // Where the two samples hardly meet, the bridge could be anywhere between them.
+    // Where the two samples hardly meet, the bridge could be anywhere between them. A pilot that went
+    // astray is no reason to drop its mode, so the estimate stays near the one that it began with.
+    let least = start.least_log_mass.max(start.log_mass - search::doubt(moments.len()));
     match doubt < MOST_DOUBT {
         true => (log_ratio.max(start.least_log_mass), doubt),
-        false => (log_ratio.max(start.least_log_mass).min(start.most_log_mass()), MOST_DOUBT),
+        false => (log_ratio.max(least).min(start.most_log_mass()), MOST_DOUBT),
     }
 }

@@ -51,7 +51,7 @@ pub struct Modes {
 pub enum Start {
     Approximation(Normal),
     Warming(Box<Warmup>, Normal),
-    Pilot(Tuned, Phase),
+    Pilot(Box<Tuned>, Phase),
     Jumps(Jumps, Phase),
 }
 
@@ -78,7 +78,7 @@ impl Modes {
             // A pilot that strays between two modes is tuned to neither, and good approximations of
             // each do better.
             if !self.repeats.is_empty()
-                && self.contenders.iter().all(|(normal, _)| normal.is_accurate)
+                && self.contenders.iter().all(|(normal, _)| normal.is_accurate())
             {
                 let own = |(normal, visits): &(Normal, usize)| Mode {
                     visits: *visits,
@@ -131,7 +131,7 @@ impl Modes {
         if !self.are_joined {
             return match mode.unfinished.clone() {
                 Some((warmup, origin)) => Start::Warming(Box::new(warmup), origin),
-                None => Start::Pilot(mode.component.tuned.clone(), state),
+                None => Start::Pilot(Box::new(mode.component.tuned.clone()), state),
             };
         }
         let components = self.distinct.iter().map(|mode| mode.component.clone()).collect();

@@ -19,8 +19,8 @@ pub struct Normal {
     pub log_mass: f64,
     /// The estimate by importance sampling, which is seldom much too high.
     pub least_log_mass: f64,
-    /// Whether the target was in proportion to it at nearly all of those draws.
-    pub is_accurate: bool,
+    /// The span of the middle log weights of those draws, which is zero if the mode is normal.
+    pub misfit: f64,
 }
 
 impl Normal {
@@ -37,13 +37,8 @@ impl Normal {
         let log_weights: Vec<f64> =
             space.random_log_weights(DRAWS, rng).into_iter().map(|own| own.min(most)).collect();
         let [low, high] = quantiles(&mut log_weights.clone(), [0.2, 0.8]);
-        let is_accurate = high - low < ACCURATE;
-        Some(Self {
-            coordinates,
-            log_mass,
-            least_log_mass: log_mean_exp(&log_weights),
-            is_accurate,
-        })
+        let misfit = (high - low).min(f64::MAX);
+        Some(Self { coordinates, log_mass, least_log_mass: log_mean_exp(&log_weights), misfit })
     }
 
     /// The standard normal about `x`, which says nothing of the mass.
@@ -54,11 +49,18 @@ impl Normal {
             coordinates,
             log_mass: f64::NEG_INFINITY,
             least_log_mass: f64::NEG_INFINITY,
-            is_accurate: false,
+            misfit: f64::MAX,
         }
     }
 
+    /// Whether the target was in proportion to it at nearly all of its draws.
+    pub fn is_accurate(&self) -> bool {
+        self.misfit < ACCURATE
+    }
+
+    /// Both estimates fall short on a mode that is far from normal, such as a curved one.
     pub fn most_log_mass(&self) -> f64 {
-        self.log_mass.max(self.least_log_mass) + doubt(self.coordinates.metric.dim())
+        let doubt = doubt(self.coordinates.metric.dim());
+        self.log_mass.max(self.least_log_mass) + doubt + self.misfit.min(doubt)
     }
 }
