@@ -55,6 +55,20 @@ pub fn extreme_eigenpairs(
     Some((eigen.eigenvalues.iter().copied().collect(), rotation.times(&basis)))
 }
 
+/// All the eigenvalues and eigenvectors (the rows of the matrix) of a symmetric matrix, the largest
+/// in magnitude first, or none if an entry is not finite.
+pub fn symmetric_eigenpairs(matrix: &Dense) -> Option<(Vec<f64>, Dense)> {
+    let side = matrix.height();
+    let matrix = DMatrix::from_fn(side, side, |i, j| matrix.row(i)[j]);
+    matrix.iter().all(|entry| entry.is_finite()).then_some(())?;
+    let SymmetricEigen { eigenvalues, eigenvectors } =
+        SymmetricEigen::try_new(matrix, f64::EPSILON, 100 * side + 1)?;
+    let mut order: Vec<usize> = (0..side).collect();
+    order.sort_by(|&a, &b| eigenvalues[b].abs().total_cmp(&eigenvalues[a].abs()));
+    let vectors = Dense::from_fn(side, side, |i, j| eigenvectors[(j, order[i])]);
+    Some((order.iter().map(|&place| eigenvalues[place]).collect(), vectors))
+}
+
 /// The left singular vectors (as rows), the singular values and the right ones, but for those whose
 /// value is under a ten-thousandth of the largest. It suits a matrix that is no taller than wide.
 pub fn singular_vectors(matrix: &Dense) -> Option<(Dense, Vec<f64>, Dense)> {

@@ -11,7 +11,7 @@ mod passes;
 pub mod rows;
 pub mod special;
 
-pub use eigen::{extreme_eigenpairs, singular_vectors};
+pub use eigen::{extreme_eigenpairs, singular_vectors, symmetric_eigenpairs};
 pub use fearless_simd;
 pub use isa::Isa;
 pub use lanes::{LANES, Pack, Padded, first_lanes, lanes_before};

@@ -24,9 +24,15 @@ impl<'a> Checker<'a> {
         if design.labels().is_empty() {
             return Err(self.error("this design has no columns"));
         }
-        let dim = self.labelled(design.labels().into())?;
+        let dim = match design.is_numbered() {
+            true => self.count(design.labels().len() as i64)?,
+            false => self.labelled(design.labels().into())?,
+        };
         let has_intercept = design.labels()[0] == Design::INTERCEPT;
-        if !has_intercept && self.program.dims.iter().all(|dim| dim.key != "term") {
+        if !has_intercept
+            && !design.is_numbered()
+            && self.program.dims.iter().all(|dim| dim.key != "term")
+        {
             self.program.dims[dim.0].key = "term".into();
         }
         let values = design.matrix(training.kept)?;

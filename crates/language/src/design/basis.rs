@@ -155,15 +155,7 @@ impl Basis {
             }
             Self::BSpline(spline) => spline.at(x, 0),
             Self::Natural { spline, reflections } => {
-                let (low, high) = spline.range();
-                let end = x.clamp(low, high);
-                let mut values = spline.at(end, 0);
-                if x != end {
-                    values
-                        .iter_mut()
-                        .zip(spline.at(end, 1))
-                        .for_each(|(value, slope)| *value += (x - end) * slope);
-                }
+                let mut values = spline.continued(x);
                 reflections.iter().for_each(|normal| reflect(normal, &mut values));
                 values.split_off(2)
             }
@@ -204,7 +196,7 @@ fn reflect(normal: &[f64], values: &mut [f64]) {
     values.iter_mut().zip(normal).for_each(|(value, normal)| *value -= twice * normal);
 }
 
-/// B-splines on knots whose ends are repeated `degree + 1` times.
+/// B-splines, with `degree` further knots at or beyond each end of their range.
 #[derive(Debug, Clone)]
 pub(super) struct Spline {
     degree: usize,
@@ -263,7 +255,26 @@ impl Spline {
     }
 
     fn range(&self) -> (f64, f64) {
-        (self.knots[0], self.knots[self.knots.len() - 1])
+        (self.knots[self.degree], self.knots[self.knots.len() - 1 - self.degree])
+    }
+
+    /// `count` splines on evenly spaced knots, which cover `low` to `high`.
+    pub fn even(degree: usize, count: usize, low: f64, high: f64) -> Self {
+        let step = (high - low) / (count - degree) as f64;
+        let knot = |place: usize| low + (place as f64 - degree as f64) * step;
+        Self { degree, knots: (0..=count + degree).map(knot).collect(), skipped: 0 }
+    }
+
+    /// Each B-spline, continued in a straight line beyond the range.
+    pub fn continued(&self, x: f64) -> Vec<f64> {
+        let (low, high) = self.range();
+        let end = x.clamp(low, high);
+        let mut values = self.at(end, 0);
+        if x != end {
+            let slopes = self.at(end, 1);
+            values.iter_mut().zip(slopes).for_each(|(value, slope)| *value += (x - end) * slope);
+        }
+        values
     }
 
     /// A derivative of each B-spline, by the Cox-de Boor recurrence. Beyond the

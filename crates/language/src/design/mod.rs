@@ -2,8 +2,13 @@
 //! and the design matrices that terms stand for, coded and named as in R.
 
 mod basis;
+mod covariance;
 mod expression;
+mod frames;
 pub mod moments;
+mod points;
+mod process;
+mod smooth;
 mod syntax;
 mod terms;
 mod variable;
@@ -14,7 +19,10 @@ use mixwell_data::Table;
 use mixwell_system::Shared;
 
 use crate::error::{ModelError, Result};
+pub use covariance::unit_covariance;
 pub use expression::{Expression, Training, Type};
+pub use process::gp_distances;
+pub use smooth::smooth_blocks;
 pub use syntax::{Argument, Kind, Node, Operator};
 pub use terms::{Extras, Terms};
 use variable::{Evaluated, Variable};
@@ -107,6 +115,9 @@ impl Design {
 
     /// R's names, as in `armb:dose`; or `arm[b]:dose` throughout, if two of R's would be the same.
     fn name_columns(&self, terms: &Terms) -> Result<Vec<String>> {
+        if self.is_numbered() {
+            return Ok((1..=self.columns.len()).map(|place| place.to_string()).collect());
+        }
         let part = |&(v, j): &(usize, usize), bracketed: bool| match self.variables[v].suffix(j) {
             suffix if bracketed && !suffix.is_empty() => {
                 format!("{}[{suffix}]", self.variables[v].name)
@@ -130,6 +141,16 @@ impl Design {
             .help("rename the column"))
     }
 
+    /// Whether it is one penalised smooth or one process, whose columns count from 1.
+    pub(crate) fn is_numbered(&self) -> bool {
+        matches!(&self.variables[..], [only] if only.is_structure() && only.width() == self.columns.len())
+    }
+
+    /// Each column's angular frequency in each input, if the design is one `gp(…)`.
+    pub(crate) fn frequencies(&self) -> Option<Vec<f64>> {
+        self.variables.first().filter(|_| self.is_numbered())?.frequencies()
+    }
+
     /// The name of each column.
     pub fn labels(&self) -> &[String] {
         &self.labels
@@ -142,12 +163,19 @@ impl Design {
 
     /// The table's columns that it reads; a name may be repeated.
     pub fn columns(&self) -> impl Iterator<Item = &str> {
-        self.variables.iter().flat_map(|own| own.source.columns()).map(String::as_str)
+        self.variables
+            .iter()
+            .flat_map(|own| &own.sources)
+            .flat_map(Expression::columns)
+            .map(String::as_str)
     }
 
     /// Those that it takes as factors.
     pub(crate) fn factors(&self) -> impl Iterator<Item = &str> {
-        self.variables.iter().filter(|own| own.is_factor()).filter_map(|own| own.source.column())
+        self.variables
+            .iter()
+            .filter(|own| own.is_factor())
+            .filter_map(|own| own.sources[0].column())
     }
 
     /// Each factor's name and first level.
@@ -183,6 +211,24 @@ impl Design {
             .map(|parts| parts.iter().map(part).reduce(times).unwrap_or_else(ones))
             .collect())
     }
+}
+
+/// Refuses a basis of `width` columns that is too large for the fitted rows.
+fn require_room(call: &Node, width: usize, most: usize, training: &Training) -> Result<()> {
+    if width <= most && width.saturating_mul(training.kept.rows()) <= MOST_CELLS {
+        return Ok(());
+    }
+    let problem = format!("`{call}` has more than {most} columns or {MOST_CELLS} cells");
+    Err(call.error(problem).help("use a smaller `k`"))
+}
+
+/// The numbers of each of `sources` in the rows of `table`.
+fn numbers_of(sources: &[Expression], table: &Table) -> Result<Vec<Shared<f64>>> {
+    sources.iter().map(|source| source.numbers(table)).collect()
+}
+
+fn slices(columns: &[Shared<f64>]) -> Vec<&[f64]> {
+    columns.iter().map(|column| &column[..]).collect()
 }
 
 #[cfg(test)]

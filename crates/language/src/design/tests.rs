@@ -146,3 +146,19 @@ fn huge_formulas_are_refused() {
     assert!(refusal(&product.join("*")).1.contains("more than 20000 terms"));
     assert!(refusal(&format!("({})^40", product.join("+"))).1.contains("more than 20000 terms"));
 }
+
+#[test]
+fn extreme_distances_are_those_of_all_pairs() {
+    // On a circle, nearly every row is almost the farthest from some other.
+    let angles = (0..400).map(|i| f64::from(i % 390 * (i % 390)));
+    let (x, z): (Vec<f64>, Vec<f64>) = angles.map(f64::sin_cos).unzip();
+    let pairs = (0..400).flat_map(|a| (0..a).map(move |b| (a, b)));
+    let all = pairs.map(|(a, b)| (x[a] - x[b]).hypot(z[a] - z[b])).filter(|&it| it > 0.0);
+    let all = moments::sorted(&all.collect::<Vec<_>>());
+    let table =
+        Table::from_columns(vec![Column::from_numbers("x", x), Column::from_numbers("z", z)])
+            .unwrap();
+    let [x, z] = ["x", "z"].map(|name| Node::parse(name, 0).unwrap());
+    let found = gp_distances(&[&x, &z], &Training::of(&table)).unwrap();
+    assert_close(&found, &[all[0], all[all.len() - 1]], 1e-14);
+}

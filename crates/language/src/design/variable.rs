@@ -5,14 +5,18 @@ use mixwell_system::Shared;
 
 use super::basis::Basis;
 use super::expression::{Expression, Training, Type};
+use super::process::Process;
+use super::smooth::Smooth;
 use super::syntax::Node;
+use super::{numbers_of, slices};
 use crate::error::{Result, listed};
 
 #[derive(Debug, Clone)]
 pub(super) struct Variable {
     /// As it was written, less any backticks around a lone column.
     pub name: String,
-    pub source: Expression,
+    /// Only a smooth or a process has more than one.
+    pub sources: Vec<Expression>,
     coding: Coding,
 }
 
@@ -22,6 +26,8 @@ enum Coding {
     /// The levels, of which the first is the baseline.
     Factor(Vec<String>),
     Basis(Basis),
+    Smooth(Smooth),
+    Process(Process),
 }
 
 /// A variable's values in some table.
@@ -32,8 +38,15 @@ pub(super) enum Evaluated {
 
 impl Variable {
     pub fn new(name: String, node: &Node, training: &Training) -> Result<Self> {
+        if let Some((sources, smooth)) = Smooth::read(node, training)? {
+            return Ok(Self { name, sources, coding: Coding::Smooth(smooth) });
+        }
+        if node.function() == Some("gp") {
+            let (sources, process) = Process::read(node, training)?;
+            return Ok(Self { name, sources, coding: Coding::Process(process) });
+        }
         if let Some((source, basis)) = Basis::read(node, training)? {
-            return Ok(Self { name, source, coding: Coding::Basis(basis) });
+            return Ok(Self { name, sources: vec![source], coding: Coding::Basis(basis) });
         }
         let source = training.expression(node)?;
         let coding = match source.kind() {
@@ -41,7 +54,7 @@ impl Variable {
             Type::Truth => Coding::Factor(vec!["FALSE".into(), "TRUE".into()]),
             _ => Coding::Factor(source.levels(training.kept)?.labels().into()),
         };
-        Ok(Self { name, source, coding })
+        Ok(Self { name, sources: vec![source], coding })
     }
 
     /// The first level, if it is a factor.
@@ -56,12 +69,23 @@ impl Variable {
         matches!(self.coding, Coding::Factor(_))
     }
 
+    /// Whether it is a penalised smooth or a process.
+    pub fn is_structure(&self) -> bool {
+        matches!(self.coding, Coding::Smooth(_) | Coding::Process(_))
+    }
+
+    pub fn frequencies(&self) -> Option<Vec<f64>> {
+        if let Coding::Process(process) = &self.coding { Some(process.frequencies()) } else { None }
+    }
+
     /// The number of columns, before any baseline is left out.
     pub fn width(&self) -> usize {
         match &self.coding {
             Coding::Number => 1,
             Coding::Factor(labels) => labels.len(),
             Coding::Basis(basis) => basis.width(),
+            Coding::Smooth(smooth) => smooth.width(),
+            Coding::Process(process) => process.width(),
         }
     }
 
@@ -70,16 +94,19 @@ impl Variable {
         match &self.coding {
             Coding::Number => String::new(),
             Coding::Factor(labels) => labels[column].clone(),
-            Coding::Basis(_) => (column + 1).to_string(),
+            _ => (column + 1).to_string(),
         }
     }
 
     pub fn evaluate(&self, table: &Table) -> Result<Evaluated> {
+        let (source, inputs) = (&self.sources[0], || numbers_of(&self.sources, table));
         Ok(match &self.coding {
-            Coding::Number => Evaluated::Columns(vec![self.source.numbers(table)?]),
+            Coding::Smooth(smooth) => Evaluated::Columns(smooth.columns(&slices(&inputs()?))),
+            Coding::Process(process) => Evaluated::Columns(process.columns(&slices(&inputs()?))),
+            Coding::Number => Evaluated::Columns(vec![source.numbers(table)?]),
             Coding::Basis(basis) => {
                 let mut columns = vec![Vec::with_capacity(table.rows()); basis.width()];
-                for &x in self.source.numbers(table)?.iter() {
+                for &x in source.numbers(table)?.iter() {
                     columns
                         .iter_mut()
                         .zip(basis.at(x))
@@ -88,7 +115,7 @@ impl Variable {
                 Evaluated::Columns(columns.into_iter().map(Shared::from).collect())
             }
             Coding::Factor(known) => {
-                let levels = self.source.levels(table)?;
+                let levels = source.levels(table)?;
                 let places = levels.positions_in(known);
                 let code = |(row, &code): (usize, &u32)| {
                     places[code as usize].ok_or_else(|| {
@@ -96,7 +123,7 @@ impl Variable {
                         let problem = format!(
                             "the level `{label}` was not in the fitted data, which had {known}"
                         );
-                        self.source.error(table, row, problem)
+                        source.error(table, row, problem)
                     })
                 };
                 Evaluated::Codes(

@@ -1,5 +1,6 @@
 //! Calls: finds the function, and matches arguments to its parameters by place or by name.
 
+mod designs;
 mod elementwise;
 mod factors;
 mod kernels;
@@ -28,8 +29,13 @@ pub(super) struct Call<'s> {
 /// The spellings of a function, and what checks a call of it.
 type Function<T> = (&'static [&'static str], fn(&mut Checker, Call) -> Result<T>);
 
-const NUMERIC: [&[Function<Num>]; 4] =
-    [summaries::FUNCTIONS, matrices::FUNCTIONS, kernels::FUNCTIONS, series::FUNCTIONS];
+const NUMERIC: [&[Function<Num>]; 5] = [
+    designs::FUNCTIONS,
+    summaries::FUNCTIONS,
+    matrices::FUNCTIONS,
+    kernels::FUNCTIONS,
+    series::FUNCTIONS,
+];
 
 /// Stan's endings for the functions of a distribution, and whether the logarithm is undone.
 const ENDINGS: [(&str, Quantity, bool); 5] = [
@@ -215,7 +221,10 @@ impl Checker<'_> {
 mod tests {
     #[test]
     fn the_manual_lists_every_function() {
-        let manual = include_str!("../../../../../docs/language.md");
+        let manual = concat!(
+            include_str!("../../../../../docs/language.md"),
+            include_str!("../../../../../docs/structures.md")
+        );
         for name in super::function_names() {
             assert!(
                 ["`", "("].iter().any(|after| manual.contains(&format!("{name}{after}"))),

@@ -13,7 +13,7 @@ use crate::error::{ModelError, Result};
 pub(super) const LONGEST_VECTOR: usize = 10_000;
 
 const FUNCTIONS: &str =
-    "docs/regression.md lists the functions; poly, bs, ns and s must be whole terms";
+    "docs/regression.md lists the functions; poly, bs, ns, s, t2 and gp must be whole terms";
 
 /// The rows that expressions learn from.
 #[derive(Clone, Copy)]
@@ -93,7 +93,7 @@ impl<'a> Training<'a> {
         }
     }
 
-    pub(super) fn expressions(&self, nodes: &[&Node]) -> Result<Vec<Expression>> {
+    pub(in crate::design) fn expressions(&self, nodes: &[&Node]) -> Result<Vec<Expression>> {
         let mut held = 0;
         let compile = |node: &&Node| {
             let expression = self.expression(node)?;
@@ -138,7 +138,7 @@ impl<'a> Training<'a> {
     }
 
     /// The labels of an argument that must not vary by row.
-    pub(super) fn labels(&self, node: &Node) -> Result<Vec<String>> {
+    pub(in crate::design) fn labels(&self, node: &Node) -> Result<Vec<String>> {
         self.labels_of(&self.fixed(node)?)
     }
 

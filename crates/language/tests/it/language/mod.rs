@@ -11,6 +11,7 @@ mod observations;
 mod printing;
 mod properties;
 mod series;
+mod structures;
 mod text;
 
 use mixwell_data::Table;

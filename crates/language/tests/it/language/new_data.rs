@@ -8,7 +8,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use super::{all_close, at, close, model, table};
 
 /// The mean and the log likelihood of the first line, computed a row at a time.
-fn by_rows(cases: &Cases, draw: &[f64], seed: u64) -> (Vec<f64>, Vec<f64>) {
+pub fn by_rows(cases: &Cases, draw: &[f64], seed: u64) -> (Vec<f64>, Vec<f64>) {
     let mut inputs = Vec::new();
     cases.fill_inputs(draw, &mut Xoshiro256PlusPlus::seed_from_u64(seed), &mut inputs);
     let one = |row| {
@@ -21,17 +21,17 @@ fn by_rows(cases: &Cases, draw: &[f64], seed: u64) -> (Vec<f64>, Vec<f64>) {
     (0..cases.rows()).map(one).unzip()
 }
 
-fn means(model: &Model, rows: &str, draw: &[f64], seed: u64) -> Vec<f64> {
+pub fn means(model: &Model, rows: &str, draw: &[f64], seed: u64) -> Vec<f64> {
     by_rows(&model.cases(Some(&table(rows))).unwrap_or_else(|error| panic!("{error}")), draw, seed)
         .0
 }
 
-fn refusal(model: &Model, rows: &str) -> String {
+pub fn refusal(model: &Model, rows: &str) -> String {
     model.cases(Some(&table(rows))).err().expect("the table is refused").to_string()
 }
 
 /// Checks the mean and the variance of one row's expected value, over fresh effects.
-fn assert_spread(model: &Model, rows: &str, draw: &[f64], mean: f64, variance: f64) {
+pub fn assert_spread(model: &Model, rows: &str, draw: &[f64], mean: f64, variance: f64) {
     const DRAWS: f64 = 2000.0;
     let cases = model.cases(Some(&table(rows))).unwrap_or_else(|error| panic!("{error}"));
     let errors: Vec<f64> =
