@@ -74,7 +74,7 @@ impl Filler {
             {
                 let mut cover =
                     piece.cover.clone().unwrap_or_else(|| (0..size as u32).zip(0..).collect());
-                let is_each = matches!(piece.law.form, crate::program::Form::Each(_));
+                let is_each = piece.is_independent();
                 cover.retain(|&(_, place)| !is_each || !known[start + place as usize]);
                 let chosen: Vec<u32> = cover.iter().map(|pair| pair.0).collect();
                 let law = lowerer.law(Frame::NONE, &piece.law, is_each.then_some(&chosen[..]));

@@ -142,6 +142,10 @@ fn inverse<'g>(lowerer: &mut Lowerer<'_, 'g>, bounds: &Bounds<'g>, index: usize)
             Law::Each(each) => {
                 (each.unconstrain_within(value, ends), each.allows(value), each.describe_support())
             }
+            // A joint prior for some elements puts no bounds on them, so each can be given alone.
+            Law::Joint(joint) if piece.cover.is_some() => {
+                (value, lowerer.g.scalar(1.0).broadcast(value.len()), joint.describe_support())
+            }
             Law::Joint(joint) => {
                 width = (joint.value_len(), joint.free_len());
                 (joint.unconstrain(value), joint.allows(value), joint.describe_support())

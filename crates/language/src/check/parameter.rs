@@ -5,9 +5,9 @@ use super::index::Selection;
 use super::law::{Draft, is_joint};
 use super::line::Line;
 use super::{Checker, Definition, Value};
-use crate::error::{ModelError, Result};
+use crate::error::{ModelError, Result, line_number};
 use crate::lower::{Frame, Law};
-use crate::program::{DimId, Form, Op, Parameter, Piece, Shape, offsets};
+use crate::program::{DimId, Op, Parameter, Piece, Shape, offsets};
 use crate::syntax::{Span, Statement, Syntax};
 use foldhash::HashSet;
 
@@ -82,9 +82,9 @@ impl Checker<'_> {
     ) -> Result<()> {
         let Parameter { name, dims, pieces, .. } = &self.program.parameters[index];
         let (name, dims) = (name.clone(), dims.clone());
-        let is_independent = matches!(pieces[0].law.form, Form::Each(_));
+        let is_independent = pieces[0].cover.is_some() || pieces[0].is_independent();
         let mut line = Line { span: self.at, shape: Shape::SCALAR, groups: Vec::new() };
-        let mut steps = Vec::new();
+        let (mut axes, mut listed) = (Vec::new(), None);
         for (axis, &dim) in dims.iter().enumerate() {
             let selection = match indices.get(axis) {
                 Some(it) => self.within(it.span, |this| this.selection(dim, it))?,
@@ -92,22 +92,36 @@ impl Checker<'_> {
             };
             let (places, kept) = match selection {
                 Selection::One(place) => (vec![place as u32], None),
-                Selection::Some(places, made) => (places, Some(made)),
+                Selection::Some(places, made) => {
+                    listed = Some(axis);
+                    (places, Some(made))
+                }
                 Selection::ByRow(codes) if self.dimension(&indices[axis])?.0 != dim => {
                     return Err(self.blame(codes.span, format!("is not a dimension of `{name}`")));
                 }
                 _ => ((0..self.len(dim) as u32).collect(), Some(dim)),
             };
             let stride = self.program.size(&dims[axis + 1..]) as u32;
-            steps.push(places.into_iter().map(|place| place * stride).collect::<Vec<_>>());
+            axes.push((places.into_iter().map(|place| place * stride).collect::<Vec<_>>(), kept));
             line.shape.dims.extend(kept);
         }
         if line.shape.dims == dims || indices.len() > dims.len() {
             let help = "a parameter has one prior; any further term goes in `target +=`";
             return self.defined_twice(&name, span, help);
         }
-        if is_joint(call) || !is_independent {
+        if !is_independent {
             return Err(self.error("only independent elements can be given a prior of their own"));
+        }
+        // A joint law describes the last dimension, so the listed elements go there.
+        if let Some(axis) = listed.filter(|_| is_joint(call)) {
+            axes[axis..].rotate_left(1);
+            line.shape.dims = axes.iter().filter_map(|axis| axis.1).collect();
+        }
+        let steps: Vec<Vec<u32>> = axes.into_iter().map(|axis| axis.0).collect();
+        if is_joint(call) && !call.name.starts_with("multi_") {
+            return Err(self
+                .blame(call.span, "describes a whole parameter, not some of its elements")
+                .help("those can have `multi_normal`, `multi_student_t` or independent priors"));
         }
         let (mut piece, _) = self.prior(line, call)?;
         if used || self.scope.names[&name].used {
@@ -119,6 +133,19 @@ impl Checker<'_> {
         let taken: HashSet<u32> = places.iter().copied().collect();
         if taken.len() < places.len() {
             return Err(self.error("this names an element twice"));
+        }
+        let is_split = |earlier: &&Piece| {
+            let places = earlier.places().unwrap_or_default();
+            let lost = places.iter().filter(|place| taken.contains(place)).count();
+            !earlier.is_independent() && 0 < lost && lost < places.len()
+        };
+        if let Some(joint) = self.program.parameters[index].pieces.iter().find(is_split) {
+            let line = line_number(self.text, joint.law.span.start);
+            return Err(self
+                .error(format!(
+                    "this names only some of the elements that share the prior on line {line}"
+                ))
+                .help("name them all, or leave these out of that line"));
         }
         piece.cover = Some((0..).zip(places).collect());
         let size = self.program.size(&dims) as u32;

@@ -74,9 +74,15 @@ pub(crate) struct Observation {
 }
 
 impl Piece {
+    /// Whether its elements are independent. A piece whose elements are not is never split.
+    pub fn is_independent(&self) -> bool {
+        matches!(self.law.form, Form::Each(_))
+    }
+
     /// The places in the law's dimensions that count, if not all do.
     pub fn chosen(&self) -> Option<Vec<u32>> {
-        Some(self.cover.as_ref()?.iter().map(|pair| pair.0).collect())
+        let cover = self.cover.as_ref().filter(|_| self.is_independent())?;
+        Some(cover.iter().map(|pair| pair.0).collect())
     }
 
     /// The elements that it is for, if not all.

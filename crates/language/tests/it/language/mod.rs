@@ -4,6 +4,7 @@ mod bounds;
 mod coordinates;
 mod dimensions;
 mod functions;
+mod joint_priors;
 mod limits;
 mod mistakes;
 mod new_data;
