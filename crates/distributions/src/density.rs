@@ -4,7 +4,7 @@
 use mixwell_graph::Expr;
 
 use super::support::Support;
-use super::{Family, Parameter};
+use super::{Family, Parameter, Structure};
 
 /// `P(Y <= y)` or `P(Y > y)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,20 +97,38 @@ pub(crate) trait JointDensity<'g> {
     /// The number of unconstrained coordinates of one outcome.
     fn free_len(&self) -> usize;
 
-    fn parameter(&self, free: Expr<'g>) -> Parameter<'g>;
+    /// Unless it says otherwise, a distribution allows any finite numbers.
+    fn parameter(&self, free: Expr<'g>) -> Parameter<'g> {
+        Parameter { value: free, log_prior: self.log_density(free).sum() }
+    }
 
-    fn unconstrain(&self, value: Expr<'g>) -> Expr<'g>;
+    fn unconstrain(&self, value: Expr<'g>) -> Expr<'g> {
+        value
+    }
 
     /// For each outcome, 1 if it is possible.
-    fn allows(&self, y: Expr<'g>) -> Expr<'g>;
+    fn allows(&self, y: Expr<'g>) -> Expr<'g> {
+        y.graph().scalar(1.0)
+    }
 
     /// What a possible outcome is, to follow "must be".
-    fn describe_support(&self) -> String;
+    fn describe_support(&self) -> String {
+        "finite numbers".to_string()
+    }
+
+    fn is_discrete(&self) -> bool {
+        false
+    }
 
     /// The log density of each outcome, constants included.
     fn log_density(&self, y: Expr<'g>) -> Expr<'g>;
 
     fn mean(&self) -> Option<Expr<'g>> {
+        None
+    }
+
+    /// The structure and the standard deviation of each component, if it is made from those.
+    fn structure(&self) -> Option<(&Structure, Expr<'g>)> {
         None
     }
 

@@ -2,9 +2,9 @@
 
 use mixwell_graph::{Expr, Unary};
 
-use super::logs::probit;
+use super::Family;
+use super::logs::{cloglog, probit};
 use super::support::{at_most, below, is_whole};
-use super::{Argument, Shape};
 
 /// How far from 1 the sum of typed or computed probabilities may be.
 const SUM_TOLERANCE: f64 = 1e-8;
@@ -20,6 +20,8 @@ pub enum Domain {
     Probability,
     /// Strictly between 0 and 1.
     Proportion,
+    /// Strictly between -1 and 1.
+    Correlation,
     /// A whole number that is not negative.
     Count,
     /// 0 or 1.
@@ -40,6 +42,7 @@ impl Domain {
             Self::NonNegative => "0 or more",
             Self::Probability => "between 0 and 1",
             Self::Proportion => "above 0 and below 1",
+            Self::Correlation => "above -1 and below 1",
             Self::Count => "a whole number, 0 or more",
             Self::Flag => "0 or 1",
             Self::UpperBound => "above the lower bound",
@@ -57,6 +60,7 @@ impl Domain {
             Self::NonNegative => x >= 0.0,
             Self::Probability | Self::Simplex => (0.0..=1.0).contains(&x),
             Self::Proportion => 0.0 < x && x < 1.0,
+            Self::Correlation => x.abs() < 1.0,
             Self::Count => x >= 0.0 && x.fract() == 0.0,
             Self::Flag => x == 0.0 || x == 1.0,
         }
@@ -71,7 +75,7 @@ impl Domain {
         let finite = |x: Expr<'g>| below(x.abs(), graph.scalar(f64::INFINITY));
         let holds = match self {
             Self::Probability | Self::Proportion
-                if x.operand_of(Unary::InvLogit).or(probit(x)).is_some() =>
+                if x.operand_of(Unary::InvLogit).or(probit(x)).or_else(|| cloglog(x)).is_some() =>
             {
                 one
             }
@@ -80,6 +84,7 @@ impl Domain {
             Self::NonNegative => at_most(zero, x),
             Self::Probability => at_most(zero, x) * at_most(x, one),
             Self::Proportion => below(zero, x) * below(x, one),
+            Self::Correlation => below(x.abs(), one),
             Self::Count => at_most(zero, x) * is_whole(x),
             Self::Flag => x.eq(0.0) + x.eq(1.0),
             Self::UpperBound => below(parts[0], x) * finite(x),
@@ -160,17 +165,11 @@ impl<'g> Requirement<'g> {
         Some(Self { distribution, argument, must_be, value, holds, domain: Domain::Flag })
     }
 
-    /// The requirements on a family's arguments. A vector that comes last may be in components.
-    pub(crate) fn of_family(
-        name: &'static str,
-        specs: &[Argument],
-        args: &[Expr<'g>],
-    ) -> Vec<Self> {
+    /// The requirements on the arguments of a univariate family.
+    pub(crate) fn of_family(family: &Family, args: &[Expr<'g>]) -> Vec<Self> {
         let mut all = Vec::new();
-        for (i, spec) in specs.iter().enumerate() {
-            let is_in_components = spec.shape == Shape::Vector && i + 1 == specs.len();
-            let parts = if is_in_components { &args[i..] } else { &args[i..=i] };
-            let new = |parts| Self::new(name, spec.name, spec.domain, parts);
+        for (i, (spec, parts)) in family.components(args).enumerate() {
+            let new = |parts| Self::new(family.name, spec.name, spec.domain, parts);
             match spec.domain {
                 Domain::UpperBound => all.extend(new(&args[i - 1..=i])),
                 Domain::Simplex | Domain::Increasing => all.extend(new(parts)),

@@ -8,6 +8,7 @@ use rand::Rng;
 
 use super::Domain;
 use super::density::{Density, JointDensity};
+use super::structure::Dependence;
 
 /// A named distribution, such as `normal`. Names and arguments are Stan's.
 pub struct Family {
@@ -30,6 +31,8 @@ pub struct Argument {
 pub enum Shape {
     Scalar,
     Vector,
+    /// The knots of a cubic spline, which are two fewer than its coefficients in the vector before.
+    Knots,
     Matrix,
 }
 
@@ -69,12 +72,35 @@ pub(crate) enum Recipe {
         density: for<'g> fn(&[Expr<'g>], usize) -> Rc<dyn JointDensity<'g> + 'g>,
         draw: JointDraw,
     },
+    /// A normal vector whose first argument is a matrix of data.
+    Structured(Dependence),
 }
 
 impl Family {
     /// What kind of thing it gives.
     pub fn outcome(&self) -> Outcome {
         self.outcome
+    }
+
+    /// Whether it is built from a [`Structure`](crate::Structure).
+    pub fn is_structured(&self) -> bool {
+        matches!(self.recipe, Recipe::Structured(_))
+    }
+
+    /// Each argument of a univariate family, with its share of a list that has every component.
+    pub(crate) fn components<'a, T>(
+        &self,
+        all: &'a [T],
+    ) -> impl Iterator<Item = (&'static Argument, &'a [T])> {
+        let has_knots = self.arguments.last().is_some_and(|last| last.shape == Shape::Knots);
+        self.arguments.iter().scan(all, move |rest, spec| {
+            let len = match spec.shape {
+                Shape::Scalar => 1,
+                Shape::Vector if has_knots => rest.len() / 2 + 1,
+                _ => rest.len(),
+            };
+            Some((spec, rest.split_off(..len)?))
+        })
     }
 }
 
@@ -90,4 +116,8 @@ pub(crate) const fn scalar(name: &'static str, domain: Domain) -> Argument {
 
 pub(crate) const fn vector(name: &'static str, domain: Domain) -> Argument {
     Argument { name, domain, shape: Shape::Vector }
+}
+
+pub(crate) const fn matrix(name: &'static str, domain: Domain) -> Argument {
+    Argument { name, domain, shape: Shape::Matrix }
 }

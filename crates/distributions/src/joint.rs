@@ -6,7 +6,10 @@ use mixwell_graph::Expr;
 
 use super::density::JointDensity;
 use super::family::Recipe;
-use super::{Family, Outcome, Parameter, Requirement, Sampler};
+use super::vectors::{are_many, components, tile};
+use super::{
+    Domain, Family, Misuse, Outcome, Parameter, Requirement, Sampler, Shape, Structure, ensure,
+};
 
 /// Independent vectors or matrices of one size. They lie end to end in one expression, row-major.
 #[derive(Clone)]
@@ -24,17 +27,33 @@ impl<'g> Joint<'g> {
     /// A member of `family` for vectors of `size` elements, or square matrices of `size` rows. A
     /// vector argument is a scalar, one vector, or one for each outcome; a matrix is shared by all.
     ///
-    /// Panics if the family is univariate, or an argument is missing.
+    /// Panics if the family is univariate or structured, or an argument is missing.
     pub fn new(family: &'static Family, arguments: Vec<Expr<'g>>, size: usize) -> Self {
         let Recipe::Joint { density, draw } = family.recipe else {
-            panic!("{} is univariate", family.name);
+            panic!("{} is univariate or structured", family.name);
         };
-        let requirements = Requirement::of_family(family.name, family.arguments, &arguments);
-        let unchecked = requirements.iter().filter(|r| !r.is_implied_by_density());
+        let (mut requirements, mut guards) = (Vec::new(), Vec::new());
+        for (spec, &x) in family.arguments.iter().zip(&arguments) {
+            let new =
+                |parts: &[Expr<'g>]| Requirement::new(family.name, spec.name, spec.domain, parts);
+            let whole =
+                if spec.domain == Domain::Simplex { new(&components(x, size)) } else { new(&[x]) };
+            let Some(whole) = whole else { continue };
+            requirements.push(whole);
+            // A row's components are often known to be in their domain, which their whole is not.
+            let checked = match spec.domain {
+                _ if whole.is_implied_by_density() => Vec::new(),
+                Domain::Positive if spec.shape == Shape::Vector && are_many(x, size) => {
+                    components(x, size).chunks(1).filter_map(new).collect()
+                }
+                _ => vec![whole],
+            };
+            guards.extend(checked.iter().map(|requirement| requirement.guard().sum()));
+        }
         Self {
             density: density(&arguments, size),
             value_len: if family.outcome == Outcome::Matrix { size * size } else { size },
-            guards: unchecked.map(|requirement| requirement.guard().sum()).collect(),
+            guards,
             requirements,
             sampler: Sampler::joint(family, draw, size),
             arguments,
@@ -54,6 +73,14 @@ impl<'g> Joint<'g> {
     /// Whether the density has a finite integral.
     pub fn is_proper(&self) -> bool {
         self.sampler.is_proper()
+    }
+
+    /// Refuses a distribution that cannot be a parameter's prior.
+    pub fn check_prior(&self) -> Result<(), Misuse> {
+        ensure(
+            !self.density.is_discrete(),
+            "a parameter needs a continuous prior, and these are counts",
+        )
     }
 
     /// The values that [`Sampler::draw`] needs.
@@ -106,6 +133,13 @@ impl<'g> Joint<'g> {
     /// The mean and the covariance, as they were given, if the distribution is normal.
     pub fn gaussian(&self) -> Option<(Expr<'g>, Expr<'g>)> {
         self.density.gaussian()
+    }
+
+    /// If the coordinates `free` are independent normals about 0: what turns them into the outcome, and
+    /// their standard deviations. Those are NaN if an argument is outside its domain.
+    pub fn structure(&self, free: Expr<'g>) -> Option<(&Structure, Expr<'g>)> {
+        let (structure, scales) = self.density.structure()?;
+        Some((structure, self.guarded(tile(scales, free.len()))))
     }
 
     fn guarded(&self, log_density: Expr<'g>) -> Expr<'g> {

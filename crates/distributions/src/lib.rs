@@ -16,6 +16,8 @@ mod joint;
 pub mod logs;
 mod sampler;
 mod specials;
+mod spline;
+mod structure;
 mod support;
 mod univariate;
 mod vectors;
@@ -25,6 +27,7 @@ pub use families::{FAMILIES, family};
 pub use family::{Argument, Family, Outcome, Shape};
 pub use joint::Joint;
 pub use sampler::Sampler;
+pub use structure::Structure;
 pub use univariate::{Distribution, LocationScale};
 
 use mixwell_graph::Expr;

@@ -3,7 +3,7 @@
 use std::f64::consts::LN_2;
 
 use mixwell_graph::{Expr, Unary};
-use mixwell_numerics::special::STIRLING_FROM;
+use mixwell_numerics::special::{LN_SQRT_TAU, STIRLING_FROM};
 
 use super::density::Tail;
 
@@ -28,9 +28,33 @@ pub(crate) fn probit(p: Expr<'_>) -> Option<Expr<'_>> {
     p.operand_of(Unary::Exp)?.operand_of(Unary::NormalLogCdf)
 }
 
-/// `ln(1 - p)`, which stays finite where an inverse logit or `Φ` rounds to 1.
+/// `x`, if `p` was written as `1 - exp(-exp(x))`.
+pub(crate) fn cloglog(p: Expr<'_>) -> Option<Expr<'_>> {
+    p.constant().is_none().then_some(())?;
+    (-(-p).operand_of(Unary::ExpM1)?).operand_of(Unary::Exp)
+}
+
+/// `ln(1 - p)`, which stays finite where an inverse link rounds to 1.
 pub(crate) fn log_complement(p: Expr<'_>) -> Expr<'_> {
-    probit(p).map_or_else(|| (-p).ln_1p(), |z| (-z).normal_log_cdf())
+    match (probit(p), cloglog(p)) {
+        (Some(z), _) => (-z).normal_log_cdf(),
+        (_, Some(x)) => -x.exp(),
+        _ => (-p).ln_1p(),
+    }
+}
+
+/// `ln(1 - exp(-exp(x)))`: the chance of an event, from the logarithm of its cumulative hazard.
+pub(crate) fn log_inv_cloglog(x: Expr<'_>) -> Expr<'_> {
+    // Below this the chance equals the hazard to rounding.
+    x.lt(-40.0).select(x, log1m_exp(-x.exp()))
+}
+
+/// `ln(e^tilt Φ(-x))`, where `tilt` is `(x² - z²) / 2`. For a large `x` those two factors cancel, and
+/// the product is `φ(z)` times the series of Mills's ratio.
+pub(crate) fn log_tilted_tail<'g>(tilt: Expr<'g>, x: Expr<'g>, z: Expr<'g>) -> Expr<'g> {
+    let small = x.square().recip();
+    let mills = (1.0 - small * (1.0 - 3.0 * small * (1.0 - 5.0 * small))) / x;
+    x.lt(100.0).select(tilt + (-x).normal_log_cdf(), mills.ln() - 0.5 * z.square() - LN_SQRT_TAU)
 }
 
 /// `ln Σ e^term`, element by element. Some term must be finite.

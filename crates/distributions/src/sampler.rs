@@ -10,7 +10,7 @@ use super::combinators::{Truncation, draw_ordered};
 use super::counts::draw_counts;
 use super::family::{JointDraw, Recipe};
 use super::vectors::element;
-use super::{Distribution, Family, Outcome};
+use super::{Distribution, Family, Outcome, Structure};
 
 /// Draws from a distribution. It holds no arguments, and outlives their graph.
 #[derive(Clone)]
@@ -19,8 +19,17 @@ pub struct Sampler(Scheme);
 #[derive(Clone)]
 enum Scheme {
     Independent(Form),
-    Ordered { form: Form, size: usize },
-    Joint { family: &'static Family, draw: JointDraw, size: usize },
+    Ordered {
+        form: Form,
+        size: usize,
+    },
+    Joint {
+        family: &'static Family,
+        draw: JointDraw,
+        size: usize,
+    },
+    /// Its one argument is the standard deviation of each component.
+    Structured(Arc<Structure>),
 }
 
 impl Sampler {
@@ -36,10 +45,14 @@ impl Sampler {
         Self(Scheme::Joint { family, draw, size })
     }
 
+    pub(crate) fn structured(structure: Arc<Structure>) -> Self {
+        Self(Scheme::Structured(structure))
+    }
+
     pub(crate) fn is_proper(&self) -> bool {
         match &self.0 {
             Scheme::Independent(form) | Scheme::Ordered { form, .. } => form.is_proper(),
-            Scheme::Joint { .. } => true,
+            Scheme::Joint { .. } | Scheme::Structured(_) => true,
         }
     }
 
@@ -50,6 +63,7 @@ impl Sampler {
         match &self.0 {
             Scheme::Independent(form) => form.fill(arguments, 0, rng, out),
             Scheme::Ordered { form, size } => draw_ordered(form, arguments, *size, rng, out),
+            Scheme::Structured(structure) => structure.draw(arguments[0], rng, out),
             Scheme::Joint { family, draw, size } => {
                 let mut given = family.arguments.iter().zip(arguments);
                 if given.all(|(spec, values)| values.iter().all(|&x| spec.domain.admits(x))) {
@@ -167,10 +181,9 @@ impl Form {
     pub fn draw(&self, arguments: &[f64], rng: &mut dyn Rng) -> f64 {
         match self {
             Self::Family { family, .. } => {
-                // The components of a vector share the last argument's domain.
-                let specs =
-                    family.arguments.iter().chain(family.arguments.last().into_iter().cycle());
-                let is_valid = specs.zip(arguments).all(|(spec, &x)| spec.domain.admits(x));
+                let is_valid = family
+                    .components(arguments)
+                    .all(|(spec, values)| values.iter().all(|&x| spec.domain.admits(x)));
                 match family.recipe {
                     Recipe::Univariate { draw: Some(draw), .. } if is_valid => draw(arguments, rng),
                     Recipe::Counts { log_mean, .. } if is_valid => {

@@ -1,5 +1,7 @@
 //! The special functions that tail probabilities need, as graph nodes with derivatives.
 
+use std::f64::consts::PI;
+
 use mixwell_graph::{Expr, Special};
 use mixwell_numerics::special::{self, Dual};
 
@@ -55,5 +57,35 @@ pub(crate) fn beta_log_tail<'g>(a: Expr<'g>, b: Expr<'g>, logit: Expr<'g>, tail:
 pub(crate) fn beta_binomial_log_cdf<'g>([k, n, a, b]: [Expr<'g>; 4]) -> Expr<'g> {
     node!("beta_binomial_log_cdf", |k, n, a, b| {
         special::ln_beta_binomial_lower(k.value, n.value, a, b)
+    })
+}
+
+pub(crate) fn skew_normal_log_cdf<'g>(z: Expr<'g>, alpha: Expr<'g>) -> Expr<'g> {
+    node!("skew_normal_log_cdf", |z, alpha| special::ln_skew_normal_lower(z, alpha))
+}
+
+pub(crate) fn von_mises_log_circle(kappa: Expr<'_>) -> Expr<'_> {
+    node!("von_mises_log_circle", |kappa| special::ln_von_mises_circle(kappa))
+}
+
+pub(crate) fn von_mises_log_arc<'g>([from, width, kappa]: [Expr<'g>; 3]) -> Expr<'g> {
+    node!("von_mises_log_arc", |from, width, kappa| special::ln_von_mises_arc(from, width, kappa))
+}
+
+/// It has no derivative.
+pub(crate) fn von_mises_arc_mean<'g>([from, width, kappa]: [Expr<'g>; 3]) -> Expr<'g> {
+    node!("von_mises_arc_mean", |from, width, kappa| Dual {
+        value: special::von_mises_arc_mean(from.value, width.value, kappa.value),
+        slope: f64::NAN,
+    })
+}
+
+/// `ln P(low < Z <= high)`, for a standard Cauchy `Z`.
+pub(crate) fn cauchy_log_between<'g>(low: Expr<'g>, high: Expr<'g>) -> Expr<'g> {
+    node!("cauchy_log_between", |low, high| {
+        let (rise, run) = (high.value - low.value, 1.0 + high.value * low.value);
+        let (angle, rate) = (rise.atan2(run), |x: Dual| x.slope / (1.0 + x.value * x.value));
+        let value = if run > 0.0 { (angle / PI).ln() } else { (-rise.atan2(-run) / PI).ln_1p() };
+        Dual { value, slope: (rate(high) - rate(low)) / angle }
     })
 }

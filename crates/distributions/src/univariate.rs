@@ -37,7 +37,7 @@ pub struct LocationScale<'g> {
 }
 
 impl<'g> Distribution<'g> {
-    /// A member of `family`. A vector argument comes last, as one expression for each component.
+    /// A member of `family`. Vector arguments come last, as one expression for each component.
     ///
     /// Panics if the family is not univariate, or an argument is missing.
     pub fn new(graph: &'g Graph, family: &'static Family, arguments: Vec<Expr<'g>>) -> Self {
@@ -45,7 +45,7 @@ impl<'g> Distribution<'g> {
         else {
             panic!("{} is a joint distribution", family.name);
         };
-        let own = Requirement::of_family(family.name, family.arguments, &arguments);
+        let own = Requirement::of_family(family, &arguments);
         let form = Form::Family { family, arity: arguments.len() };
         Self { own, ..Self::assemble(graph, form, density(graph, &arguments), &arguments, &[]) }
     }
@@ -93,12 +93,12 @@ impl<'g> Distribution<'g> {
 
     /// 1 where `y` is a possible outcome, and 0 elsewhere.
     pub fn allows(&self, y: Expr<'g>) -> Expr<'g> {
-        self.spread(self.observation.allows(self.density.allows(y)), y.len())
+        self.spread(self.observation.allows(y, self.density.allows(y)), y.len())
     }
 
     /// What a possible outcome is, to follow "must be".
     pub fn describe_support(&self) -> String {
-        self.density.support().describe()
+        self.density.support().describe() + self.observation.describe_limits()
     }
 
     /// The log density of each element of `y`, constants included, as censored and weighted. It is

@@ -59,3 +59,27 @@ pub(crate) fn pick<'g>(class: Expr<'g>, components: &[Expr<'g>]) -> Expr<'g> {
 pub(crate) fn element(argument: &[f64], i: usize) -> f64 {
     argument[i % argument.len()]
 }
+
+/// Each component of some vectors of `size` elements, across those vectors. A scalar stands for all.
+/// Where the vectors are rows that were laid end to end, this gives back their columns.
+pub(crate) fn components(x: Expr<'_>, size: usize) -> Vec<Expr<'_>> {
+    let component = |k: usize| x.gather(&positions(x.len() / size, |i| i * size + k));
+    (0..size).map(|k| if x.len() == 1 { x } else { component(k) }).collect()
+}
+
+/// Whether there are so many short vectors that they are best taken a component at a time.
+pub(crate) fn are_many(x: Expr, size: usize) -> bool {
+    size <= SMALL && x.len() > size * size
+}
+
+/// The inverse of [`components`].
+pub(crate) fn interleave<'g>(components: &[Expr<'g>]) -> Expr<'g> {
+    let count = components.iter().map(|it| it.len()).filter(|&len| len != 1).max().unwrap_or(1);
+    let full: Vec<_> = components.iter().map(|it| it.broadcast(count)).collect();
+    full[0].graph().concat(&full).transpose(full.len(), count)
+}
+
+/// The sum of some terms, of which there is at least one.
+pub(crate) fn total<'g>(terms: impl IntoIterator<Item = Expr<'g>>) -> Expr<'g> {
+    terms.into_iter().reduce(|sum, term| sum + term).expect("a vector has a component")
+}

@@ -8,12 +8,20 @@ use crate::program::{Form, LawSpec, Observation, Univariate};
 use mixwell_distributions::{Domain, Family};
 
 impl Model {
-    /// Whether it has a mixture, or a heavy-tailed likelihood. Each choice of which values belong to
-    /// which component, or are outliers, can then hold a mode.
+    /// Whether it has a mixture, or a heavy-tailed or periodic likelihood. Each choice of which values
+    /// belong to which component, or are outliers, or are a turn ahead, can then hold a mode.
     pub fn has_rival_explanations(&self) -> bool {
         let program = self.program();
         let is_heavy = |line: &Observation| {
-            let names = ["student_t", "half_student_t", "cauchy", "half_cauchy"];
+            let names = [
+                "student_t",
+                "half_student_t",
+                "cauchy",
+                "half_cauchy",
+                "multi_student_t",
+                "ordered_cauchit",
+                "von_mises",
+            ];
             family_of(&line.law).is_some_and(|(own, _)| names.contains(&own.name))
         };
         let priors = program.parameters.iter().flat_map(|it| &it.pieces).map(|piece| &piece.law);
@@ -41,6 +49,10 @@ impl Model {
 
 fn is_generalised_linear(lowerer: &mut Lowerer, line: &Observation) -> bool {
     let Some((own, places)) = family_of(&line.law) else { return false };
+    // Its likelihood is stationary where the shape is 0, and may have a mode on either side.
+    if own.name == "skew_normal" {
+        return false;
+    }
     let frame = Frame::fitted(lowerer.program, line.about.first_row);
     let arguments = lowerer.arguments(frame, &line.law, None);
     // A vector argument comes last, and has a place for each component.
@@ -61,6 +73,9 @@ fn is_generalised_linear(lowerer: &mut Lowerer, line: &Observation) -> bool {
 fn family_of(law: &LawSpec) -> Option<(&'static Family, Vec<usize>)> {
     let mut each = match &law.form {
         Form::Joint(family) => return Some((family, (0..law.arguments.len()).collect())),
+        Form::Structured(structure) => {
+            return Some((structure.family(), (0..law.arguments.len()).collect()));
+        }
         Form::Each(each) | Form::Ordered(each) => each.latent(),
     };
     while let Univariate::Truncated(inner, _) = each {

@@ -8,6 +8,7 @@ mod isa;
 mod lanes;
 mod matrix;
 mod passes;
+pub mod quadrature;
 pub mod rows;
 pub mod special;
 

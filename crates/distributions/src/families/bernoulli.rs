@@ -10,7 +10,7 @@ pub static BERNOULLI: Family = Family {
     arguments: &[scalar("theta", Domain::Probability)],
     outcome: Outcome::Binary,
     recipe: Recipe::Univariate {
-        density: |_, a| Rc::new(Bernoulli { p: a[0], logit: a[0].operand_of(Unary::InvLogit) }),
+        density: |_, a| Rc::new(Bernoulli::new(a[0])),
         draw: Some(|a, rng| f64::from(random::uniform(rng) < a[0])),
     },
 };
@@ -25,10 +25,16 @@ pub static BERNOULLI_LOGIT: Family = Family {
     },
 };
 
-struct Bernoulli<'g> {
+pub(super) struct Bernoulli<'g> {
     p: Expr<'g>,
     /// The log odds, if that is how the probability was given.
     logit: Option<Expr<'g>>,
+}
+
+impl<'g> Bernoulli<'g> {
+    pub fn new(p: Expr<'g>) -> Self {
+        Self { p, logit: p.operand_of(Unary::InvLogit) }
+    }
 }
 
 impl<'g> Density<'g> for Bernoulli<'g> {

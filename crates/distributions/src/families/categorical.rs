@@ -1,8 +1,8 @@
-//! One of several classes, by their probabilities or their logits.
+//! One of several classes, by their probabilities, their logits, or the odds between neighbours.
 
 use super::prelude::*;
 use crate::family::vector;
-use crate::logs::{by_smaller_tail, log_sum_exp};
+use crate::logs::{by_smaller_tail, log_sum_exp, logit};
 use crate::vectors::pick;
 
 pub static CATEGORICAL: Family = Family {
@@ -21,12 +21,42 @@ pub static CATEGORICAL_LOGIT: Family = Family {
     outcome: Outcome::Class,
     recipe: Recipe::Univariate {
         density: |_, a| Rc::new(Categorical::Logits(a.to_vec())),
+        draw: Some(|a, rng| draw_by_logits(a.iter().copied(), rng)),
+    },
+};
+
+pub static ACAT: Family = Family {
+    name: "acat",
+    arguments: &[vector("p", Domain::Probability)],
+    outcome: Outcome::Class,
+    recipe: Recipe::Univariate {
+        density: |graph, a| {
+            let logits = running(graph.scalar(0.0), a.iter().map(|&p| logit(p)));
+            Rc::new(Categorical::Logits(logits.collect()))
+        },
         draw: Some(|a, rng| {
-            let most = a.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-            draw(a.iter().map(|logit| (logit - most).exp()), rng)
+            // A link may have rounded to 0 or 1.
+            let inside = a.iter().map(|p| p.clamp(f64::MIN_POSITIVE, 1_f64.next_down()));
+            draw_by_logits(running(0.0, inside.map(|p| (p / (1.0 - p)).ln())), rng)
         }),
     },
 };
+
+/// `first`, and then its total after each step.
+fn running<T: Copy + std::ops::Add<Output = T>>(
+    first: T,
+    steps: impl Iterator<Item = T> + Clone,
+) -> impl Iterator<Item = T> + Clone {
+    std::iter::once(first).chain(steps.scan(first, |total, step| {
+        *total = *total + step;
+        Some(*total)
+    }))
+}
+
+fn draw_by_logits(logits: impl Iterator<Item = f64> + Clone, rng: &mut dyn rand::Rng) -> f64 {
+    let most = logits.clone().fold(f64::NEG_INFINITY, f64::max);
+    draw(logits.map(|logit| (logit - most).exp()), rng)
+}
 
 fn draw(weights: impl Iterator<Item = f64> + Clone, rng: &mut dyn rand::Rng) -> f64 {
     random::class(weights, rng).map_or(f64::NAN, |code| code as f64)

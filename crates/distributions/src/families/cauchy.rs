@@ -26,7 +26,7 @@ pub static HALF_CAUCHY: Family = Family {
     },
 };
 
-fn draw(rng: &mut dyn rand::Rng) -> f64 {
+pub(super) fn draw(rng: &mut dyn rand::Rng) -> f64 {
     (PI * (random::uniform(rng) - 0.5)).tan()
 }
 

@@ -7,7 +7,10 @@ use mixwell_graph::Expr;
 use crate::density::JointDensity;
 use crate::domain::sums_to_one;
 use crate::family::{Recipe, vector};
-use crate::vectors::{all_each, element, positions, running_sums, sum_each, tabulate, tile};
+use crate::vectors::{
+    all_each, are_many, components, element, positions, running_sums, sum_each, tabulate, tile,
+    total,
+};
 use crate::{Domain, Family, Outcome, Parameter, sampler as random};
 
 pub static DIRICHLET: Family = Family {
@@ -96,6 +99,12 @@ impl<'g> JointDensity<'g> for Dirichlet<'g> {
     }
 
     fn log_density(&self, y: Expr<'g>) -> Expr<'g> {
+        if are_many(y, self.size) {
+            let alphas = components(self.alpha, self.size);
+            let terms = alphas.iter().zip(components(y, self.size));
+            return total(terms.map(|(&alpha, y)| (alpha - 1.0) * y.ln() - alpha.ln_gamma()))
+                + total(alphas).ln_gamma();
+        }
         sum_each((tile(self.alpha, y.len()) - 1.0) * y.ln(), self.size) - self.log_beta()
     }
 

@@ -6,23 +6,33 @@ mod beta_binomial;
 mod binomial;
 mod categorical;
 mod cauchy;
+mod cumulative;
 mod dirichlet;
+mod exp_mod_normal;
 mod exponential;
 mod flat;
+mod frechet;
 mod gamma;
 mod inv_gamma;
+mod inv_gaussian;
 mod laplace;
 mod lkj_corr;
 mod logistic;
 mod lognormal;
 mod multi_normal;
+mod multinomial;
 mod neg_binomial;
 mod normal;
-mod ordered_logistic;
 mod poisson;
+mod sequential;
+mod skew_double_exponential;
+mod skew_normal;
+mod spline_hazard;
+mod structured;
 mod student_t;
 mod symmetric;
 mod uniform;
+mod von_mises;
 mod weibull;
 
 pub(super) use uniform::UNIFORM;
@@ -37,6 +47,9 @@ pub static FAMILIES: &[&Family] = &[
     &laplace::LAPLACE,
     &laplace::DOUBLE_EXPONENTIAL,
     &logistic::LOGISTIC,
+    &skew_normal::SKEW_NORMAL,
+    &skew_double_exponential::SKEW_DOUBLE_EXPONENTIAL,
+    &exp_mod_normal::EXP_MOD_NORMAL,
     &flat::FLAT,
     &normal::HALF_NORMAL,
     &student_t::HALF_STUDENT_T,
@@ -49,9 +62,13 @@ pub static FAMILIES: &[&Family] = &[
     &gamma::GAMMA,
     &inv_gamma::INV_GAMMA,
     &weibull::WEIBULL,
+    &frechet::FRECHET,
+    &inv_gaussian::INV_GAUSSIAN,
+    &spline_hazard::SPLINE_HAZARD,
     &beta::BETA,
     &beta::BETA_PROPORTION,
     &uniform::UNIFORM,
+    &von_mises::VON_MISES,
     &bernoulli::BERNOULLI,
     &bernoulli::BERNOULLI_LOGIT,
     &binomial::BINOMIAL,
@@ -63,10 +80,23 @@ pub static FAMILIES: &[&Family] = &[
     &neg_binomial::NEG_BINOMIAL_2_LOG,
     &categorical::CATEGORICAL,
     &categorical::CATEGORICAL_LOGIT,
-    &ordered_logistic::ORDERED_LOGISTIC,
+    &cumulative::ORDERED_LOGISTIC,
+    &cumulative::ORDERED_PROBIT,
+    &cumulative::ORDERED_CLOGLOG,
+    &cumulative::ORDERED_CAUCHIT,
+    &sequential::SRATIO,
+    &sequential::CRATIO,
+    &categorical::ACAT,
     &dirichlet::DIRICHLET,
     &multi_normal::MULTI_NORMAL,
+    &multi_normal::MULTI_STUDENT_T,
+    &multinomial::MULTINOMIAL,
+    &multinomial::MULTINOMIAL_LOGIT,
     &lkj_corr::LKJ_CORR,
+    &structured::CORRELATED_NORMAL,
+    &structured::ICAR,
+    &structured::CAR,
+    &structured::BYM2,
 ];
 
 /// The family of this name.

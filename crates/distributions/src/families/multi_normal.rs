@@ -1,67 +1,108 @@
-//! The multivariate normal distribution, by its mean and covariance.
+//! The multivariate normal and Student distributions, by a location and a covariance or scale matrix.
 
 use std::rc::Rc;
 
 use mixwell_graph::{Expr, Graph};
+use mixwell_numerics::special::LN_SQRT_TAU;
 
 use crate::density::JointDensity;
-use crate::family::{Recipe, vector};
-use crate::vectors::{element, tile};
-use crate::{Argument, Domain, Family, Outcome, Parameter, Shape, sampler as random};
+use crate::family::{Recipe, matrix, scalar, vector};
+use crate::logs::log_rising_excess;
+use crate::vectors::{are_many, components, element, positions, tile, total};
+use crate::{Argument, Domain, Family, Outcome, sampler as random};
+
+const MEAN: Argument = vector("mu", Domain::Real);
+const COVARIANCE: Argument = matrix("Sigma", Domain::Covariance);
 
 pub static MULTI_NORMAL: Family = Family {
     name: "multi_normal",
-    arguments: &[
-        vector("mu", Domain::Real),
-        Argument { name: "Sigma", domain: Domain::Covariance, shape: Shape::Matrix },
-    ],
+    arguments: &[MEAN, COVARIANCE],
     outcome: Outcome::Vector,
     recipe: Recipe::Joint {
-        density: |a, size| Rc::new(MultiNormal { mean: a[0], covariance: a[1], size }),
-        draw,
+        density: |a, size| Rc::new(Elliptical { nu: None, mean: a[0], covariance: a[1], size }),
+        draw: |a, size, rng, out| draw(None, a, size, rng, out),
     },
 };
 
-fn draw(arguments: &[&[f64]], size: usize, rng: &mut dyn rand::Rng, out: &mut [f64]) {
+pub static MULTI_STUDENT_T: Family = Family {
+    name: "multi_student_t",
+    arguments: &[scalar("nu", Domain::Positive), MEAN, COVARIANCE],
+    outcome: Outcome::Vector,
+    recipe: Recipe::Joint {
+        density: |a, size| {
+            Rc::new(Elliptical { nu: Some(a[0]), mean: a[1], covariance: a[2], size })
+        },
+        draw: |a, size, rng, out| draw(Some(a[0]), &a[1..], size, rng, out),
+    },
+};
+
+fn draw(
+    nu: Option<&[f64]>,
+    arguments: &[&[f64]],
+    size: usize,
+    rng: &mut dyn rand::Rng,
+    out: &mut [f64],
+) {
     let factor = Graph::new().data(arguments[1]).cholesky(size).constant().unwrap_or_default();
-    let mut noise = vec![0.0; size];
+    let (mut noise, mut stretch) = (vec![0.0; size], 1.0);
     for (i, x) in out.iter_mut().enumerate() {
         let row = i % size;
+        if let Some(nu) = nu.filter(|_| row == 0) {
+            let half = 0.5 * element(nu, i / size);
+            stretch = (0.5 * (half.ln() - random::log_gamma(half, rng))).exp();
+        }
         noise[row] = random::standard_normal(rng);
         let shift: f64 = factor[row * size..][..=row].iter().zip(&noise).map(|(l, z)| l * z).sum();
-        *x = element(arguments[0], i) + shift;
+        *x = element(arguments[0], i) + stretch * shift;
     }
 }
 
-struct MultiNormal<'g> {
+struct Elliptical<'g> {
+    /// The degrees of freedom, unless it is normal.
+    nu: Option<Expr<'g>>,
     mean: Expr<'g>,
     covariance: Expr<'g>,
     size: usize,
 }
 
-impl<'g> JointDensity<'g> for MultiNormal<'g> {
+impl<'g> Elliptical<'g> {
+    /// Each outcome's squared Mahalanobis distance from the mean.
+    fn distances(&self, y: Expr<'g>, factor: Expr<'g>) -> Expr<'g> {
+        let (size, count) = (self.size, y.len() / self.size);
+        if !are_many(y, size) {
+            let excess = (y - tile(self.mean, y.len())).transpose(count, size);
+            let owners = positions(y.len(), |i| i % count);
+            return factor.solve_lower(excess, size).square().scatter(&owners, count);
+        }
+        let mut scores: Vec<Expr> = Vec::new();
+        for (k, (y, mean)) in
+            components(y, size).into_iter().zip(components(self.mean, size)).enumerate()
+        {
+            let rest = (0..k).fold(y - mean, |rest, j| rest - factor.at(k * size + j) * scores[j]);
+            scores.push(rest / factor.at(k * size + k));
+        }
+        total(scores.into_iter().map(Expr::square))
+    }
+}
+
+impl<'g> JointDensity<'g> for Elliptical<'g> {
     fn free_len(&self) -> usize {
         self.size
     }
 
-    fn parameter(&self, free: Expr<'g>) -> Parameter<'g> {
-        Parameter { value: free, log_prior: self.log_density(free).sum() }
-    }
-
-    fn unconstrain(&self, value: Expr<'g>) -> Expr<'g> {
-        value
-    }
-
-    fn allows(&self, y: Expr<'g>) -> Expr<'g> {
-        y.graph().scalar(1.0)
-    }
-
-    fn describe_support(&self) -> String {
-        "finite numbers".to_string()
-    }
-
     fn log_density(&self, y: Expr<'g>) -> Expr<'g> {
-        (y - tile(self.mean, y.len())).gaussian_log_density(self.covariance, self.size)
+        let (size, half) = (self.size, 0.5 * self.size as f64);
+        if self.nu.is_none() && y.len() == size && self.covariance.constant().is_none() {
+            return (y - self.mean).gaussian_log_density(self.covariance, size);
+        }
+        let factor = self.covariance.cholesky(size);
+        let log_volume = factor.gather(&positions(size, |k| k * (size + 1))).ln().sum();
+        let distances = self.distances(y, factor);
+        let kernel = self.nu.map_or(-0.5 * distances, |nu| {
+            log_rising_excess(0.5 * nu, y.graph().scalar(half))
+                - (0.5 * nu + half) * (distances / nu).ln_1p()
+        });
+        kernel - (log_volume + size as f64 * LN_SQRT_TAU)
     }
 
     fn mean(&self) -> Option<Expr<'g>> {
@@ -69,6 +110,6 @@ impl<'g> JointDensity<'g> for MultiNormal<'g> {
     }
 
     fn gaussian(&self) -> Option<(Expr<'g>, Expr<'g>)> {
-        Some((self.mean, self.covariance))
+        self.nu.is_none().then_some((self.mean, self.covariance))
     }
 }

@@ -4,7 +4,7 @@ use super::gamma::GAMMA;
 use super::prelude::*;
 use crate::Distribution;
 use crate::density::Window;
-use crate::logs::log1m_exp;
+use crate::logs::log_inv_cloglog;
 
 pub static WEIBULL: Family = Family {
     name: "weibull",
@@ -17,9 +17,6 @@ pub static WEIBULL: Family = Family {
         }),
     },
 };
-
-/// Below this log hazard, the lower tail equals the hazard to rounding.
-const NEGLIGIBLE: f64 = -40.0;
 
 struct Weibull<'g> {
     shape: Expr<'g>,
@@ -45,8 +42,7 @@ impl<'g> Density<'g> for Weibull<'g> {
 
     fn log_tail(&self, y: Expr<'g>, tail: Tail) -> Expr<'g> {
         let log_hazard = self.log_hazard(y);
-        let upper = -log_hazard.exp();
-        tail.pick(log_hazard.lt(NEGLIGIBLE).select(log_hazard, log1m_exp(upper)), upper)
+        tail.pick(log_inv_cloglog(log_hazard), -log_hazard.exp())
     }
 
     fn mean(&self) -> Expr<'g> {

@@ -12,7 +12,7 @@ fn normal_far_in_its_tail() {
     assert_close(evaluate(log_density, &[0.0])[0], -16.43549651945088, 1e-13);
     assert_close(evaluate(g.gradient(log_density), &[0.0])[0], 0.47503115279274, 1e-12);
 
-    let censored = normal.censored(None, Some(g.scalar(1.0))).unwrap();
+    let censored = normal.censored(None, Some(g.scalar(1.0)), None).unwrap();
     let found = evaluate(censored.log_density(g.data([10.0, 45.0])), &[0.0]);
     assert_close(found[0], -53.23128515051247, 1e-14);
     assert_close(found[1], -1017.226094241952, 1e-14);
@@ -44,7 +44,7 @@ fn bounds_may_differ_by_row_and_be_infinite() {
 fn a_censored_count_includes_its_limit_on_either_side() {
     let g = Graph::new();
     let (left, right) = (g.data([1.0, 0.0, 0.0, 0.0]), g.data([0.0, 1.0, 1.0, 0.0]));
-    let d = named(&g, "poisson", &[g.input(1)]).censored(Some(left), Some(right)).unwrap();
+    let d = named(&g, "poisson", &[g.input(1)]).censored(Some(left), Some(right), None).unwrap();
     let log_density = d.log_density(g.data([1.0, 2.0, 0.0, 1.0]));
     let zero = (-2_f64).exp();
     let expected = [3.0 * zero, 1.0 - 3.0 * zero, 1.0, 2.0 * zero];
@@ -58,8 +58,9 @@ fn a_censored_count_includes_its_limit_on_either_side() {
 fn a_time_censored_at_zero_says_nothing() {
     let g = Graph::new();
     let y = g.data([0.0, 2.0, 3.0]);
-    let d =
-        named(&g, "weibull", &inputs(&g, 2)).censored(None, Some(g.data([1.0, 1.0, 0.0]))).unwrap();
+    let d = named(&g, "weibull", &inputs(&g, 2))
+        .censored(None, Some(g.data([1.0, 1.0, 0.0])), None)
+        .unwrap();
     assert_eq!(*d.allows(y).constant().unwrap(), [1.0; 3]);
     assert_eq!(evaluate(d.log_density(y), &[2.0, 1.0])[0], 0.0);
     assert_gradient(d.log_density(y).sum(), &[2.0, 1.0]);
@@ -162,7 +163,7 @@ fn meaningless_combinations_are_refused() {
     let half = scalars(&g, &[0.5, 0.5]);
     for (result, words) in [
         (normal.truncated(None, None), "give a bound"),
-        (normal.censored(None, None), "which rows"),
+        (normal.censored(None, None, None), "which rows"),
         (normal.weighted(half[0]).truncated(one, None), "go outside"),
         (fixed(&g, "categorical", &[0.5, 0.5]).truncated(one, None), "not classes"),
         (inflated(half[0], normal.clone()).truncated(one, None), "continuous component alone"),
@@ -184,4 +185,26 @@ fn meaningless_combinations_are_refused() {
         assert!(message.contains(words), "{message}");
     }
     assert!(poisson.check_prior().is_err() && inflated(half[0], normal).check_prior().is_err());
+}
+
+#[test]
+fn an_interval_counts_what_is_above_its_start_and_up_to_its_end() {
+    let g = Graph::new();
+    let (free, flag) = (inputs(&g, 2), g.data([1.0, 1.0, 1.0, 0.0, 0.0]));
+    let (y, upto) = (g.data([0.0, 1.0, 40.0, 2.0, 3.0]), g.data([1.0, 3.0, 41.0, f64::NAN, 0.0]));
+    let right = Some(g.data([0.0, 0.0, 0.0, 0.0, 1.0]));
+    let times = named(&g, "weibull", &free).censored(None, right, Some((flag, upto))).unwrap();
+    let survival = |y: f64| (-(y / 2.0).powi(2)).exp();
+    let intervals = [(0.0, 1.0), (1.0, 3.0), (40.0, 41.0)].map(|(a, b)| survival(a) - survival(b));
+    let expected = intervals.into_iter().chain([survival(2.0), survival(3.0)]);
+    for (found, expected) in evaluate(times.log_density(y), &[2.0, 2.0]).into_iter().zip(expected) {
+        assert_close(found, expected.ln(), 1e-13);
+    }
+    assert_gradient(times.log_density(y).sum(), &[1.2, 2.0]);
+
+    let between = Some((g.scalar(1.0), g.scalar(3.0)));
+    let counts = fixed(&g, "poisson", &[2.0]).censored(None, None, between).unwrap();
+    let two_or_three = (2.0 + 8.0 / 6.0) * (-2_f64).exp();
+    assert_close(counts.log_density(g.scalar(1.0)).number().unwrap(), two_or_three.ln(), 1e-13);
+    assert_eq!(counts.allows(g.scalar(3.0)).number(), Some(0.0));
 }

@@ -48,6 +48,8 @@ fn gradients_match_finite_differences() {
         let own = case.arguments.len() - if case.is_truncated { 2 } else { 0 };
         let varies = |i: usize| match family.arguments.get(i) {
             _ if i >= own => is_real && at[i].is_finite() && at[i] != 0.0,
+            // Weights cannot move one at a time, and knots are data.
+            _ if case.family == "spline_hazard" => i == 0,
             argument => argument.is_none_or(|argument| argument.domain != Domain::Count),
         };
         let free = inputs(&g, at.len());
@@ -123,6 +125,35 @@ fn a_probit_link_is_exact_where_its_probability_rounds_to_one() {
 }
 
 #[test]
+fn ordinal_trials_are_exact_where_their_links_round_to_one() {
+    let g = Graph::new();
+    let x = g.input(1);
+    let links = [x.inv_logit(), x.normal_log_cdf().exp(), -(-x.exp()).exp_m1()];
+    for (p, failure) in links.into_iter().zip([-45.0, -1017.226094241952, -45_f64.exp()]) {
+        for (name, class) in [("sratio", 1.0), ("cratio", 0.0), ("acat", 0.0)] {
+            let log_density = named(&g, name, &[p]).log_density(g.scalar(class));
+            assert_close(evaluate(log_density, &[45.0])[0], failure, 1e-14);
+        }
+    }
+}
+
+#[test]
+fn a_spline_hazard_has_a_gradient_in_its_weights_under_censoring_and_late_entry() {
+    let g = Graph::new();
+    let (free, y) = (inputs(&g, 6), g.data([0.0, 0.4, 2.0, 7.0, 12.0]));
+    let sum = free[1..].iter().fold(g.scalar(0.0), |sum, x| sum + x.exp());
+    let weights: Vec<_> = free[1..].iter().map(|x| x.exp() / sum).collect();
+    let eta = free[0] * g.data([1.0, -1.0, 0.5, 2.0, 0.0]);
+    let d =
+        named(&g, "spline_hazard", &[vec![eta], weights, scalars(&g, &[0.0, 2.0, 9.0])].concat());
+    let d = d.truncated(Some(g.data([0.0, 0.0, 1.0, 3.0, 10.0])), None).unwrap();
+    let censored = d.censored(None, Some(g.data([1.0, 0.0, 1.0, 0.0, 0.0])), None).unwrap();
+    let at = [0.3, -0.2, 0.5, 0.1, -1.0, 0.4];
+    assert_gradient(censored.log_density(y).sum(), &at);
+    assert_gradient(d.mean().sum(), &at);
+}
+
+#[test]
 fn counts_at_the_edges_of_their_arguments() {
     let g = Graph::new();
     let d = named(&g, "binomial", &[g.data([5.0, 5.0, 0.0, 5.0]), g.input(4)]);
@@ -195,6 +226,12 @@ fn classes_by_row_agree_with_classes_one_at_a_time() {
         named(&g, "categorical_logit", &[g.scalar(0.0), b[0] * x, b[1] + b[2] * x]),
         named(&g, "ordered_logistic", &[b[0] * x, b[1], b[2]]),
         named(&g, "ordered_logistic", &[b[0], b[1] + x, b[2] + x]),
+        named(&g, "ordered_probit", &[b[0] * x, b[1] * x.exp(), b[2] * x.exp()]),
+        named(&g, "ordered_cloglog", &[b[0], b[1] + x, b[2] + x]),
+        named(&g, "ordered_cauchit", &[b[0] * x, b[1], b[2]]),
+        named(&g, "sratio", &[(b[1] - x).inv_logit(), -(-(b[2] - x).exp()).exp_m1()]),
+        named(&g, "cratio", &[b[1].inv_logit(), (b[2] * x).normal_log_cdf().exp()]),
+        named(&g, "acat", &[(b[1] - x).inv_logit(), (b[2] * x).normal_log_cdf().exp()]),
     ] {
         let p: Vec<_> =
             d.class_probabilities().unwrap().iter().map(|&p| evaluate(p, &at)).collect();

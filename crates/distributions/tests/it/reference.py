@@ -51,9 +51,108 @@ def classes(*p: mpf) -> Law:
     return counts(lambda y: p[int(y)], mp.fsum(k * share for k, share in enumerate(p)))
 
 
-def ordered_logistic(eta: mpf, *cuts: mpf) -> Law:
-    below = [0, *(logistic(cut - eta) for cut in cuts), 1]
+def cumulative(link: Function, eta: mpf, *cuts: mpf) -> Law:
+    below = [0, *(link(cut - eta) for cut in cuts), 1]
     return classes(*(b - a for a, b in itertools.pairwise(below)))
+
+
+def stopping(*p: mpf) -> Law:
+    return classes(*(stop * mp.fprod(1 - q for q in p[:k]) for k, stop in enumerate([*p, 1])))
+
+
+def adjacent(*p: mpf) -> Law:
+    weights = [mp.fprod(p[:k]) * mp.fprod(1 - q for q in p[k:]) for k in range(len(p) + 1)]
+    return classes(*(weight / mp.fsum(weights) for weight in weights))
+
+
+def integrated(density: Function, marks: list[mpf], mean: mpf) -> Law:
+    """The smaller tail is integrated to 30 digits, in pieces that shrink towards the outcome."""
+
+    def cdf(y: mpf) -> mpf:
+        with mp.workdps(30):
+            near = [y + side * mpf(4) ** k for side in (-1, 1) for k in range(-6, 2)]
+            points = sorted(x for x in {*marks, y, *near} if marks[0] <= x <= marks[-1])
+            top = density(y)
+            lower, upper = (
+                top * mp.quad(lambda x: density(x) / top, part)
+                for part in ([x for x in points if x <= y], [x for x in points if x >= y])
+            )
+        return lower if lower < upper else 1 - upper
+
+    return Law(density, cdf, mean, marks[0])
+
+
+def skew_normal(xi: mpf, omega: mpf, alpha: mpf) -> Law:
+    return integrated(
+        lambda y: 2 * mp.npdf(y, xi, omega) * mp.ncdf(alpha * (y - xi) / omega),
+        [xi - 60 * omega, xi - omega, xi, xi + omega, xi + 60 * omega],
+        xi + omega * alpha * sqrt(2 / pi / (1 + alpha**2)),
+    )
+
+
+def von_mises(mu: mpf, kappa: mpf) -> Law:
+    total = 2 * pi * mp.besseli(0, kappa)
+    marks = [-pi, mp.arg(mp.expj(mu)), +pi]
+    return integrated(lambda y: exp(kappa * mp.cos(y - mu)) / total, marks, mu)
+
+
+def skew_laplace(mu: mpf, sigma: mpf, tau: mpf) -> Law:
+    def fall(z: mpf) -> mpf:
+        return exp(-2 * z * (tau - (z < 0)))
+
+    law = located(
+        lambda z: 2 * tau * (1 - tau) * fall(z),
+        lambda z: tau * fall(z) if z < 0 else 1 - (1 - tau) * fall(z),
+        mu,
+        sigma,
+    )
+    return Law(law.density, law.cdf, mu + sigma * (1 - 2 * tau) / (2 * tau * (1 - tau)))
+
+
+def exp_mod_normal(mu: mpf, sigma: mpf, rate: mpf) -> Law:
+    def part(y: mpf) -> mpf:
+        centre = mu + rate * sigma**2
+        return exp(rate * (mu + centre - 2 * y) / 2) * mp.ncdf((y - centre) / sigma)
+
+    return Law(lambda y: rate * part(y), lambda y: mp.ncdf(y, mu, sigma) - part(y), mu + 1 / rate)
+
+
+def inv_gaussian(mu: mpf, shape: mpf) -> Law:
+    return positive(
+        lambda y: sqrt(shape / (2 * pi * y**3)) * exp(-shape * (y - mu) ** 2 / (2 * mu**2 * y)),
+        lambda y: (
+            mp.ncdf(sqrt(shape / y) * (y / mu - 1))
+            + exp(2 * shape / mu) * mp.ncdf(-sqrt(shape / y) * (y / mu + 1))
+        ),
+        mu,
+    )
+
+
+def spline_hazard(eta: mpf, *rest: mpf) -> Law:
+    """By the recursion of Ramsay (1988)."""
+    weights, knots = rest[: len(rest) // 2 + 1], rest[len(rest) // 2 + 1 :]
+    t = [*[knots[0]] * 3, *knots, *[knots[-1]] * 3]
+
+    def m(i: int, k: int, x: mpf) -> mpf:
+        if not t[i] < x <= t[i + k]:
+            return mpf(0)
+        if k == 1:
+            return 1 / (t[i + 1] - t[i])
+        both = (x - t[i]) * m(i, k - 1, x) + (t[i + k] - x) * m(i + 1, k - 1, x)
+        return k * both / ((k - 1) * (t[i + k] - t[i]))
+
+    def hazard(x: mpf) -> mpf:
+        return exp(eta) * mp.fsum(w * m(i, 4, min(x, knots[-1])) for i, w in enumerate(weights))
+
+    def survival(y: mpf) -> mpf:
+        # Gauss's rule of two points is exact for a cubic.
+        pieces = itertools.pairwise([*(knot for knot in knots if knot < y), y])
+        nodes = [((a + b + s * (b - a) / sqrt(3)) / 2, b - a) for a, b in pieces for s in (-1, 1)]
+        return exp(-mp.fsum(hazard(x) * width / 2 for x, width in nodes))
+
+    with mp.workdps(25):
+        mean = knots[0] + mp.quad(survival, knots) + survival(knots[-1]) / hazard(knots[-1])
+    return Law(lambda y: hazard(y) * survival(y), lambda y: 1 - survival(y), mean, knots[0])
 
 
 def neg_binomial(mu: mpf, phi: mpf) -> Law:
@@ -122,7 +221,24 @@ LAWS: dict[str, Callable[..., Law]] = {
     "neg_binomial_2_log": lambda x, phi: neg_binomial(exp(x), phi),
     "categorical": classes,
     "categorical_logit": lambda *x: classes(*(exp(v) / mp.fsum(map(exp, x)) for v in x)),
-    "ordered_logistic": ordered_logistic,
+    "ordered_logistic": lambda *a: cumulative(logistic, *a),
+    "ordered_probit": lambda *a: cumulative(mp.ncdf, *a),
+    "ordered_cloglog": lambda *a: cumulative(lambda x: 1 - exp(-exp(x)), *a),
+    "ordered_cauchit": lambda *a: cumulative(lambda x: 0.5 + mp.atan(x) / pi, *a),
+    "sratio": stopping,
+    "cratio": lambda *p: stopping(*(1 - q for q in p)),
+    "acat": adjacent,
+    "skew_normal": skew_normal,
+    "skew_double_exponential": skew_laplace,
+    "exp_mod_normal": exp_mod_normal,
+    "frechet": lambda a, s: positive(
+        lambda y: a / s * (y / s) ** (-a - 1) * exp(-((y / s) ** -a)),
+        lambda y: exp(-((y / s) ** -a)),
+        s * gamma(1 - 1 / a) if a > 1 else inf,
+    ),
+    "inv_gaussian": inv_gaussian,
+    "von_mises": von_mises,
+    "spline_hazard": spline_hazard,
 }
 
 
@@ -231,6 +347,50 @@ ordered_logistic 0.4 -1 0.5 2 | | 0 1 2 3
 ordered_logistic 60 -1 0.5 2 | | 0 1 3
 ordered_logistic -60 -1 0.5 2 | | 0 2 3
 ordered_logistic 0.4 1 | | 0 1
+ordered_probit 0.4 -1 0.5 2 | | 0 1 2 3
+ordered_probit 25 -1 0.5 2 | | 0 1 3
+ordered_probit -25 -1 0.5 2 | | 0 2 3
+ordered_cloglog 0.4 -1 0.5 2 | | 0 1 2 3
+ordered_cloglog 60 -1 0.5 2 | | 0 1 3
+ordered_cloglog -4 -1 0.5 2 | | 0 2 3
+ordered_cauchit 0.4 -1 0.5 2 | | 0 1 2 3
+ordered_cauchit 900 -1 0.5 2 | | 0 1 3
+sratio 0.2 0.7 0.4 | | 0 1 2 3
+cratio 0.2 0.7 0.4 | | 0 1 2 3
+acat 0.2 0.7 0.4 | | 0 1 2 3
+acat 0.3 | | 0 1
+skew_normal 1 2 3 | | -14 -1 0.9 1 1.1 4 40
+skew_normal 1 2 -0.4 | | -30 0 3 25
+skew_normal 0 1 200 | | -0.05 0.001 2
+skew_normal 0 1 0 | | -1 2
+skew_normal 1 2 3 | -1 4 | 2
+skew_normal 1 2 -3 | 2 inf | 3
+skew_double_exponential 1 2 0.9 | | -900 0.9 1.1 80
+skew_double_exponential 0.5 2 0.3 | -1 4 | 2
+exp_mod_normal 1 2 0.3 | | -40 -1 3 20 900
+exp_mod_normal 1 2 50 | | -5 0.8 1.2 9
+exp_mod_normal 1 2 1e9 | | -5 2
+exp_mod_normal 1 1e-7 0.5 | | 4
+exp_mod_normal 1 2 0.3 | -1 8 | 2
+frechet 2.5 3 | | 0.3 2 5 1e9
+frechet 0.6 2 | | 3
+frechet 2.5 3 | 1 6 | 3
+frechet 2.5 3 | 4 inf | 5
+inv_gaussian 2 3 | | 0.01 1 2.5 200
+inv_gaussian 2 5000 | | 1.7 1.99 2.2
+inv_gaussian 2 0.01 | | 0.002 30
+inv_gaussian 2 3 | 1 6 | 3
+von_mises 0.5 2 | | -3.1 -1 0.5 3
+von_mises 3 19.9 | | -3 0.1 2.9
+von_mises -7 20.1 | | -3 -0.6 2
+von_mises 1 4000 | | 0.7 0.99 1.2
+von_mises 1 0.01 | | 2
+von_mises 0.5 2 | -1 3 | 2
+spline_hazard 0.7 0.125 0.25 0.0625 0.3125 0.125 0.125 0 1 3 10 | | 1e-9 0.4 2 7 50
+spline_hazard 5 0.125 0.25 0.0625 0.3125 0.125 0.125 0 1 3 10 | | 0.01 2
+spline_hazard -1 0.125 0.5 0.125 0.25 0.5 4 | | 1 6
+spline_hazard 0.7 0.125 0.25 0.0625 0.3125 0.125 0.125 0 1 3 10 | 2 inf | 5
+spline_hazard 0.7 0.125 0.25 0.0625 0.3125 0.125 0.125 0 1 3 10 | 0.7 12 | 5
 """
 
 

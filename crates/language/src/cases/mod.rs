@@ -66,8 +66,11 @@ pub struct Prediction<'g> {
     pub log_likelihood: Expr<'g>,
     /// How far the value is inside the nearest end of its support that depends on parameters.
     pub clearance: Expr<'g>,
-    /// 1 where the outcome is at least the value, -1 where it is at most that, and otherwise 0.
+    /// 1 where the outcome is at least the value, -1 where it is at most that, 2 where it is above
+    /// the value and at most `upto`, and otherwise 0.
     pub censored: Option<Expr<'g>>,
+    /// The upper ends of the intervals. It means nothing in other rows.
+    pub upto: Option<Expr<'g>>,
     /// How many times each row counts.
     pub weight: Option<Expr<'g>>,
 }
@@ -182,8 +185,15 @@ impl Cases<'_> {
                 (lowerer.arguments(frame, &line.law, None), lowerer.joined(frame, line.value));
             let law = lowerer.build(&line.law, arguments.clone()).expect(CHECKED);
             let (log_likelihood, clearance) = (law.log_density(value), law.clearance(value));
-            let mut prediction =
-                Prediction { law, value, log_likelihood, clearance, censored: None, weight: None };
+            let mut prediction = Prediction {
+                law,
+                value,
+                log_likelihood,
+                clearance,
+                censored: None,
+                upto: None,
+                weight: None,
+            };
             if let Form::Each(each) = &line.law.form {
                 prediction.unwrap(each, &arguments);
             }
@@ -198,9 +208,10 @@ impl<'g> Prediction<'g> {
     fn unwrap(&mut self, law: &Univariate, arguments: &[Expr<'g>]) {
         match law {
             Univariate::Censored(inner, sides) => {
-                let signed = sides.iter().zip([-1.0, 1.0]);
+                let signed = sides.iter().zip([-1.0, 1.0, 2.0]);
                 let flags = signed.filter_map(|(side, sign)| Some(sign * arguments[(*side)?]));
                 self.censored = flags.chain(self.censored).reduce(|a, b| a + b);
+                self.upto = sides[3].map(|place| arguments[place]);
                 self.unwrap(inner, arguments);
             }
             Univariate::Weighted(inner, weight) => {

@@ -1,11 +1,13 @@
 //! The arguments of distributions that describe whole vectors or matrices.
 
+use std::sync::Arc;
+
 use super::calls::Call;
 use super::law::{BY_FACTOR, Draft};
 use super::{Checker, Num};
 use crate::error::{ModelError, Result};
-use crate::program::{Axis, DimId, Origin, Shape};
-use mixwell_distributions::{self as distributions, Family, Outcome};
+use crate::program::{Axis, DimId, Form, Origin, Shape};
+use mixwell_distributions::{self as distributions, Family, Outcome, Structure};
 
 impl Checker<'_> {
     /// `num` with `dim` in place of any `1:K` of the same length, or the other way about.
@@ -26,25 +28,26 @@ impl Checker<'_> {
         family: &'static Family,
         call: Call,
         draft: &mut Draft,
-    ) -> Result<()> {
+    ) -> Result<Form> {
         let line = draft.line.clone();
         let name = self.written(line.span);
         let (mut outer, dims) = (line.clone(), &line.shape.dims);
         let consumed = dims[dims.len() - 1];
         let square = Shape::flat([consumed; 2]);
+        outer.shape.dims.pop();
         if family.outcome() == Outcome::Matrix {
             if !dims.ends_with(&square.dims) || line.shape.row {
                 let help = format!("write `{name}[{0}, {0}]`", self.program.dim(consumed).name);
                 return Err(self.blame(line.span, "must be a square matrix").help(help));
             }
-            outer.shape.dims.truncate(dims.len() - 2);
+            outer.shape.dims.pop();
         }
         for (syntax, spec) in self.family_arguments(family, call)?.into_iter().zip(family.arguments)
         {
             let given = self.number(syntax)?;
             let fitted = match spec.shape {
                 distributions::Shape::Scalar => self.fit(given, &outer)?,
-                distributions::Shape::Vector => {
+                distributions::Shape::Vector | distributions::Shape::Knots => {
                     let vector = self.conform(given, consumed)?;
                     match self.shape(vector) {
                         shape if shape == Shape::flat([consumed]) => vector,
@@ -55,14 +58,27 @@ impl Checker<'_> {
                 distributions::Shape::Matrix => {
                     let matrix = self.conform(given, consumed)?;
                     if self.shape(matrix) != square {
-                        return Err(self.not_its_covariance(given, consumed));
+                        let error = self.not_its_covariance(given, consumed);
+                        return Err(match family.is_structured() {
+                            true => error.help(format!(
+                                "write `{name}[levels({})]`",
+                                self.written(given.span)
+                            )),
+                            false => error,
+                        });
                     }
                     if call.name == BY_FACTOR { self.times_own_transpose(matrix)? } else { matrix }
                 }
             };
             draft.add(Num { span: syntax.span, ..fitted });
         }
-        Ok(())
+        if !family.is_structured() {
+            return Ok(Form::Joint(family));
+        }
+        let (matrix, labels) = (draft.arguments()[0], self.program.dim(consumed).all_labels());
+        let structure = Structure::new(family, &self.data(matrix)?[0], &labels)
+            .map_err(|misuse| ModelError::at(matrix.span, misuse.to_string()))?;
+        Ok(Form::Structured(Arc::new(structure)))
     }
 
     fn not_its_covariance(&self, given: Num, dim: DimId) -> ModelError {

@@ -4,7 +4,7 @@ use super::calls::Call;
 use super::line::Line;
 use super::response::Coded;
 use super::{Checker, Num, Value};
-use crate::error::{ModelError, Result};
+use crate::error::{ModelError, Result, counted};
 use crate::program::{DimId, Form, LawSpec, Univariate};
 use crate::syntax::{self, Syntax};
 use mixwell_distributions::{self as distributions, FAMILIES, Family, Outcome, family};
@@ -86,7 +86,7 @@ impl Checker<'_> {
                 return Err(this.blame(draft.line.span, problem).help(help));
             }
             if let Some(family) = joint_family(call.name) {
-                return this.joint(family, call, draft).map(|()| Form::Joint(family));
+                return this.joint(family, call, draft);
             }
             if call.name != "ordered" {
                 return this.univariate(call, draft).map(Form::Each);
@@ -100,7 +100,7 @@ impl Checker<'_> {
         let mut arguments = Vec::new();
         for &argument in &draft.arguments {
             let fitted = match form {
-                Form::Joint(_) => argument,
+                Form::Joint(_) | Form::Structured(_) => argument,
                 _ => self.within(argument.span, |this| this.fit(argument, &draft.line))?,
             };
             arguments.push((fitted.id, argument.span));
@@ -145,33 +145,50 @@ impl Checker<'_> {
             let inner = Box::new(self.inner(inner, draft)?);
             return Ok(Univariate::Weighted(inner, self.argument(weight, draft)?));
         }
-        let truncated = call.name == "truncated";
-        let names = if truncated { ["lower", "upper"] } else { ["left", "right"] };
-        let ([inner], [low, high, above]) = match truncated {
-            true => self.bind(call, ["distribution"], names).map(|(it, [a, b])| (it, [a, b, None])),
-            false => self.bind(call, ["distribution"], ["left", "right", "above"]),
-        }?;
-        let unnamed = call.arguments.iter().filter(|it| it.name.is_none()).count();
-        if low.or(high).or(above).is_none() || (!truncated && unnamed > 1) {
-            let help = format!("write `{} = …`, `{} = …` or both", names[0], names[1]);
-            return Err(self
-                .error(format!("`{}` must be told on which side", call.name))
-                .help(help));
+        if call.name == "censored" {
+            return self.censored(call, draft);
+        }
+        let ([inner], sides) = self.bind(call, ["distribution"], ["lower", "upper"])?;
+        if sides.iter().all(Option::is_none) {
+            let help = "write `lower = …`, `upper = …` or both";
+            return Err(self.error("`truncated` must be told on which side").help(help));
         }
         let inner = Box::new(self.inner(inner, draft)?);
-        if let Some(above) = above.filter(|_| high.is_some() || !inner.gives_counts()) {
+        Ok(Univariate::Truncated(inner, self.optional_arguments(sides, draft)?))
+    }
+
+    fn optional_arguments<const N: usize>(
+        &mut self,
+        given: [Option<&Syntax>; N],
+        draft: &mut Draft,
+    ) -> Result<[Option<usize>; N]> {
+        let mut places = [None; N];
+        for (place, syntax) in places.iter_mut().zip(given) {
+            *place = syntax.map(|it| self.argument(it, draft)).transpose()?;
+        }
+        Ok(places)
+    }
+
+    fn censored(&mut self, call: Call, draft: &mut Draft) -> Result<Univariate> {
+        let ([inner], [left, right, above, between, upto]) =
+            self.bind(call, ["distribution"], ["left", "right", "above", "between", "upto"])?;
+        if between.is_some() != upto.is_some() {
+            let help = "write `between = flag, upto = upper_end`";
+            return Err(self.error("`between` and `upto` go together").help(help));
+        }
+        let unnamed = call.arguments.iter().filter(|it| it.name.is_none()).count();
+        if left.or(right).or(above).or(between).is_none() || unnamed > 1 {
+            let help = "write `left = …`, `right = …` or both";
+            return Err(self.error("`censored` must be told on which side").help(help));
+        }
+        let inner = Box::new(self.inner(inner, draft)?);
+        if let Some(above) = above.filter(|_| right.is_some() || !inner.gives_counts()) {
             let problem = "`above` is for counts, and takes the place of `right`";
             return Err(ModelError::at(above.span, problem));
         }
-        let mut side =
-            |given: Option<&Syntax>| given.map(|it| self.argument(it, draft)).transpose();
-        let sides = [side(low)?, side(high.or(above))?];
+        let sides = self.optional_arguments([left, right.or(above), between, upto], draft)?;
         draft.above = above.and(sides[1]).map(|place| draft.arguments[place]).or(draft.above);
-        Ok(if truncated {
-            Univariate::Truncated(inner, sides)
-        } else {
-            Univariate::Censored(inner, sides)
-        })
+        Ok(Univariate::Censored(inner, sides))
     }
 
     pub(super) fn family_arguments<'s>(
@@ -204,6 +221,10 @@ impl Checker<'_> {
         {
             if spec.shape == distributions::Shape::Scalar {
                 places.push(self.argument(syntax, draft)?);
+            } else if family.outcome() == Outcome::Real {
+                let coefficients =
+                    (spec.shape == distributions::Shape::Knots).then(|| places.len() - 1);
+                places.extend(self.spline_arguments(syntax, coefficients, draft)?);
             } else if draft.response.is_some() {
                 let vector = self.number(syntax)?;
                 places.extend(self.class_arguments(family, vector, draft)?);
@@ -215,6 +236,33 @@ impl Checker<'_> {
             (_, None) => return Err(self.discrete_unknown(family, draft)),
         }
         Ok(Univariate::Family(family, places))
+    }
+
+    /// The components of a spline's weights, or of the knots that go with so many `weights`.
+    fn spline_arguments(
+        &mut self,
+        syntax: &Syntax,
+        weights: Option<usize>,
+        draft: &mut Draft,
+    ) -> Result<Vec<usize>> {
+        let vector = self.number(syntax)?;
+        let (shape, axis) = (self.shape(vector), self.vector_axis(vector, &draft.line));
+        let len = axis.map_or(1, |axis| self.len(shape.dims[axis]));
+        let help = "a cubic spline has two boundary knots, and two more weights than knots";
+        let Some(axis) = axis.filter(|_| weights.map_or(len >= 4, |weights| weights == len + 2))
+        else {
+            let needed = weights.map_or("at least 4".into(), |weights| (weights - 2).to_string());
+            let problem = format!("has {}, but needs {needed}", counted(len, "element"));
+            return Err(self.blame(syntax.span, problem).help(help));
+        };
+        if weights.is_some() && (shape.row || self.term(vector).random) {
+            return Err(self.blame(syntax.span, "must be a list of numbers that all rows share"));
+        }
+        let component = |place| {
+            let component = self.component(vector, axis, place)?;
+            Ok(draft.add(Num { span: syntax.span, ..component }))
+        };
+        (0..len).map(component).collect()
     }
 
     fn discrete_unknown(&mut self, family: &Family, draft: &Draft) -> ModelError {

@@ -21,6 +21,9 @@ impl Checker<'_> {
         let law = self.finish(form, &draft, call)?;
         let (proper, free_len) = self.tried(&law, Frame::NONE, |_, built| match built {
             Law::Joint(joint) => {
+                joint
+                    .check_prior()
+                    .map_err(|misuse| ModelError::at(call.whole, misuse.to_string()))?;
                 Ok((joint.is_proper(), size / joint.value_len() * joint.free_len()))
             }
             Law::Each(each) => match each.check_prior() {

@@ -140,6 +140,7 @@ impl Checker<'_> {
         let (group, span) = (self.response_group(draft)?, draft.line.span);
         let Some(axis) = self.vector_axis(vector, &draft.line) else {
             let help = match domain {
+                Domain::Probability => "give it one for each class but the last".into(),
                 Domain::Increasing => "declare the cutpoints as `cut[1:K] ~ ordered(…)`".into(),
                 _ => format!(
                     "declare it over the classes, as in `b[X, drop_first({})]`",
@@ -150,7 +151,7 @@ impl Checker<'_> {
         };
         let along = self.shape(vector).dims[axis];
         let (classes, places) = match (domain, group) {
-            (Domain::Increasing, _) => (
+            (Domain::Increasing | Domain::Probability, _) => (
                 self.ordered_classes(group, vector, along, span)?,
                 (0..self.len(along) as u32).map(Some).collect(),
             ),

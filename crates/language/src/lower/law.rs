@@ -48,8 +48,6 @@ impl Univariate {
         arguments: &[Expr<'g>],
     ) -> Result<Distribution<'g>, Misuse> {
         let all = |places: &[usize]| places.iter().map(|&place| arguments[place]).collect();
-        let both =
-            |sides: &[Option<usize>; 2]| sides.map(|side| side.map(|place| arguments[place]));
         match self {
             Self::Family(family, places) => Ok(Distribution::new(g, family, all(places))),
             Self::Point(place) => Ok(Distribution::point(arguments[*place])),
@@ -58,10 +56,12 @@ impl Univariate {
                 Distribution::mixture(all(weights), parts.collect::<Result<_, _>>()?)
             }
             Self::Truncated(inner, sides) => {
-                inner.build(g, arguments)?.truncated(both(sides)[0], both(sides)[1])
+                let [lower, upper] = sides.map(|side| Some(arguments[side?]));
+                inner.build(g, arguments)?.truncated(lower, upper)
             }
             Self::Censored(inner, sides) => {
-                inner.build(g, arguments)?.censored(both(sides)[0], both(sides)[1])
+                let [left, right, between, upto] = sides.map(|side| Some(arguments[side?]));
+                inner.build(g, arguments)?.censored(left, right, between.zip(upto))
             }
             Self::Shifted(inner, shift) => inner.build(g, arguments)?.shifted(arguments[*shift]),
             Self::Weighted(inner, weight) => {
@@ -108,6 +108,9 @@ impl<'g> Lowerer<'_, 'g> {
             Form::Each(each) => Law::Each(each.build(self.g, &arguments)?),
             Form::Ordered(each) => {
                 Law::Joint(Joint::ordered(each.build(self.g, &arguments)?, size)?)
+            }
+            Form::Structured(structure) => {
+                Law::Joint(Joint::structured(structure, &arguments[1..]))
             }
             Form::Joint(family) => Law::Joint(Joint::new(family, arguments, size)),
         })

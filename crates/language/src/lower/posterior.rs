@@ -162,11 +162,16 @@ fn centred<'g>(law: &Law<'g>, free: Expr<'g>, sites: &mut Vec<Site>) -> Option<P
         }
     };
     let (g, size) = (free.graph(), joint.value_len());
+    let standard = Distribution::new(g, family("normal")?, vec![g.scalar(0.0), g.scalar(1.0)]);
+    if let Some((structure, scales)) = joint.structure(free) {
+        let (located, log_prior) = place(locate(free, g.scalar(0.0), scales), &standard);
+        let value = structure.combine(located.value);
+        return Some(Parameter { value, log_prior: log_prior + positive(scales) });
+    }
     let (mean, covariance) = joint.gaussian()?;
     if covariance.constant().is_some() && size <= MOST_CENTRED {
         return None;
     }
-    let standard = Distribution::new(g, family("normal")?, vec![g.scalar(0.0), g.scalar(1.0)]);
     let (factor, count) = (covariance.cholesky(size), free.len() / size);
     let tiled = |len: usize, start: usize, step: usize| -> Vec<u32> {
         (0..len).map(|i| ((start + i * step) % mean.len()) as u32).collect()

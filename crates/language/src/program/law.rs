@@ -1,8 +1,10 @@
 //! The right-hand side of a `~`, with its arguments lined up with the left.
 
+use std::sync::Arc;
+
 use super::{Shape, TermId};
 use crate::syntax::Span;
-use mixwell_distributions::{Domain, Family, Outcome};
+use mixwell_distributions::{Domain, Family, Outcome, Structure};
 
 #[derive(Clone)]
 pub(crate) struct LawSpec {
@@ -21,6 +23,8 @@ pub(crate) enum Form {
     Ordered(Univariate),
     /// Over the last dimension, or the last two.
     Joint(&'static Family),
+    /// Over the last dimension, which is the side of its first argument.
+    Structured(Arc<Structure>),
 }
 
 /// The numbers are places among the law's arguments.
@@ -30,7 +34,8 @@ pub(crate) enum Univariate {
     Point(usize),
     Mixture(Vec<usize>, Vec<Univariate>),
     Truncated(Box<Univariate>, [Option<usize>; 2]),
-    Censored(Box<Univariate>, [Option<usize>; 2]),
+    /// With `left`, `right`, `between` and `upto`.
+    Censored(Box<Univariate>, [Option<usize>; 4]),
     Weighted(Box<Univariate>, usize),
     Shifted(Box<Univariate>, usize),
 }
@@ -113,7 +118,10 @@ impl Univariate {
             Self::Mixture(weights, parts) => {
                 parts.iter().flat_map(Self::places).chain(weights.iter().copied()).collect()
             }
-            Self::Truncated(inner, sides) | Self::Censored(inner, sides) => {
+            Self::Censored(inner, sides) => {
+                inner.places().into_iter().chain(sides.iter().flatten().copied()).collect()
+            }
+            Self::Truncated(inner, sides) => {
                 inner.places().into_iter().chain(sides.iter().flatten().copied()).collect()
             }
             Self::Weighted(inner, own) | Self::Shifted(inner, own) => {

@@ -43,6 +43,7 @@ fn centring_changes_no_density() {
         "e[1:2, 1:3] ~ multi_normal([m, 0, 1], covariance(s * [1, 2, 3], 0.4))",
         "c[1:2, 1:3] ~ normal(0, 1); e[1:2, 1:3] ~ multi_normal(c, covariance(s * [1, 2, 3], 0.4))",
         "e[1:3, 1:2] ~ normal(m, s); e[[3, 1], :] ~ multi_normal([m, 1], covariance(s * [1, 2], 0.4))",
+        "e[1:2, 1:3] ~ car([[0, 1, 0], [1, 0, 1], [0, 1, 0]], s * [1, 2], inv_logit(m))",
         "e[1:4] ~ multi_normal(m, gp_exponential_cov(1:4, s, 3))",
         "e[1:2, 1:17] ~ multi_normal(m * (1:17), gp_exponential_cov(1:17, s, 3))",
     ] {

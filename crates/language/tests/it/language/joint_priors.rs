@@ -57,3 +57,90 @@ fn a_shared_prior_is_replaced_whole_or_not_at_all() {
     let replaced = with(r#"b[["armc", "armb"]] ~ normal(0, 3)"#).unwrap();
     close(at(&replaced, &[1.0; 3]).log_prior, 3.0 * normal(1.0, 0.0, 3.0));
 }
+
+/// A path of three, a pair, and one with no neighbour.
+const MAP: &str = "W = [[0, 1, 0, 0, 0, 0], [1, 0, 1, 0, 0, 0], [0, 1, 0, 0, 0, 0], \
+                   [0, 0, 0, 0, 1, 0], [0, 0, 0, 1, 0, 0], [0, 0, 0, 0, 0, 0]]";
+
+/// The covariance of an intrinsic field on that map: the pseudo-inverse of `D - W`.
+fn intrinsic(i: usize, j: usize) -> f64 {
+    match (i, j) {
+        (0..3, 0..3) => [[5.0, -1.0, -4.0], [-1.0, 2.0, -1.0], [-4.0, -1.0, 5.0]][i][j] / 9.0,
+        (3..5, 3..5) => [-0.25, 0.25][usize::from(i == j)],
+        _ => f64::from(i == j),
+    }
+}
+
+/// Checks the covariance of draws from the prior, and that implied by each set of coordinates.
+#[track_caller]
+fn has_covariance(text: &str, expected: impl Fn(usize, usize) -> f64) {
+    const DRAWS: usize = 20_000;
+    let model = model(text, "");
+    let (prior, mut rng) = (model.prior().unwrap(), Xoshiro256PlusPlus::seed_from_u64(1));
+    let draws: Vec<_> = (0..DRAWS).map(|_| prior.draw(&mut rng)).collect();
+    all_close(&at(&model, &draws[0]).draw, &draws[0]);
+    for coordinates in [Coordinates::Plain, Coordinates::Adaptive] {
+        let unit = |k: usize| Vec::from_iter((0..model.dim()).map(|i| f64::from(i == k)));
+        let points: Vec<_> =
+            (0..=model.dim()).map(|k| at_coordinates(&model, coordinates, &unit(k))).collect();
+        let (steps, top) = (&points[..model.dim()], points[model.dim()].log_prior);
+        let variance = |step: &super::Point| 0.5 / (top - step.log_prior);
+        close(top, steps.iter().map(|step| normal(0.0, 0.0, variance(step).sqrt())).sum());
+        for (i, j) in (0..draws[0].len()).flat_map(|i| (0..=i).map(move |j| (i, j))) {
+            close(
+                steps.iter().map(|it| variance(it) * it.draw[i] * it.draw[j]).sum(),
+                expected(i, j),
+            );
+            let found = draws.iter().map(|u| u[i] * u[j]).sum::<f64>() / DRAWS as f64;
+            let error = (2.0 * expected(i, i) * expected(j, j) / DRAWS as f64).sqrt();
+            assert!((found - expected(i, j)).abs() < 4.5 * error, "{i}, {j}: {found}");
+        }
+    }
+}
+
+#[test]
+fn structured_priors_have_their_covariances() {
+    let singular = [[2.0, 1.0, 3.0], [1.0, 1.0, 2.0], [3.0, 2.0, 5.0]];
+    has_covariance(&format!("u[1:2, 1:3] ~ correlated_normal({singular:?}, [1, 3])"), |i, j| {
+        f64::from(i / 3 == j / 3) * [1.0, 9.0][i / 3] * singular[i % 3][j % 3]
+    });
+    has_covariance(&format!("{MAP}; u[1:6] ~ icar(W, 2)"), |i, j| 4.0 * intrinsic(i, j));
+    has_covariance(&format!("{MAP}; u[1:6] ~ bym2(W, 2, 0.3)"), |i, j| {
+        let scaling = [50_f64.cbrt() / 9.0, 0.25, 1.0][usize::from(i >= 3) + usize::from(i >= 5)];
+        4.0 * (0.7 * f64::from(i == j) + 0.3 * intrinsic(i, j) / scaling)
+    });
+    has_covariance(&format!("{MAP}; u[1:6] ~ car(W, 2, 0.5)"), |i, j| match (i, j) {
+        (0..3, 0..3) => [[7.0, 2.0, 1.0], [2.0, 4.0, 2.0], [1.0, 2.0, 7.0]][i][j] * 4.0 / 6.0,
+        (3..5, 3..5) => [0.5, 1.0][usize::from(i == j)] * 4.0 / 0.75,
+        _ => 4.0 * f64::from(i == j),
+    });
+}
+
+#[test]
+fn a_structured_density_is_that_of_its_covariance() {
+    let model = model("s ~ exponential(1); u[1:3] ~ normal(0, 1)", "");
+    let density = |law: &str| super::evaluate(&model, law, &[2.0, 0.3, -1.0, 0.8])[0];
+    close(
+        density("car_lpdf(u | [[0, 1, 0], [1, 0, 1], [0, 1, 0]], s, 0.5)"),
+        density("multi_normal_lpdf(u | 0, s^2 / 6 * [[7, 2, 1], [2, 4, 2], [1, 2, 7]])"),
+    );
+}
+
+#[test]
+fn a_matrix_that_gives_no_structure_is_refused() {
+    for (law, problem) in [
+        ("icar([[0, 1], [0, 0]], 1)", "symmetric, but it has 1 in row `1` and column `2`, and 0"),
+        ("car([[0, -1], [-1, 0]], 1, 0.5)", "must be 0 or more, but it has -1"),
+        ("bym2([[1, 1], [1, 1]], 1, 0.5)", "must be 0 on its diagonal"),
+        ("correlated_normal([[1, 2], [2, 1]], 1)", "semi-definite, but it has an eigenvalue of -1"),
+        ("correlated_normal([[0, 0], [0, 0]], 1)", "is all zeros"),
+        ("correlated_normal(s * [[1, 0], [0, 1]], 1)", "only data can stand here"),
+        ("car([[0, 1], [1, 0]], s, 1)", "must be above -1 and below 1"),
+        ("icar([0, 1], s)", "must be a matrix"),
+        ("multinomial([0.5, 0.5], 3)", "needs a continuous prior"),
+    ] {
+        let text = format!("s ~ exponential(1); u[1:2] ~ {law}");
+        let error = try_model(&text, "", &ModelOptions::default()).unwrap_err();
+        assert!(error.contains(problem), "{error}");
+    }
+}

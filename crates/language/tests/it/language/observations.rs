@@ -172,3 +172,81 @@ fn held_out_rows_and_prior_only_leave_out_likelihood() {
     let improper = try_model("m ~ flat(); y ~ normal(m, 1)", rows, &prior_only).unwrap_err();
     assert!(improper.starts_with("the prior of `m` is improper"), "{improper}");
 }
+
+#[test]
+fn ordinal_arguments_may_vary_by_row() {
+    let logistic = |x: f64| (1.0 + (-x).exp()).recip();
+    let (first, second) = (|x: f64| logistic(-0.5 - x), |x: f64| logistic(1.0 - x));
+    let likelihood = |law: &str| {
+        let text = format!("cut[1:2] ~ ordered(normal(0, 2)); y ~ {law}");
+        at(&model(&text, "y,x / 10,1 / 20,2 / 30,3"), &[-0.5, 1.0]).log_likelihood.exp()
+    };
+    let stopping =
+        first(1.0) * (1.0 - first(2.0)) * second(2.0) * (1.0 - first(3.0)) * (1.0 - second(3.0));
+    close(likelihood("sratio(inv_logit(cut - rep_vector(x, 2)))"), stopping);
+    close(likelihood("cratio(inv_logit(rep_vector(x, 2) - cut))"), stopping);
+    let cauchy = |x: f64| 0.5 + x.atan() / std::f64::consts::PI;
+    let scaled = cauchy(-0.5) * (cauchy(2.0) - cauchy(-1.0)) * (1.0 - cauchy(3.0));
+    close(likelihood("ordered_cauchit(0, cut * rep_vector(x, 2))"), scaled);
+}
+
+#[test]
+fn counts_and_shares_of_classes_are_observed_by_row() {
+    let rows = "a,b,c,n,x / 1,2,1,4,0.5 / 3,1,1,5,1 / 1,1,1,3,-1 / 2,2,4,8,2";
+    let counts = [[1, 2, 1], [3, 1, 1], [1, 1, 1], [2, 2, 4]];
+    let shares =
+        |x: f64| [0.0, 0.3 * x, -x].map(|it| it.exp() / (1.0 + (0.3 * x).exp() + (-x).exp()));
+    let likelihood = |left: &str, law: &str| {
+        let text = format!(
+            "Y = {left}; X = columns(x); beta[X, drop_first(Y)] ~ normal(0, 1)
+             logits = append_row(0, X @ beta); Y ~ {law}"
+        );
+        at(&model(&text, rows), &[0.3, -1.0]).log_likelihood
+    };
+    let (mut multinomial, mut dirichlet) = ((12.0 * 20.0 * 6.0 * 420.0_f64).ln(), 0.0);
+    for (y, p) in counts.into_iter().zip([0.5, 1.0, -1.0, 2.0].map(shares)) {
+        let (y, log_gamma) = (y.map(f64::from), mixwell_numerics::special::ln_gamma);
+        for k in 0..3 {
+            multinomial += y[k] * p[k].ln();
+            dirichlet +=
+                (2.0 * p[k] - 1.0) * (y[k] / y.iter().sum::<f64>()).ln() - log_gamma(2.0 * p[k]);
+        }
+    }
+    close(likelihood("columns(a, b, c)", "multinomial_logit(logits, n)"), multinomial);
+    close(likelihood("columns(a, b, c)", "multinomial(softmax(logits), n)"), multinomial);
+    close(likelihood("columns(a, b, c) / n", "dirichlet(2 * softmax(logits))"), dirichlet);
+}
+
+#[test]
+fn a_multivariate_student_is_the_same_for_few_rows_and_for_many() {
+    let text = "nu ~ exponential(1); columns(a, b) ~ multi_student_t(nu, [x, 1], [[4, 1], [1, 1]])";
+    // With 3 degrees of freedom, a determinant of 3 and a squared distance of 7 / 3.
+    let each = -(std::f64::consts::TAU * 3_f64.sqrt()).ln() - 2.5 * (16.0_f64 / 9.0).ln();
+    for count in [1, 2, 5] {
+        let rows = format!("a,b,x{}", " / 4,2,1".repeat(count));
+        close(at(&model(text, &rows), &[3.0]).log_likelihood, count as f64 * each);
+    }
+}
+
+#[test]
+fn a_spline_hazard_with_even_weights_is_exponential() {
+    let rows = "start,y,y2,kind / 0,0,2,2 / 1,3,0,0 / 2,5,0,1 / 0.5,9,0,0 / 1,2,8,2";
+    let likelihood = |law: &str| {
+        let text = format!(
+            "eta ~ normal(0, 1); w = [1, 4, 4, 4, 3] / 16
+             y ~ weighted(censored(truncated({law}, lower = start),
+                                   right = kind == 1, between = kind == 2, upto = y2), 2)"
+        );
+        try_model(&text, rows, &ModelOptions::default()).map(|it| at(&it, &[0.3]).log_likelihood)
+    };
+    let expected = likelihood("exponential(exp(eta) / 4)").unwrap();
+    close(likelihood("spline_hazard(eta, w, [0, 1, 4])").unwrap(), expected);
+    for (knots, problem) in [
+        ("[0, 4]", "has 2 elements, but needs 3"),
+        ("[0, 4, 1]", "in increasing order"),
+        ("[0, 1, 4 + eta]", "that all rows share"),
+    ] {
+        let error = likelihood(&format!("spline_hazard(eta, w, {knots})")).unwrap_err();
+        assert!(error.contains(problem), "{error}");
+    }
+}
