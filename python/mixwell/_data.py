@@ -28,6 +28,7 @@ class ArrowStream(Protocol):
 
 PathLike: TypeAlias = "str | os.PathLike[str]"
 Data: TypeAlias = "PathLike | pd.DataFrame | ArrowStream | Mapping[str, Any]"
+Companions: TypeAlias = "Mapping[str, Data | NDArray[Any]]"
 Marks: TypeAlias = "str | float | Iterable[str | float]"
 
 _EXACT_INTEGERS = 2**53
@@ -75,6 +76,28 @@ def to_table(data: Any, reader: Reader) -> Table:
         "data must be a path, a pandas, Polars or Arrow table, or a dict of arrays, "
         f"not {type(data).__name__}"
     )
+
+
+def to_companion(data: Any, reader: Reader) -> Table:
+    """A further table. It may be a matrix: a 2-D array, or a frame whose index has its labels."""
+    import numpy as np
+    import pandas as pd
+
+    if hasattr(data, "toarray"):
+        data = data.toarray()
+    if isinstance(data, np.ndarray | list):
+        matrix = np.asanyarray(data)
+        if matrix.ndim != 2:
+            raise Error(f"an array in data2 must have two dimensions, not shape {matrix.shape}")
+        # The rows of an `np.matrix` have two dimensions too.
+        columns = np.asarray(matrix).T if isinstance(matrix, np.matrix) else matrix.T
+        data = {f"V{number}": cells for number, cells in enumerate(columns, 1)}
+    elif isinstance(data, pd.DataFrame):
+        is_labelled = len(data) == len(data.columns) and not isinstance(data.index, pd.MultiIndex)
+        columns = {_label(name): cells for name, cells in data.items()}
+        if len(columns) == len(data.columns):
+            data = {"rownames": data.index, **columns} if is_labelled else columns
+    return to_table(data, reader)
 
 
 def _polars_column(cells: Any, reader: Reader) -> Column:

@@ -6,7 +6,17 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, TypedDict, overload
 
-from ._data import Data, Marks, PathLike, destination, paths_among, reader_for, to_table
+from ._data import (
+    Companions,
+    Data,
+    Marks,
+    PathLike,
+    destination,
+    paths_among,
+    reader_for,
+    to_companion,
+    to_table,
+)
 from ._fit import Fit, judged
 from ._groups import GroupFits, fit_groups
 from ._jobs import Executor, Session, Settings, check_counts, check_names, sample_chains, spell_init
@@ -23,6 +33,7 @@ if TYPE_CHECKING:
 class Options(TypedDict, total=False):
     """The keywords that `fit` and `sample` share."""
 
+    data2: Companions | None
     seed: int | None
     chains: int
     draws: int | None
@@ -49,6 +60,7 @@ def sample(model: PathLike, data: Data | None = None, **options: Unpack[Options]
     `data` is a pandas, Polars or Arrow table, a dict of arrays, or a path. Ctrl-C stops the run and
     returns its draws so far. The options are the command's:
 
+    data2           Further tables or square matrices by name, such as `{"A": frame_or_array}`.
     seed            The same seed gives the command's draws. By default one is drawn.
     chains          4 by default.
     draws           Kept from each chain. By default 1,000, and more until the checks pass.
@@ -72,7 +84,9 @@ def sample(model: PathLike, data: Data | None = None, **options: Unpack[Options]
     is_text = isinstance(model, str) and not {"~", "="}.isdisjoint(model.removeprefix("~/"))
     is_text = is_text and not os.path.isfile(model)
     text = str(model) if is_text else Problem.read_text(os.path.expanduser(model))
-    files = paths_among(data) if is_text else paths_among(data, model)
+    files = _inputs(data, options) + ([] if is_text else paths_among(model))
+    if data is None and _companions(options):
+        raise Error("data2 has further tables, so it needs data too")
     table = None if data is None else _table(data, [text], options)
     return _run(Problem.from_text(text, table, *_flags(options)), settings, options, files)
 
@@ -122,7 +136,7 @@ def fit(
     table = _table(data, [formula, *choices[1], by or ""], options)
     if by is None:
         return _run(
-            Problem.from_formula(formula, table, choices), settings, options, paths_among(data)
+            Problem.from_formula(formula, table, choices), settings, options, _inputs(data, options)
         )
     if options.get("out") is not None:
         raise Error("out is one run's file, so it cannot go with by; save each group's fit instead")
@@ -135,7 +149,7 @@ def fit(
             options.get("threads"),
             options.get("executor"),
             bar,
-            paths_among(data),
+            _inputs(data, options),
         )
 
 
@@ -145,18 +159,34 @@ def model_text(
     *,
     family: str | None = None,
     prior: str | Sequence[str] = (),
+    data2: Companions | None = None,
     drop_missing: bool = False,
     missing: Marks | None = None,
     encoding: str | None = None,
 ) -> str:
     """The model that `fit` would sample, with its priors, to read or to edit for `sample`."""
     choices = _choices(family, prior, {"drop_missing": drop_missing})
-    table = _table(data, [formula, *choices[1]], {"missing": missing, "encoding": encoding})
+    reading: Options = {"missing": missing, "encoding": encoding, "data2": data2}
+    table = _table(data, [formula, *choices[1]], reading)
     return Problem.from_formula(formula, table, choices).text
 
 
 def _table(data: Data, texts: list[str], options: Options) -> Table:
-    return to_table(data, reader_for(texts, options.get("missing"), options.get("encoding")))
+    table = to_table(data, reader_for(texts, options.get("missing"), options.get("encoding")))
+    for name, companion in _companions(options).items():
+        table = table.with_companion(name, to_companion(companion, table.companion_reader()))
+    return table
+
+
+def _companions(options: Options) -> Companions:
+    companions = options.get("data2")
+    if not isinstance(companions, Mapping | None):
+        raise TypeError('data2 must be a dict, such as {"A": matrix}')
+    return companions or {}
+
+
+def _inputs(data: Data | None, options: Options) -> list[str]:
+    return paths_among(data, *_companions(options).values())
 
 
 def _settings(options: Options) -> Settings:

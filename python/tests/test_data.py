@@ -242,3 +242,15 @@ def test_stated_marks_hold_in_frames_and_for_new_rows():
     assert "(3 rows)" in repr(fit)
     with pytest.warns(mw.DataWarning, match="no prediction: 1, from row 2"):
         assert fit.predict({"x": [1, -99]})["mean"].isna().tolist() == [False, True]
+
+
+def test_further_tables_are_frames_or_arrays():
+    model = "u[levels(A)] ~ multi_normal(0, A)\ny ~ normal(u[g], 1)"
+    matrix = np.array([[1, 0.5], [0.5, 2]])
+    labelled = pd.DataFrame(matrix, index=["a", "b"], columns=["a", "b"])[["b", "a"]]
+    by_label = mw.sample(model, {"y": [1.0], "g": ["b"]}, data2={"A": labelled}, seed=1).summary()
+    by_place = mw.sample(model, {"y": [1.0], "g": [2]}, data2={"A": matrix}, seed=1).summary()
+    assert list(by_label.index) == ["u[a]", "u[b]"]
+    assert list(by_label["mean"]) == list(by_place["mean"])
+    with pytest.raises(mw.Error, match="two dimensions"):
+        mw.sample(model, {"y": [1.0], "g": [2]}, data2={"A": matrix[0]})

@@ -1,5 +1,6 @@
 //! A list of named columns of one length.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashMapExt};
@@ -13,7 +14,7 @@ use crate::rules::Rules;
 
 /// Named columns of one length. Cloning shares the cells.
 ///
-/// Two tables are equal when their columns are, wherever they came from.
+/// Two tables are equal when their columns and their companions are, wherever they came from.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "Stored", into = "Stored")]
 pub struct Table {
@@ -24,6 +25,7 @@ pub struct Table {
     /// What the reader passed over, such as a title.
     notes: Vec<String>,
     rules: Rules,
+    companions: Arc<BTreeMap<String, Table>>,
 }
 
 /// A table as it is saved. It is checked on the way back in.
@@ -33,6 +35,7 @@ struct Stored {
     rows: u32,
     rules: Rules,
     origin: Origin,
+    companions: Arc<BTreeMap<String, Table>>,
 }
 
 impl Table {
@@ -69,17 +72,71 @@ impl Table {
             column.origin = origin.clone();
             places.insert(column.name.clone(), place);
         }
-        let (notes, rules) = Default::default();
-        Self { columns: columns.into(), places: Arc::new(places), rows, origin, notes, rules }
+        let (notes, rules, companions) = Default::default();
+        Self {
+            columns: columns.into(),
+            places: Arc::new(places),
+            rows,
+            origin,
+            notes,
+            rules,
+            companions,
+        }
     }
 
     pub(crate) fn with_notes(self, notes: Vec<String>) -> Self {
         Self { notes, ..self }
     }
 
-    /// This table with the notes and the rules of the one that it was made from.
+    /// This table with the notes, the rules and the companions of the one that it was made from.
     fn made_from(self, other: &Self) -> Self {
-        Self { notes: other.notes.clone(), rules: other.rules.clone(), ..self }
+        let companions = other.companions.clone();
+        Self { notes: other.notes.clone(), rules: other.rules.clone(), companions, ..self }
+    }
+
+    /// This table with a further one, which a model calls `name`, and its columns `name.column`.
+    /// Companions stay with any table that is made from this.
+    pub fn with_companion(mut self, name: &str, companion: Self) -> Result<Self, DataError> {
+        let names = companion.names().map(|column| format!("{name}.{column}"));
+        let clash = names.chain([name.into()]).find(|name| self.get(name).is_some());
+        let problem = match clash {
+            Some(name) => {
+                format!("`{}` is both a column and a further table; rename one", excerpt(&name))
+            }
+            None if name.is_empty() => "a further table needs a name".into(),
+            None if self.companion(name).is_some() => {
+                format!("two further tables are called `{}`", excerpt(name))
+            }
+            None => {
+                Arc::make_mut(&mut self.companions)
+                    .insert(name.into(), companion.keeping_companions(|_| false));
+                return Ok(self);
+            }
+        };
+        Err(DataError::malformed(self.source(), problem))
+    }
+
+    /// The further table of this name, if there is one.
+    pub fn companion(&self, name: &str) -> Option<&Self> {
+        self.companions.get(name)
+    }
+
+    /// The further tables, in the order of their names.
+    pub fn companions(&self) -> impl Iterator<Item = (&str, &Self)> {
+        self.companions.iter().map(|(name, table)| (name.as_str(), table))
+    }
+
+    /// This table with only the companions whose names are `wanted`.
+    pub fn keeping_companions(mut self, wanted: impl Fn(&str) -> bool) -> Self {
+        Arc::make_mut(&mut self.companions).retain(|name, _| wanted(name));
+        self
+    }
+
+    /// The same table, whose rows had these [numbers](Self::row_number) in their file.
+    pub fn with_row_numbers(&self, numbers: &[u32]) -> Self {
+        let rows = Some(numbers.iter().map(|number| number.saturating_sub(1)).collect());
+        let origin = Origin { rows, ..self.origin.clone() };
+        Self::assemble(self.columns.to_vec(), self.rows, origin).made_from(self)
     }
 
     /// The rules by which the table was read.
@@ -228,7 +285,9 @@ impl Table {
 
 impl PartialEq for Table {
     fn eq(&self, other: &Self) -> bool {
-        self.rows == other.rows && self.columns == other.columns
+        self.rows == other.rows
+            && self.columns == other.columns
+            && self.companions == other.companions
     }
 }
 
@@ -239,6 +298,7 @@ impl From<Table> for Stored {
             rows: table.rows as u32,
             rules: table.rules,
             origin: table.origin,
+            companions: table.companions,
         }
     }
 }
@@ -246,11 +306,13 @@ impl From<Table> for Stored {
 impl TryFrom<Stored> for Table {
     type Error = DataError;
 
-    fn try_from(Stored { columns, rows, rules, origin }: Stored) -> Result<Self, DataError> {
+    fn try_from(
+        Stored { columns, rows, rules, origin, companions }: Stored,
+    ) -> Result<Self, DataError> {
         let damaged = |column: &Column| matches!(&*column.cells, Cells::Labels(levels, _) if !levels.is_sound());
         if columns.iter().any(damaged) {
             return Err(DataError::malformed(&origin.file, "the stored levels are damaged"));
         }
-        Ok(Self::checked(columns, rows as usize, origin)?.with_rules(rules))
+        Ok(Self { rules, companions, ..Self::checked(columns, rows as usize, origin)? })
     }
 }

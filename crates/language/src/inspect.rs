@@ -134,13 +134,18 @@ impl<'g> Inspector<'_, 'g> {
         law: &Law<'g>,
         (id, span): (TermId, Span),
         column: Option<&str>,
+        skipped: Option<&[bool]>,
     ) -> Result<()> {
         self.finite(frame, id)?;
         let value = self.lowerer.joined(frame, id);
-        let (allowed, support) = match law {
+        let (mut allowed, support) = match law {
             Law::Each(each) => (each.allows(value), each.describe_support()),
             Law::Joint(joint) => (joint.allows(value), joint.describe_support()),
         };
+        if let Some(skipped) = skipped {
+            let marks: Vec<f64> = frame.rows().map(|row| skipped[row].into()).collect();
+            allowed = allowed.max(self.lowerer.g.data(marks));
+        }
         let Some(at) = self.find(allowed, |allowed| allowed == 0.0) else { return Ok(()) };
         let name = spec.span.of(self.text).split('(').next().unwrap_or_default();
         let cell = column
@@ -229,6 +234,7 @@ impl<'g> Inspector<'_, 'g> {
                 &law,
                 (line.value, line.span),
                 line.about.column.as_deref(),
+                line.skipped.as_deref(),
             )?;
             let terms = law.log_density(self.lowerer.joined(frame, line.value));
             self.density(frame, &line.law, terms, line.span)?;

@@ -6,7 +6,7 @@ use mixwell_data::Table;
 use mixwell_graph::{Expr, Graph};
 use serde::{Deserialize, Serialize};
 
-use crate::check::{self, Scope, used_columns};
+use crate::check::{self, Scope, Usage};
 use crate::error::{ModelError, Result, counted, listed};
 use crate::inspect::Inspector;
 use crate::lower::{Coordinates, Lowered, Lowerer};
@@ -60,19 +60,30 @@ struct Data {
     source: Table,
     fitted: Table,
     kept: Option<Vec<usize>>,
+    /// The columns whose blank cells are unknowns.
+    gapped: Vec<String>,
 }
 
 impl Data {
     fn new(table: &Table, statements: &[Statement], drop_missing: bool) -> Result<Self> {
-        let used = used_columns(statements, table);
-        let source = table.select(used.keys().map(|&position| table.columns()[position].name()))?;
-        let blanks = source.columns().iter().zip(used.values());
+        let Usage { columns, gapped, companions } = Usage::of(statements, table)?;
+        let source =
+            table.select(columns.keys().map(|&position| table.columns()[position].name()))?;
+        let source = source.keeping_companions(|name| companions.contains(name));
+        let needed = || {
+            source
+                .columns()
+                .iter()
+                .zip(columns.values())
+                .filter_map(|(it, span)| Some((it, (*span)?)))
+        };
         let blank =
-            blanks.filter_map(|(column, span)| Some((column.first_missing()?, column, span)));
+            needed().filter_map(|(column, span)| Some((column.first_missing()?, column, span)));
+        let complete = source.select(needed().map(|(column, _)| column.name()))?;
         let kept = match blank.min_by_key(|blank| blank.0) {
             None => None,
-            Some(_) if drop_missing => Some(source.complete_rows()),
-            Some((row, column, &span)) => {
+            Some(_) if drop_missing => Some(complete.complete_rows()),
+            Some((row, column, span)) => {
                 let error =
                     ModelError::from(column.error(row, "the cell is blank or marked as missing"));
                 return Err(error
@@ -82,9 +93,9 @@ impl Data {
         };
         let fitted = kept.as_ref().map_or_else(|| source.clone(), |kept| source.take_rows(kept));
         if fitted.rows() == 0 {
-            return Err(source.lacks_complete_rows().into());
+            return Err(complete.lacks_complete_rows().into());
         }
-        Ok(Self { source, fitted, kept })
+        Ok(Self { source, fitted, kept, gapped })
     }
 }
 
@@ -99,7 +110,9 @@ impl Model {
         let data = table.map(|it| Data::new(it, &statements, options.drop_missing)).transpose()?;
         let kept = data.as_ref().and_then(|data| data.kept.as_ref());
         let shorter = table.zip(kept).map(|(table, kept)| table.take_rows(kept));
-        let (program, scope) = check::check(text, &statements, shorter.as_ref().or(table), table)?;
+        let gapped = data.as_ref().map_or(&[][..], |data| &data.gapped);
+        let (program, scope) =
+            check::check(text, &statements, shorter.as_ref().or(table), table, gapped)?;
         verify(&program, table, options, kept.is_some())?;
         let (variables, observed) = (variables(&program), program.observed());
         let (text, options) = (text.to_owned(), options.clone());
@@ -187,6 +200,8 @@ impl Model {
                 0 => counted(rows, "row"),
                 _ => format!("rows {} to {rows}, given those before", first_row + 1),
             };
+            let blank = line.skipped.iter().map(|all| all.iter().filter(|&&it| it).count());
+            about.extend(blank.map(|count| format!(", less {count} blank")));
             about.extend(line.success.iter().map(|level| format!("; `{level}` is a success")));
             format!("{name} ({about})")
         });
@@ -284,7 +299,7 @@ fn verify(
     if options.prior_only {
         program.require_proper()?;
     }
-    if let Some(term) = program.terms.iter().find(|term| dropped && term.is_serial()) {
+    if let Some(term) = program.terms.iter().find(|term| dropped && program.assumes_order(term)) {
         return Err(ModelError::at(
             term.span,
             "dropping rows would change which row comes before which",

@@ -59,6 +59,18 @@ impl Column {
 #[pyclass(frozen, module = "mixwell._native")]
 pub struct Table(pub data::Table);
 
+#[pymethods]
+impl Table {
+    fn with_companion(&self, name: &str, companion: &Self) -> PyResult<Self> {
+        self.0.clone().with_companion(name, companion.0.named(name)).map(Self).map_err(raise)
+    }
+
+    /// A reader of further tables, by this one's rules.
+    fn companion_reader(&self) -> Reader {
+        Reader(data::Reader::of_companion(self.0.rules().clone()))
+    }
+}
+
 /// Makes tables for a model or a run, from files or from columns.
 #[pyclass(frozen, module = "mixwell._native")]
 pub struct Reader(pub data::Reader);

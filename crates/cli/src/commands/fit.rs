@@ -72,7 +72,7 @@ impl Args {
             terminal::print(|out| out.write_all(regression.text().as_bytes()))?;
             return Ok(Exit::Success);
         }
-        let output = self.sampling.output(&[&self.data])?;
+        let output = self.sampling.output(&self.reading.inputs([&self.data]))?;
         terminal::note(list_priors(regression.priors()));
         let notes = regression.notes();
         drop((regression, table));
@@ -139,7 +139,7 @@ impl Args {
             Output::new(
                 folder.join(format!("{number:0width$}-{plain}.run")),
                 self.sampling.force,
-                &[&self.data],
+                &self.reading.inputs([&self.data]),
             )
         };
         labels.iter().zip(1..).map(output).collect()

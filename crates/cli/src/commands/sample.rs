@@ -1,6 +1,6 @@
 //! `mixwell sample MODEL [DATA]`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use mixwell::{Error, Model, Result};
 
@@ -30,8 +30,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Exit> {
-        let inputs: Vec<&Path> =
-            [&self.model].into_iter().chain(&self.data).map(AsRef::as_ref).collect();
+        let inputs = self.reading.inputs([&self.model].into_iter().chain(&self.data));
         self.sampling.options()?;
         let output = self.sampling.output(&inputs)?;
         let text = self.model_text()?;

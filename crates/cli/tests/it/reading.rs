@@ -113,3 +113,20 @@ fn control_characters_are_spelt_out() {
     let said = stdout(&output) + &stderr(&output);
     assert!(said.contains(r"x\u{1b}[31m") && !said.contains(['\x1b', '\u{9b}']), "{said}");
 }
+
+#[test]
+fn a_run_keeps_the_further_tables_that_it_uses() {
+    let folder = Folder::new();
+    folder.write("m.mw", "u[levels(A)] ~ multi_normal(0, A)\ny ~ normal(u[g], 0.01)\n");
+    folder.write("d.csv", "g,y\na,1\n");
+    folder.write("A.csv", ",a,b\na,1,0.9\nb,0.9,1\n");
+    folder.write("new.csv", "g\nb\n");
+    folder.fails("mixwell sample m.mw d.csv --data A=A.csv --out A.csv --force", "A.csv");
+    folder.fails(
+        "mixwell sample m.mw d.csv --data y=A.csv",
+        "`y` is both a column and a further table",
+    );
+    folder.succeeds("mixwell sample m.mw d.csv --data A=A.csv --seed 1 --out m.run; rm A.csv");
+    // The posterior's standard deviation is 0.44, and a run that passes has 400 effective draws.
+    assert!((means(&folder, "mixwell predict m.run new.csv")[0] - 0.9).abs() < 4.0 * 0.022);
+}

@@ -38,6 +38,8 @@ pub struct Reader {
     rules: Arc<Rules>,
     wanted: Option<Filter>,
     fitted: Option<Table>,
+    /// Whether the table may be a matrix, whose labels may be numbers or have no heading.
+    is_companion: bool,
 }
 
 impl Reader {
@@ -51,6 +53,12 @@ impl Reader {
     pub fn like(fitted: &Table) -> Self {
         let reader = Self::new(fitted.rules().clone());
         Self { fitted: (reader.rules.edition != Edition::First).then(|| fitted.clone()), ..reader }
+    }
+
+    /// A reader of a [further table](Table::with_companion). It keeps a first column that has no
+    /// name, as `rownames`.
+    pub fn of_companion(rules: Rules) -> Self {
+        Self { is_companion: true, ..Self::new(rules) }
     }
 
     /// A reader that changes no label.

@@ -9,7 +9,7 @@ use super::growth::{open_dimensions, terms_in_use};
 use crate::error::{ModelError, Result};
 use crate::limits;
 use crate::lower::Extension;
-use crate::program::{DimId, Field, FieldId, Op, Program, Rows, TermId};
+use crate::program::{BASELINE, Blanks, DimId, Field, FieldId, NO_ROW, Op, Program, Rows, TermId};
 
 pub(super) struct Bound {
     pub extension: Extension,
@@ -22,6 +22,10 @@ pub(super) struct Bound {
 struct Binder<'a> {
     program: &'a Program,
     table: &'a Table,
+    /// Where each fitted row is in the table, if it has them.
+    fitted: &'a [usize],
+    /// Each row's place among the fitted rows and, after those, the others.
+    places: Vec<usize>,
     open: Vec<bool>,
     /// For each dimension, the place of each label that the model has not seen.
     unseen: Vec<HashMap<String, usize>>,
@@ -29,7 +33,7 @@ struct Binder<'a> {
     gaps: Vec<Gaps>,
 }
 
-pub(super) fn bind(program: &Program, table: &Table) -> Result<Bound> {
+pub(super) fn bind(program: &Program, table: &Table, fitted: &[usize]) -> Result<Bound> {
     if let Some(line) = program.observations.iter().find(|line| !line.about.by_row) {
         let message = format!(
             "`{}` is not observed row by row, so new rows cannot be predicted",
@@ -42,6 +46,8 @@ pub(super) fn bind(program: &Program, table: &Table) -> Result<Bound> {
     let mut binder = Binder {
         program,
         table,
+        fitted,
+        places: places_of(program, table, fitted),
         open: open_dimensions(program, &in_use),
         unseen: vec![HashMap::default(); program.dims.len()],
         rows: Rows { len: table.rows(), fields: vec![Vec::new(); fields] },
@@ -52,6 +58,7 @@ pub(super) fn bind(program: &Program, table: &Table) -> Result<Bound> {
     let by_row = program.reach(lines(), |term| term.shape.row);
     let spread =
         by_row.iter().map(|&id| program.term(id)).find(|term| matches!(term.op, Op::Spread(_)));
+    let spread = spread.filter(|_| table.rows() > fitted.len());
     if let Some(term) = spread.filter(|_| !binder.open[DimId::ROWS.0]) {
         return Err(ModelError::at(
             term.span,
@@ -67,14 +74,15 @@ pub(super) fn bind(program: &Program, table: &Table) -> Result<Bound> {
         binder.read(field)?;
     }
     for field in program.fields_read(lines()) {
-        match program.fields[field.0].columns().iter().all(|name| table.get(name).is_some()) {
+        let own = &program.fields[field.0];
+        match own.allows_blanks() || own.columns().iter().all(|name| table.get(name).is_some()) {
             true => binder.read(field)?,
             false => binder.spread_out(field, &[], Vec::new()),
         }
     }
     binder.read_group_predictors()?;
 
-    let Binder { unseen, rows, gaps, .. } = binder;
+    let Binder { unseen, rows, gaps, places, .. } = binder;
     let mut lens: Vec<usize> =
         program.dims.iter().zip(&unseen).map(|(dim, new)| dim.len + new.len()).collect();
     lens[DimId::ROWS.0] += if spread.is_some() { table.rows() } else { 0 };
@@ -98,7 +106,13 @@ pub(super) fn bind(program: &Program, table: &Table) -> Result<Bound> {
         }
     });
     let cells = cells.collect();
-    Ok(Bound { extension: Extension { rows, lens, cells }, gaps, latent })
+    Ok(Bound { extension: Extension { rows, places, lens, cells }, gaps, latent })
+}
+
+fn places_of(program: &Program, table: &Table, fitted: &[usize]) -> Vec<usize> {
+    let mut places: Vec<usize> = (program.rows.len..).take(table.rows()).collect();
+    fitted.iter().enumerate().for_each(|(place, &row)| places[row] = place);
+    places
 }
 
 /// The fault is the new table's, so the model's line is left out.
@@ -115,7 +129,8 @@ impl Binder<'_> {
             let needed: Vec<_> =
                 needed.flat_map(|&(field, axis)| [cells.axes[axis].1, field]).collect();
             for field in needed {
-                for name in self.program.fields[field.0].columns() {
+                let own = &self.program.fields[field.0];
+                for name in own.columns().into_iter().filter(|_| !own.allows_blanks()) {
                     let column = self.table.column(name)?;
                     if let Some(row) = column.first_missing() {
                         return Err(column
@@ -134,7 +149,10 @@ impl Binder<'_> {
             return Ok(());
         }
         let field = &self.program.fields[id.0];
-        let mut table = self.table.select(field.columns())?;
+        let mut table = match field.allows_blanks() {
+            true => self.table.select(None::<&str>)?,
+            false => self.table.select(field.columns())?,
+        };
         let has_blanks = table.columns().iter().any(|column| column.first_missing().is_some());
         let complete = (has_blanks || table.rows() == 0).then(|| table.complete_rows());
         if let Some(complete) = &complete {
@@ -145,18 +163,19 @@ impl Binder<'_> {
             Field::Numbers(name) => vec![table.column(name)?.numbers()?],
             Field::Design(design) => design.matrix(&table).map_err(unplaced)?,
             Field::Computed(expression) => vec![expression.numbers(&table).map_err(unplaced)?],
-            Field::Earlier(grouping, rows) => {
+            Field::Blanks(name, how) => vec![how.read(self.table, name)?],
+            Field::Gaps(name, dim) => vec![self.new_gaps(id, name, *dim)?],
+            Field::Earlier(sequence, steps) => {
                 let in_table = |&row: &f64| {
                     complete
                         .as_ref()
-                        .filter(|_| row >= 0.0)
+                        .filter(|_| row != NO_ROW)
                         .map_or(row, |it| it[row as usize] as f64)
                 };
                 vec![
-                    grouping
-                        .groups(&table)
+                    sequence
+                        .earlier(&table, *steps)
                         .map_err(unplaced)?
-                        .earlier(*rows)
                         .iter()
                         .map(in_table)
                         .collect(),
@@ -180,13 +199,53 @@ impl Binder<'_> {
             Some(complete) => self.spread_out(id, &complete, values),
             None => self.rows.fields[id.0] = values,
         }
+        if matches!(field, Field::Earlier(..)) && !self.fitted.is_empty() {
+            self.relink(id);
+        }
         Ok(())
+    }
+
+    /// A new level for each new row in which a column is blank.
+    fn new_gaps(&mut self, id: FieldId, name: &str, dim: DimId) -> Result<Shared<f64>> {
+        let (unseen, known) = (&mut self.unseen[dim.0], self.program.dim(dim).len);
+        let mut codes = Vec::new();
+        for (row, &mark) in Blanks::Marks.read(self.table, name)?.iter().enumerate() {
+            let next = known + unseen.len();
+            codes.push(match self.program.rows.fields[id.0][0].get(self.places[row]) {
+                Some(&fitted) => fitted,
+                None if mark == 0.0 => BASELINE,
+                None if self.open[dim.0] => *unseen.entry(row.to_string()).or_insert(next) as f64,
+                None => {
+                    let problem =
+                        "the cell is blank, and the model has no prior from which to draw it alone";
+                    return Err(self.table.column(name)?.error(row, problem).into());
+                }
+            });
+        }
+        Ok(codes.into())
+    }
+
+    /// Links the fitted rows as the fit did, past any row that was dropped. A filter cannot branch,
+    /// so under one a dropped row stands alone.
+    fn relink(&mut self, id: FieldId) {
+        let program = self.program;
+        let is_this = |term: TermId| matches!(program.term(term).op, Op::Field(own) if own == id);
+        let mut links = self.rows.fields[id.0][0].to_vec();
+        if program.terms.iter().any(|it| matches!(it.op, Op::Filter(_, _, links) if is_this(links)))
+        {
+            links.fill(NO_ROW);
+        }
+        for (&row, &link) in self.fitted.iter().zip(program.rows.fields[id.0][0].iter()) {
+            links[row] = if link == NO_ROW { link } else { self.fitted[link as usize] as f64 };
+        }
+        self.rows.fields[id.0] = vec![links.into()];
     }
 
     /// Sets a field from its values in the `complete` rows. The first fitted row stands in elsewhere.
     fn spread_out(&mut self, id: FieldId, complete: &[usize], values: Vec<Shared<f64>>) {
         let part = |(part, fitted): (usize, &Shared<f64>)| {
-            let mut all = vec![fitted[0]; self.rows.len];
+            let is_link = matches!(self.program.fields[id.0], Field::Earlier(..));
+            let mut all = vec![if is_link { NO_ROW } else { fitted[0] }; self.rows.len];
             complete.iter().enumerate().for_each(|(from, &row)| all[row] = values[part][from]);
             all.into()
         };

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::program::{Op, Program, Rows, TermId};
+use crate::program::{Op, Program, Rows, TermId, in_series};
 
 /// True for each row that has no value. `None` if all have one.
 pub(super) type Gaps = Option<Arc<[bool]>>;
@@ -36,6 +36,15 @@ pub(super) fn of_terms(program: &Program, roots: &[TermId], rows: &Rows, fields:
                 let from = |row: usize| Some(rows.fields[field.0][0][row]).filter(|&it| it >= 0.0);
                 either(moved(source, &|row| from(row).map(|it| it as usize)), of(earlier))
             }
+            Op::Filter(_, _, earlier) => all().map(|gaps| {
+                let Op::Field(field) = program.term(*earlier).op else { return gaps };
+                let (mut spread, mut is_spoilt) = (gaps.to_vec(), false);
+                for (row, place) in in_series(&rows.fields[field.0][0]) {
+                    is_spoilt = gaps[row] || (is_spoilt && place > 0);
+                    spread[row] = is_spoilt;
+                }
+                spread.into()
+            }),
             _ if term.is_serial() => all().map(|gaps| {
                 let first = gaps.iter().position(|&gap| gap).unwrap_or(rows.len);
                 (0..rows.len).map(|row| row >= first).collect()

@@ -53,6 +53,7 @@ pub(super) fn open_dimensions(program: &Program, in_use: &[TermId]) -> Vec<bool>
             Op::Contract(left, _) if matches!(program.term(*left).op, Op::Cholesky(_)) => {}
             Op::Contract(_, right) => close(&dims_of(right)[..1]),
             Op::Running(_) => close(own.last().copied().as_slice()),
+            Op::Filter(_, coefficients, _) => close(dims_of(coefficients)),
             Op::Position(_, dim) => close(&[*dim]),
             Op::Density(_, law, _) => close(consumed(law).as_slice()),
             _ => {}

@@ -14,7 +14,7 @@ use crate::Model;
 use crate::error::Result;
 use crate::lower::{CHECKED, Extension, Frame, Law, Lowerer, Source};
 use crate::prior::Filler;
-use crate::program::{Form, Observation, Program, TermId, Univariate, offsets};
+use crate::program::{Field, Form, Observation, Program, Term, TermId, Univariate, offsets};
 use gaps::Gaps;
 
 /// The rows of a table, read with the levels, means and bases that the model froze.
@@ -83,8 +83,39 @@ impl Model {
 
     /// The fitted rows, or those of a new table. That needs only the columns that predict.
     pub fn cases(&self, new: Option<&Table>) -> Result<Cases<'_>> {
+        self.bound(new, &[])
+    }
+
+    /// As [`cases`](Self::cases), for the rows of [`table`](Self::table) or of
+    /// [`source_table`](Self::source_table), perhaps with other observed values. Each fitted row keeps
+    /// the parameters that are its own, and its place in any series.
+    pub fn cases_again(&self, table: &Table) -> Result<Cases<'_>> {
+        let fitted: Vec<usize> = (0..self.program().rows.len).collect();
+        let places = self.kept_rows().filter(|_| table.rows() > fitted.len()).unwrap_or(&fitted);
+        assert!(places.iter().all(|&row| row < table.rows()), "these are not the fitted rows");
+        self.bound(Some(table), places)
+    }
+
+    /// Whether a row's prediction depends on the rows that come with it.
+    pub fn is_series(&self) -> bool {
+        self.program().terms.iter().any(Term::is_serial)
+    }
+
+    /// The columns that predict, and that a new table may lack all the same. They are then blank.
+    pub fn optional_predictors(&self) -> Vec<&str> {
         let program = self.program();
-        let bound = new.map(|table| bind::bind(program, table)).transpose();
+        let fields =
+            program.fields_read(program.predictors()).into_iter().map(|it| &program.fields[it.0]);
+        let mut names: Vec<&str> =
+            fields.filter(|it| it.allows_blanks()).flat_map(Field::columns).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
+    fn bound(&self, new: Option<&Table>, fitted: &[usize]) -> Result<Cases<'_>> {
+        let program = self.program();
+        let bound = new.map(|table| bind::bind(program, table, fitted)).transpose();
         let bound = bound.map_err(|error| error.shown_in(self.text()))?;
         let usable = |terms: &[TermId]| {
             Usable::new(program, terms, bound.as_ref().map(|it| (&it.extension, &it.gaps[..])))
@@ -94,7 +125,11 @@ impl Model {
         let all = |line: &Observation| {
             line.law.terms().chain([line.value]).chain(latent.clone()).collect::<Vec<_>>()
         };
-        let scorable = program.observations.iter().map(|line| usable(&all(line))).collect();
+        let scorable = |line: &Observation| match new {
+            Some(_) => usable(&all(line)),
+            None => Usable { gaps: line.skipped.clone(), ..usable(&all(line)) },
+        };
+        let scorable = program.observations.iter().map(scorable).collect();
         let predictable = usable(&predictors);
         let new = bound.map(|bound| bound.extension);
         let fresh = new.as_ref().and_then(|new| Fresh::new(program, new));
@@ -194,8 +229,13 @@ impl Cases<'_> {
                 upto: None,
                 weight: None,
             };
-            if let Form::Each(each) = &line.law.form {
-                prediction.unwrap(each, &arguments);
+            match &line.law.form {
+                // The weight that skips blanks is not one that the model states.
+                Form::Each(Univariate::Weighted(each, _)) if line.skipped.is_some() => {
+                    prediction.unwrap(each, &arguments)
+                }
+                Form::Each(each) => prediction.unwrap(each, &arguments),
+                _ => {}
             }
             prediction
         };

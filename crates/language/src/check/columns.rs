@@ -5,42 +5,118 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 use mixwell_data::Table;
 
+use super::Scope;
+use super::calls::is_elementwise;
+use super::companions::companion_of;
 use crate::design::{Node, Terms};
+use crate::error::{ModelError, Result};
+use crate::quote_name;
 use crate::syntax::{Form, Span, Statement, Syntax};
 
-/// The position of each column that `statements` read, and its first mention.
-pub(crate) fn used_columns(statements: &[Statement], table: &Table) -> BTreeMap<usize, Span> {
-    let mut search = Search { table, defined: HashSet::default(), used: BTreeMap::new() };
-    for statement in statements {
-        match statement {
-            Statement::Edition(_) => {}
-            Statement::Target(term) => search.visit(term),
-            Statement::Tilde { left, right, param } => {
-                search.visit(right);
-                match left.indexed_name() {
-                    Some((name, ..)) if *param || table.get(name).is_none() => search.define(left),
-                    _ => search.visit(left),
+/// What a model reads of a table.
+#[derive(Default)]
+pub(crate) struct Usage {
+    /// The position of each column, and its first mention that a blank cell is no good to.
+    pub columns: BTreeMap<usize, Option<Span>>,
+    /// The columns that are named in `blanks`.
+    pub gapped: Vec<String>,
+    pub companions: HashSet<String>,
+}
+
+impl Usage {
+    pub fn of(statements: &[Statement], table: &Table) -> Result<Self> {
+        let mut search = Search::new(table, HashSet::default(), Vec::new());
+        for statement in statements {
+            match statement {
+                Statement::Edition(_) => {}
+                Statement::Target(term) => search.visit(term),
+                Statement::Tilde { left, right, param } => {
+                    search.visit(right);
+                    match left.indexed_name() {
+                        Some((name, ..)) if *param || table.get(name).is_none() => {
+                            search.define(left)
+                        }
+                        _ => search.observe(left),
+                    }
                 }
-            }
-            Statement::Define { left, right, .. } => {
-                if right.is_call("recur") {
+                Statement::Define { left, right, .. } => {
+                    if right.is_call("recur") {
+                        search.define(left);
+                    }
+                    search.visit(right);
                     search.define(left);
                 }
-                search.visit(right);
-                search.define(left);
             }
         }
+        search.finish()
     }
-    search.used
+
+    /// That of an expression in the names of a checked model.
+    pub(super) fn of_expression(syntax: &Syntax, table: &Table, scope: &Scope) -> Result<Self> {
+        let defined = scope.names.keys().map(String::as_str).collect();
+        let mut search = Search::new(table, defined, scope.gapped.clone());
+        search.visit(syntax);
+        search.finish()
+    }
 }
 
 struct Search<'a> {
     table: &'a Table,
     defined: HashSet<&'a str>,
-    used: BTreeMap<usize, Span>,
+    usage: Usage,
+    /// The first mention of each column that neither allows for blanks nor observes it.
+    bare: BTreeMap<usize, Span>,
 }
 
 impl<'a> Search<'a> {
+    fn new(table: &'a Table, defined: HashSet<&'a str>, gapped: Vec<String>) -> Self {
+        Self { table, defined, usage: Usage { gapped, ..Usage::default() }, bare: BTreeMap::new() }
+    }
+
+    fn finish(mut self) -> Result<Usage> {
+        for name in &self.usage.gapped {
+            let Some(position) = self.table.position(name) else { continue };
+            if let Some(&span) = self.bare.get(&position) {
+                let name = quote_name(name);
+                let problem = format!(
+                    "`blanks({name})` lets this column be blank, so it cannot stand here as it is"
+                );
+                return Err(
+                    ModelError::at(span, problem).help(format!("write `fill_blanks({name}, …)`"))
+                );
+            }
+            self.usage.columns.insert(position, None);
+        }
+        Ok(self.usage)
+    }
+
+    /// The column that `syntax` is, if it is nothing else.
+    fn column(&self, syntax: &Syntax) -> Option<usize> {
+        match &syntax.form {
+            Form::Name(name) if !self.defined.contains(name.as_str()) => self.position(syntax),
+            Form::Call(name, _, only) if name == "column" && only.len() == 1 => {
+                self.position(&only[0].value)
+            }
+            _ => None,
+        }
+    }
+
+    /// The left of an observed line, which can skip a row if each row's value is its own affair.
+    fn observe(&mut self, syntax: &Syntax) {
+        match (&syntax.form, syntax.name().and(self.column(syntax))) {
+            (_, Some(position)) => {
+                self.usage.columns.entry(position).or_default().get_or_insert(syntax.span);
+            }
+            (Form::Call(name, _, all), _) if name != "factor" && !is_elementwise(name, all) => {
+                self.visit(syntax)
+            }
+            (Form::Call(..) | Form::Chain(..) | Form::Negate(_) | Form::Not(_), _) => {
+                syntax.children().into_iter().for_each(|child| self.observe(child));
+            }
+            _ => self.visit(syntax),
+        }
+    }
+
     fn define(&mut self, left: &'a Syntax) {
         if let Some((name, _, indices)) = left.indexed_name() {
             indices.iter().for_each(|index| self.visit(index));
@@ -50,7 +126,8 @@ impl<'a> Search<'a> {
 
     fn mark(&mut self, positions: impl IntoIterator<Item = usize>, span: Span) {
         for position in positions {
-            self.used.entry(position).or_insert(span);
+            self.usage.columns.entry(position).or_default().get_or_insert(span);
+            self.bare.entry(position).or_insert(span);
         }
     }
 
@@ -67,6 +144,29 @@ impl<'a> Search<'a> {
         match &syntax.form {
             Form::Name(name) if !self.defined.contains(name.as_str()) => {
                 self.mark(self.position(syntax), syntax.span);
+                self.usage.companions.extend(companion_of(self.table, name).map(|it| it.0.into()));
+            }
+            Form::Call(name, _, arguments)
+                if ["blanks", "is_blank", "fill_blanks"].contains(&name.as_str()) =>
+            {
+                let named = arguments
+                    .iter()
+                    .position(|it| it.name.as_ref().is_some_and(|name| name.0 == "column"));
+                let first = named.or(arguments.iter().position(|it| it.name.is_none()));
+                for (place, argument) in arguments.iter().enumerate() {
+                    let Some(position) =
+                        self.column(&argument.value).filter(|_| Some(place) == first)
+                    else {
+                        self.visit(&argument.value);
+                        continue;
+                    };
+                    self.usage.columns.entry(position).or_default();
+                    let column = self.table.columns()[position].name();
+                    if name == "blanks" && !self.usage.gapped.iter().any(|known| known == column) {
+                        self.usage.gapped.push(column.into());
+                    }
+                }
+                return;
             }
             Form::Design(terms) => {
                 let variables = Terms::plain(terms).map(|it| it.variables).unwrap_or_default();

@@ -64,10 +64,10 @@ impl Checker<'_> {
             Value::Dimension(dim, Some(group)) if this.group(group).dim == dim => {
                 this.level_numbers(group)
             }
-            Value::Label(_) | Value::Labels(_) => Err(this
+            Value::Label(_) | Value::Labels(_) | Value::Entries(..) => Err(this
                 .blame(span, "is text, but a number is needed")
                 .help("a name needs no quotes; one with spaces goes in backticks")),
-            Value::Group(_) | Value::Dimension(..) => Err(this
+            Value::Group(_) | Value::Gaps(_) | Value::Dimension(..) => Err(this
                 .blame(span, "is a set of levels, but a number is needed")
                 .help("use it as an index, or compare a column with one of its labels")),
         })?;
@@ -89,6 +89,9 @@ impl Checker<'_> {
         if self.is_column(name) {
             self.columns_read.entry(name.into()).or_insert(self.at);
             return Ok(Value::Column(name.into()));
+        }
+        if let Some(value) = self.companion(name)? {
+            return Ok(value);
         }
         if let Some(span) = self.definition_to_come(name) {
             let line = line_number(self.text, span.start);
@@ -216,7 +219,7 @@ impl Checker<'_> {
     pub(super) fn as_labels(&mut self, value: Value, span: Span) -> Result<Vec<String>> {
         Ok(match value {
             Value::Label(label) => vec![label],
-            Value::Labels(labels) => labels,
+            Value::Labels(labels) | Value::Entries(_, labels) => labels,
             Value::Dimension(dim, _) => self.program.dim(dim).all_labels().to_vec(),
             other => {
                 let numbers = self.as_number(other, span)?;

@@ -87,6 +87,8 @@ impl Checker<'_> {
         let value = self.value(syntax)?;
         self.within(syntax.span, |this| match value {
             Value::Dimension(dim, group) => Ok((dim, group)),
+            Value::Entries(dim, _) => Ok((dim, None)),
+            Value::Gaps(group) => Ok((this.group(group).dim, Some(group))),
             Value::Column(_) | Value::Group(_) => {
                 this.as_group(value, syntax.span).map(|group| (this.group(group).dim, Some(group)))
             }

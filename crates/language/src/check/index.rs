@@ -110,9 +110,15 @@ impl Checker<'_> {
                 let group = self.as_group(value, index.span)?;
                 return self.codes(group, dim, true).map(Selection::ByRow);
             }
+            &Value::Gaps(group) if self.group(group).dim == dim => {
+                return self.codes(group, dim, true).map(Selection::ByRow);
+            }
+            Value::Gaps(_) => {
+                return Err(self.blame(index.span, "can index only what is declared over it"));
+            }
             Value::Label(_) => None,
             Value::Labels(labels) => Some(self.labelled(labels[..].into())?),
-            Value::Dimension(made, _) => Some(*made),
+            Value::Dimension(made, _) | Value::Entries(made, _) => Some(*made),
             Value::Range(first, last) => Some(self.count(last - first + 1)?),
             &Value::Number(id) => {
                 let num = Num { id, span: index.span };

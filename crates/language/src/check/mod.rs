@@ -1,7 +1,9 @@
 //! The second phase: statements and a table to a [`Program`]. Every mistake is found here.
 
+mod blanks;
 mod calls;
 mod columns;
+mod companions;
 mod design;
 mod expression;
 mod groups;
@@ -23,7 +25,7 @@ use mixwell_data::Table;
 use mixwell_graph::Graph;
 use mixwell_system::Shared;
 
-pub(crate) use columns::used_columns;
+pub(crate) use columns::Usage;
 
 use crate::error::{ModelError, Result};
 use crate::inspect::Inspector;
@@ -48,6 +50,10 @@ enum Value {
     Range(i64, i64),
     Label(String),
     Labels(Vec<String>),
+    /// The words in a companion's column, over its rows.
+    Entries(DimId, Vec<String>),
+    /// `blanks(x)`: a group that most rows are in no level of.
+    Gaps(GroupId),
 }
 
 /// A number or an array of them, and where it is written.
@@ -75,12 +81,18 @@ pub(crate) struct Scope {
     codes: HashMap<(GroupId, DimId, bool), FieldId>,
     counts: HashMap<usize, DimId>,
     lists: HashMap<Arc<[String]>, DimId>,
+    companions: HashMap<String, Value>,
+    /// The columns that the model names in `blanks`, and the groups that it has made of them.
+    gapped: Vec<String>,
+    gaps: HashMap<String, GroupId>,
     first_edition: bool,
 }
 
 struct Checker<'a> {
     text: &'a str,
     table: Option<&'a Table>,
+    /// The table before anything stood in for the blanks of an observed column.
+    unfilled: Option<&'a Table>,
     /// The table before any row was dropped.
     undropped: Option<&'a Table>,
     statements: &'a [Statement],
@@ -104,14 +116,17 @@ pub(crate) fn check(
     statements: &[Statement],
     table: Option<&Table>,
     undropped: Option<&Table>,
+    gapped: &[String],
 ) -> Result<(Program, Scope)> {
     let mut program = Program::default();
     program.rows.len = table.map_or(0, Table::rows);
     let (name, len) = (String::from("row"), program.rows.len);
     program.dims.push(Dim { key: name.clone(), name, len, labels: None, origin: Origin::Rows });
-    let scope = Scope { first_edition: crate::edition::is_first(statements)?, ..Scope::default() };
-    let mut checker =
-        Checker { statements, undropped, ..Checker::new(text, table, program, scope) };
+    let first_edition = crate::edition::is_first(statements)?;
+    let scope = Scope { first_edition, gapped: gapped.to_vec(), ..Scope::default() };
+    let filled = table.map(|table| blanks::with_stand_ins(table, gapped)).transpose()?;
+    let checker = Checker::new(text, filled.as_ref(), program, scope);
+    let mut checker = Checker { statements, undropped, unfilled: table, ..checker };
     statements.iter().try_for_each(|statement| checker.statement(statement))?;
     checker.refuse_misspelt_response()?;
     Ok((checker.program, checker.scope))
@@ -124,6 +139,9 @@ pub(crate) fn check_expression(
     table: Option<&Table>,
     (program, scope): (Program, Scope),
 ) -> Result<(Program, TermId)> {
+    if let Some(table) = table {
+        Usage::of_expression(syntax, table, &scope)?;
+    }
     let mut checker = Checker::new(text, table, program, scope);
     checker.at = syntax.span;
     let value = checker.number(syntax)?;
@@ -138,7 +156,7 @@ pub(crate) fn check_distribution<'g>(
     text: &str,
     syntax: &Syntax,
 ) -> Result<Distribution<'g>> {
-    let (program, scope) = check(text, &[], None, None)?;
+    let (program, scope) = check(text, &[], None, None, &[])?;
     let mut checker = Checker::new(text, None, program, scope);
     checker.at = syntax.span;
     let call = checker.law_call(syntax)?;
@@ -158,6 +176,7 @@ impl<'a> Checker<'a> {
         Self {
             text,
             table,
+            unfilled: table,
             undropped: None,
             statements: &[],
             program,

@@ -29,7 +29,7 @@ impl Checker<'_> {
             _ => None,
         };
         let Described { law, value, coded } = self.described(response, left.span, call, false)?;
-        let law = self.shifted_law(law, shift)?;
+        let mut law = self.shifted_law(law, shift)?;
         if !law.terms().any(|term| self.program.term(term).random) {
             let help = match left.name() {
                 Some(_) if column.is_some() => {
@@ -44,12 +44,20 @@ impl Checker<'_> {
             return Err(self.blame(left.span, problem).help(help));
         }
         self.refuse_repeat(&law, value)?;
+        let skipped = self.skip_blanks(Num { span: left.span, ..value }, &mut law)?;
         let first_row = law.terms().chain([value.id]).map(|it| self.program.term(it).lead_in).max();
         let first_row = first_row.unwrap_or(0);
         let frame =
             if law.shape.row { Frame::fitted(&self.program, first_row) } else { Frame::NONE };
         let response = self.tried(&law, frame, |inspector, built| {
-            inspector.outcome(frame, &law, &built, (value.id, left.span), column.as_deref())?;
+            inspector.outcome(
+                frame,
+                &law,
+                &built,
+                (value.id, left.span),
+                column.as_deref(),
+                skipped.as_deref(),
+            )?;
             Ok(match (&built, &coded) {
                 (Law::Each(each), _) if each.outcome() == Outcome::Count => Response::Counts,
                 (_, Some(coded)) => Response::Classes(coded.classes.clone()),
@@ -82,17 +90,24 @@ impl Checker<'_> {
             span: left.span,
             about,
             success,
+            skipped,
         });
         Ok(())
     }
 
     /// A second line for one column would count it twice, unless weights share out the rows.
     fn refuse_repeat(&self, law: &LawSpec, value: Num) -> Result<()> {
-        let weighted = |law: &LawSpec| matches!(law.form, Form::Each(Univariate::Weighted(..)));
+        let weighted = |form: Form, skips: bool| match form {
+            Form::Each(Univariate::Weighted(inner, _)) => {
+                !skips || matches!(*inner, Univariate::Weighted(..))
+            }
+            _ => false,
+        };
         let same = |it: &&Observation| {
             it.span.of(self.text) == value.span.of(self.text)
                 && law.shape.row
-                && !(weighted(&it.law) && weighted(law))
+                && !(weighted(it.law.form.clone(), it.skipped.is_some())
+                    && weighted(law.form.clone(), false))
         };
         self.program.observations.iter().find(same).map_or(Ok(()), |earlier| {
             let problem = format!("is already observed, on line {}", earlier.about.line);

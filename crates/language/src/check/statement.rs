@@ -98,7 +98,7 @@ impl Checker<'_> {
             Value::Number(term) if self.program.shape(*term).row => {
                 self.program.shape(*term).dims.last().copied()
             }
-            Value::Group(group) => Some(self.group(*group).dim),
+            Value::Group(group) | Value::Gaps(group) => Some(self.group(*group).dim),
             Value::Dimension(dim, None) => Some(*dim),
             _ => None,
         };

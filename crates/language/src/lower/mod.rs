@@ -29,6 +29,8 @@ use crate::program::{DimId, Op, Program, Rows, TermId};
 /// A new table, bound to a program.
 pub(crate) struct Extension {
     pub rows: Rows,
+    /// Each row's place along the dimension of rows. New ones come after all that were fitted.
+    pub places: Vec<usize>,
     /// The length of each dimension, new levels included.
     pub lens: Vec<usize>,
     /// The program's cells, with those of the new levels.
@@ -233,6 +235,9 @@ impl<'a, 'g> Lowerer<'a, 'g> {
             Op::Lag(source, rows, first) => self.lag(frame, *source, *rows, *first),
             Op::LagWithin(source, earlier, first) => {
                 self.lag_within(frame, *source, *earlier, *first)
+            }
+            Op::Filter(source, coefficients, earlier) => {
+                vec![self.filter(frame, *source, *coefficients, *earlier)]
             }
             Op::Previous(_) => unreachable!("a recurrence supplies its own earlier values"),
             Op::Recur(first, next, order) => vec![self.recur(frame, id, *first, *next, *order)],

@@ -4,7 +4,7 @@ use mixwell_graph::Expr;
 use mixwell_system::Shared;
 
 use super::{Frame, Lowerer, Source};
-use crate::program::{DimId, FieldId, Op, Shape, TermId};
+use crate::program::{DimId, FieldId, Op, Shape, TermId, in_series};
 
 impl<'g> Lowerer<'_, 'g> {
     pub(super) fn field(&self, frame: Frame, field: FieldId) -> Vec<Expr<'g>> {
@@ -50,8 +50,9 @@ impl<'g> Lowerer<'_, 'g> {
 
     pub(super) fn spread(&mut self, frame: Frame, source: TermId, shape: &Shape) -> Vec<Expr<'g>> {
         let (flat, width) = (self.flat(source), self.size(&shape.dims));
-        let skipped = if frame.source == Source::New { self.program.rows.len } else { 0 };
-        let places = |i| frame.rows().map(move |row| ((skipped + row) * width + i) as u32);
+        let new = self.extension.filter(|_| frame.source == Source::New);
+        let place = |row: usize| new.map_or(row, |new| new.places[row]);
+        let places = |i| frame.rows().map(move |row| (place(row) * width + i) as u32);
         (0..width).map(|i| flat.gather(&places(i).collect::<Vec<_>>())).collect()
     }
 
@@ -101,6 +102,37 @@ impl<'g> Lowerer<'_, 'g> {
             parts.iter().map(|it| it.broadcast(whole.len).gather(&places)).collect();
         let lacking = frame.rows().map(|row| f64::from(earlier[row] < 0.0)).collect();
         self.filled(frame, lacking, first, &parts)
+    }
+
+    /// One scan runs through all the series, end to end, after a zero for each coefficient. A
+    /// coefficient is zero wherever it would reach into another series.
+    pub(super) fn filter(
+        &mut self,
+        frame: Frame,
+        source: TermId,
+        coefficients: TermId,
+        earlier: TermId,
+    ) -> Expr<'g> {
+        let (g, whole) = (self.g, self.whole(frame.source));
+        let series = in_series(&self.parts(whole, earlier)[0].constant().expect("a field is data"));
+        let (source, coefficients) =
+            (self.parts(whole, source)[0], self.elements(whole, coefficients));
+        let (order, rows) =
+            (coefficients.len(), Vec::from_iter(series.iter().map(|it| it.0 as u32)));
+        let padded = |values: Expr<'g>| g.concat(&[g.data(vec![0.0; order]), values]);
+        let arranged = |values: Expr<'g>| padded(values.broadcast(whole.len).gather(&rows));
+        let filtered = g.recur(order + whole.len, order, g.scalar(0.0), |lags| {
+            let step = |sum: Expr<'g>, (back, &coefficient): (usize, &Expr<'g>)| {
+                let reaches: Vec<f64> = series.iter().map(|it| (it.1 > back).into()).collect();
+                let coefficient =
+                    if coefficient.len() == 1 { coefficient } else { arranged(coefficient) };
+                sum + padded(g.data(reaches)) * coefficient * lags[back]
+            };
+            coefficients.iter().enumerate().fold(arranged(source), step)
+        });
+        let mut places = vec![0; whole.len];
+        rows.iter().zip(order as u32..).for_each(|(&row, place)| places[row as usize] = place);
+        filtered.gather(&frame.rows().map(|row| places[row]).collect::<Vec<_>>())
     }
 
     fn filled(

@@ -4,6 +4,7 @@
 mod dimension;
 mod law;
 mod rows;
+mod sequence;
 mod term;
 
 use std::sync::Arc;
@@ -12,7 +13,8 @@ use foldhash::HashSet;
 
 pub(crate) use dimension::{Dim, DimId, Origin, offsets};
 pub(crate) use law::{Form, LawSpec, Univariate};
-pub(crate) use rows::{BASELINE, Cells, Factor, Field, FieldId, Grouping, Groups, Rows};
+pub(crate) use rows::{BASELINE, Blanks, Cells, Factor, Field, FieldId, Grouping, Groups, Rows};
+pub(crate) use sequence::{NO_ROW, Sequence, in_series};
 pub(crate) use term::{Axis, Elementwise, Op, Quantity, Reduction, Shape, Term, TermId};
 
 use crate::Observed;
@@ -71,6 +73,8 @@ pub(crate) struct Observation {
     pub about: Observed,
     /// How a binary response was read, where that is not plain.
     pub success: Option<Arc<str>>,
+    /// The fitted rows in which it is blank, if any is. The law's outermost weight is then 0 in those.
+    pub skipped: Option<Arc<[bool]>>,
 }
 
 impl Piece {
@@ -136,6 +140,15 @@ impl Program {
             }
         };
         self.observations.iter().map(about).collect()
+    }
+
+    /// Whether `term` takes the rows in the table's order, without the model's having said so.
+    pub fn assumes_order(&self, term: &Term) -> bool {
+        let (Op::LagWithin(_, earlier, _) | Op::Filter(_, _, earlier)) = term.op else {
+            return term.is_serial();
+        };
+        let Op::Field(field) = self.term(earlier).op else { return true };
+        !matches!(&self.fields[field.0], Field::Earlier(sequence, _) if sequence.is_stated)
     }
 
     pub fn term(&self, id: TermId) -> &Term {

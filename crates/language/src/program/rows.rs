@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use mixwell_data::Table;
 use mixwell_system::Shared;
 
-use super::{Dim, DimId, Origin};
+use super::{Dim, DimId, Origin, Sequence};
 use crate::design::{Design, Expression};
 use crate::error::{ModelError, Result, nearest};
 
@@ -26,10 +26,38 @@ pub(crate) enum Field {
         dim: DimId,
         open: bool,
     },
-    /// The row that stands this many before in the same group, or -1.
-    Earlier(Arc<Grouping>, usize),
+    /// The row that stands this many before in the same series, or [`NO_ROW`](super::NO_ROW).
+    Earlier(Sequence, usize),
     Design(Arc<Design>),
     Computed(Expression),
+    /// A column that may have blank cells, or be absent.
+    Blanks(String, Blanks),
+    /// For each row in which a column is blank, a level of its own; for the others, the baseline.
+    Gaps(String, DimId),
+}
+
+/// A reading of a column that has a value in every row.
+#[derive(Clone, Copy)]
+pub(crate) enum Blanks {
+    /// 1 where it is blank, and otherwise 0.
+    Marks,
+    /// Its numbers, with 0 where it is blank.
+    Zeros,
+}
+
+impl Blanks {
+    pub fn read(self, table: &Table, name: &str) -> Result<Shared<f64>> {
+        let column = table.get(name).map(|_| table.column(name)).transpose()?;
+        Ok(match (self, column) {
+            (Self::Marks, _) => (0..table.rows())
+                .map(|row| column.is_none_or(|it| it.is_missing(row)).into())
+                .collect(),
+            (Self::Zeros, Some(column)) => {
+                column.numbers()?.iter().map(|&x| if x.is_nan() { 0.0 } else { x }).collect()
+            }
+            (Self::Zeros, None) => vec![0.0; table.rows()].into(),
+        })
+    }
 }
 
 /// The values of a program's fields in some rows. A field that is not needed there is empty.
@@ -102,6 +130,10 @@ impl Grouping {
         crossed(&self.factors, table, &mut self.ambiguous.clone())
     }
 
+    fn columns(&self) -> impl Iterator<Item = &str> {
+        self.factors.iter().flat_map(Factor::columns).map(String::as_str)
+    }
+
     /// An error about the group of one row.
     pub fn error(&self, table: &Table, row: usize, problem: String) -> ModelError {
         let column = table.column(&self.factors[0].columns()[0]);
@@ -170,16 +202,6 @@ impl Groups {
         }
         Ok(self.codes.iter().map(|&code| places[code as usize]).collect())
     }
-
-    pub fn earlier(&self, rows: usize) -> Shared<f64> {
-        let mut seen: Vec<Vec<u32>> = vec![Vec::new(); self.labels.len()];
-        let step = |(&code, row): (&u32, u32)| {
-            let before = &mut seen[code as usize];
-            before.push(row);
-            before.len().checked_sub(rows + 1).map_or(-1.0, |place| before[place].into())
-        };
-        self.codes.iter().zip(0..).map(step).collect()
-    }
 }
 
 fn unknown_level(label: &str, dim: &Dim) -> String {
@@ -196,9 +218,11 @@ impl Field {
     /// The columns that it is made from.
     pub fn columns(&self) -> Vec<&str> {
         match self {
-            Self::Numbers(name) => vec![name],
-            Self::Codes { grouping, .. } | Self::Earlier(grouping, _) => {
-                grouping.factors.iter().flat_map(Factor::columns).map(String::as_str).collect()
+            Self::Numbers(name) | Self::Blanks(name, _) | Self::Gaps(name, _) => vec![name],
+            Self::Codes { grouping, .. } => grouping.columns().collect(),
+            Self::Earlier(Sequence { by, time, .. }, _) => {
+                let times = time.iter().flat_map(Expression::columns).map(String::as_str);
+                by.iter().flat_map(|by| by.columns()).chain(times).collect()
             }
             Self::Design(design) => design.columns().collect(),
             Self::Computed(expression) => expression.columns().iter().map(String::as_str).collect(),
@@ -208,12 +232,18 @@ impl Field {
     /// The columns whose labels it takes as levels.
     pub fn factors(&self) -> Vec<&str> {
         match self {
-            Self::Numbers(_) | Self::Computed(_) => Vec::new(),
-            Self::Codes { grouping, .. } | Self::Earlier(grouping, _) => {
+            Self::Codes { grouping, .. }
+            | Self::Earlier(Sequence { by: Some(grouping), .. }, _) => {
                 grouping.factors.iter().filter_map(Factor::column).collect()
             }
             Self::Design(design) => design.factors().collect(),
+            _ => Vec::new(),
         }
+    }
+
+    /// Whether it has a value even where its column is blank or absent.
+    pub fn allows_blanks(&self) -> bool {
+        matches!(self, Self::Blanks(..) | Self::Gaps(..))
     }
 }
 

@@ -90,6 +90,9 @@ pub(crate) enum Op {
     Lag(TermId, usize, Option<TermId>),
     /// The operand at the earlier row that the second names, or else the third.
     LagWithin(TermId, TermId, TermId),
+    /// A recursive filter of the operand with the second's coefficients, down the series that the
+    /// third links row to row.
+    Filter(TermId, TermId, TermId),
     /// The enclosing recurrence, some rows earlier.
     Previous(usize),
     /// A recurrence: its first rows, its step, and how many first rows there are.
@@ -142,7 +145,7 @@ impl Op {
             | Op::Spread(only)
             | Op::PerLevel(only, _)
             | Op::Lag(only, _, None) => vec![*only],
-            Op::LagWithin(a, b, c) => vec![*a, *b, *c],
+            Op::LagWithin(a, b, c) | Op::Filter(a, b, c) => vec![*a, *b, *c],
             Op::Contract(a, b) | Op::Solve(a, b) | Op::Lag(a, _, Some(b)) | Op::Recur(a, b, _) => {
                 vec![*a, *b]
             }
@@ -154,7 +157,7 @@ impl Term {
     /// Whether a row's value depends on the rows before it.
     pub fn is_serial(&self) -> bool {
         match self.op {
-            Op::Lag(..) | Op::LagWithin(..) | Op::Recur(..) => true,
+            Op::Lag(..) | Op::LagWithin(..) | Op::Filter(..) | Op::Recur(..) => true,
             Op::Running(_) => self.shape.dims.is_empty(),
             _ => false,
         }

@@ -56,6 +56,12 @@ struct Data {
     columns: Vec<DataColumn>,
     /// Runs of 0.3.0 have none.
     rules: Option<Rules>,
+    /// Each row's number in its file, if the table has only some of the file's rows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    rows: Vec<u32>,
+    /// Their columns follow the table's own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    companions: Vec<(String, Data)>,
 }
 
 #[derive(Serialize, Deserialize)]

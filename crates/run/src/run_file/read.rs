@@ -151,7 +151,14 @@ fn read_table(
         });
     }
     let rules = data.rules.unwrap_or(Rules { edition: Edition::First, ..Rules::default() });
-    Ok(Table::from_columns(columns)?.named(&data.source).with_rules(rules))
+    let mut table = Table::from_columns(columns)?.named(&data.source).with_rules(rules);
+    if !data.rows.is_empty() {
+        table = table.with_row_numbers(&data.rows);
+    }
+    for (name, companion) in data.companions {
+        table = table.with_companion(&name, read_table(reader, records, companion)?)?;
+    }
+    Ok(table)
 }
 
 fn read_cells<T: Pod>(reader: &mut Reader, record: Record) -> Result<Vec<T>> {

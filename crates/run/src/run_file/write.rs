@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use bytemuck::{bytes_of, cast_slice};
-use mixwell_data::{Column, Kind};
+use mixwell_data::{Column, Kind, Table};
 
 use super::{
     BatchHead, CHECKPOINT, COLUMN, CheckpointHead, DRAWS, Data, DataColumn, GOAL, HEADER, Header,
@@ -50,7 +50,8 @@ pub fn write_run(out: &mut dyn Write, fit: &Fit) -> io::Result<()> {
 
 /// Everything that comes before the draws.
 fn write_header(out: &mut dyn Write, fit: &Fit) -> io::Result<()> {
-    let columns = fit.table().map_or(&[][..], |table| table.columns());
+    let companions = fit.table().into_iter().flat_map(Table::companions).map(|(_, table)| table);
+    let mut columns = fit.table().into_iter().chain(companions).flat_map(Table::columns);
     let header = Header {
         mixwell: env!("CARGO_PKG_VERSION").into(),
         edition: Some(mixwell_language::edition::CURRENT),
@@ -58,17 +59,28 @@ fn write_header(out: &mut dyn Write, fit: &Fit) -> io::Result<()> {
         chains: fit.chains.iter().map(|chain| chain.identity).collect(),
         // Only the last record may say that the run is finished, or a cut file would.
         goal: Goal { finished: false, ..fit.goal },
-        data: fit.table().map(|table| Data {
-            source: table.source().into(),
-            columns: columns.iter().map(describe).collect(),
-            rules: Some(table.rules().clone()),
-        }),
+        data: fit.table().map(describe_table),
     };
     write_record(out, HEADER, &[&serde_json::to_vec(&header)?])?;
-    columns.iter().try_for_each(|column| match column.as_numbers() {
+    columns.try_for_each(|column| match column.as_numbers() {
         Some(numbers) => write_record(out, COLUMN, &[cast_slice(numbers)]),
         None => write_record(out, COLUMN, &[cast_slice(column.levels().codes())]),
     })
+}
+
+fn describe_table(table: &Table) -> Data {
+    let numbers = (0..table.rows()).map(|row| table.row_number(row) as u32);
+    let is_whole = numbers.clone().eq(1..=table.rows() as u32);
+    Data {
+        source: table.source().into(),
+        columns: table.columns().iter().map(describe).collect(),
+        rules: Some(table.rules().clone()),
+        rows: if is_whole { Vec::new() } else { numbers.collect() },
+        companions: table
+            .companions()
+            .map(|(name, it)| (name.into(), describe_table(it)))
+            .collect(),
+    }
 }
 
 fn describe(column: &Column) -> DataColumn {

@@ -6,10 +6,11 @@ use super::header::{MOST_COLUMNS, Record, Sample, is_number};
 use super::records::{Separator, line_ends};
 use super::{Stop, Writer};
 use crate::error::{DataError, excerpt};
+use crate::read::Reader;
 use crate::read::interpret::tidy;
 use crate::read::numbers::{Convention, Mark, Readings, evident_mark, plain_number};
 use crate::read::source::Source;
-use crate::rules::{Edition, Rules};
+use crate::rules::Edition;
 
 const COMMA: Separator = Separator::Byte(b',');
 
@@ -32,14 +33,14 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub(super) fn find(source: Source, writer: Writer, rules: &Rules) -> Result<Self, Stop> {
+    pub(super) fn find(source: Source, writer: Writer, reader: &Reader) -> Result<Self, Stop> {
         let head = head(source)?;
         let head = str::from_utf8(&head).map_err(|_| Stop::NotUtf8)?;
-        Ok(Self::of(head, writer, rules)
+        Ok(Self::of(head, writer, reader)
             .map_err(|problem| DataError::malformed(source.name, problem))?)
     }
 
-    fn of(head: &str, writer: Writer, rules: &Rules) -> Result<Self, String> {
+    fn of(head: &str, writer: Writer, reader: &Reader) -> Result<Self, String> {
         let mut text = head.trim_start_matches('\u{feff}');
         let mut separator = (writer == Writer::Sheet).then_some(COMMA);
         // Excel's own way to state the separator.
@@ -59,7 +60,7 @@ impl Layout {
         }
         let attempt = |text: &str| {
             let above = &head[..head.len() - text.len()];
-            let mut layout = Self::below_comments(text, separator, writer, rules)?;
+            let mut layout = Self::below_comments(text, separator, writer, reader)?;
             layout.body_start += above.len();
             layout.body_line += line_ends(above.as_bytes()).count();
             Ok(layout)
@@ -73,8 +74,9 @@ impl Layout {
         text: &str,
         stated: Option<Separator>,
         writer: Writer,
-        rules: &Rules,
+        reader: &Reader,
     ) -> Result<Self, String> {
+        let rules = &*reader.rules;
         let sample =
             stated.map_or_else(|| best_sample(text), |separator| Sample::take(text, separator));
         let Some(first) = sample.records.first() else {
@@ -92,10 +94,13 @@ impl Layout {
         {
             return Err("this is not text, Parquet or xlsx; save it as CSV in UTF-8".into());
         }
-        let at = sample
-            .header()
+        let is_distinct =
+            || first.cells.iter().collect::<foldhash::HashSet<_>>().len() == first.cells.len();
+        let found = sample.header();
+        let at = found
+            .or_else(|| (reader.is_companion && is_distinct()).then_some(0))
             .ok_or("the data starts with no header; add a first line that names the columns")?;
-        let has_one_header = rules.edition == Edition::First;
+        let has_one_header = rules.edition == Edition::First || found.is_none();
         let extra = if has_one_header { 0 } else { sample.extra_headers(at, rules) };
         let (header, rows) = (&sample.records[at], &sample.records[at + extra + 1..]);
         if header.cells.len() > MOST_COLUMNS {
@@ -107,6 +112,9 @@ impl Layout {
             names.insert(0, String::new());
         } else if names[0] == "Unnamed: 0" {
             names[0].clear();
+        }
+        if reader.is_companion && names[0].is_empty() {
+            names[0] = "rownames".into();
         }
         let mut notes = Vec::new();
         if at > 0 {

@@ -81,7 +81,7 @@ fn stream(
     mut notes: Vec<String>,
 ) -> Result<Table, Stop> {
     let (file, rules) = (source.name, &*reader.rules);
-    let layout = Layout::find(source, writer, rules)?;
+    let layout = Layout::find(source, writer, reader)?;
     let mode = |(name, &mode): (&String, &Mode)| match reader.fitted_labels(name) {
         _ if !name.is_empty() && !reader.wants(name) => Mode::Skip,
         Some(_) => Mode::Text,

@@ -19,6 +19,9 @@ pub(super) const FUNCTIONS: &[Function<Value>] = &[
     (&["factor"], |checker, call| checker.factor(call)),
     (&["interaction"], |checker, call| checker.crossed(call)),
     (&["levels"], |checker, call| checker.levels(call)),
+    (&["blanks"], |checker, call| checker.blanks(call)),
+    (&["is_blank"], |checker, call| Ok(Value::Number(checker.is_blank(call)?.id))),
+    (&["fill_blanks"], |checker, call| Ok(Value::Number(checker.fill_blanks(call)?.id))),
     (&["drop_first"], |checker, call| checker.drop_first(call)),
 ];
 
@@ -72,12 +75,17 @@ impl Checker<'_> {
         Ok(Value::Group(group))
     }
 
-    /// The levels of one column, or those found in any of several.
+    /// The levels of one column or of a square matrix, or those found in any of several columns.
     fn levels(&mut self, call: Call) -> Result<Value> {
-        let groups = self.groups(call)?;
-        if let [only] = groups[..] {
-            return Ok(Value::Dimension(self.group(only).dim, Some(only)));
+        if let [only] = call.arguments {
+            let value = self.value(&only.value)?;
+            if let Some(side) = self.side_of_matrix(&value) {
+                return Ok(Value::Dimension(side, None));
+            }
+            let group = self.as_group(value, only.value.span)?;
+            return Ok(Value::Dimension(self.group(group).dim, Some(group)));
         }
+        let groups = self.groups(call)?;
         let dims: Vec<_> = groups.iter().map(|&it| self.program.dim(self.group(it).dim)).collect();
         let names: Vec<&str> = dims.iter().map(|dim| dim.name.as_str()).collect();
         let (key, name) = (names.join("_"), format!("levels({})", names.join(", ")));

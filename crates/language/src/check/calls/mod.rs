@@ -53,6 +53,12 @@ fn function_names() -> impl Iterator<Item = &'static str> {
     numeric.chain(others).chain(factors::FUNCTIONS.iter().map(|it| it.0)).flatten().copied()
 }
 
+/// Whether a call treats each element alone.
+pub(super) fn is_elementwise(name: &str, arguments: &[Argument]) -> bool {
+    let found = elementwise::FUNCTIONS.iter().find(|it| it.0.contains(&name));
+    found.is_some_and(|it| it.1.len() == arguments.iter().filter(|it| it.name.is_none()).count())
+}
+
 pub(super) fn is_function(name: &str) -> bool {
     function_names().any(|known| known == name)
 }

@@ -1,16 +1,18 @@
-//! Functions that run down the rows in file order: `lag`, `recur` and running totals.
+//! Functions that run down the rows: `lag`, `filter`, `recur` and running totals.
 
 use foldhash::HashMap;
 
 use super::{Call, Function};
-use crate::check::{Checker, Num};
+use crate::check::{Checker, Num, Value};
+use crate::design::{Kind, Node, Training};
 use crate::error::Result;
 use crate::limits;
-use crate::program::{Field, Op, Shape, TermId};
-use crate::syntax::Syntax;
+use crate::program::{DimId, Field, Op, Sequence, Shape, TermId};
+use crate::syntax::{Form, Syntax};
 
 pub(super) const FUNCTIONS: &[Function<Num>] = &[
     (&["lag"], |checker, call| checker.lag(call)),
+    (&["filter"], |checker, call| checker.filter(call)),
     (&["recur"], |checker, _| {
         let help = "write `name = recur(first = …, next = …)` on a line of its own";
         Err(checker.error("`recur` must be all that a name stands for").help(help))
@@ -38,8 +40,53 @@ impl Checker<'_> {
         Err(self.blame(num.span, problem))
     }
 
+    /// For each row, the one that is `steps` before it in its series.
+    fn earlier(&mut self, [by, order]: [Option<&Syntax>; 2], steps: usize) -> Result<TermId> {
+        let table = self.table()?;
+        let by = by.map(|by| self.value(by).and_then(|value| self.as_group(value, by.span)));
+        let by = by.transpose()?.map(|group| self.group(group).grouping.clone());
+        let time = |order: &Syntax| {
+            let node = match (self.value(order)?, &order.form) {
+                (Value::Dimension(DimId::ROWS, _), _) => return Ok(None),
+                (Value::Column(name), _) => Node { kind: Kind::Name(name), span: order.span },
+                (_, Form::AsIs(node)) => node.clone(),
+                _ => {
+                    return Err(
+                        self.blame(order.span, "must be a column of times, `I(…)` or `row`")
+                    );
+                }
+            };
+            Training::of(table).expression(&node).map(Some)
+        };
+        let sequence = Sequence {
+            by,
+            time: order.map(time).transpose()?.flatten(),
+            is_stated: order.is_some(),
+        };
+        let values = sequence.earlier(table, steps)?;
+        let field = self.add_field(Field::Earlier(sequence, steps), vec![values]);
+        Ok(self.push(Op::Field(field), Shape::COLUMN)?.id)
+    }
+
+    fn filter(&mut self, call: Call) -> Result<Num> {
+        let ([x, coefficients], series) =
+            self.bind(call, ["x", "coefficients"], ["by", "order"])?;
+        let (x, coefficients) = (self.plain_number(x)?, self.number(coefficients)?);
+        if !self.shape(x).row {
+            return Err(self.blame(x.span, "does not vary by row, so it is no series"));
+        }
+        let dims = self.shape(coefficients).dims;
+        if dims.len() > 1 || self.program.size(&dims) > limits::LAG {
+            let problem = format!("must be a number, or a vector of at most {}", limits::LAG);
+            return Err(self.blame(coefficients.span, problem));
+        }
+        let earlier = self.earlier(series, 1)?;
+        self.push(Op::Filter(x.id, coefficients.id, earlier), Shape::COLUMN)
+    }
+
     fn lag(&mut self, call: Call) -> Result<Num> {
-        let ([x], [rows, first, by]) = self.bind(call, ["x"], ["rows", "first", "by"])?;
+        let ([x], [rows, first, by, order]) =
+            self.bind(call, ["x"], ["rows", "first", "by", "order"])?;
         let x = self.number(x)?;
         let shape = self.shape(x);
         if !shape.row {
@@ -52,25 +99,23 @@ impl Checker<'_> {
         let rows =
             rows.ok_or_else(|| self.error(format!("a lag is from 1 to {} rows", limits::LAG)))?;
         let first = first.map(|it| self.plain_number(it).map(|it| it.id)).transpose()?;
-        match (by, first) {
+        match (by.or(order), first) {
             (None, None) if self.term(x).moving => self.shifted(x, rows),
             _ if self.term(x).moving => Err(self
                 .error("the lag of a recurrence takes neither `first` nor `by`")
                 .help("to start afresh in some rows, write `next = if_else(is_first, …, …)`")),
             (None, _) => self.push(Op::Lag(x.id, rows, first), shape),
+            (Some(_), None) if by.is_none() => Err(self
+                .error("a lag in a stated order needs a value for the first row")
+                .help("add `first = …`")),
             (Some(_), None) => Err(self
                 .error("a lag within groups needs a value for each group's first row")
                 .help(
                     "add `first = …`; to leave those rows out, give them no weight with `weighted`",
                 )),
-            (Some(by), Some(first)) => {
-                let value = self.value(by)?;
-                let group = self.as_group(value, by.span)?;
-                let group = self.group(group).clone();
-                let field = Field::Earlier(group.grouping, rows);
-                let field = self.add_field(field, vec![group.found.earlier(rows)]);
-                let earlier = self.push(Op::Field(field), Shape::COLUMN)?;
-                self.push(Op::LagWithin(x.id, earlier.id, first), shape)
+            (Some(_), Some(first)) => {
+                let earlier = self.earlier([by, order], rows)?;
+                self.push(Op::LagWithin(x.id, earlier, first), shape)
             }
         }
     }

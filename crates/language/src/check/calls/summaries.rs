@@ -3,7 +3,7 @@
 use mixwell_graph::Special;
 
 use super::{Call, Function};
-use crate::check::{Checker, GroupId, Num};
+use crate::check::{Checker, GroupId, Num, Value};
 use crate::design::moments;
 use crate::error::Result;
 use crate::program::{DimId, Elementwise, Op, Reduction, Shape};
@@ -57,8 +57,8 @@ pub(super) const FUNCTIONS: &[Function<Num>] = &[
     (&["size", "num_elements", "length"], |it, call| {
         let ([x], []) = it.bind(call, ["x"], [])?;
         let size = match it.value(x)? {
-            crate::check::Value::Dimension(dim, _) => it.len(dim),
-            crate::check::Value::Column(_) | crate::check::Value::Group(_) => it.len(DimId::ROWS),
+            Value::Dimension(dim, _) | Value::Entries(dim, _) => it.len(dim),
+            Value::Column(_) | Value::Group(_) => it.len(DimId::ROWS),
             value => match it.as_number(value, x.span).map(|x| it.shape(x))? {
                 shape if shape == Shape::COLUMN => it.len(DimId::ROWS),
                 shape => it.program.size(&shape.dims),

@@ -1,6 +1,8 @@
 //! The model language, held to densities and values that are worked out by hand.
 
+mod blanks;
 mod bounds;
+mod companions;
 mod coordinates;
 mod dimensions;
 mod functions;

@@ -1,6 +1,10 @@
 //! Lags, recurrences and Gaussian processes.
 
-use super::{all_close, at, close, evaluate, model, normal};
+use mixwell_graph::{Graph, plain};
+use mixwell_language::ModelOptions;
+
+use super::new_data::{assert_spread, by_rows, means, refusal};
+use super::{all_close, at, close, evaluate, model, normal, table, try_model};
 
 const ROWS: &str = "y,g / 1,a / 3,b / 2,a / 5,b / 4,a";
 const Y: [f64; 5] = [1.0, 3.0, 2.0, 5.0, 4.0];
@@ -92,4 +96,96 @@ fn a_gaussian_process_is_observed_or_latent_over_rows_or_levels() {
             model(&format!("s ~ flat(); {prior}; y ~ normal(f[x], 1)"), "y,x / 1,3 / 2,0 / 3,3");
         close(at(&by_level, &[2.0, 0.5, 0.7]).log_prior, pair(0.5, 0.7));
     }
+}
+
+/// Two series, shuffled. In order of time, `a` is 2, 4, 1 and `b` is 5, 3.
+const SHUFFLED: &str = "y,g,t / 1,a,30 / 3,b,7 / 2,a,4 / 5,b,4 / 4,a,10";
+
+#[test]
+fn a_stated_order_replaces_that_of_the_file() {
+    let text = "b ~ flat(); y ~ normal(b * lag(y, by = g, order = t, first = 0), 1)";
+    let model = model(text, SHUFFLED);
+    assert_eq!(
+        evaluate(&model, "lag(y, by = g, order = t, first = 0)", &[1.0]),
+        [4.0, 5.0, 0.0, 0.0, 2.0]
+    );
+    assert_eq!(
+        evaluate(&model, "lag(y, 2, order = I(-t - y / 9), first = 9)", &[1.0]),
+        [9.0, 1.0, 3.0, 4.0, 9.0]
+    );
+    assert_eq!(means(&model, "y,g,t / 1,c,2024-03-01 / 7,c,2023-12-31", &[2.0], 0), [14.0, 0.0]);
+    let twice = refusal(&model, "y,g,t / 1,a,3 / 2,b,3 / 4,a,3");
+    assert!(
+        twice.contains(
+            "row 3, column `t`: the time 3 is also that of row 1, in the same series of `a`"
+        ),
+        "{twice}"
+    );
+
+    let (options, gappy) =
+        (ModelOptions { drop_missing: true, ..Default::default() }, format!("{SHUFFLED} / NA,a,5"));
+    close(
+        at(&try_model(text, &gappy, &options).unwrap(), &[0.5]).log_likelihood,
+        at(&model, &[0.5]).log_likelihood,
+    );
+    assert!(try_model(&text.replace(", order = t", ""), &gappy, &options).is_err());
+}
+
+#[test]
+fn a_filter_starts_afresh_in_each_series() {
+    let text = "c[1:2] ~ flat(); b ~ flat(); y ~ normal(filter(b * y, c, by = g, order = t), 1)";
+    let (model, draw) = (model(text, SHUFFLED), [0.5, -0.25, 1.0]);
+    // R: filter(c(2, 4, 1), c(0.5, -0.25), "recursive") is 2, 5, 3.
+    assert_eq!(means(&model, SHUFFLED, &draw, 0), [3.0, 5.5, 2.0, 5.0, 5.0]);
+    assert_eq!(evaluate(&model, "filter(y, 1)", &draw), [1.0, 4.0, 6.0, 11.0, 15.0]);
+    assert_eq!(evaluate(&model, "filter(y, t, by = g)", &draw), [1.0, 3.0, 6.0, 17.0, 64.0]);
+
+    let graph = Graph::new();
+    let (_, total) =
+        model.lower_expression(&graph, "sum(filter(b * y, c, by = g, order = t))").unwrap();
+    // The total is b (15 + 11 c1 + 2 c1^2 + 2 c2).
+    all_close(
+        &plain::evaluate(&graph, &[graph.gradient(total)], &draw, &[])[0],
+        &[13.0, 2.0, 20.5],
+    );
+
+    let cases =
+        model.cases(Some(&table("y,g,t / 1,a,3 / NA,a,2 / 1,a,1 / 1,b,5 / 1,b,NA"))).unwrap();
+    assert_eq!(
+        Vec::from_iter((0..5).map(|row| cases.can_predict(row))),
+        [false, false, true, true, false]
+    );
+}
+
+#[test]
+fn residual_autoregression_forecasts_rows_with_no_response() {
+    let text = "m ~ flat(); ar ~ flat(); local e = if_else(is_blank(y), 0, fill_blanks(y, 0) - m)
+        y ~ normal(m + ar * lag(e, 1, by = g, order = t, first = 0), 1)";
+    let model = model(text, SHUFFLED);
+    assert!(model.observed()[0].lagged);
+    assert_eq!(means(&model, "y,g,t / NA,a,2 / 5,a,1 / NA,a,3", &[1.0, 0.5], 0), [3.0, 1.0, 1.0]);
+    assert_eq!(means(&model, "g,t / a,1 / a,2", &[1.0, 0.5], 0), [1.0, 1.0]);
+}
+
+#[test]
+fn a_filtered_latent_series_is_drawn_afresh_for_new_rows() {
+    let model = model(
+        "shock[row] ~ normal(0, 1); y ~ normal(filter(shock, 0.5, order = t, by = g), 1)",
+        SHUFFLED,
+    );
+    assert_spread(&model, "g,t / a,2 / a,1", &[9.0; 5], 0.0, 1.25);
+    let again = model.cases_again(&table(SHUFFLED)).unwrap();
+    assert_eq!(by_rows(&again, &[1.0; 5], 0).0, [1.75, 1.5, 1.0, 1.0, 1.5]);
+}
+
+#[test]
+fn fitted_rows_are_predicted_as_they_were_fitted_among_dropped_ones() {
+    let text = "shock[row] ~ normal(0, 1); gaps = blanks(x); v[gaps] ~ normal(0, 1)
+        y ~ normal(filter(shock, 1, order = t) + lag(t, order = t, first = 0) + v[gaps], 1)";
+    let options = ModelOptions { drop_missing: true, ..Default::default() };
+    let model = try_model(text, "y,t,x / 1,30,NA / NA,20,NA / 2,10,1", &options).unwrap();
+    let cases = model.cases_again(model.source_table().unwrap()).unwrap();
+    let means = by_rows(&cases, &[1.0, 2.0, 100.0], 0).0;
+    assert_eq!([means[0], means[2]], [113.0, 2.0]);
+    assert!((means[1] - 10.0).abs() < 6.0 && means[1] != 10.0);
 }
