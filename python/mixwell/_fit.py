@@ -102,18 +102,18 @@ class Fit:
 
     def evaluate(self, new: Data | None = None, *, response: str | None = None) -> pd.DataFrame:
         """Scores by measure: `in_sample` and `loo` (leave-one-out), or on `new`."""
-        scores, _, remarks = self._run.evaluate(self._rows(new, response))
-        warn(remarks, SamplingWarning)
+        scores, _, warnings = self._run.evaluate(self._rows(new, response))
+        relay(warnings)
         return to_frame(scores, labelled=1)
 
     def confusion(self, new: Data | None = None, *, response: str | None = None) -> pd.DataFrame:
         """Counts by observed class (rows) and predicted class, for each way of scoring."""
         import pandas as pd
 
-        _, matrices, remarks = self._run.evaluate(self._rows(new, response))
+        _, matrices, warnings = self._run.evaluate(self._rows(new, response))
         if not matrices:
             raise _native.Error("only a response that has classes has a confusion matrix")
-        warn(remarks, SamplingWarning)
+        relay(warnings)
         return pd.concat({name: to_frame(matrix, labelled=1) for name, matrix in matrices}, axis=1)
 
     def simulate(

@@ -1,6 +1,7 @@
 //! The `mixwell` command: arguments in, text out. The statistics are the library's.
 
 mod commands;
+mod estimand;
 mod reading;
 mod rows;
 mod sampling;

@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::path::Path;
 
 use mixwell::text::printable_lines;
-use mixwell::{Error, Fit, Format, Frame, Result};
+use mixwell::{Error, Fit, Format, Frame, Interval, Result};
 
 /// Writes to standard output: exactly to a file or a pipe, but with no control characters to a screen.
 pub fn print(contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
@@ -59,6 +59,21 @@ pub fn open(path: &Path) -> Result<Fit> {
     fit.require_draws()?;
     fit.shortfall().inspect(|shortfall| warn(shortfall));
     Ok(fit)
+}
+
+// The `--interval` option.
+#[derive(Clone, Copy, clap::Args)]
+pub struct IntervalArg {
+    /// The probability inside each interval
+    #[arg(long, value_name = "P", default_value = "0.9")]
+    interval: Interval,
+}
+
+impl IntervalArg {
+    /// The interval that was chosen.
+    pub fn get(self) -> Interval {
+        self.interval
+    }
 }
 
 // The `--format` option. A doc comment here would become the help of every command that has it.

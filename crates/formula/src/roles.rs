@@ -49,6 +49,11 @@ pub enum Role {
 }
 
 impl Role {
+    /// Whether it has an element for each level of a grouping, which is zero in a typical group.
+    pub fn varies_by_group(self) -> bool {
+        matches!(self, Self::GroupEffects)
+    }
+
     /// Whether a summary should lead with it.
     pub fn is_headline(self) -> bool {
         !matches!(self, Self::GroupEffects | Self::SmoothCoefficients | Self::Working)

@@ -14,6 +14,7 @@
 mod cases;
 pub mod centring;
 mod check;
+mod derive;
 pub mod design;
 pub mod edition;
 mod error;
@@ -29,6 +30,7 @@ pub mod syntax;
 mod variables;
 
 pub use cases::{Cases, Prediction};
+pub use derive::Measure;
 pub use error::{ModelError, listed};
 pub use lower::{Coordinates, Law, Lowered};
 pub use mixwell_distributions as distributions;

@@ -45,6 +45,7 @@ pub struct TemperedRow {
 #[derive(Clone)]
 pub struct Model(Arc<Checked>);
 
+#[derive(Clone)]
 struct Checked {
     text: String,
     options: ModelOptions,
@@ -56,6 +57,7 @@ struct Checked {
 }
 
 /// The used columns, as they were given and as they are fitted.
+#[derive(Clone)]
 struct Data {
     source: Table,
     fitted: Table,
@@ -121,6 +123,16 @@ impl Model {
 
     pub(crate) fn program(&self) -> &Program {
         &self.0.program
+    }
+
+    /// The model with another program over the same parameters.
+    pub(crate) fn with_program(&self, program: Program) -> Self {
+        Self(Arc::new(Checked { observed: program.observed(), program, ..(*self.0).clone() }))
+    }
+
+    /// What an expression of the model's names is checked against.
+    pub(crate) fn known(&self) -> (Program, Scope) {
+        (self.0.program.clone(), self.0.scope.clone())
     }
 
     /// The text, as it was given.
@@ -245,7 +257,7 @@ impl Model {
         graph: &'g Graph,
         text: &str,
     ) -> Result<(Variable, Expr<'g>)> {
-        let known = (self.0.program.clone(), self.0.scope.clone());
+        let known = self.known();
         let checked = parse_expression(text)
             .and_then(|it| check::check_expression(text, &it, self.table(), known));
         let (program, term) = checked.map_err(|error| error.shown_in(text))?;

@@ -20,8 +20,8 @@ type Labelled = (String, Vec<(String, usize)>, Array);
 /// A group's name, its coordinates and its arrays.
 type Group = (&'static str, Vec<Labelled>, Vec<Labelled>);
 
-/// The table of scores, each confusion matrix by name, and any remarks.
-type Evaluation = (Columns, Vec<(&'static str, Columns)>, Vec<String>);
+/// The table of scores, each confusion matrix by name, and any warnings.
+type Evaluation = (Columns, Vec<(&'static str, Columns)>, Warnings);
 
 /// Which rows to ask about, and how: a new table, the response, the most draws, and a seed.
 #[derive(FromPyObject)]
@@ -188,7 +188,7 @@ impl Run {
             let scored = evaluation.scores.iter().filter(|_| !evaluation.classes.is_empty());
             let matrices =
                 scored.map(|scores| (scores.name, columns(evaluation.confusion_table(scores))));
-            Ok((columns(evaluation.table(false)), matrices.collect(), evaluation.remarks.clone()))
+            Ok((columns(evaluation.table(false)), matrices.collect(), worded(&evaluation.warnings)))
         })
     }
 

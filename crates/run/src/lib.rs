@@ -9,6 +9,7 @@ mod estimate;
 mod fit;
 mod frame;
 mod input;
+mod interval;
 pub mod memory;
 mod merge;
 mod model_file;
@@ -26,8 +27,10 @@ pub use fit::{
     CLASSIC_NOTE, Checkpoint, Goal, Identity, ListedMode, ModeList, OperatorTally, ROLES_NOTE,
 };
 pub use fit::{Chain, DEFAULT_DRAWS, Dimension, Fit, STATISTICS, Specification, Variable};
+pub use fit::{FamilyParameter, PARAMETERS_NOTE};
 pub use frame::{Digits, Format, Frame, Values};
 pub use input::reader_for;
+pub use interval::Interval;
 pub use merge::merge;
 pub use mixwell_formula::{Part, Role};
 pub use model_file::read_model;

@@ -26,6 +26,38 @@ pub enum Warning {
         /// The first of them, from 1.
         first: usize,
     },
+    /// Levels of a grouping that were not fitted, and so got fresh effects.
+    NewLevels {
+        /// The grouping.
+        grouping: String,
+        /// The levels, in the order met.
+        levels: Vec<String>,
+    },
+    /// In some rows of a result, a few extreme draws decide the mean.
+    NoisyMean {
+        /// How many.
+        rows: usize,
+        /// The first of them, from 1.
+        first: usize,
+    },
+    /// This many rows have a missing value, and are left out of a score or an average.
+    Skipped(usize),
+    /// Importance sampling cannot leave out some rows.
+    UnreliableLoo {
+        /// How many.
+        rows: usize,
+        /// How many rows there are.
+        of: usize,
+        /// The Pareto k that they exceed.
+        limit: f64,
+    },
+    /// One run of a comparison gives a density where another gives a probability.
+    DensityAgainstProbability {
+        /// The run that gives a density.
+        density: String,
+        /// The run that gives a probability.
+        probability: String,
+    },
     /// This expression is not a finite number in every draw.
     Undefined(String),
     /// More data sets were asked for than the run has draws, which number this many.
@@ -42,7 +74,10 @@ pub enum Warning {
 impl Warning {
     /// Whether it is about the data, and not about the draws.
     pub fn is_about_data(&self) -> bool {
-        matches!(self, Self::Table(_) | Self::Unpredicted { .. })
+        matches!(
+            self,
+            Self::Table(_) | Self::Unpredicted { .. } | Self::NewLevels { .. } | Self::Skipped(_)
+        )
     }
 }
 
@@ -54,6 +89,35 @@ impl fmt::Display for Warning {
             Self::Unpredicted { rows, first } => {
                 write!(f, "rows that lack a predictor have no prediction: {rows}, from row {first}")
             }
+            Self::NewLevels { grouping, levels } => {
+                const LISTED: usize = 10;
+                let listed = levels[..levels.len().min(LISTED)].join("`, `");
+                write!(
+                    f,
+                    "levels of `{grouping}` that were not fitted are taken as new groups: `{listed}`"
+                )?;
+                match levels.len().saturating_sub(LISTED) {
+                    0 => Ok(()),
+                    more => write!(f, " and {more} more"),
+                }
+            }
+            Self::NoisyMean { rows, first } => write!(
+                f,
+                "a few extreme draws decide the mean, which is mostly Monte Carlo noise, so use the \
+                 median; rows affected: {rows}, from row {first}"
+            ),
+            Self::Skipped(rows) => write!(f, "rows that have a missing value are left out: {rows}"),
+            Self::UnreliableLoo { rows, of, limit } => write!(
+                f,
+                "leave-one-out is unreliable for {rows} of {of} rows, whose Pareto k is above \
+                 {limit:.2}; `compare` refits without them"
+            ),
+            Self::DensityAgainstProbability { density, probability } => write!(
+                f,
+                "{density} gives a density where {probability} gives a probability, so their order \
+                 depends on the response's units; it means something only if the response is in \
+                 whole numbers and the density changes little from one to the next"
+            ),
             Self::Undefined(expression) => {
                 write!(f, "`{expression}` is infinite or undefined in some draws")
             }

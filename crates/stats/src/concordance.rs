@@ -2,8 +2,9 @@
 
 /// Of the pairs whose outcomes have a known order, the share that `predicted` puts in that order,
 /// a tie counting half. `sides` is 1 where the outcome is above the observed value, -1 where it is
-/// at most that, and 0 where it is exact. NaN if no pair has a known order.
-pub fn concordance(observed: &[f64], sides: &[i8], predicted: &[f64]) -> f64 {
+/// at most that, and 0 where it is exact. Each row counts as often as its weight. NaN if no pair
+/// has a known order. For outcomes of 0 and 1, it is the area under the ROC curve.
+pub fn concordance(observed: &[f64], sides: &[i8], predicted: &[f64], weights: &[f64]) -> f64 {
     let mut ranked = predicted.to_vec();
     ranked.sort_unstable_by(f64::total_cmp);
     let mut rows: Vec<usize> = (0..observed.len()).collect();
@@ -21,16 +22,17 @@ pub fn concordance(observed: &[f64], sides: &[i8], predicted: &[f64]) -> f64 {
                 .sum()
         };
         for &row in tied.iter().filter(|&&row| sides[row] >= 0) {
-            pairs += lower;
-            right += (count(below(row))
-                + count(ranked.partition_point(|&other| other <= predicted[row])))
+            pairs += weights[row] * lower;
+            right += weights[row]
+                * (count(below(row))
+                    + count(ranked.partition_point(|&other| other <= predicted[row])))
                 / 2.0;
         }
         for &row in tied.iter().filter(|&&row| sides[row] <= 0) {
-            lower += 1.0;
+            lower += weights[row];
             let mut i = below(row) + 1;
             while i < tree.len() {
-                tree[i] += 1.0;
+                tree[i] += weights[row];
                 i += i & i.wrapping_neg();
             }
         }
@@ -47,18 +49,21 @@ mod tests {
         let observed: Vec<f64> = (0..200).map(|i| f64::from(i * 37 % 23)).collect();
         let predicted: Vec<f64> = (0..200).map(|i| f64::from(i * 37 % 23 + i * 11 % 17)).collect();
         let sides: Vec<i8> = (0..200).map(|i| [0, 1, 0, -1, 0][i % 5]).collect();
+        let weights: Vec<f64> = (0..200).map(|i| f64::from(i % 3)).collect();
         let (mut pairs, mut right) = (0.0, 0.0);
         for (a, b) in (0..200).flat_map(|a| (0..200).map(move |b| (a, b))) {
             let is_before =
                 observed[a] < observed[b] || (observed[a] == observed[b] && sides[b] > 0);
             if is_before && sides[a] <= 0 && sides[b] >= 0 {
-                pairs += 1.0;
-                right += (f64::from(predicted[a] < predicted[b])
-                    + f64::from(predicted[a] <= predicted[b]))
+                pairs += weights[a] * weights[b];
+                right += weights[a]
+                    * weights[b]
+                    * (f64::from(predicted[a] < predicted[b])
+                        + f64::from(predicted[a] <= predicted[b]))
                     / 2.0;
             }
         }
-        assert_eq!(concordance(&observed, &sides, &predicted), right / pairs);
-        assert!(concordance(&[1.0, 2.0], &[1, 1], &[1.0, 2.0]).is_nan());
+        assert_eq!(concordance(&observed, &sides, &predicted, &weights), right / pairs);
+        assert!(concordance(&[1.0, 2.0], &[1, 1], &[1.0, 2.0], &[1.0; 2]).is_nan());
     }
 }

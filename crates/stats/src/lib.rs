@@ -24,6 +24,7 @@ mod ranks;
 mod realisations;
 mod scores;
 mod series;
+mod stacking;
 mod summary;
 mod weighted;
 
@@ -35,7 +36,8 @@ pub use moments::{
 };
 pub use psis::{LooRow, Psis};
 pub use realisations::Realisations;
-pub use scores::{Confusion, coverage, r_squared, rmse};
+pub use scores::{Confusion, coverage, mean_of_cases, r_squared, rmse, sum_of_cases};
 pub use series::{ess_mean, mcse_mean};
+pub use stacking::stacking;
 pub use summary::{Summariser, Summary};
 pub use weighted::{WeightedMean, Weights};

@@ -30,6 +30,8 @@ pub enum Series<'a> {
     Clearance,
     Mean(Target<'a>),
     Probability(Target<'a>, usize),
+    /// The chance of an outcome above this value.
+    Survival(Target<'a>, f64),
     /// A new observation; for classes, its code.
     Replicate(Target<'a>),
 }
@@ -49,12 +51,14 @@ pub struct Block<'a> {
 }
 
 /// What a block's rows observed. Each list has one value a row.
+#[derive(Clone, Debug, Default)]
 #[doc(hidden)]
 pub struct Observations {
     /// NaN where it is missing; for classes, the code.
     pub values: Vec<f64>,
     /// 1 where the outcome is above the value, -1 where it is at most that, and otherwise 0.
     pub censored: Vec<i8>,
+    /// How many cases each row stands for.
     pub weights: Vec<f64>,
 }
 
@@ -121,13 +125,38 @@ impl Predictor<'_> {
         Ok(inputs)
     }
 
+    /// What every row observed.
+    #[doc(hidden)]
+    pub fn observations(&self, target: Target) -> Result<Observations> {
+        let mut all = Observations::default();
+        for part in
+            self.draws(Some(1)).each_block(0, |block, _| Ok(vec![block.observations(target)]))?
+        {
+            all.values.extend(part.values);
+            all.censored.extend(part.censored);
+            all.weights.extend(part.weights);
+        }
+        Ok(all)
+    }
+
+    /// How many cases each row stands for: the greatest of its weights in the observed lines.
+    pub(crate) fn frequencies(&self) -> Result<Vec<f64>> {
+        let mut lines = self.targets()?.into_iter().filter(|target| target.element == 0);
+        lines.try_fold(Vec::new(), |mut most, target| {
+            let weights = self.observations(target)?.weights;
+            most.resize(weights.len(), 0.0);
+            most.iter_mut().zip(weights).for_each(|(most, weight)| *most = weight.max(*most));
+            Ok(most)
+        })
+    }
+
     /// Every draw of some series in one row.
     pub(super) fn row<const N: usize>(
         &self,
         row: usize,
         series: [Series; N],
     ) -> Result<[Vec<f64>; N]> {
-        let cases = &self.fit.model()?.cases(self.new)?;
+        let cases = &self.model()?.cases(self.new)?;
         let (inputs, draws, rows) = (&self.inputs(cases, 0)?, self.draw_count(), row..row + 1);
         let block = Block { own: rows.clone(), rows, cases, inputs, draws, seed: self.seed };
         let mut all = series.map(|_| Vec::with_capacity(draws));
@@ -143,7 +172,7 @@ impl Predictor<'_> {
         series: usize,
         job: impl Fn(&Block, &mut Vec<f64>) -> Result<Vec<T>> + Sync,
     ) -> Result<Vec<T>> {
-        let model = self.fit.model()?;
+        let model = self.model()?;
         let cases = model.cases(self.new)?;
         let (rows, draws, seed) = (cases.rows(), self.draw_count(), self.seed);
         let size = block_size(rows, series, draws, model.parameter_len());
@@ -276,6 +305,13 @@ impl Block<'_> {
                     });
                     all.get(class).copied().unwrap_or(undefined).broadcast(self.len())
                 }
+                Series::Survival(target, value) => match &lines[target.line].law {
+                    Law::Each(law) => {
+                        law.log_survival(graph.scalar(value).broadcast(self.len())).exp()
+                    }
+                    Law::Joint(_) => undefined,
+                }
+                .broadcast(self.len()),
                 Series::Replicate(target) => {
                     let (sampler, arguments) = lines[target.line].law.sampler();
                     let places = outputs.len()..outputs.len() + arguments.len();

@@ -2,7 +2,7 @@
 
 use mixwell_language::Response;
 use mixwell_run::{Digits, Error, Fit, Frame, Result, Warning};
-use mixwell_stats::sum_with_error;
+use mixwell_stats::stacking;
 use mixwell_system::parallel;
 
 use super::{Loo, Predictor, Refit, Target};
@@ -31,8 +31,10 @@ pub fn compare_aloud(
     announce: impl Fn(&str, usize),
 ) -> Result<Comparison> {
     check_comparable(runs)?;
+    let groups =
+        if let Refit::Groups(column) = refit { Some(groups_of(runs, column)?) } else { None };
     let score = |&(name, fit): &(&str, &Fit)| {
-        let mut loo = Loo::new(fit).map_err(about(name))?;
+        let mut loo = Loo::new(fit).map_err(about(name))?.by_groups(groups.clone());
         let folds = loo.folds(refit);
         if !folds.is_empty() {
             announce(name, folds.len());
@@ -47,6 +49,20 @@ pub fn compare_aloud(
         Ok((name.to_owned(), loo))
     };
     Ok(Comparison::new(runs.iter().map(score).collect::<Result<_>>()?))
+}
+
+/// Each fitted row's level of `column`, from the first of the runs that uses it.
+pub fn groups_of(runs: &[(&str, &Fit)], column: &str) -> Result<Vec<u32>> {
+    let found = runs.iter().find_map(|(_, fit)| fit.model().ok()?.table()?.get(column));
+    let levels = found.map(|column| column.levels()).ok_or_else(|| {
+        Error::invalid(format!(
+            "a run holds only the columns that its model uses, and none of these uses `{column}`"
+        ))
+    })?;
+    if levels.labels().len() < 2 {
+        return Err(Error::invalid(format!("`{column}` has one level, so no rows would be left")));
+    }
+    Ok(levels.codes().to_vec())
 }
 
 fn about(name: &str) -> impl Fn(Error) -> Error {
@@ -107,12 +123,10 @@ fn different_rows(a: &Fit, b: &Fit) -> Result<Option<String>> {
 
 fn different_observations(a: (&Fit, Target), b: (&Fit, Target)) -> Result<Option<String>> {
     let read = |(fit, target): (&Fit, Target)| {
-        Predictor::new(fit, None).draws(Some(1)).each_block(0, |block, _| {
-            let found = block.observations(target);
-            Ok((0..block.len())
-                .map(|row| (found.values[row], found.censored[row], found.weights[row]))
-                .collect())
-        })
+        let found = Predictor::new(fit, None).observations(target)?;
+        let rows = found.values.len();
+        let row = move |row: usize| (found.values[row], found.censored[row], found.weights[row]);
+        Ok::<_, Error>((0..rows).map(row))
     };
     let (names, classes) = ([a.1.name(), b.1.name()], [a.1.classes(), b.1.classes()]);
     let is_density = |target: Target| matches!(target.observed.response, Response::Continuous);
@@ -125,7 +139,7 @@ fn different_observations(a: (&Fit, Target), b: (&Fit, Target)) -> Result<Option
         _ => mixwell_data::number_label(value),
     };
     let same = |x: f64, y: f64| (x == y && classes[0] == classes[1]) || label(0, x) == label(1, y);
-    for (row, (x, y)) in read(a)?.into_iter().zip(read(b)?).enumerate() {
+    for (row, (x, y)) in read(a)?.zip(read(b)?).enumerate() {
         let row = row + 1;
         if !same(x.0, y.0) {
             let ([first, second], x, y) = (&names, label(0, x.0), label(1, y.0));
@@ -165,12 +179,18 @@ impl Comparison {
     /// A run's `elpd_loo` less the best run's, and the standard error of that difference.
     pub fn difference(&self, loo: &Loo) -> (f64, f64) {
         let best = &self.runs[0].1.elpd;
-        sum_with_error(&loo.elpd.iter().zip(best).map(|(own, best)| own - best).collect::<Vec<_>>())
+        loo.sum(&loo.elpd.iter().zip(best).map(|(own, best)| own - best).collect::<Vec<_>>())
+    }
+
+    /// Each run's share in the mixture of them that best predicts the rows left out.
+    pub fn stacking_weights(&self) -> Vec<f64> {
+        let densities = Vec::from_iter(self.runs.iter().map(|(_, loo)| &loo.elpd[..]));
+        stacking(&densities, self.runs.first().map_or(&[], |(_, loo)| &loo.weights))
     }
 
     /// A line for each `run`: `elpd_loo`, `se`, `elpd_diff`, `se_diff`, `p_loo`, the largest Pareto k,
-    /// the rows where it is too high, the rows refitted, `elpd_psis`, which owes nothing to refits, and
-    /// `mcse`, the Monte Carlo error of `elpd_loo`.
+    /// the rows where it is too high, the rows refitted, `elpd_psis`, which owes nothing to refits,
+    /// `mcse`, the Monte Carlo error of `elpd_loo`, and the stacking `weight`.
     pub fn table(&self) -> Frame {
         let loos = || self.runs.iter().map(|(_, loo)| loo);
         let tenths = || Digits::Decimals(1);
@@ -185,33 +205,41 @@ impl Comparison {
             .numbers("max_pareto_k", loos().map(largest), Digits::Decimals(2))
             .integers("high_k", loos().map(|loo| loo.high_k().len() as i64))
             .integers("refitted", loos().map(|loo| loo.refitted as i64))
-            .numbers("elpd_psis", loos().map(|loo| loo.elpd_psis.iter().sum()), tenths())
+            .numbers("elpd_psis", loos().map(|loo| loo.sum(&loo.elpd_psis).0), tenths())
             .numbers("mcse", loos().map(Loo::total_mcse), Digits::Decimals(2))
+            .numbers("weight", self.stacking_weights(), Digits::Decimals(2))
     }
 
-    /// What the table shows, and any reason to doubt it.
+    /// What the table shows of the best two runs.
+    pub fn conclusion(&self) -> Option<String> {
+        let [(best, top), (second, loo), ..] = &self.runs[..] else { return None };
+        let (gap, error) = self.difference(loo);
+        let errors = -gap / error.hypot(joint_mcse(top, loo));
+        // Below 4, the standard error of a difference is itself unreliable (Sivula et al. 2020).
+        Some(if -gap > 4.0 && errors > 2.0 {
+            format!("{best} predicts better than {second}, by {errors:.1} standard errors.")
+        } else {
+            format!("The data do not tell {best} and {second} apart.")
+        })
+    }
+
+    /// The [conclusion](Self::conclusion) and the [warnings](Self::warnings), as sentences.
     pub fn remarks(&self) -> Vec<String> {
-        let mut remarks = Vec::new();
-        if let [(best, top), (second, loo), ..] = &self.runs[..] {
-            // Below 4, the standard error of a difference is itself unreliable (Sivula et al. 2020).
-            let (gap, error) = self.difference(loo);
-            remarks.push(match (gap, error.hypot(joint_mcse(top, loo))) {
-                (gap, error) if -gap > 4.0 && -gap > 2.0 * error => {
-                    format!(
-                        "{best} predicts better than {second}, by {:.1} standard errors.",
-                        -gap / error
-                    )
-                }
-                _ => format!("The data do not tell {best} and {second} apart."),
-            });
-        }
-        remarks.extend(self.warnings().iter().map(Warning::to_string));
-        remarks
+        self.conclusion()
+            .into_iter()
+            .chain(self.warnings().iter().map(Warning::to_string))
+            .collect()
     }
 
     /// Each reason to doubt a run's score.
     pub fn warnings(&self) -> Vec<Warning> {
         let mut warnings = Vec::new();
+        let by_measure = |a: &&(String, Loo), b: &&(String, Loo)| a.1.measures.cmp(&b.1.measures);
+        let ends = self.runs.iter().min_by(by_measure).zip(self.runs.iter().max_by(by_measure));
+        if let Some((least, most)) = ends.filter(|(least, most)| by_measure(least, most).is_ne()) {
+            let (density, probability) = (least.0.clone(), most.0.clone());
+            warnings.push(Warning::DensityAgainstProbability { density, probability });
+        }
         for (place, (name, loo)) in self.runs.iter().enumerate() {
             let mut doubt =
                 |cause| warnings.push(Warning::UnreliableScore { run: name.clone(), cause });

@@ -1,12 +1,12 @@
 //! How well a run predicts: in sample beside leave-one-out, or on new rows.
 
-use mixwell_run::{Digits, Error, Frame, Result};
+use mixwell_run::{Digits, Error, Frame, Interval, Result, Warning};
 use mixwell_stats::{
-    Confusion, Psis, concordance, log_mean_exp, mean, r_squared, rmse, sum_with_error,
+    Confusion, Psis, concordance, log_mean_exp, mean, mean_of_cases, r_squared, rmse, sum_of_cases,
 };
 
-use super::interval::TAIL;
-use super::loo::psis_for;
+use super::estimand::new_levels;
+use super::loo::{one_case, psis_for};
 use super::predict::likeliest;
 use super::{Block, Predictor, Series, Target};
 
@@ -19,9 +19,16 @@ pub struct Evaluation {
     pub observed: Vec<f64>,
     /// `in_sample` and `loo`, or `new`.
     pub scores: Vec<Scores>,
-    /// What a reader should know about them.
-    pub remarks: Vec<String>,
-    censored: Vec<i8>,
+    /// How many cases each scored row stands for.
+    pub weights: Vec<f64>,
+    /// Reasons to doubt the scores.
+    pub warnings: Vec<Warning>,
+    /// In each draw, the variance of the expected values as a share of that and the residuals'
+    /// together (Gelman, Goodrich, Gabry and Vehtari 2019). None for three or more classes.
+    pub bayes_r_squared: Vec<f64>,
+    /// For each scored row: 1 if its value is only a lower bound, -1 if an upper bound, or else 0.
+    pub censored: Vec<i8>,
+    interval: Interval,
 }
 
 /// The predictions of the scored rows, made in one way.
@@ -31,16 +38,21 @@ pub struct Scores {
     pub name: &'static str,
     /// The expected value of each row or, row after row, the probability of each class.
     pub expected: Vec<f64>,
-    /// The log predictive density of each row.
+    /// The log predictive density of one case of each row.
     pub log_density: Vec<f64>,
     /// For numbers, the probability of a new observation below the row's, and of one at most that.
     pub rank: Vec<[f64; 2]>,
 }
 
 /// What is found for one block of rows.
+#[derive(Default)]
 struct Part {
     observed: Vec<f64>,
     censored: Vec<i8>,
+    weights: Vec<f64>,
+    /// In each draw, the weighted sums of the expected values, of their squares, of the residuals
+    /// and of their squares.
+    sums: Vec<[f64; 4]>,
     scores: Vec<Scores>,
     unreliable: usize,
     skipped: usize,
@@ -55,12 +67,19 @@ impl Part {
             rank: Vec::new(),
         };
         let scores = names.iter().map(empty).collect();
-        Self { observed: Vec::new(), censored: Vec::new(), scores, unreliable: 0, skipped: 0 }
+        Self { scores, ..Self::default() }
     }
 
     fn joined(mut self, more: Self) -> Self {
         self.observed.extend(more.observed);
         self.censored.extend(more.censored);
+        self.weights.extend(more.weights);
+        self.sums.resize(self.sums.len().max(more.sums.len()), [0.0; 4]);
+        self.sums
+            .iter_mut()
+            .flatten()
+            .zip(more.sums.iter().flatten())
+            .for_each(|(sum, more)| *sum += more);
         for (scores, more) in self.scores.iter_mut().zip(more.scores) {
             scores.expected.extend(more.expected);
             scores.log_density.extend(more.log_density);
@@ -92,10 +111,12 @@ impl Predictor<'_> {
             }
             None => series.extend([Series::Mean(target), Series::Replicate(target)]),
         }
+        // Sums of squares are taken about a value of the response, so that its origin costs no digits.
+        let origin = self.observed()?.into_iter().find(|y| !y.is_nan()).unwrap_or(0.0);
         let parts = self.each_block(series.len(), |block, scratch| {
-            Ok(vec![score(block, target, &series, scratch, psis.clone(), Part::new(names))])
+            Ok(vec![score(block, target, &series, scratch, psis.clone(), origin, Part::new(names))])
         })?;
-        let Part { observed, censored, scores, unreliable, skipped } =
+        let Part { observed, censored, weights, sums, scores, unreliable, skipped } =
             parts.into_iter().fold(Part::new(names), Part::joined);
         if observed.is_empty() {
             let (file, name) = (self.new.map_or("the data", |table| table.source()), target.name());
@@ -105,20 +126,31 @@ impl Predictor<'_> {
             )));
         }
 
-        let mut remarks = Vec::new();
-        if skipped > 0 {
-            remarks.push(format!("Rows that have a missing value, and are not scored: {skipped}."));
-        }
-        if let Some(psis) = psis.filter(|_| unreliable > 0) {
-            remarks.push(format!(
-                "Leave-one-out is unreliable for {unreliable} of {} rows, whose Pareto k is above {:.2}. \
-                 `compare` refits without them.",
-                observed.len(),
-                psis.k_limit()
-            ));
-        }
-        let classes = target.classes().unwrap_or_default().to_vec();
-        Ok(Evaluation { classes, observed, scores, remarks, censored })
+        let mut warnings = new_levels(&self.model()?.cases(self.new)?);
+        warnings.extend((skipped > 0).then_some(Warning::Skipped(skipped)));
+        warnings.extend(psis.filter(|_| unreliable > 0).map(|psis| Warning::UnreliableLoo {
+            rows: unreliable,
+            of: observed.len(),
+            limit: psis.k_limit(),
+        }));
+        let cases: f64 = weights.iter().sum();
+        let share = |&[fitted, fitted_squares, residual, residual_squares]: &[f64; 4]| {
+            let explained = (fitted_squares - fitted * fitted / cases).max(0.0);
+            explained / (explained + residual_squares - residual * residual / cases)
+        };
+        let is_exact = censored.iter().all(|&side| side == 0);
+        let bayes_r_squared = sums.iter().filter(|_| is_exact).map(share).collect();
+        let (classes, interval) = (target.classes().unwrap_or_default().to_vec(), self.interval);
+        Ok(Evaluation {
+            classes,
+            observed,
+            scores,
+            weights,
+            warnings,
+            bayes_r_squared,
+            censored,
+            interval,
+        })
     }
 }
 
@@ -128,6 +160,7 @@ fn score(
     series: &[Series],
     scratch: &mut Vec<f64>,
     mut psis: Option<Psis>,
+    origin: f64,
     mut part: Part,
 ) -> Part {
     let observations = block.observations(target);
@@ -138,12 +171,29 @@ fn score(
             part.skipped += 1;
             continue;
         }
+        let weight = observations.weights[row];
+        if weight == 0.0 {
+            continue;
+        }
+        if target.classes().is_none_or(|classes| classes.len() == 2) {
+            let expected = values.get(1, row);
+            part.sums.resize(expected.len(), [0.0; 4]);
+            for (sums, &mean) in part.sums.iter_mut().zip(&*expected) {
+                let (fitted, residual) = (mean - origin, y - mean);
+                let terms = [fitted, fitted * fitted, residual, residual * residual];
+                sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += weight * term);
+            }
+        }
+        part.weights.push(weight);
         part.observed.push(y);
         part.censored.push(observations.censored[row]);
         let densities = match &mut psis {
-            None => [log_mean_exp(values.get(0, row)), f64::NAN],
+            None => {
+                values.get(0, row).iter_mut().for_each(|it| *it /= weight);
+                [log_mean_exp(values.get(0, row)), f64::NAN]
+            }
             Some(psis) => {
-                let found = psis.row(values.get(0, row));
+                let found = one_case(psis, values.get(0, row), weight);
                 part.unreliable += usize::from(found.pareto_k.is_some_and(|k| k > psis.k_limit()));
                 [found.lpd, found.elpd]
             }
@@ -175,43 +225,47 @@ fn score(
 }
 
 /// Whether an outcome is in its central interval or, if it is censored, the chance that it is.
-fn covered([below, at_most]: [f64; 2], side: i8) -> f64 {
+fn covered([below, at_most]: [f64; 2], side: i8, interval: Interval) -> f64 {
+    let [low, high] = interval.ends();
     let (from, to) = match side {
-        0 => return f64::from(at_most >= TAIL && below <= 1.0 - TAIL),
+        0 => return f64::from(at_most >= low && below <= high),
         1.. => (at_most, 1.0),
         _ => (0.0, at_most),
     };
-    let overlap = to.min(1.0 - TAIL) - from.max(TAIL);
+    let overlap = to.min(high) - from.max(low);
     if overlap > 0.0 { overlap / (to - from) } else { 0.0 }
 }
 
 impl Evaluation {
-    /// Counts of rows by observed and predicted class, for one of [`scores`](Self::scores).
+    /// Counts of cases by observed and predicted class, for one of [`scores`](Self::scores).
     pub fn confusion(&self, scores: &Scores) -> Confusion {
         let rows = scores.expected.chunks_exact(self.classes.len().max(1)).zip(&self.observed);
-        let pairs = rows.filter_map(|(row, &observed)| Some((observed as usize, likeliest(row)?)));
+        let pairs = rows.zip(&self.weights).filter_map(|((row, &observed), &weight)| {
+            Some((observed as usize, likeliest(row)?, weight))
+        });
         Confusion::new(self.classes.len(), pairs.filter(|_| !self.classes.is_empty()))
     }
 
     fn measures(&self, scores: &Scores) -> Vec<(String, f64)> {
-        let mut measures = Vec::new();
+        let (mut measures, weights) = (Vec::new(), &self.weights);
         if self.classes.is_empty() {
             let (observed, expected) = (&self.observed, &scores.expected);
             // A bound has no error to square, and leaving it out would favour low predictions.
             if self.censored.iter().any(|&side| side != 0) {
-                measures
-                    .push(("concordance".into(), concordance(observed, &self.censored, expected)));
+                measures.push((
+                    "concordance".into(),
+                    concordance(observed, &self.censored, expected, weights),
+                ));
             } else {
-                measures.push(("rmse".into(), rmse(observed, expected)));
-                measures.push(("r_squared".into(), r_squared(observed, expected)));
+                measures.push(("rmse".into(), rmse(observed, expected, weights)));
+                measures.push(("r_squared".into(), r_squared(observed, expected, weights)));
             }
-            let inside: Vec<f64> = scores
-                .rank
-                .iter()
-                .zip(&self.censored)
-                .map(|(&rank, &side)| covered(rank, side))
-                .collect();
-            measures.push(("coverage_90".into(), mean(&inside)));
+            let ranks = scores.rank.iter().zip(&self.censored);
+            let inside = ranks.map(|(&rank, &side)| covered(rank, side, self.interval));
+            measures.push((
+                format!("coverage_{}", self.interval.percent()),
+                mean_of_cases(inside, weights),
+            ));
         } else {
             let confusion = self.confusion(scores);
             measures.push(("accuracy".into(), confusion.accuracy()));
@@ -225,9 +279,27 @@ impl Evaluation {
                 }));
             }
         }
-        let (elpd, error) = sum_with_error(&scores.log_density);
+        let (elpd, error) = sum_of_cases(&scores.log_density, weights);
         measures.extend([("elpd".into(), elpd), ("elpd_se".into(), error)]);
+        if !self.bayes_r_squared.is_empty() {
+            let own = if scores.name == "loo" { f64::NAN } else { mean(&self.bayes_r_squared) };
+            measures.push(("bayes_r_squared".into(), own));
+        }
+        match &self.classes[..] {
+            [_, _] => measures.push(("auc".into(), self.auc(scores, 1))),
+            classes => measures.extend(
+                (classes.iter().enumerate())
+                    .map(|(class, label)| (format!("auc[{label}]"), self.auc(scores, class))),
+            ),
+        }
         measures
+    }
+
+    /// The chance that a case of `class` is given a higher probability of it than another case is.
+    fn auc(&self, scores: &Scores, class: usize) -> f64 {
+        let is_own = Vec::from_iter(self.observed.iter().map(|&y| f64::from(y == class as f64)));
+        let predicted = scores.expected.iter().skip(class).step_by(self.classes.len());
+        concordance(&is_own, &self.censored, &Vec::from_iter(predicted.copied()), &self.weights)
     }
 
     /// A line for each `measure`, and a column for each of [`scores`](Self::scores). With `counts`,
@@ -239,7 +311,7 @@ impl Evaluation {
             let confusion = self.confusion(scores);
             for (i, observed) in self.classes.iter().enumerate().filter(|_| counts) {
                 let cell = |(j, predicted)| {
-                    (format!("count[{observed},{predicted}]"), confusion.count(i, j) as f64)
+                    (format!("count[{observed},{predicted}]"), confusion.count(i, j))
                 };
                 measures.extend(self.classes.iter().enumerate().map(cell));
             }
@@ -263,10 +335,12 @@ impl Evaluation {
     pub fn confusion_table(&self, scores: &Scores) -> Frame {
         let confusion = self.confusion(scores);
         let with_class = |frame: Frame, (predicted, label): (usize, &String)| {
-            frame.integers(
-                label,
-                (0..self.classes.len()).map(|observed| confusion.count(observed, predicted) as i64),
-            )
+            let counts =
+                (0..self.classes.len()).map(|observed| confusion.count(observed, predicted));
+            match self.weights.iter().all(|weight| weight.fract() == 0.0) {
+                true => frame.integers(label, counts.map(|count| count as i64)),
+                false => frame.numbers(label, counts, Digits::Decimals(1)),
+            }
         };
         self.classes
             .iter()

@@ -23,7 +23,9 @@ const MOST_PLAIN_K: f64 = 0.5;
 pub struct Fold {
     /// Rows of the fitted table, in order.
     pub rows: Vec<u32>,
-    /// The log predictive density of each; empty until the fold is scored.
+    /// Whether a lone row is left out with all its cases, as several rows are, and not with just one.
+    pub whole: bool,
+    /// The log predictive density of a case of each; empty until the fold is scored.
     pub elpd: Vec<f64>,
     /// The Monte Carlo standard error of each.
     pub mcse: Vec<f64>,
@@ -39,18 +41,26 @@ impl Fold {
     }
 
     pub(super) fn score_on(self, fit: &Fit, threads: usize) -> Result<Self> {
+        let weights = Predictor::new(fit, None).frequencies()?;
         let scored = match self.rows[..] {
             [] => Vec::new(),
-            // With its only row back, the fold's posterior is the run's own.
-            [row] => vec![Refits::new(fit, &[], row, threads).bridge(None, Some(fit))?],
-            _ => self.together(fit, threads)?,
+            [row]
+                if weights[row as usize] == 1.0 || (weights[row as usize] > 1.0 && !self.whole) =>
+            {
+                // With its last case back, the fold's posterior is the run's own.
+                let power = 1.0 - weights[row as usize].recip();
+                let fewer = if power > 0.0 { with(row, power) } else { without(row) };
+                let ends = [(fewer, None), (with(row, 1.0), Some(fit))];
+                vec![Refits::new(fit, &[], row, threads).bridge(ends)?]
+            }
+            _ => self.together(fit, &weights, threads)?,
         };
         let (elpd, mcse) = scored.iter().map(|(score, _)| (score.elpd, score.error)).unzip();
         Ok(Self { elpd, mcse, converged: scored.iter().all(|(_, converged)| *converged), ..self })
     }
 
     /// One refit serves all the rows that it expects well enough, and each other gets a bridge.
-    fn together(&self, fit: &Fit, threads: usize) -> Result<Vec<(Score, bool)>> {
+    fn together(&self, fit: &Fit, weights: &[f64], threads: usize) -> Result<Vec<(Score, bool)>> {
         let mut refits = Refits::new(fit, &self.rows, self.rows[0], threads);
         let base = refits.run(None)?;
         let predictor = Predictor::new(&base, None);
@@ -64,11 +74,13 @@ impl Fold {
             let (mut values, mut psis) =
                 (block.evaluate(&[Series::LogLikelihood(None)], scratch), psis.clone());
             let score = |&row: &u32| {
-                average(
-                    values.get(0, row as usize - block.rows.start),
-                    base.draws_per_chain(),
-                    &mut psis,
-                )
+                let (own, weight) =
+                    (values.get(0, row as usize - block.rows.start), weights[row as usize]);
+                if weight == 0.0 {
+                    return Some(Score { elpd: 0.0, error: 0.0 });
+                }
+                own.iter_mut().for_each(|it| *it /= weight);
+                average(own, base.draws_per_chain(), &mut psis)
             };
             Ok(own.iter().map(score).collect())
         })?;
@@ -80,7 +92,12 @@ impl Fold {
                 ..Refits::new(fit, &self.rows, row, threads / at_once)
             };
             plain.map_or_else(
-                || own.bridge(Some(&base), None),
+                || {
+                    own.bridge([
+                        (without(row), Some(&base)),
+                        (with(row, weights[row as usize].recip()), None),
+                    ])
+                },
                 |score| Ok((score, refits.converged)),
             )
         };
@@ -137,15 +154,17 @@ impl<'a> Refits<'a> {
         Ok((Rung::new(at, &refit)?, refit.verdict().converged()))
     }
 
-    /// The row's score, and whether its refits converged. The runs without it and with it are made
+    /// A case's score, and whether its refits converged. The runs without it and with it are made
     /// if they are not given.
-    fn bridge(mut self, lacking: Option<&Fit>, having: Option<&Fit>) -> Result<(Score, bool)> {
-        let row = self.row;
-        let mut end = |at, given: Option<&Fit>| match given {
+    fn bridge(
+        mut self,
+        [lacking, having]: [(TemperedRow, Option<&Fit>); 2],
+    ) -> Result<(Score, bool)> {
+        let mut end = |(at, given): (TemperedRow, Option<&Fit>)| match given {
             Some(fit) => Rung::new(at, fit),
             None => Ok(self.rung(at)?.0),
         };
-        let ends = [end(without(row), lacking)?, end(with(row), having)?];
+        let ends = [end(lacking)?, end(having)?];
         Ok((climb(ends, |at| self.rung(at))?, self.converged))
     }
 }

@@ -43,9 +43,9 @@ pub(super) fn without(row: u32) -> TemperedRow {
     TemperedRow { row, power: 0.0, leeway: f64::INFINITY }
 }
 
-/// A row that counts in full.
-pub(super) fn with(row: u32) -> TemperedRow {
-    TemperedRow { row, power: 1.0, leeway: 0.0 }
+/// A row of which this share counts.
+pub(super) fn with(row: u32, power: f64) -> TemperedRow {
+    TemperedRow { row, power, leeway: 0.0 }
 }
 
 impl Rung {

@@ -1,7 +1,10 @@
 //! Leave-one-out cross-validation: by importance sampling, and by refitting where that fails.
 
+use mixwell_language::Measure;
 use mixwell_run::{Error, Fit, Result};
-use mixwell_stats::{Psis, ess_mean, sd, sum_with_error};
+use mixwell_stats::{
+    LooRow, Psis, ess_mean, log_mean_exp, log_sum_exp, sd, sum_of_cases, sum_with_error,
+};
 use mixwell_system::parallel;
 use rand::seq::SliceRandom;
 
@@ -14,7 +17,7 @@ const NEAR_THE_END: f64 = 0.1;
 
 /// When to refit a model without some of its rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Refit {
+pub enum Refit<'a> {
     /// Rely on importance sampling alone.
     Never,
     /// Leave out, one at a time, the rows that importance sampling cannot score.
@@ -22,9 +25,12 @@ pub enum Refit {
     Unreliable,
     /// Split every row into this many folds.
     All(usize),
+    /// Leave out each level of this column in turn, with all its rows.
+    Groups(&'a str),
 }
 
-/// How well a run predicts each of its rows when that row is left out.
+/// How well a run predicts each of its rows when that row is left out. A row with a weight stands for
+/// that many cases, of which one is left out, and its figures are those of one case.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Loo {
     /// The log predictive density of each row without itself: from a refit, if it had one.
@@ -46,6 +52,12 @@ pub struct Loo {
     pub refitted: usize,
     /// The number of folds in which a refit did not pass its checks.
     pub unconverged: usize,
+    /// How many cases each row stands for.
+    pub weights: Vec<f64>,
+    /// Each row's group, if whole groups were left out. Standard errors are then over groups.
+    pub groups: Option<Vec<u32>>,
+    /// Whether each thing that is observed gets a density or a probability, in the order of their names.
+    pub measures: Vec<Measure>,
 }
 
 /// Importance sampling for the draws of `predictor`. As in ArviZ, their efficiency is the mean over
@@ -62,26 +74,44 @@ pub(super) fn psis_for(predictor: &Predictor) -> Psis {
     Psis::new(predictor.draw_count(), mixwell_stats::mean(&sizes) / all)
 }
 
+/// Leaves out one case of a row whose log likelihood is that of `weight` cases, and turns that into
+/// the log likelihood of what was left out. A row of less than one case is left out whole.
+pub(super) fn one_case(psis: &mut Psis, log_likelihood: &mut [f64], weight: f64) -> LooRow {
+    if weight > 1.0 {
+        log_likelihood.iter_mut().for_each(|it| *it /= weight);
+    }
+    let found = psis.row(log_likelihood);
+    if weight >= 1.0 || weight == 0.0 {
+        return found;
+    }
+    let mut terms: Vec<f64> = log_likelihood.iter().map(|it| it / weight).collect();
+    let lpd = log_mean_exp(&terms);
+    terms.iter_mut().zip(psis.weights()).for_each(|(term, share)| *term += share.ln());
+    LooRow { elpd: log_sum_exp(&terms), lpd, ..found }
+}
+
 impl Loo {
     /// Pareto-smoothed importance sampling for every row of `fit`, with no refits.
     pub fn new(fit: &Fit) -> Result<Self> {
         let predictor = Predictor::new(fit, None);
-        predictor.targets()?;
+        let mut targets = predictor.targets()?;
+        targets.sort_by_key(|target| target.name());
         if fit.specification().prior_only {
             return Err(Error::invalid("the run is of the prior, so it has no rows to leave out"));
         }
-        let psis = psis_for(&predictor);
+        let (psis, weights, model) = (psis_for(&predictor), predictor.frequencies()?, fit.model()?);
         let series = [Series::LogLikelihood(None), Series::Clearance];
-        let series = &series[..1 + usize::from(fit.model()?.has_moving_support())];
+        let series = &series[..1 + usize::from(model.has_moving_support())];
         let rows = predictor.each_block(series.len(), |block, scratch| {
             let (mut values, mut psis) = (block.evaluate(series, scratch), psis.clone());
             let score = |row| {
-                let is_bounding = series.len() > 1 && {
+                let weight = weights[block.rows.start + row];
+                let is_bounding = series.len() > 1 && weight > 0.0 && weight <= 1.0 && {
                     let clearance = values.get(1, row);
                     let near = NEAR_THE_END * sd(clearance);
                     clearance.iter().any(|&it| it < near)
                 };
-                let found = psis.row(values.get(0, row));
+                let found = one_case(&mut psis, values.get(0, row), weight);
                 (
                     found,
                     psis.error(),
@@ -101,6 +131,9 @@ impl Loo {
             doubtful: (0..).zip(&rows).filter(|(_, row)| row.2).map(|(at, _)| at).collect(),
             refitted: 0,
             unconverged: 0,
+            weights,
+            groups: None,
+            measures: targets.iter().map(|target| model.measure(target.line)).collect(),
         };
         loo.unreliable().into_iter().for_each(|row| loo.mcse[row as usize] = f64::NAN);
         Ok(loo)
@@ -108,17 +141,32 @@ impl Loo {
 
     /// The Monte Carlo standard error of `elpd_loo`, taking the rows' errors as independent.
     pub fn total_mcse(&self) -> f64 {
-        self.mcse.iter().map(|error| error * error).sum::<f64>().sqrt()
+        self.mcse
+            .iter()
+            .zip(&self.weights)
+            .map(|(error, weight)| (error * weight).powi(2))
+            .sum::<f64>()
+            .sqrt()
     }
 
     /// `elpd_loo` and its standard error.
     pub fn total(&self) -> (f64, f64) {
-        sum_with_error(&self.elpd)
+        self.sum(&self.elpd)
+    }
+
+    /// The sum over cases of a figure of each row, and its standard error.
+    pub(super) fn sum(&self, figures: &[f64]) -> (f64, f64) {
+        let Some(groups) = &self.groups else { return sum_of_cases(figures, &self.weights) };
+        let mut totals = vec![0.0; groups.iter().max().map_or(0, |&last| last as usize + 1)];
+        for ((&group, figure), weight) in groups.iter().zip(figures).zip(&self.weights) {
+            totals[group as usize] += figure * weight;
+        }
+        sum_with_error(&totals)
     }
 
     /// The effective number of parameters.
     pub fn p_loo(&self) -> f64 {
-        self.lpd.iter().zip(&self.elpd).map(|(lpd, elpd)| lpd - elpd).sum()
+        self.sum(&self.lpd).0 - self.total().0
     }
 
     /// The rows whose Pareto k is too high.
@@ -135,6 +183,11 @@ impl Loo {
         rows
     }
 
+    /// Prepares to leave out whole groups, given each row's, as [`groups_of`](super::groups_of) finds them.
+    pub fn by_groups(self, groups: Option<Vec<u32>>) -> Self {
+        Self { groups, ..self }
+    }
+
     /// The folds that `refit` calls for.
     pub fn folds(&self, refit: Refit) -> Vec<Fold> {
         let fold = |rows| Fold { rows, ..Fold::default() };
@@ -142,6 +195,16 @@ impl Loo {
             Refit::Never => return Vec::new(),
             Refit::Unreliable => {
                 return self.unreliable().into_iter().map(|row| fold(vec![row])).collect();
+            }
+            Refit::Groups(_) => {
+                let mut rows: Vec<(u32, u32)> =
+                    self.groups.iter().flatten().copied().zip(0..).collect();
+                rows.sort_unstable();
+                let whole = |rows: &[(u32, u32)]| Fold {
+                    whole: true,
+                    ..fold(rows.iter().map(|it| it.1).collect())
+                };
+                return rows.chunk_by(|a, b| a.0 == b.0).map(whole).collect();
             }
             Refit::All(count) => count.max(2).min(self.elpd.len()),
         };
@@ -151,7 +214,7 @@ impl Loo {
         let share = |first| {
             let mut rows: Vec<u32> = rows.iter().copied().skip(first).step_by(count).collect();
             rows.sort_unstable();
-            fold(rows)
+            Fold { whole: true, ..fold(rows) }
         };
         (0..count).map(share).collect()
     }

@@ -5,21 +5,25 @@
 
 mod blocks;
 mod compare;
+mod estimand;
 mod evaluate;
 mod fold;
-mod interval;
+pub(crate) mod interval;
 mod ladder;
 mod loo;
-mod predict;
+pub(crate) mod predict;
 mod simulate;
 
 use mixwell_data::Table;
-use mixwell_language::{Observed, Response};
-use mixwell_run::{Error, Fit, Result, Warning};
+use mixwell_language::{Model, Observed, Response};
+use mixwell_run::{Error, Fit, Interval, Result, Warning};
 
 #[doc(hidden)]
-pub use blocks::{Block, Series};
-pub use compare::{Comparison, check_comparable, compare, compare_aloud};
+pub use blocks::{Block, Observations, Series};
+pub use compare::{Comparison, check_comparable, compare, compare_aloud, groups_of};
+#[doc(hidden)]
+pub use estimand::Question;
+pub use estimand::{Estimand, Groups};
 pub use evaluate::{Evaluation, Scores};
 pub use fold::Fold;
 pub use loo::{Loo, Refit};
@@ -29,10 +33,13 @@ pub use simulate::Simulator;
 #[derive(Clone, Copy)]
 pub struct Predictor<'a> {
     fit: &'a Fit,
+    /// A model derived from the run's, to evaluate in its place.
+    derived: Option<&'a Model>,
     new: Option<&'a Table>,
     /// Whether `new` is only some of the fitted rows, so that they can be left out.
     fitted: bool,
-    response: Option<&'a str>,
+    estimand: Estimand<'a>,
+    interval: Interval,
     seed: u64,
     /// Every draw is used if this is `None`.
     most_draws: Option<usize>,
@@ -45,6 +52,8 @@ pub struct Target<'a> {
     pub observed: &'a Observed,
     pub line: usize,
     pub element: usize,
+    /// The column that the element is, if the vector is made of columns.
+    pub label: Option<&'a str>,
 }
 
 impl<'a> Target<'a> {
@@ -57,6 +66,15 @@ impl<'a> Target<'a> {
     }
 
     pub fn name(self) -> String {
+        self.label.map_or_else(|| self.numbered_name(), String::from)
+    }
+
+    fn is_called(self, name: &str) -> bool {
+        [self.label, self.observed.column.as_deref(), Some(&self.numbered_name())]
+            .contains(&Some(name))
+    }
+
+    fn numbered_name(self) -> String {
         match self.observed.response {
             Response::Vector(_) => format!("{}[{}]", self.observed.name, self.element + 1),
             _ => self.observed.name.clone(),
@@ -79,7 +97,9 @@ impl<'a> Predictor<'a> {
             fit,
             new,
             fitted: false,
-            response: None,
+            derived: None,
+            estimand: Estimand::default(),
+            interval: Interval::default(),
             seed: fit.options().seed.unwrap_or(0),
             most_draws: None,
         }
@@ -93,7 +113,21 @@ impl<'a> Predictor<'a> {
 
     /// Chooses what to predict, in a model that observes more than one thing.
     pub fn response(self, name: Option<&'a str>) -> Self {
-        Self { response: name, ..self }
+        Self { estimand: Estimand { response: name, ..self.estimand }, ..self }
+    }
+
+    /// Chooses what [`predict`](Self::predict) and [`predict_draws`](Self::predict_draws) are of.
+    pub fn estimand(self, estimand: Estimand<'a>) -> Self {
+        Self { estimand, ..self }
+    }
+
+    /// Sets the probability of the intervals.
+    pub fn interval(self, interval: Interval) -> Self {
+        Self { interval, ..self }
+    }
+
+    fn model(&self) -> Result<&'a Model> {
+        self.derived.map_or_else(|| self.fit.model(), Ok)
     }
 
     /// Seeds the draws of new observations and of new groups' effects. The default is the run's seed.
@@ -126,7 +160,8 @@ impl<'a> Predictor<'a> {
     #[doc(hidden)]
     pub fn targets(&self) -> Result<Vec<Target<'a>>> {
         self.fit.require_draws()?;
-        let lines = self.fit.model()?.observed();
+        let model = self.model()?;
+        let lines = model.observed();
         if let Some(whole) = lines.iter().find(|observed| !observed.by_row) {
             return Err(Error::invalid(format!(
                 "line {} of the model observes all the rows of `{}` as one, so a row has no \
@@ -139,22 +174,15 @@ impl<'a> Predictor<'a> {
                 "the model observes no column, so it has no rows to predict",
             ));
         }
-        let elements = |(line, observed)| {
-            let first = Target { observed, line, element: 0 };
-            (0..first.width()).map(move |element| Target { element, ..first })
-        };
-        Ok(lines.iter().enumerate().flat_map(elements).collect())
+        Ok(targets_of(model))
     }
 
     /// The one thing to predict.
     #[doc(hidden)]
     pub fn target(&self) -> Result<Target<'a>> {
         let targets = self.targets()?;
-        let is_called = |target: &&Target, name| {
-            target.name() == name || target.observed.column.as_deref() == Some(name)
-        };
-        let found = match self.response {
-            Some(name) => targets.iter().find(|target| is_called(target, name)),
+        let found = match self.estimand.response {
+            Some(name) => targets.iter().find(|target| target.is_called(name)),
             None => targets.first().filter(|_| targets.len() == 1),
         };
         found.copied().ok_or_else(|| {
@@ -166,4 +194,13 @@ impl<'a> Predictor<'a> {
             ))
         })
     }
+}
+
+fn targets_of(model: &Model) -> Vec<Target<'_>> {
+    let elements = |(line, observed)| {
+        let first = Target { observed, line, element: 0, label: None };
+        let label = move |element: usize| Some(model.elements(line)?.get(element)?.as_str());
+        (0..first.width()).map(move |element| Target { element, label: label(element), ..first })
+    };
+    model.observed().iter().enumerate().flat_map(elements).collect()
 }

@@ -66,7 +66,8 @@ fn stale_columns(model: &Model, cases: &Cases) -> Vec<String> {
     else {
         return Vec::new();
     };
-    let is_drawn = |name: &str| lines.iter().any(|line| line.column.as_deref() == Some(name));
+    let targets = super::targets_of(model);
+    let is_drawn = |name: &str| targets.iter().any(|target| target.is_called(name));
     let is_scored_with = |name: &str| {
         let without = table.select(table.names().filter(|own| *own != name)).ok();
         let cases = without.and_then(|without| model.cases(Some(&without)).ok());
@@ -84,10 +85,11 @@ impl Simulator<'_> {
         self.predictor.draw_count()
     }
 
-    /// Says so if there are fewer data sets than were asked for.
+    /// Says so if there are fewer data sets than were asked for, or if some groups are new.
     pub fn warnings(&self) -> Vec<Warning> {
         let is_short = self.predictor.most_draws.is_some_and(|asked| self.count() < asked);
-        Vec::from_iter(is_short.then(|| Warning::FewDraws(self.count())))
+        let few = is_short.then(|| Warning::FewDraws(self.count()));
+        few.into_iter().chain(super::estimand::new_levels(&self.planned.cases)).collect()
     }
 
     /// One data set, whose first column `.draw` numbers it from 1.
@@ -128,7 +130,8 @@ impl Simulator<'_> {
         planned.cases.fill_inputs(draw, &mut rng, &mut inputs);
         evaluator.run(&inputs);
         let (mut table, rows) = (self.table.clone(), self.table.rows());
-        for (observed, (sampler, outputs)) in self.model.observed().iter().zip(&planned.lines) {
+        for (line, (sampler, outputs)) in planned.lines.iter().enumerate() {
+            let observed = &self.model.observed()[line];
             let arguments: Vec<&[f64]> =
                 outputs.clone().map(|output| evaluator.output(output)).collect();
             let width = match observed.response {
@@ -157,11 +160,8 @@ impl Simulator<'_> {
             }
             for element in 0..width {
                 let values = values.iter().skip(element).step_by(width).copied().collect();
-                table = table.with_column(self.column(
-                    observed,
-                    (width > 1).then_some(element),
-                    values,
-                ))?;
+                table =
+                    table.with_column(self.column(line, (width > 1).then_some(element), values))?;
             }
         }
         Ok(table)
@@ -172,9 +172,13 @@ impl Simulator<'_> {
         observed.autoregressive && !observed.lagged && self.model.observed().len() == 1
     }
 
-    fn column(&self, observed: &Observed, element: Option<usize>, mut values: Vec<f64>) -> Column {
+    fn column(&self, line: usize, element: Option<usize>, mut values: Vec<f64>) -> Column {
+        let observed = &self.model.observed()[line];
         let name = match element {
-            Some(element) => format!("{}[{}]", observed.name, element + 1),
+            Some(element) => self.model.elements(line).map_or_else(
+                || format!("{}[{}]", observed.name, element + 1),
+                |labels| labels[element].clone(),
+            ),
             // The successes in `cbind(s, f)` also count towards the trials, so they must stay.
             None if self.reads_itself(observed) => format!("{}.simulated", observed.name),
             None => observed.column.clone().unwrap_or_else(|| observed.name.clone()),

@@ -12,7 +12,8 @@ use crate::terminal::{self, FormatArg};
 #[command(after_help = "\
 Ranks runs by elpd_loo, the log density of each row given the others. It is found by importance \
 sampling; rows where that is unreliable (a high Pareto k) are each left out and refitted. \
-mcse is the Monte Carlo error of elpd_loo.
+mcse is the Monte Carlo error of elpd_loo, and weight a run's share in the mixture of them that \
+predicts best (stacking).
 
 Example:
   mixwell compare normal.run laplace.run")]
@@ -26,6 +27,9 @@ pub struct Args {
     /// Refit every row, whatever its Pareto k: plain K-fold cross-validation
     #[arg(long)]
     kfold: bool,
+    /// Refit without each level of this column in turn, to score predictions for new groups
+    #[arg(long, value_name = "COLUMN", conflicts_with_all = ["kfold", "folds", "no_refit"])]
+    leave_out: Option<String>,
     /// Never refit
     #[arg(long, conflicts_with_all = ["kfold", "folds"])]
     no_refit: bool,
@@ -47,13 +51,14 @@ impl Args {
         let refit = match (self.no_refit, self.kfold) {
             (true, _) => Refit::Never,
             (_, true) => Refit::All(self.folds as usize),
-            _ => Refit::Unreliable,
+            _ => self.leave_out.as_deref().map_or(Refit::Unreliable, Refit::Groups),
         };
         let comparison = compare_aloud(&runs, refit, |name, folds| {
             terminal::note(format_args!("refitting {name} (folds: {folds})"));
         })?;
         self.format.print(&comparison.table())?;
-        comparison.remarks().iter().try_for_each(|remark| self.format.remark(remark))?;
+        comparison.conclusion().into_iter().try_for_each(|words| self.format.remark(words))?;
+        comparison.warnings().iter().for_each(terminal::warn);
         Ok(Exit::Success)
     }
 }

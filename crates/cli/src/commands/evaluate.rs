@@ -4,12 +4,12 @@ use mixwell::{Format, Result};
 
 use crate::Exit;
 use crate::rows::RowsArgs;
-use crate::terminal::FormatArg;
+use crate::terminal::{self, FormatArg, IntervalArg};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-For classes: accuracy, sensitivity, specificity and the confusion matrix. For numbers: RMSE, R² and \
-the coverage of 90% intervals. Without NEW, each is given in sample and by leave-one-out (loo).
+For classes: accuracy, sensitivity, specificity, AUC and the confusion matrix. For numbers: RMSE, R², \
+Bayesian R² and the coverage of 90% intervals. Without NEW, each is given in sample and by leave-one-out (loo).
 
 Example:
   mixwell evaluate iris.run")]
@@ -20,13 +20,16 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     response: Option<String>,
     #[command(flatten)]
+    interval: IntervalArg,
+    #[command(flatten)]
     format: FormatArg,
 }
 
 impl Args {
     pub fn run(self) -> Result<Exit> {
-        let evaluation =
-            self.rows.with(|rows| rows.response(self.response.as_deref()).evaluate())?;
+        let evaluation = self.rows.with(|rows| {
+            rows.response(self.response.as_deref()).interval(self.interval.get()).evaluate()
+        })?;
         let for_people = self.format.get() == Format::Table;
         self.format.print(&evaluation.table(!for_people))?;
         for scores in
@@ -39,7 +42,7 @@ impl Args {
                 matrix.trim_end()
             ))?;
         }
-        evaluation.remarks.iter().try_for_each(|remark| self.format.remark(remark))?;
+        evaluation.warnings.iter().for_each(terminal::warn);
         Ok(Exit::Success)
     }
 }

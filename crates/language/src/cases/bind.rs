@@ -17,6 +17,8 @@ pub(super) struct Bound {
     pub gaps: Vec<Gaps>,
     /// The arguments of the priors from which the new rows' own parameters are drawn.
     pub latent: Vec<TermId>,
+    /// Each grouping that has met new levels, and those in the order met.
+    pub new_levels: Vec<(String, Vec<String>)>,
 }
 
 struct Binder<'a> {
@@ -106,7 +108,14 @@ pub(super) fn bind(program: &Program, table: &Table, fitted: &[usize]) -> Result
         }
     });
     let cells = cells.collect();
-    Ok(Bound { extension: Extension { rows, places, lens, cells }, gaps, latent })
+    let in_order = |(dim, new): (&crate::program::Dim, HashMap<String, usize>)| {
+        let mut labels: Vec<_> = new.into_iter().collect();
+        labels.sort_unstable_by_key(|label| label.1);
+        (dim.name.clone(), labels.into_iter().map(|label| label.0).collect())
+    };
+    let grown = program.dims.iter().zip(unseen).filter(|(_, new)| !new.is_empty());
+    let new_levels = grown.map(in_order).collect();
+    Ok(Bound { extension: Extension { rows, places, lens, cells }, gaps, latent, new_levels })
 }
 
 fn places_of(program: &Program, table: &Table, fitted: &[usize]) -> Vec<usize> {

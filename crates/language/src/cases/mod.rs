@@ -25,6 +25,7 @@ pub struct Cases<'m> {
     predictable: Usable,
     /// For each observed line.
     scorable: Vec<Usable>,
+    new_levels: Vec<(String, Vec<String>)>,
 }
 
 /// The elements that unseen levels and new rows add to the parameters.
@@ -131,33 +132,38 @@ impl Model {
         };
         let scorable = program.observations.iter().map(scorable).collect();
         let predictable = usable(&predictors);
-        let new = bound.map(|bound| bound.extension);
-        let fresh = new.as_ref().and_then(|new| Fresh::new(program, new));
-        Ok(Cases { model: self, new, fresh, predictable, scorable })
+        let (new, new_levels) = bound.map(|bound| (bound.extension, bound.new_levels)).unzip();
+        let (fresh, new_levels) =
+            (Fresh::new(program, new.as_ref()), new_levels.unwrap_or_default());
+        Ok(Cases { model: self, new, fresh, predictable, scorable, new_levels })
     }
 }
 
 impl Fresh {
-    fn new(program: &Program, new: &Extension) -> Option<Self> {
-        if program.dims.iter().map(|dim| dim.len).eq(new.lens.iter().copied()) {
+    fn new(program: &Program, new: Option<&Extension>) -> Option<Self> {
+        let fitted: Vec<usize> = program.dims.iter().map(|dim| dim.len).collect();
+        let lens = new.map_or(&fitted, |new| &new.lens);
+        if *lens == fitted && program.redrawn.is_empty() {
             return None;
         }
-        let (mut places, mut len) = (Vec::new(), 0);
-        for parameter in &program.parameters {
+        let (mut places, mut len, mut redrawn) = (Vec::new(), 0, Vec::new());
+        for (index, parameter) in program.parameters.iter().enumerate() {
             let (mut steps, mut stride) = (Vec::new(), 1);
             for &dim in parameter.dims.iter().rev() {
                 steps.insert(
                     0,
                     (0..program.dim(dim).len as u32).map(|place| place * stride).collect(),
                 );
-                stride *= new.lens[dim.0] as u32;
+                stride *= lens[dim.0] as u32;
             }
             places.extend(offsets(&steps).into_iter().map(|place| len as u32 + place));
+            redrawn.extend(program.redrawn.contains(&index).then_some(len..len + stride as usize));
             len += stride as usize;
         }
         let mut known = vec![false; len];
         places.iter().for_each(|&place| known[place as usize] = true);
-        Some(Self { filler: Filler::new(program, Some(new), &known), places, len })
+        redrawn.into_iter().for_each(|places| known[places].fill(false));
+        Some(Self { filler: Filler::new(program, new, &known), places, len })
     }
 }
 
@@ -181,6 +187,11 @@ impl Cases<'_> {
             }
         }
         names
+    }
+
+    /// Each grouping in which these rows have levels that were not fitted, and those levels.
+    pub fn new_levels(&self) -> &[(String, Vec<String>)] {
+        &self.new_levels
     }
 
     /// Whether a row has every predictor. One that does not is lowered with stand-ins.

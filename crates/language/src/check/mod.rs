@@ -150,6 +150,35 @@ pub(crate) fn check_expression(
     Ok((checker.program, value.id))
 }
 
+/// An expression's value in each row: one term, or one for each label of its other dimension.
+pub(crate) type ByRow = Vec<(Option<String>, TermId)>;
+
+/// Adds one expression to a checked model, to be evaluated in any rows.
+pub(crate) fn check_by_row(
+    text: &str,
+    syntax: &Syntax,
+    table: Option<&Table>,
+    (program, scope): (Program, Scope),
+) -> Result<(Program, ByRow)> {
+    let mut checker = Checker::new(text, table, program, scope);
+    checker.at = syntax.span;
+    let value = checker.number(syntax)?;
+    let value = checker.by_row(value)?;
+    let parts = match checker.shape(value).dims[..] {
+        [] => vec![(None, value.id)],
+        [dim] if checker.len(dim) <= 1_000 => {
+            let places = 0..checker.len(dim);
+            let part = |place| {
+                let label = checker.program.dim(dim).label(place);
+                Ok((Some(label), checker.component(value, 0, place)?.id))
+            };
+            places.map(part).collect::<Result<_>>()?
+        }
+        _ => return Err(checker.blame(syntax.span, "has too many values in each row; pick one")),
+    };
+    Ok((checker.program, parts))
+}
+
 /// A distribution of single numbers that stands alone.
 pub(crate) fn check_distribution<'g>(
     g: &'g Graph,

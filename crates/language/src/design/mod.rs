@@ -178,6 +178,12 @@ impl Design {
             .filter_map(|own| own.sources[0].column())
     }
 
+    /// The levels of each factor that is made from `column` alone.
+    pub(crate) fn levels_made_from(&self, column: &str) -> Vec<&[String]> {
+        let own = self.variables.iter().filter(|own| own.source.columns() == [column]);
+        own.filter_map(Variable::levels).collect()
+    }
+
     /// Each factor's name and first level.
     pub fn baselines(&self) -> Vec<(String, String)> {
         let baseline = |own: &Variable| Some((own.name.clone(), own.baseline()?.clone()));

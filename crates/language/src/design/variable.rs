@@ -59,8 +59,12 @@ impl Variable {
 
     /// The first level, if it is a factor.
     pub fn baseline(&self) -> Option<&String> {
+        self.levels()?.first()
+    }
+
+    pub fn levels(&self) -> Option<&[String]> {
         match &self.coding {
-            Coding::Factor(labels) => labels.first(),
+            Coding::Factor(labels) => Some(labels),
             _ => None,
         }
     }

@@ -37,6 +37,8 @@ pub(crate) struct Program {
     pub saved: Vec<Saved>,
     pub observations: Vec<Observation>,
     pub targets: Vec<TermId>,
+    /// The parameters that predictions draw from their priors, in place of a draw's values.
+    pub redrawn: Vec<usize>,
 }
 
 #[derive(Clone)]

@@ -112,10 +112,13 @@ fn bands(xs: &[f64], spreads: &Spreads) -> Vec<Band> {
 fn clouds(subject: &Subject, xs: &[f64]) -> Result<Vec<Vec<Point>>> {
     let curves = drawn_classes(subject)?.len();
     let mut clouds = vec![Vec::new(); curves.max(1)];
-    for (row, (&x, (y, censoring))) in xs.iter().zip(subject.observations()?).enumerate() {
+    let found = subject.observations()?;
+    for (row, (&x, (y, censoring))) in
+        xs.iter().zip(found.values.into_iter().zip(found.censored)).enumerate()
+    {
         let jitter = STRIP * (scatter(row) - 0.5);
         match curves {
-            _ if y.is_nan() || censoring != 0.0 => {}
+            _ if y.is_nan() || censoring != 0 => {}
             0 => clouds[0].push((x, y)),
             1 => clouds[0].push((x, y + jitter)),
             _ => clouds[y as usize].push((x, 0.5 * jitter - STRIPS * (y + 1.0) / curves as f64)),
@@ -218,7 +221,7 @@ pub(super) fn effect(runs: &[Run], request: &Request) -> Result<Figure> {
             add(name.unwrap_or("row"), &|subjects| fitted(subjects, name))?;
         }
     }
-    if first.observations()?.iter().any(|(_, censoring)| *censoring != 0.0) {
+    if first.observations()?.censored.iter().any(|&side| side != 0) {
         notes.push("Censored rows are not drawn.".into());
     }
     notes.push(first.note());

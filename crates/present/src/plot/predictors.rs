@@ -89,7 +89,7 @@ pub(super) fn choose(subject: &Subject, named: &[String]) -> Result<(Vec<String>
     }
     let rows: Vec<usize> = spaced(subject.table().rows(), 2_000).collect();
     let observed = subject.observations()?;
-    let observed: Vec<f64> = rows.iter().map(|&row| observed[row].0).collect();
+    let observed: Vec<f64> = rows.iter().map(|&row| observed.values[row]).collect();
     let responses = match subject.predictor().classes()? {
         Some(classes) => {
             let is =

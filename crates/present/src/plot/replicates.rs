@@ -38,12 +38,12 @@ impl Simulation {
         {
             return Self::of_whole_column(run, column);
         }
-        let subject = Subject::new(run, request, ROWS)?;
-        let mut rows: Vec<_> = subject
-            .observations()?
-            .into_iter()
-            .zip(subject.predictor().draws(Some(DATA_SETS)).replicates()?)
-            .collect();
+        let subject = Subject::new(run, request, ROWS)?.by_case(request.rows.unwrap_or(ROWS))?;
+        let found = subject.observations()?;
+        let mut rows: Vec<_> =
+            (found.values.into_iter().zip(found.censored.into_iter().map(f64::from)))
+                .zip(subject.predictor().draws(Some(DATA_SETS)).replicates()?)
+                .collect();
         rows.retain(|((value, _), _)| !value.is_nan());
         let data_sets = 0..rows.first().map_or(0, |(_, draws)| draws.len());
         Ok(Self {

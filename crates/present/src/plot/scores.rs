@@ -4,7 +4,7 @@ use mixwell_analysis::prediction::{self, Evaluation, Refit, Scores};
 use mixwell_plot::Figure;
 use mixwell_plot::kinds::{self, Band, Facet, Score};
 use mixwell_run::{Error, Result};
-use mixwell_stats::mean;
+use mixwell_stats::mean_of_cases;
 
 use super::run::{self, Run};
 use super::subject::Subject;
@@ -13,9 +13,9 @@ use super::{MAX_SERIES, Request};
 const MOST_CLASSES: usize = 50;
 /// The normal quantile that leaves 5% in each tail.
 const Z: f64 = 1.644_853_626_951_472;
-/// Predicted probabilities are grouped into at most this many bins, of at least this many rows.
+/// Predicted probabilities are grouped into at most this many bins, of at least this many cases.
 const BINS: usize = 10;
-const FEWEST_ROWS: usize = 15;
+const FEWEST_CASES: f64 = 15.0;
 const QUANTILES: usize = 20;
 
 fn manner(scores: &Scores) -> &'static str {
@@ -42,7 +42,10 @@ pub(super) fn confusion(runs: &[Run], request: &Request) -> Result<Figure> {
         for scores in &evaluation.scores {
             let (matrix, places) = (evaluation.confusion(scores), 0..classes.len());
             let row = |observed| {
-                places.clone().map(|other| matrix.count(observed, other) as f64).collect()
+                places
+                    .clone()
+                    .map(|other| (matrix.count(observed, other) * 10.0).round() / 10.0)
+                    .collect()
             };
             let data = kinds::Confusion {
                 classes: classes.clone(),
@@ -56,27 +59,34 @@ pub(super) fn confusion(runs: &[Run], request: &Request) -> Result<Figure> {
     Ok(kinds::confusion(&facets).with_note(&note))
 }
 
-/// A share of `count` rows, with Wilson's 90% interval.
-fn with_interval(predicted: f64, share: f64, count: usize) -> (f64, f64, (f64, f64)) {
-    let weight = Z * Z / count as f64;
+/// A share of `count` cases, with Wilson's 90% interval.
+fn with_interval(predicted: f64, share: f64, count: f64) -> (f64, f64, (f64, f64)) {
+    let weight = Z * Z / count;
     let centre = (share + weight / 2.0) / (1.0 + weight);
     let reach = (weight * share * (1.0 - share) + weight * weight / 4.0).sqrt() / (1.0 + weight);
     (predicted, share, (centre - reach, centre + reach))
 }
 
 /// How often something happened against its predicted probability, in bins of equal size.
-fn reliability(mut rows: Vec<(f64, bool)>) -> Band {
+fn reliability(mut rows: Vec<(f64, bool, f64)>) -> Band {
     rows.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let size = rows.len().div_ceil((rows.len() / FEWEST_ROWS).clamp(1, BINS));
+    let cases: f64 = rows.iter().map(|row| row.2).sum();
+    let size = cases / (cases / FEWEST_CASES).floor().clamp(1.0, BINS as f64);
     let (mut rest, mut band) = (&rows[..], Band::new());
     while !rest.is_empty() {
+        let mut so_far = 0.0;
+        let full = rest.iter().find(|row| {
+            so_far += row.2;
+            so_far >= size
+        });
         // Equal predictions stay together, or a file that is sorted by outcome would split them.
-        let limit = rest[size.min(rest.len()) - 1].0;
+        let limit = full.unwrap_or(&rest[rest.len() - 1]).0;
         let bin;
         (bin, rest) = rest.split_at(rest.partition_point(|row| row.0.total_cmp(&limit).is_le()));
-        let average =
-            |value: fn(&(f64, bool)) -> f64| mean(&bin.iter().map(value).collect::<Vec<_>>());
-        band.push(with_interval(average(|row| row.0), average(|row| row.1.into()), bin.len()));
+        let weights: Vec<f64> = bin.iter().map(|row| row.2).collect();
+        let predicted = mean_of_cases(bin.iter().map(|row| row.0), &weights);
+        let share = mean_of_cases(bin.iter().map(|row| row.1.into()), &weights);
+        band.push(with_interval(predicted, share, weights.iter().sum()));
     }
     band
 }
@@ -86,7 +96,9 @@ fn by_class(evaluation: &Evaluation, scores: &Scores) -> (Vec<String>, Vec<Band>
     let classes = &evaluation.classes;
     let rows = |class: usize| {
         let rows = scores.expected.chunks_exact(classes.len()).zip(&evaluation.observed);
-        rows.map(move |(predicted, &observed)| (predicted[class], observed == class as f64))
+        rows.zip(&evaluation.weights).map(move |((predicted, &observed), &weight)| {
+            (predicted[class], observed == class as f64, weight)
+        })
     };
     if classes.len() > MAX_SERIES {
         let pooled = reliability((0..classes.len()).flat_map(rows).collect());
@@ -98,7 +110,7 @@ fn by_class(evaluation: &Evaluation, scores: &Scores) -> (Vec<String>, Vec<Band>
 
 /// The share of rows below each predicted quantile. A row is spread evenly over the ranks that it
 /// could have, as Czado, Gneiting and Held (2009) do for counts.
-fn quantile_shares(ranks: &[[f64; 2]]) -> Band {
+fn quantile_shares(ranks: &[[f64; 2]], weights: &[f64]) -> Band {
     let point = |step: usize| {
         let level = step as f64 / QUANTILES as f64;
         let below = |&[low, high]: &[f64; 2]| match level {
@@ -106,18 +118,17 @@ fn quantile_shares(ranks: &[[f64; 2]]) -> Band {
             _ if level <= low => 0.0,
             _ => (level - low) / (high - low),
         };
-        with_interval(level, ranks.iter().map(below).sum::<f64>() / ranks.len() as f64, ranks.len())
+        with_interval(level, mean_of_cases(ranks.iter().map(below), weights), weights.iter().sum())
     };
     (1..QUANTILES).map(point).collect()
 }
 
 /// The ranks that each row could have: a censored one could have any beyond its bound.
-fn possible_ranks(subject: &Subject, scores: &Scores) -> Result<Vec<[f64; 2]>> {
-    let scored = subject.observations()?.into_iter().filter(|(value, _)| !value.is_nan());
-    let widen = |(&[low, high], (_, side)): (&[f64; 2], (f64, f64))| {
-        [if side < 0.0 { 0.0 } else { low }, if side > 0.0 { 1.0 } else { high }]
+pub(super) fn possible_ranks(evaluation: &Evaluation, scores: &Scores) -> Vec<[f64; 2]> {
+    let widen = |(&[low, high], &side): (&[f64; 2], &i8)| {
+        [if side < 0 { 0.0 } else { low }, if side > 0 { 1.0 } else { high }]
     };
-    Ok(scores.rank.iter().zip(scored).map(widen).collect())
+    scores.rank.iter().zip(&evaluation.censored).map(widen).collect()
 }
 
 pub(super) fn calibration(runs: &[Run], request: &Request) -> Result<Figure> {
@@ -127,7 +138,10 @@ pub(super) fn calibration(runs: &[Run], request: &Request) -> Result<Figure> {
         let evaluation = subject.predictor().evaluate()?;
         let scores = &evaluation.scores[evaluation.scores.len() - 1];
         let (own, data) = if evaluation.classes.is_empty() {
-            (Vec::new(), vec![quantile_shares(&possible_ranks(&subject, scores)?)])
+            (
+                Vec::new(),
+                vec![quantile_shares(&possible_ranks(&evaluation, scores), &evaluation.weights)],
+            )
         } else {
             by_class(&evaluation, scores)
         };
@@ -173,7 +187,7 @@ mod tests {
     #[test]
     fn the_interval_is_wilsons() {
         // scipy.stats.binomtest(3, 20).proportion_ci(0.9, "wilson")
-        let (_, _, (low, high)) = with_interval(0.5, 0.15, 20);
+        let (_, _, (low, high)) = with_interval(0.5, 0.15, 20.0);
         assert!(
             (low - 0.061582410477368316).abs() < 1e-12 && (high - 0.3218280756753068).abs() < 1e-12
         );
@@ -181,14 +195,14 @@ mod tests {
 
     #[test]
     fn equal_predictions_share_a_bin() {
-        let band = reliability((0..100).map(|row| (0.25, row < 25)).collect());
+        let band = reliability((0..100).map(|row| (0.25, row < 25, 1.0)).collect());
         assert_eq!(band.len(), 1);
         assert!((band[0].1 - 0.25).abs() < 1e-14);
     }
 
     #[test]
     fn a_fair_coin_is_calibrated_at_every_quantile() {
-        for (level, share, _) in quantile_shares(&[[0.0, 0.5], [0.5, 1.0]]) {
+        for (level, share, _) in quantile_shares(&[[0.0, 0.5], [0.5, 1.0]], &[1.0; 2]) {
             assert!((level - share).abs() < 1e-15);
         }
     }

@@ -1,8 +1,7 @@
 //! The observations that a predictive picture is about.
 
-use mixwell_analysis::prediction::Predictor;
+use mixwell_analysis::prediction::{Observations, Predictor};
 use mixwell_data::Table;
-use mixwell_graph::Graph;
 use mixwell_language::{Model, Observed};
 use mixwell_plot::spaced;
 use mixwell_run::{Fit, Result};
@@ -20,6 +19,8 @@ pub(super) struct Subject<'a> {
     response: Option<&'a str>,
     /// The rows in use, unless all are.
     some: Option<Table>,
+    /// How many cases the rows stand for, if they are repeated by their weights.
+    cases: Option<usize>,
 }
 
 impl<'a> Subject<'a> {
@@ -28,8 +29,15 @@ impl<'a> Subject<'a> {
         let (fit, response) = (run.fit(), request.response.as_deref());
         let (model, target) =
             (fit.model()?, Predictor::new(fit, None).response(response).target()?);
-        let mut subject =
-            Self { fit, model, line: target.observed, name: target.name(), response, some: None };
+        let mut subject = Self {
+            fit,
+            model,
+            line: target.observed,
+            name: target.name(),
+            response,
+            some: None,
+            cases: None,
+        };
         let most = request.rows.unwrap_or(usual);
         subject.some = (model.table())
             .filter(|table| table.rows() > most && subject.has_separate_rows())
@@ -62,20 +70,40 @@ impl<'a> Subject<'a> {
         Predictor::new(self.fit, Some(table)).response(self.response)
     }
 
-    /// For each row in use: its value, which is NaN if it has none, and 1 if that is only a lower
-    /// bound, -1 if an upper bound, and otherwise 0.
-    pub fn observations(&self) -> Result<Vec<(f64, f64)>> {
-        let (values, line) = (self.predictor().observed()?, self.predictor().target()?.line);
-        let (cases, graph) = (self.model.cases(self.some.as_ref())?, Graph::new());
-        let censored = cases.lower(&graph, 0..values.len())[line].censored;
-        let sides = censored.and_then(|sides| sides.broadcast(values.len()).constant());
-        let side = |row: usize| sides.as_ref().map_or(0.0, |sides| sides[row]);
-        Ok(values.into_iter().enumerate().map(|(row, value)| (value, side(row))).collect())
+    /// What the rows in use observed.
+    pub fn observations(&self) -> Result<Observations> {
+        self.predictor().observations(self.predictor().target()?)
+    }
+
+    /// Uses each row as many times as its weight, or in that proportion if the cases are over `most`.
+    pub fn by_case(mut self, most: usize) -> Result<Self> {
+        let whole = Predictor::new(self.fit, None).response(self.response);
+        let weights = whole.observations(whole.target()?)?.weights;
+        let Some(table) = self.model.table() else { return Ok(self) };
+        if weights.iter().all(|&weight| weight == 1.0) || !self.has_separate_rows() {
+            return Ok(self);
+        }
+        let total: f64 = weights.iter().sum();
+        // Weights that were scaled down still leave every row a fair chance.
+        let cases = (total.round() as usize).max(weights.iter().filter(|it| **it > 0.0).count());
+        let (count, mut so_far, mut rows) = (cases.min(most), 0.0, Vec::new());
+        for (row, weight) in weights.iter().enumerate() {
+            so_far += weight;
+            rows.resize((so_far / total * count as f64).round() as usize, row);
+        }
+        (self.some, self.cases) = (Some(table.take_rows(&rows)), Some(cases));
+        Ok(self)
     }
 
     /// A sentence on the rows that are left out, if any are.
     pub fn note(&self) -> String {
         match (&self.some, self.model.table()) {
+            (Some(some), _) if self.cases == Some(some.rows()) => {
+                "Each row counts as often as its weight.".into()
+            }
+            (Some(some), _) if self.cases.is_some() => {
+                format!("Uses {} cases, in proportion to the rows' weights.", some.rows())
+            }
             (Some(some), Some(all)) => {
                 format!("Uses {} of {} rows, evenly spaced.", some.rows(), all.rows())
             }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use maud::{Markup, PreEscaped, html};
-use mixwell_language::Response;
+use mixwell_analysis::prediction::Predictor;
 use mixwell_run::{Fit, Role};
 use mixwell_system::parallel;
 
@@ -14,7 +14,7 @@ const SMALL: f64 = 330.0;
 const LARGE: f64 = 410.0;
 /// The most rows that the predictive pictures use, which bounds the time that a report takes.
 const ROWS: usize = 5_000;
-const MOST_RESPONSES: usize = 3;
+const MOST_RESPONSES: usize = 8;
 const MOST_FORESTS: usize = 4;
 
 const MIXING: &str = "How the chains mixed";
@@ -81,17 +81,15 @@ fn forest_title(fit: &Fit, name: &str) -> String {
 
 fn model_fit(fit: &Fit) -> Vec<Plan> {
     let lines = fit.model().map_or(&[][..], |model| model.observed());
-    let responses = lines.iter().flat_map(|line| match line.response {
-        Response::Vector(width) if line.by_row => {
-            (1..=width).map(|at| format!("{}[{at}]", line.name)).collect()
-        }
-        _ => vec![line.name.clone()],
-    });
+    let responses: Vec<String> = match Predictor::new(fit, None).targets() {
+        Ok(targets) => targets.into_iter().map(|target| target.name()).collect(),
+        Err(_) => lines.iter().map(|line| line.name.clone()).collect(),
+    };
     let kinds: &[Kind] = match fit.specification().prior_only {
         true => &[Kind::Predictive, Kind::Effect],
         false => &[Kind::Predictive, Kind::Calibration, Kind::Confusion, Kind::Effect],
     };
-    let plans = responses.take(MOST_RESPONSES).flat_map(|name| {
+    let plans = responses.into_iter().take(MOST_RESPONSES).flat_map(|name| {
         let request = Request { response: Some(name), rows: Some(ROWS), ..Request::default() };
         kinds.iter().map(move |&kind| (FIT, kind, request.clone()))
     });

@@ -3,6 +3,7 @@
 mod chain;
 mod model;
 mod modes;
+mod parameters;
 mod roles;
 mod variable;
 
@@ -21,6 +22,7 @@ use crate::{Error, Options, Result};
 pub use chain::Chain;
 pub use chain::{Checkpoint, Identity, OperatorTally};
 pub use modes::{ListedMode, ModeList};
+pub use parameters::{FamilyParameter, PARAMETERS_NOTE};
 pub use roles::ROLES_NOTE;
 pub use variable::{Dimension, Variable};
 

@@ -22,7 +22,7 @@ fn successes_in_any_spelling_and_order() {
             let confusion = evaluation.confusion(&evaluation.scores[0]);
             assert_eq!(
                 [(0, 0), (0, 1), (1, 0), (1, 1)].map(|(i, j)| confusion.count(i, j)),
-                [0, 2, 0, 18]
+                [0.0, 2.0, 0.0, 18.0]
             );
         }
     }

@@ -7,7 +7,7 @@ use mixwell::prediction::{Comparison, Loo, Refit, compare};
 use super::prediction::KNOWN_NOISE;
 use super::*;
 
-fn log_normal(y: f64, mean: f64, variance: f64) -> f64 {
+pub fn log_normal(y: f64, mean: f64, variance: f64) -> f64 {
     -0.5 * ((y - mean).powi(2) / variance + (TAU * variance).ln())
 }
 

@@ -3,11 +3,13 @@
 mod awkward;
 mod coding;
 mod comparison;
+mod estimands;
 mod families;
 mod groups;
 mod meaning;
 mod new_data;
 mod prediction;
+mod weights;
 
 use mixwell::data::Column;
 use mixwell::prediction::Predictor;
