@@ -1,5 +1,6 @@
-//! What is computed from a run and its model: predictions, scores, evidence and calibration.
+//! What is computed from a run and its model: predictions, effects, scores, evidence and calibration.
 
 pub mod calibrate;
+pub mod effects;
 pub mod evidence;
 pub mod prediction;

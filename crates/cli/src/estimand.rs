@@ -1,6 +1,7 @@
 //! What `predict`, `effects` and `plot effect` share: what to find in each row.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use mixwell::Result;
 use mixwell::prediction::{Estimand, Groups};
 
 #[derive(clap::Args)]
@@ -28,5 +29,20 @@ impl EstimandArgs {
             link: self.scale == "link",
             groups: self.groups,
         }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct SettingArgs {
+    /// Values to give columns, such as "age=70", "age=50,70, sex=F", "age=mean" or "dose=0:10:2.5"
+    #[arg(long, value_name = "COLUMN=VALUES")]
+    at: Vec<String>,
+}
+
+impl SettingArgs {
+    /// Each column, with its values.
+    pub fn get(&self) -> Result<Vec<(String, Vec<String>)>> {
+        let each = self.at.iter().map(|text| mixwell::effects::settings(text));
+        Ok(each.collect::<Result<Vec<_>>>()?.concat())
     }
 }

@@ -46,8 +46,8 @@ pub(crate) fn exp_from(top: f64, values: &[f64], out: &mut [f64]) {
     out_rest.iter_mut().zip(rest).for_each(|(to, from)| *to = (top - from).exp());
 }
 
-/// The dot product over the shorter of `a` and `b`; fastest on a multiple of [`BLOCK`].
-pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
+/// The sum of the products of two arrays' elements.
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     let len = a.len().min(b.len());
     dispatch!(Isa::chosen(), simd => dot_on(simd, &a[..len], &b[..len]))
 }

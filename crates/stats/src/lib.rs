@@ -31,6 +31,7 @@ mod weighted;
 pub use autocovariance::autocorrelation;
 pub use bridge::{Bridge, tempering_step};
 pub use concordance::concordance;
+pub use lanes::dot;
 pub use moments::{
     log_mean_exp, log_sum_exp, mean, quantile_of_sorted, quantiles, sd, sum_with_error,
 };

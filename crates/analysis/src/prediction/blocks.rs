@@ -78,7 +78,7 @@ impl Evaluated<'_> {
 }
 
 /// A stream of random numbers for one `purpose`, which no chain shares.
-pub(super) fn stream(seed: u64, purpose: &[u8; 8], index: usize) -> ChainRng {
+pub(crate) fn stream(seed: u64, purpose: &[u8; 8], index: usize) -> ChainRng {
     let spread = (index as u64).wrapping_mul(0xD134_2543_DE82_EF95);
     ChainRng::seed_from_u64(seed ^ u64::from_le_bytes(*purpose) ^ spread)
 }

@@ -82,10 +82,9 @@ impl Question {
             Groups::None => model = typical(&model, by_role.is_some())?,
             Groups::Fitted => {}
             Groups::New => {
-                let (all, without) = (model.cases(None)?, typical(&model, true)?);
-                let without = without.cases(None)?;
+                let without = typical(&model, true)?;
                 let needed = without.predictors();
-                let own = all.predictors().into_iter();
+                let own = model.predictors().into_iter();
                 groupings.extend(
                     own.filter(|it| model.is_factor(it) && !needed.contains(it)).map(String::from),
                 );
@@ -100,11 +99,6 @@ impl Question {
         self.response.is_some()
     }
 
-    /// The columns that it is found from.
-    pub fn predictors(&self) -> Result<Vec<String>> {
-        Ok(self.model.cases(None)?.predictors().into_iter().map(String::from).collect())
-    }
-
     /// The response, in [`model`](Self::model).
     pub fn target(&self) -> Option<super::Target<'_>> {
         let name = self.response.as_deref()?;
@@ -112,18 +106,21 @@ impl Question {
     }
 
     /// What it has in each row: one number, or one for each labelled class or element.
-    pub fn outputs(&self) -> Result<(Vec<String>, Vec<Series<'_>>)> {
-        let Some(target) = self.target() else {
-            let each = super::targets_of(&self.model).into_iter();
-            return Ok(each.map(|target| (target.name(), Series::Mean(target))).unzip());
-        };
-        Ok(match target.classes() {
+    pub fn outputs(&self) -> (Vec<String>, Vec<Series<'_>>) {
+        let Some(target) = self.target() else { return self.means() };
+        match target.classes() {
             Some(classes) => {
                 let series = (0..classes.len()).map(|class| Series::Probability(target, class));
                 (classes.to_vec(), series.collect())
             }
             None => (vec![target.name()], vec![Series::Mean(target)]),
-        })
+        }
+    }
+
+    /// The name and the mean of everything that its model observes.
+    pub fn means(&self) -> (Vec<String>, Vec<Series<'_>>) {
+        let each = super::targets_of(&self.model).into_iter();
+        each.map(|target| (target.name(), Series::Mean(target))).unzip()
     }
 
     /// Under new groups, a table that does not name a row's group makes each row a group of its own.

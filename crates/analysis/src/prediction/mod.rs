@@ -18,6 +18,7 @@ use mixwell_data::Table;
 use mixwell_language::{Model, Observed, Response};
 use mixwell_run::{Error, Fit, Interval, Result, Warning};
 
+pub(crate) use blocks::stream;
 #[doc(hidden)]
 pub use blocks::{Block, Observations, Series};
 pub use compare::{Comparison, check_comparable, compare, compare_aloud, groups_of};
@@ -40,7 +41,7 @@ pub struct Predictor<'a> {
     fitted: bool,
     estimand: Estimand<'a>,
     interval: Interval,
-    seed: u64,
+    pub(crate) seed: u64,
     /// Every draw is used if this is `None`.
     most_draws: Option<usize>,
 }
@@ -58,7 +59,7 @@ pub struct Target<'a> {
 
 impl<'a> Target<'a> {
     /// The number of values that its line observes in each row.
-    fn width(self) -> usize {
+    pub(crate) fn width(self) -> usize {
         match self.observed.response {
             Response::Vector(width) => width,
             _ => 1,

@@ -17,7 +17,7 @@ impl Predictor<'_> {
     /// that were dropped from the fit are included.
     pub fn predict(&self) -> Result<Frame> {
         self.answer(|own, question| {
-            let (labels, series) = question.outputs()?;
+            let (labels, series) = question.outputs();
             match series[..] {
                 [only] if question.is_response() => {
                     own.predict_numbers(&[only, Series::Replicate(own.target()?)])
@@ -32,7 +32,7 @@ impl Predictor<'_> {
     /// a new observation, `predicted`. Of a parameter, its `value`.
     pub fn predict_draws(&self) -> Result<Frame> {
         self.answer(|own, question| {
-            let (labels, series) = question.outputs()?;
+            let (labels, series) = question.outputs();
             let (rows, draws) = (own.model()?.cases(own.new)?.rows(), own.draw_count());
             if rows.saturating_mul(draws * (series.len() + 3)) > MOST_DRAWN {
                 return Err(Error::invalid(format!(

@@ -4,6 +4,7 @@ mod calibrate;
 mod classic;
 mod compare;
 mod completions;
+mod effects;
 mod estimate;
 mod evaluate;
 mod evidence;
@@ -37,6 +38,8 @@ pub enum Command {
     Summary(summary::Args),
     /// Summarise any function of the parameters, such as "w0 > w1"
     Estimate(estimate::Args),
+    /// Average predictions as columns are varied, with contrasts and slopes
+    Effects(effects::Args),
     /// Predict each row of the fitted table or of a new one
     Predict(predict::Args),
     /// Score a run's predictions: in sample and by leave-one-out, or on new rows
@@ -72,6 +75,7 @@ impl Command {
             Self::Calibrate(args) => args.run(),
             Self::Compare(args) => args.run(),
             Self::Completions(args) => args.run(),
+            Self::Effects(args) => args.run(),
             Self::Estimate(args) => args.run(),
             Self::Evaluate(args) => args.run(),
             Self::Evidence(args) => args.run(),

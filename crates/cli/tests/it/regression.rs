@@ -38,7 +38,10 @@ fn a_laplace_prior_sees_through_the_noise_columns_of_iris() {
     assert!((cell(&ranking, "normal", 1) - cell(&normal, "elpd", 2)).abs() < 1e-9);
     assert!(cell(&ranking, "normal", 3) < -4.0 * cell(&ranking, "normal", 4));
     let predicted = folder.succeeds("mixwell predict laplace");
-    assert!(predicted.starts_with("predicted,p[setosa],p[versicolor],p[virginica]\nsetosa,"));
+    assert!(
+        predicted.starts_with("predicted,p[setosa],p[versicolor],p[virginica],q5[setosa],")
+            && predicted.contains("q95[virginica]\nsetosa,")
+    );
     assert_eq!(predicted.lines().count(), 151);
     assert_eq!(
         folder.succeeds("mixwell summary laplace --centred --format csv").lines().count(),
@@ -81,7 +84,7 @@ fn a_row_that_cannot_be_predicted_is_pointed_out() {
     folder.write("new.csv", "site,note\nA,x\n,y\n");
     folder.succeeds("mixwell sample groups.mw groups.csv --seed 1 --draws 50 -o a.run");
     let output = folder.shell("mixwell predict a.run new.csv");
-    assert_eq!(stdout(&output).lines().nth(2), Some("NA,NA,NA,NA,NA"));
+    assert_eq!(stdout(&output).lines().nth(2), Some("NA,NA,NA,NA,NA,NA"));
     assert!(stderr(&output).contains("no prediction: 1, from row 2"), "{}", stderr(&output));
 }
 

@@ -175,18 +175,7 @@ impl Cases<'_> {
 
     /// The columns that a prediction reads.
     pub fn predictors(&self) -> Vec<&str> {
-        let program = self.model.program();
-        let mut names = Vec::new();
-        for name in program
-            .fields_read(program.predictors())
-            .iter()
-            .flat_map(|it| program.fields[it.0].columns())
-        {
-            if !names.contains(&name) {
-                names.push(name);
-            }
-        }
-        names
+        self.model.predictors()
     }
 
     /// Each grouping in which these rows have levels that were not fitted, and those levels.

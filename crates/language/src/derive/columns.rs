@@ -2,9 +2,43 @@
 
 use super::is_operation;
 use crate::Model;
-use crate::program::{Field, TermId};
+use crate::program::{DimId, Field, FieldId, Op, TermId};
 
 impl Model {
+    /// The columns that a prediction for a new row reads, those of a latent process included.
+    pub fn predictors(&self) -> Vec<&str> {
+        let program = self.program();
+        let by_row = program.reach(program.predictors(), |term| term.shape.row);
+        let sources = by_row.into_iter().filter(|&id| matches!(program.term(id).op, Op::Spread(_)));
+        let reached = program.reach(sources, |_| true);
+        let latent = reached.into_iter().filter_map(|id| match program.term(id).op {
+            Op::Parameter(index) => Some(&program.parameters[index]),
+            _ => None,
+        });
+        let latent = latent.filter(|it| it.dims.contains(&DimId::ROWS));
+        let roots = program.predictors().chain(latent.flat_map(|it| it.pieces[0].law.terms()));
+        self.columns_of(program.fields_read(roots))
+    }
+
+    /// The columns that the priors of a new group's effects read.
+    pub fn group_predictors(&self) -> Vec<&str> {
+        let cells = self.program().cells.iter();
+        self.columns_of(cells.flat_map(|cells| cells.fields.iter().map(|field| field.0)).collect())
+    }
+
+    fn columns_of(&self, fields: Vec<FieldId>) -> Vec<&str> {
+        let (mut seen, program) = (foldhash::HashSet::default(), self.program());
+        let all = fields.into_iter().flat_map(|field| program.fields[field.0].columns());
+        all.filter(|name| seen.insert(*name)).collect()
+    }
+
+    /// Whether a row's prediction reads the rows before it.
+    pub fn is_serial(&self) -> bool {
+        let program = self.program();
+        let by_row = program.reach(program.predictors(), |term| term.shape.row);
+        by_row.into_iter().any(|id| program.term(id).is_serial())
+    }
+
     /// The levels of `column` in the model's order, if the model takes each of its values as a level.
     pub fn levels_of(&self, column: &str) -> Option<Vec<String>> {
         let own = self.table()?.get(column)?;

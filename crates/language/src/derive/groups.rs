@@ -5,7 +5,9 @@ use foldhash::HashMap;
 use super::is_operation;
 use crate::Model;
 use crate::error::{ModelError, Result};
-use crate::program::{Axis, Field, Form, Op, Origin, Parameter, Program, TermId, Univariate};
+use crate::program::{
+    Axis, Field, Form, Op, Origin, Parameter, Program, Shape, Term, TermId, Univariate,
+};
 
 /// The families whose argument `mu` is their centre.
 const SYMMETRIC: [&str; 8] = [
@@ -71,12 +73,27 @@ impl Model {
                 Op::View(source, _) => uniform.get(source).copied(),
                 Op::Contract(a, b) => (is_zero(a) || is_zero(b)).then_some(nothing),
                 Op::Reduce(crate::program::Reduction::Sum, it) => is_zero(it).then_some(nothing),
-                Op::Apply(_, all) if all.iter().any(is_zero) => {
-                    let is_sum =
-                        is_operation(op, |x| x[0] + x[1]) || is_operation(op, |x| x[0] - x[1]);
-                    let vanishes =
-                        is_operation(op, |x| x[0] * x[1]) || (is_sum && all.iter().all(is_zero));
-                    vanishes.then_some(nothing)
+                Op::Apply(_, all)
+                    if all.iter().any(is_zero) && is_operation(op, |x| x[0] * x[1]) =>
+                {
+                    Some(nothing)
+                }
+                Op::Apply(_, all) if all.iter().all(is_zero) && is_sum(op) => Some(nothing),
+                Op::Apply(function, all) if all.iter().any(|it| uniform.contains_key(it)) => {
+                    let number = |id: &TermId| {
+                        uniform
+                            .get(id)
+                            .copied()
+                            .or((*program.shape(*id) == Shape::SCALAR).then_some(*id))
+                    };
+                    let Some(numbers) = all.iter().map(number).collect() else { continue };
+                    let op = Op::Apply(*function, numbers);
+                    program.terms.push(Term {
+                        op,
+                        shape: Shape::SCALAR,
+                        ..program.term(id).clone()
+                    });
+                    Some(TermId(program.terms.len() - 1))
                 }
                 _ => None,
             };
@@ -105,6 +122,10 @@ impl Model {
         }
         Ok(self.with_program(program))
     }
+}
+
+fn is_sum(op: &Op) -> bool {
+    is_operation(op, |x| x[0] + x[1]) || is_operation(op, |x| x[0] - x[1])
 }
 
 impl Program {

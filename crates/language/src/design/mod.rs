@@ -180,7 +180,10 @@ impl Design {
 
     /// The levels of each factor that is made from `column` alone.
     pub(crate) fn levels_made_from(&self, column: &str) -> Vec<&[String]> {
-        let own = self.variables.iter().filter(|own| own.source.columns() == [column]);
+        let own = self
+            .variables
+            .iter()
+            .filter(|own| own.sources.iter().all(|it| it.columns() == [column]));
         own.filter_map(Variable::levels).collect()
     }
 

@@ -66,7 +66,7 @@ fn awkward_names_survive() {
         .unwrap();
     let names: Vec<String> =
         Table::parse(&written, "p.csv").unwrap().names().map(String::from).collect();
-    assert_eq!(names, ["predicted", "p[a b]", "p[a_b]", "p[a,b]"]);
+    assert_eq!(names[..4], ["predicted", "p[a b]", "p[a_b]", "p[a,b]"]);
 
     for formula in ["b ~ sigma + X", "sigma ~ b + offset(`2nd dose` / 100)"] {
         assert_near(summary(&fit(formula, &table), "sigma").mean, 1.0, 0.35);

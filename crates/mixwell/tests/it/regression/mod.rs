@@ -3,6 +3,7 @@
 mod awkward;
 mod coding;
 mod comparison;
+mod effects;
 mod estimands;
 mod families;
 mod groups;
