@@ -7,6 +7,8 @@ use crate::program::{DimId, Program, Term};
 pub(crate) const TEXT: usize = 1_000_000;
 /// Brackets, calls and signs inside one another.
 pub(crate) const NESTING: usize = 64;
+/// Functions that a model defines, and arguments of each.
+pub(crate) const FUNCTIONS: usize = 256;
 /// How many rows back a lag may look.
 pub(crate) const LAG: usize = 1_000;
 /// Elements of one value that has no `row`: a covariance of 2,048 rows just fits.
@@ -18,7 +20,8 @@ const LABELS: usize = 1_000_000;
 const VARIABLES: usize = 2_000_000;
 /// Operations that look at other rows, on top of one another. Lowering recurses on these.
 const HOPS: usize = 32;
-const TERMS: usize = 500_000;
+/// Steps of a program, and pieces of the calls that are written out.
+pub(crate) const TERMS: usize = 500_000;
 
 fn within(count: usize, limit: usize, what: &str) -> Result<()> {
     match count <= limit {

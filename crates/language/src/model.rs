@@ -6,7 +6,7 @@ use mixwell_data::Table;
 use mixwell_graph::{Expr, Graph};
 use serde::{Deserialize, Serialize};
 
-use crate::check::{self, Scope, Usage};
+use crate::check::{self, Functions, Scope, Usage};
 use crate::error::{ModelError, Result, counted, listed};
 use crate::inspect::Inspector;
 use crate::lower::{Coordinates, Lowered, Lowerer};
@@ -108,13 +108,14 @@ impl Model {
     }
 
     fn checked(text: &str, table: Option<&Table>, options: &ModelOptions) -> Result<Self> {
-        let statements = parse(text)?;
+        let (functions, statements) = Functions::inline(parse(text)?)?;
         let data = table.map(|it| Data::new(it, &statements, options.drop_missing)).transpose()?;
         let kept = data.as_ref().and_then(|data| data.kept.as_ref());
         let shorter = table.zip(kept).map(|(table, kept)| table.take_rows(kept));
         let gapped = data.as_ref().map_or(&[][..], |data| &data.gapped);
-        let (program, scope) =
+        let (program, mut scope) =
             check::check(text, &statements, shorter.as_ref().or(table), table, gapped)?;
+        scope.functions = functions;
         verify(&program, table, options, kept.is_some())?;
         let (variables, observed) = (variables(&program), program.observed());
         let (text, options) = (text.to_owned(), options.clone());

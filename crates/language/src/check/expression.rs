@@ -236,7 +236,11 @@ impl Checker<'_> {
         for (operator, next) in rest {
             let right = self.value(next)?;
             let sides = [(left, span), (right, next.span)];
-            span = span.to(next.span);
+            // The sides may come from far apart, if this is a function's body.
+            let is_here = self.at.start <= span.start
+                && span.start <= next.span.start
+                && next.span.end <= self.at.end;
+            span = if is_here { span.to(next.span) } else { self.at };
             left = Value::Number(self.within(span, |this| this.binary(*operator, sides))?.id);
         }
         self.as_number(left, span)

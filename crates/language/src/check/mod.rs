@@ -6,6 +6,7 @@ mod columns;
 mod companions;
 mod design;
 mod expression;
+mod functions;
 mod groups;
 mod index;
 mod joint;
@@ -26,6 +27,7 @@ use mixwell_graph::Graph;
 use mixwell_system::Shared;
 
 pub(crate) use columns::Usage;
+pub(crate) use functions::Functions;
 
 use crate::error::{ModelError, Result};
 use crate::inspect::Inspector;
@@ -85,6 +87,7 @@ pub(crate) struct Scope {
     /// The columns that the model names in `blanks`, and the groups that it has made of them.
     gapped: Vec<String>,
     gaps: HashMap<String, GroupId>,
+    pub functions: Functions,
     first_edition: bool,
 }
 
@@ -139,6 +142,7 @@ pub(crate) fn check_expression(
     table: Option<&Table>,
     (program, scope): (Program, Scope),
 ) -> Result<(Program, TermId)> {
+    let syntax = &scope.functions.inline_expression(syntax)?;
     if let Some(table) = table {
         Usage::of_expression(syntax, table, &scope)?;
     }

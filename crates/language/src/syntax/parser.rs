@@ -156,8 +156,19 @@ impl<'a> Parser<'a> {
         }
         let param = self.keyword("param");
         let local = !param && self.keyword("local");
+        let def = !param && !local && self.keyword("def");
         let left = self.expression()?;
         let sign = self.peek().clone();
+        let is_function = sign == Token::Assign && matches!(left.form, Form::Call(..));
+        if def != is_function {
+            let problem = if def {
+                "`def` defines a function"
+            } else {
+                "only a name can stand on the left of `=`"
+            };
+            return Err(ModelError::at(left.span, problem)
+                .help("for a function, write `def name(a, b) = …`"));
+        }
         let fits = match sign {
             Token::Tilde => !local,
             Token::Assign => !param,

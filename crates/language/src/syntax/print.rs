@@ -56,6 +56,7 @@ impl Listing {
     pub fn statement(&mut self, statement: &Statement) {
         let (keyword, sign) = match statement {
             Statement::Tilde { param, .. } => (if *param { "param " } else { "" }, " ~ "),
+            Statement::Define { left: Syntax { form: Form::Call(..), .. }, .. } => ("def ", " = "),
             Statement::Define { local, .. } => (if *local { "local " } else { "" }, " = "),
             Statement::Target(_) => ("target", " += "),
             Statement::Edition(_) => ("edition", " "),

@@ -27,7 +27,7 @@ impl Span {
 pub enum Statement {
     /// `left ~ right`, perhaps after `param`.
     Tilde { left: Syntax, right: Syntax, param: bool },
-    /// `left = right`, perhaps after `local`.
+    /// `left = right`, perhaps after `local`. After `def`, the left is a call, which no other is.
     Define { left: Syntax, right: Syntax, local: bool },
     /// `target += term`.
     Target(Syntax),
@@ -151,6 +151,38 @@ impl Syntax {
             }
             Form::Index(base, indices) => [&**base].into_iter().chain(indices).collect(),
             Form::Call(_, _, arguments) => arguments.iter().map(|it| &it.value).collect(),
+        }
+    }
+
+    pub(crate) fn children_mut(&mut self) -> Vec<&mut Syntax> {
+        match &mut self.form {
+            Form::Number(_) | Form::Text(_) | Form::Name(_) | Form::Whole => Vec::new(),
+            Form::Design(_) | Form::AsIs(_) => Vec::new(),
+            Form::List(items) => items.iter_mut().collect(),
+            Form::Range(first, last) => vec![first, last],
+            Form::Negate(inner) | Form::Not(inner) => vec![inner],
+            Form::Chain(first, rest) => {
+                [&mut **first].into_iter().chain(rest.iter_mut().map(|(_, next)| next)).collect()
+            }
+            Form::Index(base, indices) => [&mut **base].into_iter().chain(indices).collect(),
+            Form::Call(_, _, arguments) => arguments.iter_mut().map(|it| &mut it.value).collect(),
+        }
+    }
+
+    /// Puts all but its children at `span`.
+    pub(crate) fn move_to(&mut self, span: Span) {
+        fn move_node(node: &mut Node, span: Span) {
+            node.span = span;
+            node.children_mut().into_iter().for_each(|child| move_node(child, span));
+        }
+        self.span = span;
+        match &mut self.form {
+            Form::Call(_, own, arguments) => {
+                *own = span;
+                arguments.iter_mut().flat_map(|it| &mut it.name).for_each(|name| name.1 = span);
+            }
+            Form::Design(node) | Form::AsIs(node) => move_node(node, span),
+            _ => {}
         }
     }
 }

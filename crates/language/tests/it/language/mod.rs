@@ -4,6 +4,7 @@ mod blanks;
 mod bounds;
 mod companions;
 mod coordinates;
+mod definitions;
 mod dimensions;
 mod functions;
 mod joint_priors;
