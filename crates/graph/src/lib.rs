@@ -21,6 +21,7 @@ mod shape;
 mod shared;
 mod simplify;
 mod tiles;
+mod uses;
 
 pub use exec::Evaluator;
 pub use expr::{Expr, Operand};

@@ -27,15 +27,26 @@ pub struct Site {
     pub coordinates: NodeId,
     /// Knobs: the precision of each element, then the pull of each, then a wanted value for each.
     pub knobs: NodeId,
-    /// The pulls alone, if they should follow the model's other parameters. A jointly placed vector
-    /// needs that: its factor would twist any common shift, as against an intercept, out of shape.
-    pub led_pull: Option<NodeId>,
+    /// The pulls alone, which may be made to follow the model's other parameters.
+    pub pull: Pull,
     /// The parameter itself, [marked](Expr::mark).
     pub value: NodeId,
     /// The coordinates that would give the wanted values.
     pub inverse: NodeId,
     /// Roughly the standard deviation of each element, given the rest of the model.
     pub width: NodeId,
+}
+
+/// How a site's pulls act.
+#[derive(Clone, Copy, Debug)]
+pub enum Pull {
+    /// Each on its own element.
+    Each(NodeId),
+    /// On a jointly placed vector. They must follow the other parameters, or its factor would twist any
+    /// common shift, as against an intercept, out of shape.
+    Joint(NodeId),
+    /// Not at all, since the site has exact ones of its own.
+    Unused,
 }
 
 struct Knobs<'g> {
@@ -56,7 +67,7 @@ impl<'g> Knobs<'g> {
     fn site(&self, coordinates: Expr, value: Expr, inverse: Expr, width: Expr) -> Site {
         let [coordinates, knobs, value, inverse, width] =
             [coordinates, self.all, value, inverse, width].map(Expr::id);
-        Site { coordinates, knobs, led_pull: None, value, inverse, width }
+        Site { coordinates, knobs, pull: Pull::Each(self.pull.id()), value, inverse, width }
     }
 }
 
@@ -116,8 +127,10 @@ pub(crate) fn locate_jointly<'g>(
     let value = (mean + factor.matmul(standard, n, n, 1)).mark();
     let inverse = factor.solve_lower(knobs.wanted - mean, n).matmul(gain, 1, n, n) - offset;
     let width = (knobs.precision + factor.square().scatter(&rows, n).recip()).sqrt().recip();
-    let site =
-        Site { led_pull: Some(knobs.pull.id()), ..knobs.site(coordinates, value, inverse, width) };
+    let site = Site {
+        pull: Pull::Joint(knobs.pull.id()),
+        ..knobs.site(coordinates, value, inverse, width)
+    };
     Located { value, standard, log_jacobian: -gain.gather(&diagonal).ln(), site }
 }
 
@@ -142,6 +155,6 @@ pub(crate) fn locate_along<'g>(
     let value = (location + scale * standard).mark();
     let inverse =
         change((knobs.wanted - location) / scale, &|component| (component - mean) / shrink);
-    let site = knobs.site(coordinates, value, inverse, scale);
+    let site = Site { pull: Pull::Unused, ..knobs.site(coordinates, value, inverse, scale) };
     Located { value, standard, log_jacobian: -0.5 * gain.ln(), site }
 }

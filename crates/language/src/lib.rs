@@ -32,7 +32,7 @@ mod variables;
 pub use cases::{Cases, Prediction};
 pub use derive::Measure;
 pub use error::{ModelError, listed};
-pub use lower::{Coordinates, Law, Lowered};
+pub use lower::{Coordinates, Effects, Law, Linear, Lowered, Spread};
 pub use mixwell_distributions as distributions;
 pub use model::{Model, ModelOptions, TemperedRow, distribution};
 pub use prior::Prior;

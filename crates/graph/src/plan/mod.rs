@@ -17,6 +17,7 @@ pub(crate) use select::{Fused, Kernel};
 use crate::exec::Evaluator;
 use crate::expr::Expr;
 use crate::graph::Graph;
+use crate::op::Op;
 
 const LEAST_THINNING: usize = 4;
 
@@ -27,9 +28,20 @@ pub struct Plan(Arc<Layout>);
 impl Plan {
     /// Plans the evaluation of `outputs`.
     pub fn new<'g>(graph: &'g Graph, outputs: &[Expr<'g>]) -> Self {
+        Self::of_first_inputs(graph, outputs, graph.input_len())
+    }
+
+    /// The same for outputs that use only the first so many inputs, which are then all that it takes.
+    pub fn of_first_inputs<'g>(graph: &'g Graph, outputs: &[Expr<'g>], inputs: usize) -> Self {
+        let is_within =
+            |x: &Expr| !matches!(x.node().op, Op::Input { offset } if offset + x.len() > inputs);
+        assert!(
+            graph.reach(outputs, |_| true).iter().all(is_within),
+            "an output uses a later input"
+        );
         let (tasks, outputs) = select::tasks(graph, outputs);
         let order = schedule::order(&tasks);
-        Self(Arc::new(Layout::new(&tasks, &order, &outputs, graph.input_len(), graph.knob_len())))
+        Self(Arc::new(Layout::new(&tasks, &order, &outputs, inputs, graph.knob_len())))
     }
 
     /// An evaluator on the best instruction set, with every knob at zero.

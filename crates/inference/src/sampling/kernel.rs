@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 use mixwell_language::{Coordinates, Model};
+use mixwell_mcmc::auto::gibbs::GibbsChain;
 use mixwell_mcmc::auto::{AutoChain, Settings, Step};
 use mixwell_mcmc::{Acceptance, ChainError, Schedule, ScheduleChain, chain_rng};
 use mixwell_run::{Chain, Checkpoint, Error, Goal, Identity, OperatorTally, Options, Result};
 use serde::{Deserialize, Serialize};
 
 use super::init;
-use super::search::Findings;
-use crate::target::{Posterior, Target};
+use super::search::Origin;
+use crate::target::{Linear, LinearTarget, Posterior, Target};
 
 /// Names the encoding of [`State`]. Any change to the source changes it, so none can be forgotten.
 const ENCODING: &str = concat!("mixwell ", env!("CARGO_PKG_VERSION"), "+", env!("SOURCE_CHECKSUM"));
@@ -19,20 +20,29 @@ const ENCODING: &str = concat!("mixwell ", env!("CARGO_PKG_VERSION"), "+", env!(
 #[derive(Serialize, Deserialize)]
 enum State {
     Auto(Box<AutoChain>),
+    Gibbs(Box<GibbsChain>),
     Explicit(Box<ScheduleChain>),
+}
+
+/// What a [`State`] runs on.
+enum Ground<'a> {
+    Density(Box<Target>),
+    Linear(&'a Linear, Box<LinearTarget>),
 }
 
 /// All that the chains of a run share.
 pub(super) struct Recipe {
     model: Model,
     posterior: Posterior,
+    /// The same as a linear model, if it is one and no option asks for trajectories.
+    linear: Option<Linear>,
     /// An explicit sampler, and the names that it knows the coordinates by.
     explicit: Option<(Schedule, Vec<String>)>,
     settings: Settings,
     start: Vec<Option<f64>>,
     thin: u64,
     /// For each seed that has a chain still to start.
-    findings: BTreeMap<u64, Findings>,
+    origins: BTreeMap<u64, Origin>,
 }
 
 impl Recipe {
@@ -44,14 +54,19 @@ impl Recipe {
             Some((schedule, _)) if schedule.ladder.is_some() => Posterior::temperable(model),
             Some(_) => Posterior::new(model, Coordinates::Plain),
         };
+        let may_sweep = explicit.is_none()
+            && options.target_accept.is_none()
+            && options.warmup != Some(0)
+            && start.iter().all(Option::is_none);
         Ok(Self {
             model: model.clone(),
             posterior,
+            linear: may_sweep.then(|| Linear::new(model)).flatten(),
             explicit,
             settings: Settings { warmup: options.warmup, target_accept: options.target_accept },
             start,
             thin: options.thin as u64,
-            findings: BTreeMap::new(),
+            origins: BTreeMap::new(),
         })
     }
 
@@ -67,18 +82,14 @@ impl Recipe {
         let is_unstarted =
             |chain: &&Chain| chain.checkpoint.as_ref().is_none_or(|it| it.encoding != ENCODING);
         for seed in chains.filter(is_unstarted).map(|chain| chain.identity.seed) {
-            if searches && !self.findings.contains_key(&seed) {
-                let posterior = (&self.posterior, self.model.parameter_len());
-                let found = Findings::new(
-                    posterior,
-                    (self.settings, &self.start, seed),
-                    threads,
-                    &mut watch,
-                );
-                match found.map_err(|fault| self.explain(fault.into()))? {
-                    Some(findings) => self.findings.insert(seed, findings),
-                    None => return Ok(ControlFlow::Break(())),
+            if searches && !self.origins.contains_key(&seed) {
+                let model = (&self.posterior, self.linear.as_ref(), self.model.parameter_len());
+                let found =
+                    Origin::new(model, (self.settings, &self.start, seed), threads, &mut watch);
+                let Some(origin) = found.map_err(|fault| self.explain(fault.into()))? else {
+                    return Ok(ControlFlow::Break(()));
                 };
+                self.origins.insert(seed, origin);
             }
         }
         Ok(ControlFlow::Continue(()))
@@ -86,28 +97,39 @@ impl Recipe {
 
     /// Takes a chain up where it left off, and retunes it if the goal says so.
     pub fn kernel(&self, chain: &Chain, goal: Goal, threads: usize) -> Result<Kernel<'_>> {
-        let findings = self.findings.get(&chain.identity.seed);
+        let origin = self.origins.get(&chain.identity.seed);
         let mut counts = chain.checkpoint.as_ref().map(Checkpoint::counts).unwrap_or_default();
         let mut state = match &chain.checkpoint {
             Some(saved) if saved.encoding == ENCODING => decode(saved, chain)?,
             saved => {
-                counts.modes = findings.and_then(|findings| findings.list.clone());
+                counts.modes = match origin {
+                    Some(Origin::Modes(_, list)) => list.clone(),
+                    _ => None,
+                };
                 match saved {
-                    Some(saved) => self.restart(chain, saved, findings)?,
-                    None => self.start(chain.identity, self.start.clone(), findings)?,
+                    Some(saved) => self.restart(chain, saved, origin)?,
+                    None => self.start(chain.identity, self.start.clone(), origin)?,
                 }
             }
         };
         if counts.retunes < goal.retunes as i64 {
-            if let State::Auto(auto) = &mut state {
-                auto.retune();
+            match &mut state {
+                State::Auto(chain) => chain.retune(),
+                State::Gibbs(chain) => chain.retune(),
+                State::Explicit(_) => {}
             }
             counts = counts.retuned();
         }
         counts.retunes = goal.retunes as i64;
-        let mut target = self.posterior.target();
-        target.use_threads(threads);
-        Ok(Kernel { recipe: self, state, target, counts, goal: goal.draws })
+        let ground = match (&state, &self.linear) {
+            (State::Gibbs(_), Some(linear)) => Ground::Linear(linear, Box::new(linear.target())),
+            _ => {
+                let mut target = Box::new(self.posterior.target());
+                target.use_threads(threads);
+                Ground::Density(target)
+            }
+        };
+        Ok(Kernel { recipe: self, state, ground, counts, goal: goal.draws })
     }
 
     fn explain(&self, fault: ChainError) -> Error {
@@ -119,12 +141,7 @@ impl Recipe {
     }
 
     /// A new sampler in place of another build's. It starts from the modes, or else the last draw.
-    fn restart(
-        &self,
-        chain: &Chain,
-        saved: &Checkpoint,
-        findings: Option<&Findings>,
-    ) -> Result<State> {
+    fn restart(&self, chain: &Chain, saved: &Checkpoint, origin: Option<&Origin>) -> Result<State> {
         let names = self.model.names().into_iter().take(self.model.parameter_len());
         let last = names.zip(0..).filter_map(|(name, at)| Some((name, *chain.column(at).last()?)));
         let start = Some(last.collect::<Vec<_>>())
@@ -135,7 +152,7 @@ impl Recipe {
         self.start(
             Identity { seed, ..chain.identity },
             start.unwrap_or_else(|| self.start.clone()),
-            findings,
+            origin,
         )
     }
 
@@ -143,15 +160,18 @@ impl Recipe {
         &self,
         Identity { seed, stream, .. }: Identity,
         start: Vec<Option<f64>>,
-        findings: Option<&Findings>,
+        origin: Option<&Origin>,
     ) -> Result<State> {
         let rng = chain_rng(seed, stream - 1);
-        Ok(match &self.explicit {
-            None => State::Auto(Box::new(match findings {
-                Some(findings) => AutoChain::among(&findings.modes, stream - 1, rng),
-                None => AutoChain::new(self.settings, rng, start),
-            })),
-            Some((schedule, names)) => State::Explicit(Box::new(ScheduleChain::new(
+        Ok(match (&self.explicit, origin) {
+            (None, Some(Origin::Pilots(pilots))) => {
+                State::Gibbs(Box::new(GibbsChain::new(pilots, self.settings, stream - 1, rng)))
+            }
+            (None, Some(Origin::Modes(modes, _))) => {
+                State::Auto(Box::new(AutoChain::among(modes, stream - 1, rng)))
+            }
+            (None, None) => State::Auto(Box::new(AutoChain::new(self.settings, rng, start))),
+            (Some((schedule, names)), _) => State::Explicit(Box::new(ScheduleChain::new(
                 schedule,
                 names,
                 self.settings,
@@ -182,16 +202,22 @@ fn decode(checkpoint: &Checkpoint, chain: &Chain) -> Result<State> {
 }
 
 impl State {
-    fn step(&mut self, target: &mut Target) -> Result<Step, ChainError> {
-        match self {
-            Self::Auto(chain) => Ok(chain.step(target)?),
-            Self::Explicit(chain) => chain.step(target),
-        }
+    /// There is no step if the state is not one for this ground.
+    fn step(&mut self, ground: &mut Ground) -> Option<Result<Step, ChainError>> {
+        Some(match (self, ground) {
+            (Self::Auto(chain), Ground::Density(it)) => chain.step(&mut **it).map_err(Into::into),
+            (Self::Explicit(chain), Ground::Density(it)) => chain.step(&mut **it),
+            (Self::Gibbs(chain), Ground::Linear(linear, it)) => {
+                Ok(chain.step(&linear.model, &mut **it))
+            }
+            _ => return None,
+        })
     }
 
     fn position(&self) -> &[f64] {
         match self {
             Self::Auto(chain) => chain.position(),
+            Self::Gibbs(chain) => chain.position(),
             Self::Explicit(chain) => chain.position(),
         }
     }
@@ -211,7 +237,7 @@ impl State {
 pub(super) struct Kernel<'a> {
     recipe: &'a Recipe,
     state: State,
-    target: Target,
+    ground: Ground<'a>,
     counts: Checkpoint,
     /// The draws to make room for.
     goal: usize,
@@ -220,7 +246,14 @@ pub(super) struct Kernel<'a> {
 impl Kernel<'_> {
     /// Makes one iteration, and adds it to `chain` if it is one to keep.
     pub fn step(&mut self, chain: &mut Chain) -> Result<()> {
-        let step = self.state.step(&mut self.target).map_err(|fault| self.recipe.explain(fault))?;
+        let unfit = || {
+            Error::invalid(format!(
+                "the saved state of chain {} is not this model's",
+                chain.number()
+            ))
+        };
+        let step = self.state.step(&mut self.ground).ok_or_else(unfit)?;
+        let step = step.map_err(|fault| self.recipe.explain(fault))?;
         let Step::Draw(stats) = step else {
             self.counts.warmup += 1;
             return Ok(());
@@ -238,7 +271,11 @@ impl Kernel<'_> {
                 stats.energy,
             ];
             chain.reserve_pieces(self.goal)?;
-            chain.push(self.target.saved(self.state.position()), &statistics);
+            let saved = match &mut self.ground {
+                Ground::Density(target) => target.saved(self.state.position()),
+                Ground::Linear(_, target) => target.saved(self.state.position()),
+            };
+            chain.push(saved, &statistics);
         }
         Ok(())
     }

@@ -2,12 +2,13 @@
 
 use std::ops::ControlFlow;
 
+use mixwell_mcmc::auto::gibbs::Pilots;
 use mixwell_mcmc::auto::{Marginal, Modes, Settings, StartError, Workers};
 use mixwell_mcmc::{ChainRng, LogDensity, chain_rng};
 use mixwell_run::{ListedMode, ModeList};
 use mixwell_stats::log_sum_exp;
 
-use crate::target::{Posterior, Target};
+use crate::target::{Linear, Posterior, Target};
 
 /// The most columns by which the draws of different modes are told apart.
 const MOST_COLUMNS: usize = 8;
@@ -33,26 +34,58 @@ pub fn with_workers<D: LogDensity + Send, T>(
     task(&mut Workers::new(own, others, watch))
 }
 
-/// What the chains of one seed share.
-pub(super) struct Findings {
-    pub modes: Modes,
-    pub list: Option<ModeList>,
+/// What the chains of one seed start from.
+pub(super) enum Origin {
+    Modes(Modes, Option<ModeList>),
+    Pilots(Pilots),
 }
 
-impl Findings {
+impl Origin {
     /// Searches, unless `watch` breaks. The first `parameters` saved values are the parameters.
     pub fn new(
-        (posterior, parameters): (&Posterior, usize),
+        (posterior, linear, parameters): (&Posterior, Option<&Linear>, usize),
         (settings, start, seed): (Settings, &[Option<f64>], u64),
         threads: usize,
-        watch: impl FnMut() -> ControlFlow<()>,
+        mut watch: impl FnMut() -> ControlFlow<()>,
     ) -> Result<Option<Self>, StartError> {
-        let mut own = posterior.target();
+        let (mut own, rng, density) =
+            (posterior.target(), &mut search_rng(seed), || posterior.target());
         own.use_threads(threads);
-        let find =
-            |workers: &mut Workers| Modes::find(workers, settings, start, &mut search_rng(seed));
-        let modes = with_workers(&mut own, || posterior.target(), threads, watch, find)?;
-        Ok(modes.map(|modes| Self { list: list(&modes, &mut own, parameters), modes }))
+        let mut search = |own: &mut Target, watch: &mut dyn FnMut() -> ControlFlow<()>| {
+            with_workers(own, density, threads, watch, |it| Modes::search(it, settings, start, rng))
+        };
+        let mut found = None;
+        if let Some(linear) = linear {
+            if Pilots::want_search(&own) {
+                let Some(modes) = search(&mut own, &mut watch)? else { return Ok(None) };
+                found = Some(modes);
+            }
+            let rivals = found.iter().flat_map(|modes| modes.rivals(&mut own));
+            let optima: Vec<_> =
+                rivals.map(|x| linear.scales.iter().map(|&at| x[at]).collect()).collect();
+            let mut rng = search_rng(seed);
+            rng.long_jump();
+            match Pilots::run(
+                (&linear.model, &mut linear.target()),
+                (&own, &optima),
+                &mut rng,
+                &mut watch,
+            ) {
+                ControlFlow::Break(()) => return Ok(None),
+                ControlFlow::Continue(Some(pilots)) => return Ok(Some(Self::Pilots(pilots))),
+                ControlFlow::Continue(None) => {}
+            }
+        }
+        if found.is_none() {
+            found = search(&mut own, &mut watch)?;
+        }
+        let settle = |modes: Modes| {
+            with_workers(&mut own, density, threads, watch, |it| modes.settled(it, rng))
+        };
+        Ok(found.and_then(settle).map(|modes| {
+            let list = list(&modes, &mut own, parameters);
+            Self::Modes(modes, list)
+        }))
     }
 }
 

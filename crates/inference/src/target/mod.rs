@@ -3,6 +3,8 @@
 mod batch;
 mod elements;
 mod hints;
+mod leaders;
+mod linear;
 mod recentre;
 
 use mixwell_graph::{Evaluator, Graph, Plan, Separated};
@@ -12,6 +14,7 @@ use mixwell_mcmc::{BATCH, BATCH_COST, Batches, Centring, Elements, Hints, LogDen
 use self::batch::Batch;
 use self::elements::Columns;
 use self::hints::ModelHints;
+pub(crate) use self::linear::{Linear, LinearTarget};
 use self::recentre::Hierarchies;
 
 /// The outputs of the plan with the gradient. The last is followed by one more for each further hierarchy.
@@ -54,7 +57,7 @@ impl Posterior {
         let graph = Graph::new();
         let lowered = model.lower(&graph, coordinates);
         let wanted = [lowered.saved, lowered.log_prior, lowered.log_prior + lowered.log_likelihood];
-        let (hierarchies, wanted) = Hierarchies::new(&graph, &lowered.sites, &wanted);
+        let (hierarchies, wanted) = Hierarchies::new(&lowered, &wanted);
         let (log_prior, reduced) = (wanted[1], graph.reduce(&wanted[2..]));
         let (log_density, values) = (reduced[0], &reduced[1..]);
 
@@ -253,11 +256,13 @@ impl Centring for Target {
     fn recentre(&mut self, points: &mut [Vec<f64>]) {
         let Some(hierarchies) = &self.hierarchies else { return };
         // The forces are mostly the likelihood's, and so follow its power.
-        let knobs = hierarchies.recentre(&self.knobs, points, |x| {
+        let knobs = hierarchies.recentre(&self.knobs, points, |knobs, x| {
+            self.with_gradient.set_knobs(knobs);
             self.with_gradient.run(x);
             let tempered = |forces: &[f64]| forces.iter().map(|force| self.beta * force).collect();
             self.with_gradient.outputs().skip(FORCES).map(tempered).collect()
         });
+        self.with_gradient.set_knobs(&self.knobs);
         self.set_knobs(&knobs);
     }
 

@@ -3,10 +3,13 @@
 
 use std::sync::Arc;
 
-use mixwell_graph::{Evaluator, Expr, Graph, Plan, plain};
-use mixwell_language::centring::Site;
+use mixwell_graph::{Evaluator, Expr, Plan, plain};
+use mixwell_language::Lowered;
+use mixwell_language::centring::{Pull, Site};
 use mixwell_mcmc::chain_rng;
 use rand::RngExt;
+
+use super::leaders::{Leader, arrange};
 
 /// Precision is measured at no more than this many of a window's draws.
 const PROBED_POINTS: usize = 6;
@@ -20,8 +23,9 @@ const PROBES: usize = 12;
 /// bound, a likelihood with a slope and no curvature would drag an element away as the scale grew.
 const MAX_PULL: f64 = 3.0;
 
-/// A pull follows the coordinates outside all hierarchies, if they are no more than this many.
-const MAX_LEADERS: usize = 32;
+/// A leader is nudged by this much, or by less if that moves a pull by over so many standard errors.
+const NUDGE: f64 = 1e-6;
+const MAX_NUDGED: f64 = 0.01;
 
 /// This many elements say little about the scale that they share.
 const FEW_ELEMENTS: usize = 12;
@@ -39,8 +43,8 @@ struct Hierarchy {
     /// Where each element's coordinate is in a point.
     coordinates: Vec<usize>,
     first_knob: usize,
-    /// The coordinates that its pull follows, and the first of the knobs that say how: a vector for each.
-    leaders: Vec<usize>,
+    /// What its pull follows, and the first of the knobs that say how: a vector for each.
+    leaders: Vec<Leader>,
     first_slope: usize,
 }
 
@@ -53,54 +57,46 @@ pub(super) struct Hierarchies {
 
 impl Hierarchies {
     /// Also gives `outputs` as they are once pulls follow their leaders, and then each site's value.
-    pub fn new<'g>(
-        graph: &'g Graph,
-        sites: &[Site],
-        outputs: &[Expr<'g>],
-    ) -> (Option<Self>, Vec<Expr<'g>>) {
-        if sites.is_empty() {
+    pub fn new<'g>(model: &Lowered<'g>, outputs: &[Expr<'g>]) -> (Option<Self>, Vec<Expr<'g>>) {
+        if model.sites.is_empty() {
             return (None, outputs.to_vec());
         }
-        let nodes = |pick: fn(&Site) -> Vec<_>| -> Vec<Expr> {
-            sites.iter().flat_map(pick).map(|id| graph.expr(id)).collect()
-        };
+        let graph = model.log_likelihood.graph();
         // Inputs and knobs that hold their own positions show where each site's are.
         let counting = |len: usize| (0..len).map(|i| i as f64).collect::<Vec<_>>();
-        let leaves = nodes(|site| vec![site.coordinates, site.knobs]);
-        let positions = plain::evaluate(
-            graph,
-            &leaves,
-            &counting(graph.input_len()),
-            &counting(graph.knob_len()),
-        );
+        let (inputs, knobs) = (counting(graph.input_len()), counting(graph.knob_len()));
+        let positions = |id| -> Vec<usize> {
+            let found = plain::evaluate(graph, &[graph.expr(id)], &inputs, &knobs);
+            found[0].iter().map(|&at| at as usize).collect()
+        };
         let mut is_outside = vec![true; graph.input_len()];
-        positions.iter().step_by(2).flatten().for_each(|&at| is_outside[at as usize] = false);
+        let inside = model.sites.iter().flat_map(|site| positions(site.coordinates));
+        inside.for_each(|at| is_outside[at] = false);
         let outside: Vec<usize> = (0..is_outside.len()).filter(|&at| is_outside[at]).collect();
 
-        let (mut all, mut pulls) = (Vec::new(), Vec::new());
-        for (site, found) in sites.iter().zip(positions.chunks(2)) {
-            let coordinates: Vec<usize> = found[0].iter().map(|&at| at as usize).collect();
-            let (first_slope, mut leaders) = (graph.knob_len(), Vec::new());
-            if let Some(pull) =
-                site.led_pull.filter(|_| outside.len() <= MAX_LEADERS).map(|id| graph.expr(id))
-            {
-                leaders.clone_from(&outside);
-                let follow =
-                    |led, &at: &usize| led + graph.knob(coordinates.len()) * graph.inputs().at(at);
-                pulls.push((pull, leaders.iter().fold(pull, follow)));
+        let arranged = arrange(model.log_likelihood, &model.sites, &outside);
+        let own = |(site, _): &(Site, _)| [site.value, site.inverse, site.width];
+        let mut nodes: Vec<_> = arranged.iter().flat_map(own).map(|id| graph.expr(id)).collect();
+        nodes.extend(outputs);
+        let mut all = Vec::new();
+        for (site, leaders) in arranged {
+            let (coordinates, first_slope) = (positions(site.coordinates), graph.knob_len());
+            if let (Pull::Each(pull) | Pull::Joint(pull), [_, ..]) = (site.pull, &leaders[..]) {
+                let value = |leader: &Leader| match leader {
+                    Leader::Coordinate(at) => graph.inputs().at(*at),
+                    Leader::Element(h, j) => nodes[3 * h].at(*j),
+                    Leader::Parents(h, parents) => nodes[3 * h].gather(parents),
+                };
+                let follow = |led, leader| led + graph.knob(coordinates.len()) * value(leader);
+                let pull = graph.expr(pull);
+                nodes = graph.substitute(&nodes, &[(pull, leaders.iter().fold(pull, follow))]);
             }
-            all.push(Hierarchy {
-                coordinates,
-                first_knob: found[1][0] as usize,
-                leaders,
-                first_slope,
-            });
+            let first_knob = positions(site.knobs)[0];
+            all.push(Hierarchy { coordinates, first_knob, leaders, first_slope });
         }
-        let priors =
-            graph.substitute(&nodes(|site| vec![site.value, site.inverse, site.width]), &pulls);
-        let outputs =
-            graph.substitute(&[outputs, &nodes(|site| vec![site.value])].concat(), &pulls);
-        (Some(Self { all: all.into(), priors: Plan::new(graph, &priors) }), outputs)
+        let (priors, outputs) = nodes.split_at(3 * all.len());
+        let outputs = outputs.iter().chain(priors.iter().step_by(3)).copied().collect();
+        (Some(Self { all: all.into(), priors: Plan::new(graph, priors) }), outputs)
     }
 
     pub fn has_small(&self) -> bool {
@@ -114,70 +110,84 @@ impl Hierarchies {
         Placer { all: &self.all, priors, knobs: knobs.to_vec() }
     }
 
-    /// New knobs in the light of `points`, which are rewritten to keep their values under them.
-    /// `forces` gives, for each hierarchy, the derivative of the rest of the model in its values.
+    /// New knobs in the light of `points`, which are rewritten to keep their values under them. Given
+    /// knobs and a point, `forces` gives the derivative of the rest of the model in each hierarchy.
     pub fn recentre(
         &self,
         old: &[f64],
         points: &mut [Vec<f64>],
-        mut forces: impl FnMut(&[f64]) -> Vec<Vec<f64>>,
+        mut forces: impl FnMut(&[f64], &[f64]) -> Vec<Vec<f64>>,
     ) -> Vec<f64> {
-        let (mut before, mut new) = (self.under(old), old.to_vec());
-        let values: Vec<_> = points.iter().map(|x| before.read(x, Output::Value)).collect();
-        let some = |count: usize| (0..points.len()).step_by(points.len().div_ceil(count));
+        let (mut placer, mut new) = (self.under(old), old.to_vec());
+        let values: Vec<_> = points.iter().map(|x| placer.read(x, Output::Value)).collect();
+        let count = points.len();
+        let some = |most: usize| (0..count).step_by(count.div_ceil(most));
         let centre = mean(some(AVERAGED_POINTS).map(|i| &points[i]));
-        let pulls: Vec<_> = some(AVERAGED_POINTS).map(|i| forces(&points[i])).collect();
-        for (h, hierarchy) in self.all.iter().enumerate() {
-            let value = mean(some(AVERAGED_POINTS).map(|i| &values[i][h]));
-            let force = mean(pulls.iter().map(|all| &all[h]));
-            let mut force_at = |x: &[f64]| forces(x).swap_remove(h);
-            let precisions: Vec<_> = some(PROBED_POINTS)
-                .map(|i| before.precisions(h, &points[i], &mut force_at))
-                .collect();
-            let mut slope = |at: usize, i: usize| {
-                let mut moved = points[i].clone();
-                moved[at] += 1e-6;
-                values[i]
-                    .iter()
-                    .enumerate()
-                    .for_each(|(h, wanted)| before.place(h, wanted, &mut moved));
-                force_at(&moved)
-                    .iter()
-                    .zip(force_at(&points[i]))
-                    .map(|(after, before)| (after - before) / 1e-6)
-                    .collect::<Vec<_>>()
+        let means: Vec<_> = (0..self.all.len())
+            .map(|h| mean(some(AVERAGED_POINTS).map(|i| &values[i][h])))
+            .collect();
+        // Followers are tuned first, so that a leader feels only the force that they leave.
+        let mut end = self.all.len();
+        while end > 0 {
+            let leads = |h: usize| {
+                let mut leaders = self.all[h + 1..end].iter().flat_map(|own| &own.leaders);
+                leaders.any(|leader| leader.hierarchy() == Some(h))
             };
-            let slopes: Vec<_> = hierarchy
-                .leaders
-                .iter()
-                .map(|&at| {
-                    mean(some(PROBED_POINTS).map(|i| slope(at, i)).collect::<Vec<_>>().iter())
-                })
-                .collect();
-            for (j, precision) in mean(precisions.iter()).into_iter().enumerate() {
-                let precision = precision.max(0.0);
-                let bound = MAX_PULL * precision.sqrt();
-                let pull = force[j].clamp(-bound, bound) + precision * value[j];
-                let led: f64 = hierarchy
-                    .leaders
-                    .iter()
-                    .zip(&slopes)
-                    .map(|(&at, slopes)| slopes[j] * centre[at])
-                    .sum();
-                if (pull - led).is_finite() {
-                    new[hierarchy.first_knob + j] = precision;
-                    new[hierarchy.first_knob + value.len() + j] = pull - led;
-                    slopes.iter().enumerate().for_each(|(k, slopes)| {
-                        new[hierarchy.first_slope + k * value.len() + j] = slopes[j]
-                    });
-                }
+            let start = (0..end).rfind(|&h| leads(h)).map_or(0, |h| h + 1);
+            let knobs = new.clone();
+            let pulls: Vec<_> = some(AVERAGED_POINTS).map(|i| forces(&knobs, &points[i])).collect();
+            for h in start..end {
+                let mut force_at = |x: &[f64]| forces(&knobs, x).swap_remove(h);
+                let curvatures: Vec<_> = some(PROBED_POINTS)
+                    .map(|i| placer.curvatures(h, &points[i], &values[i], &mut force_at))
+                    .collect();
+                let force = mean(pulls.iter().map(|all| &all[h]));
+                let curvatures = mean(curvatures.iter());
+                self.all[h].tune(&mut new, &force, &curvatures, &means[h], (&centre, &means));
             }
-        }
-        let mut after = self.under(&new);
-        for (x, values) in points.iter_mut().zip(&values) {
-            values.iter().enumerate().for_each(|(h, wanted)| after.place(h, wanted, x));
+            placer = self.under(&new);
+            for (x, values) in points.iter_mut().zip(&values) {
+                (start..self.all.len()).for_each(|h| placer.place(h, &values[h], x));
+            }
+            end = start;
         }
         new
+    }
+}
+
+impl Hierarchy {
+    /// Sets its knobs from the means of the force on it, its [curvatures](Placer::curvatures), its
+    /// value, and the coordinates and values that lead it.
+    fn tune(
+        &self,
+        knobs: &mut [f64],
+        force: &[f64],
+        curvatures: &[f64],
+        value: &[f64],
+        (centre, means): (&[f64], &[Vec<f64>]),
+    ) {
+        let len = value.len();
+        for j in 0..len {
+            let precision = curvatures[j].max(0.0);
+            let bound = MAX_PULL * precision.sqrt();
+            let slope =
+                |k: usize| if precision > 0.0 { curvatures[(k + 1) * len + j] } else { 0.0 };
+            let mut pull = force[j].clamp(-bound, bound) + precision * value[j];
+            for (k, leader) in self.leaders.iter().enumerate() {
+                pull -= slope(k)
+                    * match leader {
+                        Leader::Coordinate(at) => centre[*at],
+                        Leader::Element(h, element) => means[*h][*element],
+                        Leader::Parents(h, parents) => means[*h][parents[j] as usize],
+                    };
+            }
+            if pull.is_finite() {
+                knobs[self.first_knob + j] = precision;
+                knobs[self.first_knob + len + j] = pull;
+                (0..self.leaders.len())
+                    .for_each(|k| knobs[self.first_slope + k * len + j] = slope(k));
+            }
+        }
     }
 }
 
@@ -233,16 +243,53 @@ impl Placer<'_> {
         }
     }
 
+    /// At `x`, where the hierarchies have `values`: the precision of each element, and then the slope of
+    /// its force in each leader. Earlier hierarchies are held still, and later ones follow.
+    fn curvatures(
+        &mut self,
+        h: usize,
+        x: &[f64],
+        values: &[Vec<f64>],
+        force_at: &mut dyn FnMut(&[f64]) -> Vec<f64>,
+    ) -> Vec<f64> {
+        let (all, force) = (self.all, force_at(x));
+        let mut curvatures = self.precisions(h, x, &force, force_at);
+        let errors: Vec<f64> = curvatures.iter().map(|precision| precision.abs().sqrt()).collect();
+        let widths = self.read(x, Output::Width);
+        for leader in &all[h].leaders {
+            let mut slopes = |step: f64| -> Vec<f64> {
+                let (mut moved, mut wanted) = (x.to_vec(), values[..=h].to_vec());
+                match leader {
+                    Leader::Coordinate(at) => moved[*at] += step,
+                    Leader::Element(other, j) => wanted[*other][*j] += step,
+                    Leader::Parents(other, _) => wanted[*other].iter_mut().for_each(|x| *x += step),
+                }
+                wanted.iter().enumerate().for_each(|(h, own)| self.place(h, own, &mut moved));
+                force_at(&moved).iter().zip(&force).map(|(new, old)| (new - old) / step).collect()
+            };
+            let step = leader.hierarchy().map_or(NUDGE, |other| 1e-3 * widths[other][0]);
+            let first = slopes(step);
+            let total: f64 = first.iter().map(|slope| slope.abs()).sum();
+            let allowed = MAX_NUDGED * errors.iter().sum::<f64>() / total;
+            curvatures.extend(if 0.0 < allowed && allowed < step {
+                slopes(allowed)
+            } else {
+                first
+            });
+        }
+        curvatures
+    }
+
     /// Minus the derivative of each element's force in its own value, at `x`.
     fn precisions(
         &mut self,
         h: usize,
         x: &[f64],
+        force: &[f64],
         force_at: &mut dyn FnMut(&[f64]) -> Vec<f64>,
     ) -> Vec<f64> {
         let mut widths = self.read(x, Output::Width).swap_remove(h);
-        let (value, force, len) =
-            (self.output(h, Output::Value).to_vec(), force_at(x), widths.len());
+        let (value, len) = (self.output(h, Output::Value).to_vec(), widths.len());
         let step = 1e-3 * *widths.select_nth_unstable_by(len / 2, f64::total_cmp).1;
         // Moves each value by `step` times its sign, and gives the fall in force for each unit moved.
         let mut probe = |sign: &mut dyn FnMut(usize) -> f64| -> Vec<f64> {

@@ -9,6 +9,7 @@ mod arrays;
 mod bounds;
 mod elimination;
 mod law;
+mod linear;
 mod posterior;
 mod saturated;
 mod series;
@@ -21,6 +22,7 @@ use mixwell_graph::{Expr, Graph};
 pub(crate) use bounds::Bounds;
 pub(crate) use law::CHECKED;
 pub use law::Law;
+pub use linear::{Effects, Linear, Spread};
 pub(crate) use posterior::assembled;
 pub use posterior::{Coordinates, Lowered};
 

@@ -96,7 +96,7 @@ impl<'a> Saturated<'a> {
     }
 }
 
-fn is_gaussian(law: &Univariate) -> bool {
+pub(super) fn is_gaussian(law: &Univariate) -> bool {
     matches!(law, Univariate::Family(family, _) if ["normal", "lognormal"].contains(&family.name))
 }
 
@@ -155,7 +155,7 @@ impl<'g> Lowerer<'_, 'g> {
     }
 
     /// A line's outcomes less their location, and its scale.
-    fn residuals(&mut self, line: &Observation) -> Option<(Expr<'g>, Expr<'g>)> {
+    pub(super) fn residuals(&mut self, line: &Observation) -> Option<(Expr<'g>, Expr<'g>)> {
         let frame = Frame::fitted(self.program, line.about.first_row);
         let Law::Each(law) = self.law(frame, &line.law, None) else { return None };
         let (form, value) = (law.location_scale()?, self.joined(frame, line.value));

@@ -9,9 +9,11 @@
 //!
 //! Each uses only those below it, and `chain` takes one chain through them. `policy` makes every
 //! choice on the way, and is the place to start reading. Nothing is tuned after the first draw.
+//! A linear model with normal errors may go to [`gibbs`] instead, which stands apart from these.
 
 mod chain;
 mod geometry;
+pub mod gibbs;
 mod kernels;
 mod modes;
 mod policy;

@@ -286,3 +286,79 @@ pub mod kernels {
     /// An energy this far above the start's is a divergence, as in Stan.
     pub const DIVERGENCE: f64 = 1000.0;
 }
+
+/// Sweeps in place of all the above, for a linear model with normal errors.
+pub mod gibbs {
+    use super::MILLISECOND;
+
+    /// The most shared effects, and the most numbers in any one table of products.
+    pub const MOST_SHARED: usize = 256;
+    pub const ROOM: usize = 1 << 25;
+
+    /// Pilots, their sweeps of tuning, and those from which their mixing is judged.
+    pub const PILOTS: usize = 4;
+    pub const TUNING: usize = 40;
+    pub const MEASURED: usize = 80;
+    /// The most optima of a search that each get a further pilot.
+    pub const MOST_OPTIMA: usize = 12;
+    /// Sweeps in which such a pilot's effects settle before its scales move.
+    pub const SETTLING: usize = 5;
+    /// The effects of each grouping that are judged.
+    pub const WATCHED: usize = 12;
+    /// Random points that a pilot tries, ever further from zero, for one with a density.
+    pub const STARTS: usize = 40;
+    /// For so many sweeps, half the pilots multiply the precision of fixed priors by this.
+    pub const SLACKENED: usize = 15;
+    pub const SLACK: f64 = 1e-6;
+
+    /// Modes are also searched for as usual if a step of an ascent costs less than this.
+    pub const CHEAP_SEARCH: f64 = 0.005 * MILLISECOND;
+
+    /// The log density is a difference of sums of squares. No pilot may see them above the first size,
+    /// where rounding is a millionth, and no chain goes where the response's is above the second.
+    pub const ACCURATE: f64 = 1e10;
+    pub const LOST_IN_ROUNDING: f64 = 1e14;
+
+    /// Nor where a level's data have over this many times the precision of its prior.
+    pub const MOST_GAIN: f64 = 1e12;
+
+    /// The width of the guess at a scale's distribution: at first, and then in standard deviations.
+    pub const FIRST_WIDTH: f64 = 2.0;
+    pub const WIDTH: f64 = 1.5;
+    /// While a pilot tunes, that guess is fitted to about this many of its latest sweeps.
+    pub const RECENT: usize = 8;
+
+    /// The sweeps for each draw, given the longest autocorrelation time and the cost of a sweep in
+    /// steps of a trajectory. There are none if pilots may disagree, or trajectories be quicker. Those
+    /// are short if there is only one hierarchy.
+    pub fn sweeps(time: f64, cost: f64, scales: usize) -> Option<u32> {
+        let (sweeps, steps) = ((time / 3.0).ceil(), if scales > 2 { 60.0 } else { 6.0 });
+        (time < 16.0 && sweeps * cost < steps).then_some(sweeps as u32)
+    }
+
+    /// The sizes that set the cost of one turn of a sweep.
+    pub struct Work {
+        pub shared: usize,
+        /// The grouping's effects, those of one level, and the entries of its classes' matrices.
+        pub effects: usize,
+        pub size: usize,
+        pub slots: usize,
+        /// The entries of its crossings.
+        pub crossed: usize,
+        /// The scales that move in each step, and the cost of their spreads.
+        pub moved: [usize; 2],
+        pub spreads: usize,
+    }
+
+    impl Work {
+        pub fn cost(&self) -> usize {
+            let &Self { shared: p, effects, size, slots, crossed, moved, spreads } = self;
+            let trials = moved.map(|scales| 2 + 2 * scales);
+            let each = [slots * (20 + 4 * size), p * p * p / 3 + 10 * p * p + 1000 * p];
+            10 * crossed
+                + effects * (200 + 8 * p)
+                + slots * p * p
+                + (0..2).map(|step| trials[step] * (2000 + spreads + each[step])).sum::<usize>()
+        }
+    }
+}

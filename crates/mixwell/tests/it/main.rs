@@ -8,6 +8,7 @@ mod classic;
 mod evidence;
 mod export;
 mod ill_posed;
+mod mixed;
 mod modes;
 mod regression;
 mod release_0_3;

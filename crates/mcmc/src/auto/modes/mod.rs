@@ -63,11 +63,41 @@ impl Modes {
         given: &[Option<f64>],
         rng: &mut ChainRng,
     ) -> Result<Option<Self>, StartError> {
+        Ok(Self::search(workers, settings, given, rng)?
+            .and_then(|found| found.settled(workers, rng)))
+    }
+
+    /// The first half of [`find`](Self::find). No chain can start until the result is [settled](Self::settled).
+    pub fn search(
+        workers: &mut Workers,
+        settings: Settings,
+        given: &[Option<f64>],
+        rng: &mut ChainRng,
+    ) -> Result<Option<Self>, StartError> {
         let Some(contenders) = search::search(workers, given, rng)? else { return Ok(None) };
         let (distinct, repeats) = Default::default();
-        let modes =
-            Self { settings, contenders, distinct, repeats, are_joined: false, is_complete: true };
-        Ok(if modes.contenders.len() > 1 { modes.weighed(workers, rng) } else { Some(modes) })
+        Ok(Some(Self {
+            settings,
+            contenders,
+            distinct,
+            repeats,
+            are_joined: false,
+            is_complete: true,
+        }))
+    }
+
+    /// The plain coordinates of the optima that may matter, if there are several.
+    pub fn rivals(&self, target: &mut dyn LogDensity) -> Vec<Vec<f64>> {
+        let plain = |(normal, _): &(Normal, usize)| {
+            target.set_knobs(&normal.coordinates.knobs);
+            target.plain(&normal.coordinates.metric.centre)
+        };
+        self.contenders.iter().filter(|_| self.contenders.len() > 1).map(plain).collect()
+    }
+
+    /// The same with any rivals weighed.
+    pub fn settled(self, workers: &mut Workers, rng: &mut ChainRng) -> Option<Self> {
+        if self.contenders.len() > 1 { self.weighed(workers, rng) } else { Some(self) }
     }
 
     /// The same with every mode [listed](Self::all), even a lone one.

@@ -30,7 +30,7 @@ pub fn csv(text: &str) -> Table {
 }
 
 /// A table of numbers, made a row at a time from the row's number and a seeded generator.
-fn generated<const N: usize>(
+pub fn generated<const N: usize>(
     names: [&str; N],
     rows: usize,
     mut row: impl FnMut(usize, &mut ChainRng) -> [f64; N],
@@ -43,7 +43,7 @@ fn generated<const N: usize>(
     Table::from_columns((0..N).map(column).collect()).unwrap()
 }
 
-fn normal(rng: &mut ChainRng) -> f64 {
+pub fn normal(rng: &mut ChainRng) -> f64 {
     rng.sample(rand_distr::StandardNormal)
 }
 

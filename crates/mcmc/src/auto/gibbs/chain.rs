@@ -1,0 +1,188 @@
+//! The trial that decides whether sweeps serve, and the chains that go on from it.
+
+use std::ops::ControlFlow;
+
+use mixwell_stats::{ess_mean, mean, sd};
+use rand::RngExt;
+use serde::{Deserialize, Serialize};
+
+use super::model::{LinearModel, Scales};
+use super::slice::Guess;
+use super::sweep::{State, is_allowed};
+use crate::auto::policy::pilots::BURN_IN;
+use crate::auto::policy::search::RADIUS;
+use crate::auto::policy::{gibbs as policy, step_cost};
+use crate::auto::{DrawStats, Settings, Step};
+use crate::{ChainRng, LogDensity};
+
+/// Short chains from unlike starts, which agree and mix well.
+#[derive(Clone, Debug)]
+pub struct Pilots {
+    states: Vec<State>,
+    sweeps: u32,
+}
+
+impl Pilots {
+    /// Whether a search for the modes of `target` is cheap enough to make besides.
+    pub fn want_search(target: &dyn LogDensity) -> bool {
+        step_cost(target) < policy::CHEAP_SEARCH
+    }
+
+    /// There are none unless sweeps are accurate, and likely to beat trajectories on `rival`, which is
+    /// the same posterior. `optima` are the scales at the modes that a search has left in doubt.
+    pub fn run(
+        (model, scales): (&LinearModel, &mut dyn Scales),
+        (rival, optima): (&dyn LogDensity, &[Vec<f64>]),
+        rng: &mut ChainRng,
+        mut watch: impl FnMut() -> ControlFlow<()>,
+    ) -> ControlFlow<(), Option<Self>> {
+        let sweeps =
+            |time| policy::sweeps(time, model.cost as f64 / step_cost(rival), model.scales);
+        if sweeps(1.0).is_none() || optima.len() > policy::MOST_OPTIMA {
+            return ControlFlow::Continue(None);
+        }
+        let sides = [Start::Data, Start::Priors].into_iter().cycle().take(policy::PILOTS);
+        let (mut states, mut traces) = (Vec::new(), Vec::new());
+        for start in sides.chain(optima.iter().map(|own| Start::Optimum(own))) {
+            let Some((state, trace)) = pilot(model, scales, start, rng, &mut watch)? else {
+                return ControlFlow::Continue(None);
+            };
+            states.push(state);
+            traces.push(trace);
+        }
+        let column = |at: usize| traces.iter().map(|own| &own[at][..]).collect::<Vec<_>>();
+        let time = |at: usize| (traces.len() * policy::MEASURED) as f64 / ess_mean(&column(at));
+        let times =
+            (0..traces[0].len()).map(time).map(|it| if it.is_nan() { f64::MAX } else { it });
+        let longest = times.fold(1.0, f64::max);
+        let guesses: Vec<_> = (0..model.scales).map(|at| guess(&column(at).concat())).collect();
+        states.iter_mut().for_each(|state| state.guesses.clone_from(&guesses));
+        ControlFlow::Continue(sweeps(longest).map(|sweeps| Self { states, sweeps }))
+    }
+}
+
+/// The draws of each number that a pilot watches. The scales come first.
+type Trace = Vec<Vec<f64>>;
+
+/// Where priors and data disagree, so do pilots that start on the two sides.
+#[derive(Clone, Copy, PartialEq)]
+enum Start<'a> {
+    /// With the fixed priors all but ignored at first.
+    Data,
+    /// With every effect at its prior's centre.
+    Priors,
+    Optimum(&'a [f64]),
+}
+
+fn guess(draws: &[f64]) -> Guess {
+    Guess { centre: mean(draws), width: policy::WIDTH * sd(draws) }
+}
+
+fn pilot(
+    model: &LinearModel,
+    scales: &mut dyn Scales,
+    start: Start,
+    rng: &mut ChainRng,
+    watch: &mut impl FnMut() -> ControlFlow<()>,
+) -> ControlFlow<(), Option<(State, Trace)>> {
+    let point = |trial: usize| -> Vec<f64> {
+        let radius = RADIUS * (1 + trial / 4) as f64;
+        match start {
+            Start::Optimum(own) => own.to_vec(),
+            _ => (0..model.scales).map(|_| rng.random_range(-radius..radius)).collect(),
+        }
+    };
+    let is_allowed = |point: &Vec<f64>| is_allowed(model, scales.spreads(point));
+    let Some(point) = (0..policy::STARTS).map(point).find(is_allowed) else {
+        return ControlFlow::Continue(None);
+    };
+    let mut state = State::new(model, point);
+    if let Start::Optimum(_) = start {
+        (0..policy::SETTLING).for_each(|_| state.sweep(model, scales, rng));
+    }
+    state.guesses =
+        state.scales.iter().map(|&centre| Guess { centre, width: policy::FIRST_WIDTH }).collect();
+    let (mut history, mut trace) = (vec![Vec::new(); model.scales], Trace::new());
+    for done in 0..policy::TUNING + policy::MEASURED {
+        watch()?;
+        if start == Start::Data && done <= policy::SLACKENED {
+            let stiffness = if done < policy::SLACKENED { policy::SLACK } else { 1.0 };
+            let fixed = state.stiffness.iter_mut().zip(&model.is_fixed).filter(|(_, is)| **is);
+            fixed.for_each(|(own, _)| *own = stiffness);
+        }
+        state.sweep(model, scales, rng);
+        for ((own, past), &now) in state.guesses.iter_mut().zip(&mut history).zip(&state.scales) {
+            past.push(now);
+            *own = match done.checked_sub(policy::RECENT) {
+                None => Guess { centre: now, ..*own },
+                Some(first) => guess(&past[first.min(policy::TUNING - policy::RECENT)..]),
+            };
+        }
+        if done >= policy::TUNING {
+            let spreads = scales.spreads(&state.scales);
+            let log_density = state.log_density(model, spreads);
+            if !(log_density.is_finite() && state.magnitude(model, spreads) < policy::ACCURATE) {
+                return ControlFlow::Continue(None);
+            }
+            let effects = state.groupings.iter().flat_map(|own| {
+                own.values.iter().step_by(own.values.len().div_ceil(policy::WATCHED) | 1)
+            });
+            let watched: Vec<_> = state.scales.iter().chain(&state.shared).chain(effects).collect();
+            trace.resize(watched.len(), Vec::new());
+            trace.iter_mut().zip(watched).for_each(|(own, &value)| own.push(value));
+        }
+    }
+    ControlFlow::Continue(Some((state, trace)))
+}
+
+/// A chain's complete state. Saving and restoring it changes no later draw.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct GibbsChain {
+    rng: ChainRng,
+    state: State,
+    /// For each draw.
+    sweeps: u32,
+    /// Iterations still to come that are not draws.
+    burn_in: usize,
+    #[serde(skip)]
+    point: Vec<f64>,
+}
+
+impl GibbsChain {
+    /// The chain with this `index` among those that share the pilots.
+    pub fn new(pilots: &Pilots, settings: Settings, index: usize, rng: ChainRng) -> Self {
+        let state = pilots.states[index % pilots.states.len()].clone();
+        let burn_in = settings.warmup.unwrap_or(BURN_IN as usize);
+        Self { rng, state, sweeps: pilots.sweeps, burn_in, point: Vec::new() }
+    }
+
+    /// The point of the draw that [`step`](Self::step) has just made.
+    pub fn position(&self) -> &[f64] {
+        &self.point
+    }
+
+    /// Makes a draw, or an iteration of burn-in.
+    pub fn step(&mut self, model: &LinearModel, scales: &mut dyn Scales) -> Step {
+        (0..self.sweeps).for_each(|_| self.state.sweep(model, scales, &mut self.rng));
+        if let Some(left) = self.burn_in.checked_sub(1) {
+            self.burn_in = left;
+            return Step::Warmup;
+        }
+        self.point.resize(model.dim, 0.0);
+        self.state.write(model, &mut self.point);
+        let lp = self.state.log_density(model, scales.spreads(&self.state.scales));
+        let n_leapfrog = self.sweeps;
+        Step::Draw(DrawStats {
+            lp,
+            accept_stat: 1.0,
+            n_leapfrog,
+            energy: -lp,
+            ..DrawStats::default()
+        })
+    }
+
+    /// Has the chain make more sweeps for each draw.
+    pub fn retune(&mut self) {
+        self.sweeps *= 2;
+    }
+}
