@@ -110,10 +110,29 @@ def matches(rng: Random) -> Rows:
         yield {"home": home, "away": away, "result": "won" if won else "lost"}
 
 
-def write(example: Callable[[Random], Rows]) -> None:
+PLOTS = {f"{'ABCDEF'[i]}{j + 1}": (i, j) for i in range(6) for j in range(6)}
+
+
+def fields(rng: Random) -> Rows:
+    for field, (i, j) in PLOTS.items():
+        soil = math.sin(i / 2) + math.cos(j / 2)
+        for _ in range(3):
+            height = rng.gauss(0, 1)
+            rain = rng.gauss(0.6 * height, 1)
+            crop = rng.gauss(10 + soil + 0.8 * rain, 0.7)
+            recorded = rain if rng.random() > 0.15 else ""
+            yield {"field": field, "height": height, "rain": recorded, "yield": crop}
+
+
+def neighbours(_: Random) -> Rows:
+    for field, place in PLOTS.items():
+        yield {"field": field} | {it: int(math.dist(place, at) == 1) for it, at in PLOTS.items()}
+
+
+def write(example: Callable[[Random], Rows], folder: str = "") -> None:
     name = example.__name__
     rows = list(example(Random(name)))
-    with (HERE / name / f"{name}.csv").open("w", newline="") as file:
+    with (HERE / (folder or name) / f"{name}.csv").open("w", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(rows[0])
         for row in rows:
@@ -123,6 +142,7 @@ def write(example: Callable[[Random], Rows]) -> None:
 if __name__ == "__main__":
     for example in (
         *(collinear, iris, groups, slopes, counts, survival),
-        *(ordinal, mixture, series, process, curve, matches),
+        *(ordinal, mixture, series, process, curve, matches, fields),
     ):
         write(example)
+    write(neighbours, "fields")

@@ -15,15 +15,19 @@ pub(crate) enum Censoring {
 }
 
 impl Censoring {
-    /// The conditions for a row to be censored on the left and on the right, if any row is.
-    pub fn conditions(&self, training: &Training) -> Result<[Option<Node>; 2]> {
-        // Each coding lists the label of the left side, that of the right side, then the others.
+    /// The conditions for a row to be censored on the left, on the right and to an interval, if any row is.
+    pub fn conditions(&self, training: &Training) -> Result<[Option<Node>; 3]> {
+        // Each coding lists the label of the left side, that of the right side, that of neither, and that of an interval.
         let (node, codings, help): (_, &[&[&str]], _) = match self {
             Self::Side(node) => (
                 node,
-                &[&["-1", "1", "0"], &["", "TRUE", "FALSE"], &["left", "right", "none"]],
-                "cens() takes 1 or `right` for a censored row, 0 or `none` for an observed one, and -1 or \
-             `left`; a comparison will do, as in cens(status == 1)",
+                &[
+                    &["-1", "1", "0", "2"],
+                    &["", "TRUE", "FALSE"],
+                    &["left", "right", "none", "interval"],
+                ],
+                "cens() takes 1 or `right` for a censored row, 0 or `none` for an observed one, -1 or \
+             `left`, and 2 or `interval`; a comparison will do, as in cens(status == 1)",
             ),
             Self::Event(node) => (
                 node,
@@ -55,6 +59,6 @@ impl Censoring {
             };
             Some(node.combine(Operator::Equal, &node.with(level)))
         };
-        Ok([condition(coding[0]), condition(coding[1])])
+        Ok([0, 1, 3].map(|side| coding.get(side).and_then(|label| condition(label))))
     }
 }

@@ -4,8 +4,8 @@ use mixwell_data::Table;
 use mixwell_language::design::{Node, Operator};
 use mixwell_language::syntax::Span;
 
-use crate::Result;
 use crate::censoring::Censoring;
+use crate::{Result, lacking};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Left {
@@ -16,6 +16,18 @@ pub(crate) struct Left {
     pub classified: Node,
     pub trials: Option<Node>,
     pub weights: Option<Node>,
+    /// Whether the weights are divided by their mean.
+    pub scales_weights: bool,
+    /// The columns of `cbind`, which are successes and failures unless the family has one for each class.
+    pub columns: Vec<Node>,
+    /// Whether blank cells are unknowns.
+    pub imputes: bool,
+    /// The known standard deviation of the error with which the response was measured.
+    pub noise: Option<Node>,
+    /// The upper end of each row that is censored to an interval.
+    pub upto: Option<Node>,
+    /// The number of splines in a baseline hazard.
+    pub splines: Option<Node>,
     /// The known standard error of each row, and whether there is a residual as well.
     pub error: Option<(Node, bool)>,
     /// The `t` of `rate(t)`.
@@ -44,20 +56,22 @@ impl Left {
     pub fn parse(whole: &Node, table: &Table) -> Result<Self> {
         let (written, additions) =
             whole.split(Operator::Bar).map_or((whole, None), |(a, b)| (a, Some(b)));
-        let (mut observed, mut trials, mut censoring) = (written, None, None);
+        let (mut observed, mut columns, mut censoring, mut entry) =
+            (written, Vec::new(), None, None);
         match written.function() {
-            Some("cbind") => {
-                let [successes, failures] = written.all_arguments(["successes", "failures"])?;
-                observed = successes;
-                // In `cbind(s, n - s)` the trials are `n`, which new data can give without `s`.
-                trials = Some(match failures.split(Operator::Minus) {
-                    Some((all, less)) if less.to_string() == successes.to_string() => all.clone(),
-                    _ => Node { span: written.span, ..successes.combine(Operator::Plus, failures) },
-                });
-            }
+            Some("cbind") => columns = written.children().into_iter().cloned().collect(),
             Some("Surv") => {
-                let [time, event] = written.all_arguments(["time", "event"])?;
-                (observed, censoring) = (time, Some(Censoring::Event(event.clone())));
+                let (time, [_, second, event, kind]) =
+                    written.arguments(["time", "time2", "event", "type"])?;
+                if let Some(kind) =
+                    kind.filter(|it| !["\"right\"", "\"counting\""].contains(&&*it.to_string()))
+                {
+                    let help = "write `from | cens(kind, to)`, where `kind` is left, none, right or interval";
+                    return Err(kind.error("`Surv` is for right censoring here").help(help));
+                }
+                (observed, entry) =
+                    second.zip(event).map_or((time, None), |(stop, _)| (stop, Some(time.clone())));
+                censoring = event.or(second).cloned().map(Censoring::Event);
             }
             _ => {}
         }
@@ -69,11 +83,17 @@ impl Left {
             span: whole.span,
             value: labelled_column(observed).unwrap_or(observed).clone(),
             classified: observed.clone(),
-            trials,
+            trials: None,
             weights: None,
+            scales_weights: false,
+            columns,
+            imputes: false,
+            noise: None,
+            upto: None,
+            splines: None,
             error: None,
             exposure: None,
-            bounds: [None, None],
+            bounds: [entry, None],
             censoring,
         };
         let mut additions = additions.into_iter().flat_map(|node| node.parts(Operator::Plus));
@@ -81,13 +101,52 @@ impl Left {
         Ok(left)
     }
 
+    /// Reads `cbind(successes, failures)` as successes and trials.
+    pub fn count_trials(&mut self) -> Result<()> {
+        let written = self.value.clone();
+        let ([successes, failures], None) = (&std::mem::take(&mut self.columns)[..], &self.trials)
+        else {
+            let help = "for counts of several classes, choose the multinomial family";
+            return Err(written
+                .error("expected cbind(successes, failures), without `trials`")
+                .help(help));
+        };
+        // In `cbind(s, n - s)` the trials are `n`, which new data can give without `s`.
+        self.trials = Some(match failures.split(Operator::Minus) {
+            Some((all, less)) if less.to_string() == successes.to_string() => all.clone(),
+            _ => Node { span: written.span, ..successes.combine(Operator::Plus, failures) },
+        });
+        (self.value, self.classified) = (successes.clone(), successes.clone());
+        Ok(())
+    }
+
+    /// The columns whose blank cells do not make a row incomplete.
+    pub fn may_be_blank(&self) -> impl Iterator<Item = &str> {
+        let imputed = Some(&self.value).filter(|_| self.imputes);
+        imputed.into_iter().chain(&self.upto).filter_map(Node::name)
+    }
+
+    /// What the response is called in the names of variables.
+    pub fn name(&self) -> String {
+        self.value.plain_name()
+    }
+
     fn add(&mut self, addition: &Node) -> Result<()> {
         let only = || addition.argument().cloned();
-        let repeated = match addition.function() {
+        let name = addition.function().map(|name| name.trim_start_matches("resp_"));
+        let repeated = match name {
             Some("trials") => self.trials.replace(only()?).is_some(),
-            Some("weights") => self.weights.replace(only()?).is_some(),
             Some("rate") => self.exposure.replace(only()?).is_some(),
-            Some("cens") => self.censoring.replace(Censoring::Side(only()?)).is_some(),
+            Some("weights") => {
+                let (weights, [_, scale]) = addition.arguments(["x", "scale"])?;
+                self.scales_weights = scale.map_or(Ok(false), Node::truth)?;
+                self.weights.replace(weights.clone()).is_some()
+            }
+            Some("cens") => {
+                let (side, [_, upto]) = addition.arguments(["x", "y2"])?;
+                self.upto = upto.cloned();
+                self.censoring.replace(Censoring::Side(side.clone())).is_some()
+            }
             Some("se") => {
                 let (error, [_, residual]) = addition.arguments(["x", "sigma"])?;
                 let residual = residual.map_or(Ok(false), Node::truth)?;
@@ -98,8 +157,23 @@ impl Left {
                     addition.optional_arguments(["lb", "ub"])?.map(Option::<&Node>::cloned);
                 std::mem::replace(&mut self.bounds, bounds).iter().any(Option::is_some)
             }
+            Some("mi") if self.value.name().is_none() => {
+                return Err(self.value.error("only a column itself can be imputed"));
+            }
+            Some("mi") => {
+                self.noise = addition.optional_arguments(["sdy"])?[0].cloned();
+                std::mem::replace(&mut self.imputes, true)
+            }
+            Some("bhaz") => match addition.optional_arguments(["df", "gr"])? {
+                [_, Some(strata)] => return Err(lacking(strata, "a stratified baseline hazard")),
+                [df, None] => std::mem::replace(&mut self.splines, df.cloned()).is_some(),
+            },
+            Some(name @ ("thres" | "cat" | "dec" | "subset" | "index" | "vreal" | "vint")) => {
+                return Err(lacking(addition, &format!("`{name}()`")));
+            }
             _ => {
-                let help = "write trials(n), weights(w), cens(c), trunc(lb = 0), se(s) or rate(t)";
+                let help =
+                    "write trials(n), weights(w), cens(c), trunc(lb = 0), se(s), rate(t) or mi()";
                 return Err(addition.error("this cannot qualify a response").help(help));
             }
         };

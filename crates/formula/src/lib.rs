@@ -5,39 +5,45 @@
 //! to the model's syntax tree and gives each variable a [`Role`], and each family (`families`) gives
 //! its likelihood. The tree's spans are in what the user typed, so that is where errors point.
 
+mod caution;
 mod censoring;
+mod defaults;
 mod families;
 mod left;
 mod likelihood;
+mod linears;
 mod link;
+mod observation;
 mod predictor;
 mod priors;
+mod residuals;
 mod response;
 mod roles;
-mod scales;
 mod source;
+mod statements;
 mod terms;
 mod writer;
 
 use mixwell_data::Table;
-use mixwell_language::design::{Design, Node, Operator, Training};
+use mixwell_language::design::{Design, Node, Training};
 use mixwell_language::syntax::Listing;
 use mixwell_language::{Model, ModelError, ModelOptions, listed};
 
+pub use caution::Caution;
+use defaults::Widening;
+use families::Choice;
 pub use families::Family;
 use left::Left;
 use predictor::Predictor;
 use priors::{Prior, Priors};
 use response::Response;
-pub use roles::{Part, Role};
+pub use roles::{Parameter, Part, Role};
 use source::Source;
+use statements::Statements;
 use terms::Term;
 use writer::Writer;
 
 type Result<T> = std::result::Result<T, ModelError>;
-
-/// The most formulas that `;` may join.
-const MOST_FORMULAS: usize = 100;
 
 /// What may be chosen besides the formula.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -56,22 +62,33 @@ pub struct Choices {
 #[derive(Debug, Clone)]
 pub struct Regression {
     source: Source,
+    /// Each after any that it imputes.
     responses: Vec<Response>,
+    /// Where it is said that their residuals are correlated, if they are.
+    rescor: Option<Node>,
     priors: Vec<Prior>,
     choices: Choices,
     columns: Vec<String>,
+    /// Those of them that must have no blank cell.
+    required: Vec<String>,
     /// The columns that `.` passed over because they are empty.
     blank: Vec<String>,
 }
 
 /// The model that a formula stands for.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub struct Expansion {
     listing: Listing,
+    /// The model, if the pilot's was already that.
+    model: Option<Model>,
     /// What each variable is for, in the order of the text.
     pub roles: Vec<Part>,
     /// Each prior with its numbers, as a parameter and a distribution.
     pub priors: Vec<(String, String)>,
+    /// The parameters that can be predicted.
+    pub parameters: Vec<Parameter>,
+    /// What the data leave to the priors.
+    pub cautions: Vec<Caution>,
 }
 
 impl Expansion {
@@ -89,44 +106,79 @@ impl Regression {
     }
 
     fn read(source: &Source, table: &Table, choices: &Choices) -> Result<Self> {
-        let family = source.family().map(|(text, at)| Family::parse(text, at)).transpose()?;
+        let asked =
+            source.family().map_or(Ok(Vec::new()), |(text, at)| Choice::parse_all(text, at))?;
         let priors = Prior::parse_all(source, table)?;
-        let whole = Node::parse(source.formula(), 0)?;
-        let formulas = sides(&whole)?;
-
-        // After the first formula, a parameter's name on the left asks for its predictor.
-        let parameter = |place: usize| formulas[place].0.name().and_then(Family::any_parameter);
-        let parameters: Vec<_> =
-            (0..formulas.len()).map(|it| parameter(it).filter(|_| it > 0)).collect();
-        let observed = formulas.iter().zip(&parameters).filter(|(_, it)| it.is_none());
-        let observed: Vec<&Node> = observed.map(|((left, _), _)| *left).collect();
-        let (mut columns, mut blank, mut parsed) = (Vec::new(), Vec::new(), Vec::new());
-        for (&(left, right), parameter) in formulas.iter().zip(parameters) {
-            if parameter.is_none() {
-                let own = Left::parse(left, table)?;
-                let is_same = |(it, _): &(Left, _)| it.value.to_string() == own.value.to_string();
-                if parsed.iter().any(is_same) {
-                    return Err(own.value.error("this response has a formula already"));
-                }
-                parsed.push((own, Vec::new()));
-                columns.extend(left.columns(table)?.into_iter().map(String::from));
-            }
-            let predictor = Predictor::parse(parameter, (left, right), &observed, table)?;
-            columns.extend_from_slice(&predictor.columns);
-            blank.extend_from_slice(&predictor.blank);
-            parsed.last_mut().expect("the first formula has a response").1.push(predictor);
+        let Statements { responses: stated, rescor, is_brms } =
+            Statements::parse(source.formula(), table, &asked)?;
+        if asked.len() > 1 && asked.len() != stated.len() {
+            return Err(ModelError::new(format!(
+                "there are {} families for {} responses",
+                asked.len(),
+                stated.len()
+            )));
         }
+        let observed: Vec<&Node> = stated.iter().map(|it| &it.left).collect();
+        let (mut columns, mut blank, mut parsed) = (Vec::new(), Vec::new(), Vec::new());
+        for own in &stated {
+            let left = Left::parse(&own.left, table)?;
+            if parsed
+                .iter()
+                .any(|(it, _): &(Left, _)| it.value.to_string() == left.value.to_string())
+            {
+                return Err(left.value.error("this response has a formula already"));
+            }
+            let predictors = Predictor::parse_all(&own.formulas, &observed, table)?;
+            for node in [&own.left]
+                .into_iter()
+                .chain(predictors.iter().flat_map(|it| &it.terms).flat_map(Term::inputs))
+            {
+                columns.extend(node.columns(table)?.into_iter().map(String::from));
+            }
+            blank.extend(predictors.iter().flat_map(|it| it.blank.clone()));
+            parsed.push((left, predictors));
+        }
+        let may_be_blank =
+            |name: &String| parsed.iter().flat_map(|it| it.0.may_be_blank()).any(|it| it == name);
+        let required = Vec::from_iter(columns.iter().filter(|it| !may_be_blank(it)).cloned());
 
-        let (all, kept) = usable_rows(&columns, table, choices.drop_missing)?;
+        let (all, kept) = usable_rows(&columns, &required, table, choices.drop_missing)?;
         let training = Training { all: &all, kept: &kept };
-        let settle = |(left, predictors)| Response::settle(left, predictors, family, &training);
-        let responses = parsed.into_iter().map(settle).collect::<Result<_>>()?;
+        let mut responses = Vec::new();
+        for (place, ((left, predictors), own)) in parsed.into_iter().zip(&stated).enumerate() {
+            let family = own.family.as_ref().or(asked.get(place)).or(asked.first());
+            responses.push(Response::settle(
+                left,
+                predictors,
+                own.constants.clone(),
+                family,
+                &training,
+            )?);
+        }
+        let responses = in_order(responses, Response::imputes).map_err(|it| {
+            it.left.value.error(format!("`{}` is imputed from itself", it.left.name()))
+        })?;
+        // As in brms, residuals that can be correlated are, unless the formula says otherwise.
+        let is_like = |it: &Response| {
+            it.family() == responses[0].family()
+                && it.family().has_residuals()
+                && !it.choice.is_mixture()
+                && it.left.censoring.is_none()
+                && it.left.bounds.iter().all(Option::is_none)
+        };
+        let usual = (
+            is_brms && responses.len() > 1 && responses.iter().all(is_like),
+            stated[0].left.clone(),
+        );
+        let rescor = Some(rescor.unwrap_or(usual)).filter(|it| it.0).map(|it| it.1);
         Ok(Self {
             source: source.clone(),
             responses,
+            rescor,
             priors,
             choices: choices.clone(),
             columns,
+            required,
             blank,
         })
     }
@@ -138,13 +190,14 @@ impl Regression {
 
     /// The family of each response, whether it was asked for or not.
     pub fn families(&self) -> String {
-        let names: Vec<String> = self.responses.iter().map(|it| it.family.to_string()).collect();
+        let names: Vec<String> = self.responses.iter().map(|it| it.choice.to_string()).collect();
         names.join(", ")
     }
 
     /// Says what was decided for the user: the family and why, the event or the baseline.
     pub fn description(&self) -> String {
         let mut lines: Vec<String> = self.responses.iter().map(Response::description).collect();
+        lines.extend(self.rescor.iter().map(|_| "the responses' residuals are correlated".into()));
         if !self.blank.is_empty() {
             lines.push(format!("left out of `.` for being empty: {}", listed(&self.blank)));
         }
@@ -160,11 +213,9 @@ impl Regression {
     pub fn baselines(&self, table: &Table) -> Result<Vec<(String, String)>> {
         self.trained_on(table, |training| {
             let mut baselines = Vec::new();
-            for term in self.responses.iter().flat_map(|it| &it.predictors).flat_map(|it| &it.terms)
-            {
-                if let Term::Population(population) = term {
-                    baselines.extend(Design::new(&population.terms, training)?.baselines());
-                }
+            let predictors = self.responses.iter().flat_map(|it| &it.predictors);
+            for population in predictors.filter_map(Predictor::population) {
+                baselines.extend(Design::new(&population.terms, training)?.baselines());
             }
             Ok(baselines)
         })
@@ -175,18 +226,49 @@ impl Regression {
     pub fn expand(&self, table: &Table) -> Result<Expansion> {
         self.trained_on(table, |training| {
             let title = format!("{}, family {}", self.source(), self.families());
-            let mut writer = Writer::new(&title, table, *training, Priors::new(&self.priors));
-            (0..self.responses.len())
-                .try_for_each(|it| likelihood::write(&mut writer, &self.responses, it))?;
-            writer.finish()
+            let write = |priors, widening: &Widening, observes: bool| {
+                let mut writer =
+                    Writer::new(&title, table, *training, Priors::new(priors), widening);
+                writer.observes = observes;
+                likelihood::write(&mut writer, &self.responses, self.rescor.as_ref())?;
+                let (unknowns, aliased) = (std::mem::take(&mut writer.unknowns), writer.aliased);
+                Ok::<_, ModelError>((writer.finish()?, unknowns, aliased))
+            };
+            // The pilot is of the defaults, so a prior of the user's changes no other.
+            let (is_default, observes) = (self.priors.is_empty(), !self.choices.prior_only);
+            let (mut expansion, unknowns, aliased) =
+                write(&[], &Widening::default(), observes && is_default)?;
+            let model =
+                (!unknowns.is_empty()).then(|| self.check(&expansion, table, false).ok()).flatten();
+            let widening = model
+                .as_ref()
+                .and_then(|it| Widening::find(it, &unknowns, aliased))
+                .unwrap_or_default();
+            match is_default && observes && !widening.changes_anything() {
+                true => expansion.model = model,
+                false => expansion = write(&self.priors, &widening, observes)?.0,
+            }
+            expansion.cautions.extend(Caution::unbounded(widening.unbounded, &expansion.cautions));
+            expansion.cautions.retain(|_| observes);
+            Ok(expansion)
         })
     }
 
     /// Checks an expansion against the table that it was written for. It goes through the printed
     /// text, so the model is the very one that a stored run, or `sample`, reads.
     pub fn model(&self, expansion: &Expansion, table: &Table) -> Result<Model> {
-        let Choices { prior_only, drop_missing, .. } = self.choices;
-        let options = ModelOptions { prior_only, drop_missing, ..ModelOptions::default() };
+        expansion
+            .model
+            .clone()
+            .map_or_else(|| self.check(expansion, table, self.choices.prior_only), Ok)
+    }
+
+    fn check(&self, expansion: &Expansion, table: &Table, prior_only: bool) -> Result<Model> {
+        let options = ModelOptions {
+            prior_only,
+            drop_missing: self.choices.drop_missing,
+            ..ModelOptions::default()
+        };
         Model::new(expansion.text(), Some(table), &options).map_err(|error| {
             match error.span().and_then(|span| expansion.listing.origin(span)) {
                 Some(span) => self.source.show_at(error, span),
@@ -196,35 +278,50 @@ impl Regression {
     }
 
     fn trained_on<T>(&self, table: &Table, work: impl FnOnce(&Training) -> Result<T>) -> Result<T> {
-        let (all, kept) = usable_rows(&self.columns, table, self.choices.drop_missing)?;
+        let (all, kept) =
+            usable_rows(&self.columns, &self.required, table, self.choices.drop_missing)?;
         work(&Training { all: &all, kept: &kept }).map_err(|error| self.source.show(error))
     }
 }
 
-/// The left and the right of each formula.
-fn sides(whole: &Node) -> Result<Vec<(&Node, &Node)>> {
-    let formulas = whole.parts(Operator::Semicolon);
-    if let Some(extra) = formulas.get(MOST_FORMULAS) {
-        return Err(extra.error(format!("at most {MOST_FORMULAS} formulas can be joined")));
-    }
-    let refuse = |formula: &Node| {
-        let error = formula.error("a formula has a response, one `~`, and its terms");
-        error.help("write it as \"y ~ x + z\"")
-    };
-    formulas.into_iter().map(|it| it.split(Operator::Tilde).ok_or_else(|| refuse(it))).collect()
+/// The error for a feature of brms that is not here, which `what` names.
+fn lacking(place: &Node, what: &str) -> ModelError {
+    let help = "print the model without it by --show-model, add it to that text, and run that with `mixwell sample`";
+    place.error(format!("mixwell's formulas do not have {what}")).help(help)
 }
 
-/// The table's `columns`, in all its rows and in those that are complete.
-fn usable_rows(columns: &[String], table: &Table, drop_missing: bool) -> Result<(Table, Table)> {
+/// `waiting`, with each after those that it `needs`; or else one that needs itself.
+fn in_order<T>(
+    mut waiting: Vec<T>,
+    needs: impl Fn(&T, &T) -> bool,
+) -> std::result::Result<Vec<T>, Box<T>> {
+    let mut ordered = Vec::new();
+    while !waiting.is_empty() {
+        match waiting.iter().position(|own| !waiting.iter().any(|other| needs(own, other))) {
+            Some(place) => ordered.push(waiting.remove(place)),
+            None => return Err(waiting.remove(0).into()),
+        }
+    }
+    Ok(ordered)
+}
+
+/// The table's `columns`, in all its rows and in those that have every `required` one.
+fn usable_rows(
+    columns: &[String],
+    required: &[String],
+    table: &Table,
+    drop_missing: bool,
+) -> Result<(Table, Table)> {
     let used = table.select(columns)?;
-    let gap = used
+    let required = table.select(required)?;
+    let gap = required
         .columns()
         .iter()
         .filter_map(|column| Some((column.first_missing()?, column)))
         .min_by_key(|gap| gap.0);
     let rows = match gap {
         None => used.clone(),
-        Some(_) if drop_missing => used.take_rows(&used.complete_rows()),
+        Some(_) if drop_missing => used.take_rows(&required.complete_rows()),
         Some((row, column)) => {
             let problem =
                 "the value is missing; fill it in, or leave such rows out with --drop-missing";
@@ -234,5 +331,5 @@ fn usable_rows(columns: &[String], table: &Table, drop_missing: bool) -> Result<
     if rows.rows() > 0 {
         return Ok((used, rows));
     }
-    Err(used.lacks_complete_rows().into())
+    Err(required.lacks_complete_rows().into())
 }

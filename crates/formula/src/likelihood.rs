@@ -1,153 +1,277 @@
-//! Writes one response, from the top down: its predictors, its constants and its likelihood.
+//! Writes each response from the top down: its predictors, its constants and its likelihood.
 
-use mixwell_data::Kind;
 use mixwell_language::ModelError;
-use mixwell_language::syntax::{Statement, Syntax};
+use mixwell_language::design::Node;
+use mixwell_language::design::moments::{quantile, sorted};
+use mixwell_language::syntax::Syntax;
 
-use crate::Result;
-use crate::families::{Arguments, Parameter, Support};
+use crate::defaults::{Kind, Shape, Unknown, rounded_for};
+use crate::families::{Arguments, Family, Slot};
+use crate::linears::Draft;
+use crate::link::Link;
+use crate::observation;
+use crate::predictor::LOCATION;
 use crate::response::Response;
-use crate::roles::{Part, Role};
-use crate::scales::{Scales, rounded};
-use crate::terms::Linear;
-use crate::writer::Writer;
+use crate::roles::{Parameter, Part, Role};
+use crate::terms::{self, Term, range};
+use crate::writer::{Writer, law};
+use crate::{Result, residuals};
 
-pub(crate) fn write(writer: &mut Writer, responses: &[Response], place: usize) -> Result<()> {
-    let response = &responses[place];
-    let (left, definition) = (&response.left, response.family.definition());
-    // With several responses, each one's name ends the names of its variables.
-    let suffix =
-        if responses.len() > 1 { format!("_{}", left.value.plain_name()) } else { String::new() };
-    let observed = observed(writer, response)?;
-    let (scales, earlier_roles) =
-        (Scales::of_location(response, &writer.training)?, writer.roles.len());
-
-    let mut linears = Vec::new();
-    for predictor in &response.predictors {
-        let own = definition.parameters.iter().find(|it| it.name == predictor.parameter);
-        let mut linear = Linear {
-            response,
-            place,
-            parameter: predictor.parameter,
-            suffix: own.map_or(suffix.clone(), |own| format!("_{}{suffix}", own.name)),
-            scales: own.map_or(scales, |own| scales.of_parameter(own)),
-            classes: (response.support() == Support::Classes).then(|| observed.clone()),
-            cutpoints: None,
-            parts: Vec::new(),
-        };
-        predictor.terms.iter().try_for_each(|term| term.write(writer, &mut linear))?;
-        linears.push(linear);
-    }
-
-    writer.heading("Likelihood");
-    let mut named = Vec::new();
-    let has_sigma = !matches!(left.error, Some((_, false)));
-    for own in definition.parameters.iter().filter(|own| has_sigma || own.name != "sigma") {
-        let value = match linears.iter().find(|linear| linear.parameter == own.name) {
-            Some(linear) => own.link.inverse(linear.finish(writer)),
-            None => constant(writer, own, &suffix, place, scales.unit),
-        };
-        named.push((own.name, value));
-    }
-    if writer.roles.len() == earlier_roles {
-        let error =
-            ModelError::at(response.predictors[0].right, "the formula leaves nothing to estimate");
-        return Err(error.help("add a term, or an intercept"));
-    }
-    if let Some((error, _)) = &left.error {
-        let error = writer.value(error)?;
-        match named.iter_mut().find(|(name, _)| *name == "sigma") {
-            Some((_, sigma)) => {
-                *sigma = Syntax::call("sqrt", [sigma.clone().squared() + error.squared()])
-            }
-            None => named.push(("sigma", error)),
+/// `rescor` is where it is said that the residuals are correlated, if they are.
+pub(crate) fn write(
+    writer: &mut Writer,
+    responses: &[Response],
+    rescor: Option<&Node>,
+) -> Result<()> {
+    let drafts = (0..responses.len()).map(|place| Draft::new(writer, responses, place));
+    let mut drafts = drafts.collect::<Result<Vec<_>>>()?;
+    terms::write_shared(
+        writer,
+        &mut Vec::from_iter(drafts.iter_mut().flat_map(|it| &mut it.linears)),
+    )?;
+    let (shared_roles, mut together) = (writer.roles.len(), Vec::new());
+    for mut draft in drafts {
+        let earlier_roles = writer.roles.len();
+        draft.write_predictors(writer)?;
+        writer.heading("Likelihood");
+        // Responses with correlated residuals have one `nu`.
+        let nu = together.first().and_then(|(_, first): &(_, Arguments)| first.find("nu"));
+        let mut arguments = draft.arguments(writer, nu)?;
+        if writer.roles.len() == earlier_roles && shared_roles == 0 {
+            let error = ModelError::at(
+                draft.response.predictors[0].right,
+                "the formula leaves nothing to estimate",
+            );
+            return Err(error.help("add a term, or an intercept"));
         }
+        residuals::require_some(writer, &draft)?;
+        if rescor.is_some() {
+            together.push((draft.response, arguments.swap_remove(0)));
+            continue;
+        }
+        let components = draft.response.choice.components.iter().zip(&arguments);
+        let mut laws = Vec::from_iter(
+            components.map(|(it, arguments)| (it.family.definition().law)(arguments)),
+        );
+        let law = match laws.len() {
+            1 => laws.swap_remove(0),
+            _ => Syntax::call("mixture", [draft.mixing_weights(writer)?].into_iter().chain(laws)),
+        };
+        let is_used = responses.iter().any(|other| other.imputes(draft.response));
+        observation::write(
+            writer,
+            &draft,
+            law,
+            arguments.first().and_then(|it| it.find("ndt")),
+            is_used,
+        )?;
     }
-    for (name, node) in [("trials", &left.trials), ("exposure", &left.exposure)] {
-        named
-            .extend(node.as_ref().map(|node| writer.value(node)).transpose()?.map(|it| (name, it)));
+    if let Some(place) = rescor {
+        residuals::correlate(writer, &together, place)?;
     }
-    named.extend(linears[0].cutpoints.clone().map(|cutpoints| ("cutpoints", cutpoints)));
-
-    let arguments = Arguments { link: response.link, eta: linears[0].finish(writer), named };
-    let right = qualified(writer, response, (definition.law)(&arguments))?.at(left.span);
-    writer.body.statement(&Statement::Tilde {
-        left: observed.at(left.value.span),
-        right,
-        param: false,
-    });
+    // A reader wants what the responses share after what each has.
+    writer.roles.rotate_left(shared_roles);
     Ok(())
 }
 
-/// What stands on the left of the likelihood. Classes are spelt out, unless a column's own levels
-/// are the same and the model language would take them so.
-fn observed(writer: &mut Writer, response: &Response) -> Result<Syntax> {
-    let (value, classes, support) = (&response.left.value, &response.classes, response.support());
-    let is_indicator = support == Support::TwoClasses && *classes == ["0", "1"];
-    if classes.is_empty()
-        || (is_indicator
-            && (value.name().is_some() || !writer.training.expression(value)?.is_labelled()))
-    {
-        return writer.value(value);
+impl Draft<'_> {
+    fn write_predictors(&mut self, writer: &mut Writer) -> Result<()> {
+        let (response, slots) = (self.response, self.response.choice.slots());
+        if response.choice.ordered {
+            let is_location =
+                |name: &str| slots.iter().any(|it| it.parameter.is_none() && it.name == name);
+            let locations =
+                self.linears.iter_mut().filter(|it| is_location(&it.predictor.parameter));
+            terms::ordered_levels(writer, &mut Vec::from_iter(locations), &self.suffix);
+        }
+        for linear in &mut self.linears {
+            let (series, others): (Vec<_>, Vec<_>) =
+                linear.predictor.terms.iter().partition(|it| matches!(it, Term::Series(_)));
+            others.into_iter().chain(series).try_for_each(|term| term.write(writer, linear))?;
+            let name = &linear.predictor.parameter;
+            if response.predictors.iter().any(|it| it.uses().contains(name)) {
+                let eta = linear.finish(writer);
+                let value = linear.scales.link.inverse(eta.clone());
+                linear.parts = vec![eta.clone()];
+                writer.parameters.insert(name.clone(), value.clone());
+                writer.named.extend(
+                    linear.is_free.then(|| Parameter::new(response, name, &value, Some(&eta))),
+                );
+            }
+        }
+        Ok(())
     }
-    let column = value.name().filter(|name| Writer::is_plain(name));
-    let stands_alone =
-        column.and_then(|name| writer.training.kept.get(name)).is_some_and(|column| {
-            let suits = match support {
-                Support::TwoClasses => column.is_text(),
-                Support::OrderedClasses => column.kind() != Kind::Text,
-                _ => true,
+
+    /// The linear predictor of the parameter `name`, if it has a formula.
+    fn eta(&self, writer: &mut Writer, name: &str) -> Option<Syntax> {
+        self.linears.iter().find(|it| it.predictor.parameter == name).map(|it| it.finish(writer))
+    }
+
+    fn fixed(&self, writer: &Writer, name: &str) -> Result<Option<Syntax>> {
+        let stated = self.response.constants.iter().find(|(own, _)| own == name);
+        stated.map(|(_, it)| Ok(Syntax::from(writer.training.number(it)?).at(it.span))).transpose()
+    }
+
+    /// What each component's distribution is made from.
+    fn arguments(&self, writer: &mut Writer, nu: Option<Syntax>) -> Result<Vec<Arguments>> {
+        let (response, left) = (self.response, &self.response.left);
+        let mut common = Vec::from_iter(self.linears.iter().flat_map(|it| it.named.clone()));
+        let totals = left
+            .columns
+            .iter()
+            .cloned()
+            .reduce(|a, b| a.combine(mixwell_language::design::Operator::Plus, &b));
+        for (name, node) in [
+            ("trials", left.trials.as_ref().or(totals.as_ref())),
+            ("exposure", left.exposure.as_ref()),
+        ] {
+            common.extend(node.map(|node| writer.value(node)).transpose()?.map(|it| (name, it)));
+        }
+        if response.family() == Family::Cox {
+            common.extend(self.baseline_hazard(writer)?);
+        }
+        let mut all: Vec<Arguments> = response
+            .choice
+            .components
+            .iter()
+            .map(|it| Arguments { link: it.link, eta: 0.0.into(), named: common.clone() })
+            .collect();
+        // The locations' long lines come last, beside the likelihood.
+        let (locations, others): (Vec<_>, Vec<_>) =
+            response.choice.slots().into_iter().partition(|it| it.parameter.is_none());
+        for slot in others.iter().chain(&locations) {
+            let (arguments, eta) = (&mut all[slot.component], self.eta(writer, &slot.name));
+            let known =
+                eta.clone().map(|eta| slot.link.inverse(eta)).or(self.fixed(writer, &slot.name)?);
+            let Some(own) = slot.parameter else {
+                let value = known.unwrap_or(0.0.into());
+                writer.named.push(Parameter::new(response, &slot.name, &value, eta.as_ref()));
+                (arguments.link, arguments.eta) =
+                    eta.map_or((Link::Identity, value), |eta| (slot.link, eta));
+                continue;
             };
-            suits && column.levels().labels() == classes
+            let is_left_out = own.name == "disc"
+                || (own.name == "sigma" && matches!(left.error, Some((_, false))));
+            let known = known.or(nu.clone().filter(|_| own.name == "nu"));
+            let mut value = known.or_else(|| (!is_left_out).then(|| self.constant(writer, slot)));
+            writer.named.extend(
+                value.as_ref().map(|it| Parameter::new(response, &slot.name, it, eta.as_ref())),
+            );
+            if own.name == "sigma" {
+                value = value.map(|sigma| {
+                    arguments.find("inflation").into_iter().fold(sigma, |sigma, it| sigma * it)
+                });
+                if let Some((error, _)) = &left.error {
+                    let error = writer.value(error)?;
+                    value = Some(value.map_or(error.clone(), |sigma| {
+                        Syntax::call("sqrt", [sigma.squared() + error.squared()])
+                    }));
+                }
+            }
+            arguments.named.extend(value.map(|it| (own.name, it)));
+        }
+        Ok(all)
+    }
+
+    fn record(&self, writer: &mut Writer, stem: &str, role: Role, parameter: &str) -> String {
+        let name = writer.parameter(&format!("{stem}{}", self.suffix));
+        writer.roles.push(Part {
+            variable: name.clone(),
+            role,
+            response: self.place,
+            parameter: parameter.into(),
+            term: None,
         });
-    if stands_alone {
-        return writer.value(value);
+        name
     }
-    let classes = Syntax::list(classes.iter().map(|class| Syntax::text(class)));
-    let factor = Syntax::call("factor", [writer.levels(value)?, classes]).at(value.span);
-    let column = value.columns(writer.training.kept)?[0];
-    Ok(writer.data(&format!("{column}_class"), factor))
-}
 
-/// Declares a parameter of the family, with the user's prior or else its default.
-fn constant(
-    writer: &mut Writer,
-    own: &Parameter,
-    suffix: &str,
-    response: usize,
-    unit: f64,
-) -> Syntax {
-    let name = writer.parameter(&format!("{}{suffix}", own.name));
-    let upper = own.link.is_for_chances().then_some(1.0);
-    let stated = writer.priors.whole(&[&name, own.name]).map(|prior| prior.bounded(upper));
-    let prior = stated.unwrap_or_else(|| (own.prior)(rounded(unit)));
-    writer.show(&name, &prior);
-    writer.offer(&name, &[]);
-    let (variable, parameter) = (name.clone(), own.name.into());
-    writer.roles.push(Part { variable, role: Role::Family, response, parameter, term: None });
-    writer.declare(&name, &[], prior)
-}
-
-/// `law` with its truncation, censoring and weights.
-fn qualified(writer: &Writer, response: &Response, mut law: Syntax) -> Result<Syntax> {
-    // As in brms, a count that is censored on the right exceeds the one recorded.
-    let right = if response.support().is_whole() { "above" } else { "right" };
-    let wrappers = [
-        ("truncated", ["lower", "upper"], &response.left.bounds),
-        ("censored", ["left", right], &response.censored),
-    ];
-    for (wrapper, names, nodes) in wrappers {
-        if nodes.iter().any(Option::is_some) {
-            law = Syntax::call(wrapper, [law]);
-        }
-        for (name, node) in
-            names.iter().zip(nodes).filter_map(|(name, it)| Some((name, it.as_ref()?)))
-        {
-            law = law.with_argument(name, writer.value(node)?);
-        }
+    /// Declares a parameter of the family, with the user's prior or else its default.
+    fn constant(&self, writer: &mut Writer, slot: &Slot) -> Syntax {
+        let (own, size) =
+            (slot.parameter.expect("a location has a formula"), &self.sizes[slot.component]);
+        let name = self.record(writer, &slot.name, Role::Family, &slot.name);
+        let stated =
+            writer.priors.whole(&[&name, &slot.name, own.name]).map(|prior| match own.link {
+                Link::Identity => prior.distribution.clone(),
+                link => prior.bounded(link.is_for_chances().then_some(1.0)),
+            });
+        let is_noise = ["sigma", "beta"].contains(&own.name);
+        writer.pilot(self.response, || Unknown {
+            variable: name.clone(),
+            elements: vec![0],
+            labels: Vec::new(),
+            key: name.clone(),
+            kind: if is_noise { Kind::Noise(self.place) } else { Kind::Shape },
+            // A skew of exactly 0 is a saddle point, and a delay is sampled as a share of its range.
+            centre: if ["alpha", "ndt"].contains(&own.name) {
+                0.1
+            } else {
+                own.link.apply((own.typical)(size))
+            },
+            scale: if is_noise { 10.0 } else { 3.0 },
+            shape: Shape::Independent,
+        });
+        writer.declare_shown(&name, &[], stated.unwrap_or_else(|| (own.prior)(size)))
     }
-    match &response.left.weights {
-        Some(weights) => Ok(Syntax::call("weighted", [law, writer.value(weights)?])),
-        None => Ok(law),
+
+    /// A mixture's weights: fixed, a simplex, or predicted against those that have no formula.
+    fn mixing_weights(&self, writer: &mut Writer) -> Result<Syntax> {
+        let names = Vec::from_iter((1..=self.sizes.len()).map(|number| format!("theta{number}")));
+        let fixed = names.iter().map(|it| self.fixed(writer, it)).collect::<Result<Vec<_>>>()?;
+        let logits = Vec::from_iter(names.iter().map(|it| self.eta(writer, it)));
+        let weights = if let Some(all) = fixed.iter().cloned().collect::<Option<Vec<_>>>() {
+            Syntax::list(all.clone()) / Syntax::call("sum", [Syntax::list(all)])
+        } else if let Some(some) = fixed.into_iter().flatten().next() {
+            return Err(ModelError::at(some.span, "fix all of a mixture's weights, or none"));
+        } else if logits.iter().any(Option::is_some) {
+            let logits = Syntax::list(logits.iter().map(|it| it.clone().unwrap_or(0.0.into())));
+            let name = writer.name(&format!("theta{}", self.suffix));
+            writer.define(&name, Syntax::call("softmax", [logits]), true)
+        } else {
+            let name = self.record(writer, "theta", Role::Family, "theta");
+            let stated = writer.priors.whole(&[&name, "theta"]).map(|it| it.distribution.clone());
+            writer.declare_shown(
+                &name,
+                &[range(1, names.len())],
+                stated.unwrap_or(law("dirichlet", [1.0])),
+            )
+        };
+        for ((name, eta), number) in names.iter().zip(logits).zip(1..) {
+            let value = weights.indexed([f64::from(number).into()]);
+            writer.named.push(Parameter::new(self.response, name, &value, eta.as_ref()));
+        }
+        Ok(weights)
+    }
+
+    /// The weights and the knots of a Cox model's splines, which are placed as in brms.
+    fn baseline_hazard(&self, writer: &mut Writer) -> Result<[(&'static str, Syntax); 2]> {
+        let count = self
+            .response
+            .left
+            .splines
+            .as_ref()
+            .map_or(Ok(5), |it| writer.training.count(it, 100))?
+            .max(4);
+        let times = sorted(&self.response.values(&writer.training)?);
+        let (first, last) = (times[0], times[times.len() - 1]);
+        let margin = if last > first { last - first } else { last } / 50.0;
+        let inner = (1..count - 3).map(|k| quantile(&times, k as f64 / (count - 3) as f64));
+        // Starting at 0 gives every time a hazard, new ones too.
+        let mut knots = Vec::from_iter(
+            [0.0]
+                .into_iter()
+                .chain(inner)
+                .chain([last + margin])
+                .map(|it| rounded_for(it, it / 10.0)),
+        );
+        knots.dedup();
+        let name = self.record(writer, "sbhaz", Role::SmoothCoefficients, LOCATION);
+        let stated = writer.priors.whole(&[&name, "sbhaz"]).map(|it| it.distribution.clone());
+        let weights = writer.declare_shown(
+            &name,
+            &[range(1, knots.len() + 2)],
+            stated.unwrap_or(law("dirichlet", [1.0])),
+        );
+        Ok([("baseline", weights), ("knots", Syntax::list(knots.into_iter().map(Syntax::from)))])
     }
 }

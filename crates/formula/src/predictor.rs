@@ -3,85 +3,71 @@
 use std::collections::HashSet;
 
 use mixwell_data::{Column, Table};
-use mixwell_language::design::{Kind, Node, Operator, Terms};
+use mixwell_language::ModelError;
+use mixwell_language::design::{Kind, Node, Operator};
 use mixwell_language::syntax::Span;
 
 use crate::Result;
-use crate::terms::{Group, Offset, Population, Smooth, Term};
+use crate::response::Response;
+use crate::statements::Formula;
+use crate::terms::{self, NonLinear, Offset, Population, Term};
 
 /// The name of a family's location.
 pub(crate) const LOCATION: &str = "mu";
-/// The most groupings and smooths in a formula.
-pub(crate) const MOST_GROUPS: usize = 100;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Predictor {
-    pub parameter: &'static str,
+    /// Of the family, or of a non-linear formula.
+    pub parameter: String,
     /// The two sides of its formula.
     pub left: Span,
     pub right: Span,
     /// The population's come first.
     pub terms: Vec<Term>,
-    /// The columns that it reads.
-    pub columns: Vec<String>,
     /// The columns that `.` passed over because they are empty.
     pub blank: Vec<String>,
 }
 
 impl Predictor {
-    /// Reads a formula for `parameter`, or else for the location. `.` leaves out what is `observed`.
-    pub fn parse(
-        parameter: Option<&'static str>,
-        (left, right): (&Node, &Node),
-        observed: &[&Node],
-        table: &Table,
-    ) -> Result<Self> {
-        let (dot, blank) =
-            if has_dot(right) { other_columns(observed, right, table) } else { Default::default() };
-        let (mut population, extras, named) = Terms::expand(right, Some(&dot))?;
-        for node in &named {
-            if node.name() == Some("Intercept") && table.get("Intercept").is_none() {
-                let help = "leave it and the `0` out, and put a prior on `intercept`, which is not centred";
-                return Err(node.error("`Intercept` is not a term here").help(help));
-            }
-            if node.columns(table)?.is_empty() {
-                return Err(node
-                    .error("this is the same in every row")
-                    .help("a term needs a column"));
-            }
-        }
-        let smooths = Smooth::take_from(&mut population)?;
-        let mut groups = Vec::new();
-        for node in &extras.groups {
-            Group::parse_into(&mut groups, node)?;
-            if groups.len() + smooths.len() > MOST_GROUPS {
-                return Err(
-                    node.error(format!("a formula may have at most {MOST_GROUPS} groupings"))
-                );
-            }
-        }
-        if let Some(Smooth(call)) = smooths.get(MOST_GROUPS) {
-            return Err(call.error(format!("a formula may have at most {MOST_GROUPS} smooths")));
-        }
-
-        let mut columns = Vec::new();
-        for node in extras.offsets.iter().chain(&extras.groups).chain(&population.variables) {
-            columns.extend(node.columns(table)?.into_iter().map(String::from));
-        }
-        let mut terms = vec![Term::Population(Population { terms: population })];
-        terms.extend(smooths.into_iter().map(Term::Smooth));
-        terms.extend(groups.into_iter().map(Term::Group));
-        terms.extend(extras.offsets.into_iter().map(|node| Term::Offset(Offset(node))));
-        let parameter = parameter.unwrap_or(LOCATION);
-        Ok(Self { parameter, left: left.span, right: right.span, terms, columns, blank })
+    /// Reads each of a response's formulas. `.` leaves out what is `observed`.
+    pub fn parse_all(formulas: &[Formula], observed: &[&Node], table: &Table) -> Result<Vec<Self>> {
+        let names: Vec<&str> = formulas[1..].iter().filter_map(|it| it.left.name()).collect();
+        let parse = |(formula, parameter): (&Formula, &str)| {
+            let (left, right) = (&formula.left, &terms::with_ids(&formula.right));
+            let (dot, blank) = if has_dot(right) {
+                other_columns(observed, right, table)
+            } else {
+                Default::default()
+            };
+            let unknown = right
+                .names()
+                .into_iter()
+                .find(|(name, _)| names.contains(name) && table.get(name).is_none());
+            let terms = match unknown {
+                _ if formula.is_nonlinear => vec![Term::NonLinear(NonLinear::new(right, &names))],
+                Some((name, node)) => {
+                    let problem = format!("`{name}` is a parameter, so this formula is not linear");
+                    return Err(node.error(problem).help("add `nl = TRUE`"));
+                }
+                None => terms::parse(right, &dot, formula.is_centred, table)?,
+            };
+            Ok(Self {
+                parameter: parameter.into(),
+                left: left.span,
+                right: right.span,
+                terms,
+                blank,
+            })
+        };
+        formulas
+            .iter()
+            .zip([LOCATION].into_iter().chain(names.iter().copied()))
+            .map(parse)
+            .collect()
     }
 
-    /// The variables of its population terms.
-    pub fn population(&self) -> &[Node] {
-        match &self.terms[0] {
-            Term::Population(population) => &population.terms.variables,
-            _ => &[],
-        }
+    pub fn population(&self) -> Option<&Population> {
+        if let Term::Population(population) = &self.terms[0] { Some(population) } else { None }
     }
 
     pub fn offsets(&self) -> impl Iterator<Item = &Node> {
@@ -90,6 +76,52 @@ impl Predictor {
             _ => None,
         })
     }
+
+    /// The non-linear parameters that it uses.
+    pub fn uses(&self) -> &[String] {
+        if let Term::NonLinear(own) = &self.terms[0] { &own.parameters } else { &[] }
+    }
+}
+
+/// A response's predictors, checked against its family. Each comes after those that it uses, and in a
+/// mixture the first formula stands for every location that has none.
+pub(crate) fn arranged(response: &Response) -> Result<Vec<Predictor>> {
+    let (choice, given) = (&response.choice, &response.predictors);
+    let slots = choice.slots();
+    let weights = (1..=choice.components.len()).filter(|_| choice.is_mixture());
+    let mut known: Vec<String> = weights.map(|number| format!("theta{number}")).collect();
+    known.extend(slots.iter().map(|it| it.name.clone()));
+    let named = given[1..].iter().map(|it| (&it.parameter, it.left));
+    let named: Vec<_> =
+        named.chain(response.constants.iter().map(|(name, it)| (name, it.span))).collect();
+    for (place, &(name, span)) in named.iter().enumerate() {
+        let refuse = |problem: String| Err(ModelError::at(span, problem));
+        if name == LOCATION || named[..place].iter().any(|(earlier, _)| *earlier == name) {
+            return refuse(format!("`{name}` has a formula already"));
+        }
+        if !known.contains(name) && !given.iter().any(|it| it.uses().contains(name)) {
+            return refuse(format!("the {choice} family has no `{name}`"));
+        }
+        if name == "sigma" && matches!(response.left.error, Some((_, false))) {
+            return refuse("`se` takes the place of `sigma`, unless it has `sigma = TRUE`".into());
+        }
+    }
+    let is_response = |node: &&Node| node.to_string() == response.left.value.to_string();
+    let mut variables =
+        given.iter().filter_map(Predictor::population).flat_map(|it| &it.terms.variables);
+    if let Some(node) = variables.find(is_response) {
+        return Err(node.error("the response cannot also be a predictor"));
+    }
+
+    let locations = slots
+        .iter()
+        .filter(|slot| slot.parameter.is_none() && named.iter().all(|it| *it.0 != slot.name));
+    let locations =
+        locations.map(|slot| Predictor { parameter: slot.name.clone(), ..given[0].clone() });
+    let waiting = locations.chain(given[1..].iter().cloned()).collect();
+    crate::in_order(waiting, |own, other| own.uses().contains(&other.parameter)).map_err(|it| {
+        ModelError::at(it.left, format!("`{}` is defined in terms of itself", it.parameter))
+    })
 }
 
 fn has_dot(node: &Node) -> bool {
@@ -101,7 +133,7 @@ fn other_columns(observed: &[&Node], right: &Node, table: &Table) -> (Vec<String
     fn with_a_role<'a>(node: &'a Node, found: &mut Vec<(&'a str, &'a Node)>) {
         match node.split(Operator::Bar).or(node.split(Operator::DoubleBar)) {
             Some((_, grouping)) => found.extend(grouping.names()),
-            None if node.function() == Some("offset") => found.extend(node.names()),
+            None if matches!(node.function(), Some("offset")) => found.extend(node.names()),
             None if node.function().is_some() => {}
             None => node.children().into_iter().for_each(|child| with_a_role(child, found)),
         }

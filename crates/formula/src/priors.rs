@@ -84,6 +84,17 @@ impl Prior {
         })
     }
 
+    /// The distribution, for a correlation matrix. brms calls it `lkj`.
+    pub fn correlation(&self) -> Syntax {
+        let stated = &self.distribution;
+        match stated.is_call("lkj") || stated.is_call("lkj_corr_cholesky") {
+            true => {
+                Syntax::call("lkj_corr", stated.children().into_iter().cloned()).at(stated.span)
+            }
+            false => stated.clone(),
+        }
+    }
+
     /// The distribution, for a parameter that cannot be negative. As in brms, one on the whole line
     /// is cut down to the values that the parameter can take.
     pub fn bounded(&self, upper: Option<f64>) -> Syntax {
@@ -116,6 +127,11 @@ impl<'a> Priors<'a> {
         let found: Vec<_> = names.iter().filter_map(find).collect();
         found.iter().for_each(|(_, claimed)| claimed.set(true));
         found.first().map(|(prior, _)| *prior)
+    }
+
+    /// Whether there is a prior on the parameter `name`, or on any part of it.
+    pub fn mentions(&self, name: &str) -> bool {
+        self.0.iter().any(|(prior, _)| prior.parameter == name)
     }
 
     /// Claims the priors on parts of the parameter `name`, each with the elements that `find` gives

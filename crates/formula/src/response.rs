@@ -1,16 +1,17 @@
 //! A response, with what the table says of it: its family, its classes and its censored rows.
 
 use mixwell_language::design::{Expression, Node, Operator, Training, Type};
-use mixwell_language::{ModelError, listed};
+use mixwell_language::listed;
+use mixwell_system::Shared;
 
-use crate::Result;
 use crate::censoring::Censoring;
-use crate::families::{Family, Support};
+use crate::defaults::is_dummy;
+use crate::families::{Choice, Family, Support};
 use crate::left::Left;
 use crate::link::Link;
-use crate::predictor::Predictor;
-use crate::scales::is_dummy;
+use crate::predictor::{self, Predictor};
 use crate::terms::{Offset, Term};
+use crate::{Result, lacking};
 
 /// The most classes of a response.
 const MOST_CLASSES: usize = 1_000;
@@ -18,62 +19,107 @@ const MOST_CLASSES: usize = 1_000;
 #[derive(Debug, Clone)]
 pub(crate) struct Response {
     pub left: Left,
-    pub family: Family,
-    pub link: Link,
+    pub choice: Choice,
     /// Why, if the family was not asked for.
     reason: Option<&'static str>,
     /// The classes in order, if the family has any.
     pub classes: Vec<String>,
-    /// Conditions for a row to be censored on the left and on the right.
-    pub censored: [Option<Node>; 2],
-    /// The location's, then those of any other parameters that are not constants.
+    /// Conditions for a row to be censored on the left, on the right and to an interval.
+    pub censored: [Option<Node>; 3],
+    /// Each after the non-linear parameters that it uses.
     pub predictors: Vec<Predictor>,
+    /// Parameters with fixed values.
+    pub constants: Vec<(String, Node)>,
 }
 
 impl Response {
     /// Settles the family, from the data if none is `asked` for, and checks the response against it.
     pub fn settle(
-        left: Left,
+        mut left: Left,
         predictors: Vec<Predictor>,
-        asked: Option<(Family, Link)>,
+        constants: Vec<(String, Node)>,
+        asked: Option<&Choice>,
         training: &Training,
     ) -> Result<Self> {
-        let observed = training.expression(&left.classified)?;
-        let (family, reason) = family_for(&left, &observed, asked.map(|it| it.0), training)?;
-        let link = asked.map_or(family.definition().links[0], |it| it.1);
-        let censored =
-            left.censoring.as_ref().map_or(Ok([None, None]), |it| it.conditions(training))?;
-        let mut response =
-            Self { left, family, link, reason, classes: Vec::new(), censored, predictors };
+        let family = asked.map(|it| it.components[0].family);
+        let is_vector = family.is_some_and(|it| it.definition().support.is_vector());
+        if !left.columns.is_empty() && !is_vector {
+            left.count_trials()?;
+        }
+        let (family, reason) = family_for(&left, family, training)?;
+        let mut choice = asked.cloned().unwrap_or_else(|| Choice::of(family));
+        choice.components[0].family = family;
+        let censored = left.censoring.as_ref().map(|it| it.conditions(training)).transpose()?;
+        let (censored, classes) = (censored.unwrap_or_default(), Vec::new());
+        let mut response = Self { left, choice, reason, classes, censored, predictors, constants };
         if response.support() == Support::Successes && response.left.trials.is_none() {
             response.count_successes(training)?;
         }
         response.check_additions(training)?;
-        response.check_predictors()?;
-        match response.support().has_classes() {
-            true => response.classes = response.classes_of(&observed, training)?,
-            false => response.check_values(training)?,
+        response.predictors = predictor::arranged(&response)?;
+        match response.support() {
+            support if support.has_classes() => response.classes = response.classes_of(training)?,
+            support if support.is_vector() => {
+                response.classes = response.class_columns(training)?
+            }
+            _ => response.check_values(training)?,
         }
-        let exposure = response.left.exposure.as_ref().map(|it| Offset(it.inside("log")));
-        response.predictors[0].terms.extend(exposure.map(Term::Offset));
+        if let Some(exposure) = &response.left.exposure {
+            let offset = Term::Offset(Offset(exposure.inside("log")));
+            let locations = response.choice.slots().into_iter().filter(|it| it.parameter.is_none());
+            for slot in locations {
+                let own = response.predictors.iter_mut().filter(|it| it.parameter == slot.name);
+                own.for_each(|it| it.terms.push(offset.clone()));
+            }
+        }
         Ok(response)
     }
 
+    /// The family, or that of the first component of a mixture.
+    pub fn family(&self) -> Family {
+        self.choice.components[0].family
+    }
+
+    pub fn link(&self) -> Link {
+        self.choice.components[0].link
+    }
+
     pub fn support(&self) -> Support {
-        self.family.definition().support
+        self.family().definition().support
+    }
+
+    /// The terms of all its predictors.
+    pub fn terms(&self) -> impl Iterator<Item = &Term> {
+        self.predictors.iter().flat_map(|it| &it.terms)
+    }
+
+    /// Whether it has `mi(x)` for a predictor, where `x` is the `other` response.
+    pub fn imputes(&self, other: &Self) -> bool {
+        let populations = self.predictors.iter().filter_map(Predictor::population);
+        populations
+            .flat_map(|it| it.imputed())
+            .any(|x| x.to_string() == other.left.value.to_string())
+    }
+
+    /// Its value in each fitted row, if that is one number; NaN where it is to be imputed.
+    pub fn values(&self, training: &Training) -> Result<Shared<f64>> {
+        match self.left.value.name().filter(|_| self.left.imputes) {
+            Some(name) => Ok(training.kept.column(name)?.numbers()?),
+            None => training.numbers(&self.left.value),
+        }
     }
 
     /// Says what was decided for the user: the family and why, the event or the baseline.
     pub fn description(&self) -> String {
-        let (name, classes) = (self.left.value.plain_name(), &self.classes);
+        let (name, classes) = (self.left.name(), &self.classes);
         let reason = self.reason.map(|it| format!(", because `{name}` {it}")).unwrap_or_default();
         let classes = match self.support() {
             Support::TwoClasses => format!("; the event is {name} = `{}`", classes[1]),
-            Support::Classes => format!("; the baseline is `{}`", classes[0]),
             Support::OrderedClasses => format!("; the order is {}", listed(classes)),
+            _ if !classes.is_empty() => format!("; the baseline is `{}`", classes[0]),
             _ => String::new(),
         };
-        format!("family: {}, {} link{reason}{classes}", self.family, self.link.name())
+        format!("family: {}, {} link{reason}{classes}", self.choice, self.link().name())
     }
 
     /// As in R's `glm`, a proportion's weights are its trials.
@@ -107,46 +153,57 @@ impl Response {
         {
             training.numbers(node)?;
         }
+        let is_number = !support.has_classes() && !support.is_vector();
+        let imputed = Some(&left.value).filter(|_| left.imputes);
         let additions = [
-            (left.trials.as_ref(), "trials", support == Support::Successes),
+            (
+                left.trials.as_ref(),
+                "trials",
+                matches!(support, Support::Successes | Support::ClassCounts),
+            ),
             (left.error.as_ref().map(|(node, _)| node), "se()", support == Support::Real),
-            (left.exposure.as_ref(), "rate()", support == Support::Counts),
-            (censoring, "censoring", !support.has_classes()),
-            (left.bounds.iter().flatten().next(), "truncation", !support.has_classes()),
+            (
+                left.exposure.as_ref(),
+                "rate()",
+                support == Support::Counts && self.link() == Link::Log,
+            ),
+            (censoring, "censoring", is_number),
+            (left.bounds.iter().flatten().next(), "truncation", is_number),
+            (imputed, "mi()", support.is_continuous() && self.family() != Family::ShiftedLognormal),
+            (left.splines.as_ref(), "bhaz()", self.family() == Family::Cox),
         ];
-        match additions.into_iter().find(|(node, _, suits)| node.is_some() && !suits) {
-            Some((Some(node), what, _)) => Err(node
-                .error(format!("the {} family does not take {what}", self.family))
-                .help("choose another with --family")),
+        if let Some((Some(node), what, _)) =
+            additions.into_iter().find(|(node, _, suits)| node.is_some() && !suits)
+        {
+            let error = node.error(format!("the {} family does not take {what}", self.choice));
+            return Err(error.help("choose another with --family"));
+        }
+        match (&self.censored[2], &left.upto, &left.weights) {
+            (Some(flags), None, _) => {
+                Err(flags.error("an interval needs its upper end").help("write cens(kind, to)"))
+            }
+            (.., Some(weights)) if support.is_vector() => {
+                Err(lacking(weights, &format!("weights in the {} family", self.choice)))
+            }
             _ => Ok(()),
         }
     }
 
-    fn check_predictors(&self) -> Result<()> {
-        for (place, predictor) in self.predictors.iter().enumerate() {
-            let name = predictor.parameter;
-            let refuse = |problem: String| Err(ModelError::at(predictor.left, problem));
-            if place > 0 && self.family.definition().parameters.iter().all(|it| it.name != name) {
-                return refuse(format!("the {} family has no `{name}`", self.family));
-            }
-            if self.predictors[..place].iter().any(|earlier| earlier.parameter == name) {
-                return refuse(format!("`{name}` has a formula already"));
-            }
-            if name == "sigma" && matches!(self.left.error, Some((_, false))) {
-                return refuse(
-                    "`se` takes the place of `sigma`, unless it has `sigma = TRUE`".into(),
-                );
-            }
-            let is_response = |node: &&Node| node.to_string() == self.left.value.to_string();
-            if let Some(node) = predictor.population().iter().find(is_response) {
-                return Err(node.error("the response cannot also be a predictor"));
-            }
+    /// The names of the columns of `cbind`, each of which must hold counts, or shares.
+    fn class_columns(&self, training: &Training) -> Result<Vec<String>> {
+        let Left { value, columns, .. } = &self.left;
+        if !(2..=MOST_CLASSES).contains(&columns.len()) {
+            let problem = format!("the {} family needs a column for each class", self.choice);
+            return Err(value.error(problem).help("write cbind(a, b, c)"));
         }
-        Ok(())
+        for column in columns {
+            self.check_support(column, &training.numbers(column)?, |_| false, training)?;
+        }
+        Ok(columns.iter().map(Node::plain_name).collect())
     }
 
     fn check_values(&mut self, training: &Training) -> Result<()> {
-        let (family, support) = (self.family, self.support());
+        let support = self.support();
         // Arithmetic such as `p * n` can miss a whole number by a rounding error.
         let counts = [&mut self.left.value].into_iter().chain(&mut self.left.trials);
         for node in counts.filter(|node| support.is_whole() && node.name().is_none()) {
@@ -156,32 +213,49 @@ impl Response {
                 *node = node.inside("round");
             }
         }
-        let value = &self.left.value;
-        let flags = self
-            .censored
-            .each_ref()
-            .map(|it| it.as_ref().map(|it| training.numbers(it)).transpose());
-        let ([left, right], values) = (flags, training.numbers(value)?);
-        let flags = [left?, right?];
-        // A row that is censored at an end of the support says nothing, and does no harm.
-        let is_at_end = |row: usize| {
+        let flags =
+            self.censored.iter().map(|it| it.as_ref().map(|it| training.numbers(it)).transpose());
+        let (flags, values) = (flags.collect::<Result<Vec<_>>>()?, self.values(training)?);
+        // A limit may be at an end of the support. So may a blank, or a value with an error.
+        let is_exempt = |row: usize| {
             let is_censored = |side: usize| flags[side].as_ref().is_some_and(|it| it[row] == 1.0);
-            (values[row] == 1.0 && is_censored(0)) || (values[row] == 0.0 && is_censored(1))
+            (values[row] == 1.0 && is_censored(0))
+                || (values[row] == 0.0 && (is_censored(1) || is_censored(2)))
+                || values[row].is_nan()
+                || self.left.noise.is_some()
         };
-        let refusal = |(row, &y)| Some((row, y, support.refuses(y).filter(|_| !is_at_end(row))?));
+        self.check_support(&self.left.value, &values, is_exempt, training)
+    }
+
+    fn check_support(
+        &self,
+        node: &Node,
+        values: &[f64],
+        is_exempt: impl Fn(usize) -> bool,
+        training: &Training,
+    ) -> Result<()> {
+        let supports =
+            Vec::from_iter(self.choice.components.iter().map(|it| it.family.definition().support));
+        let refusal = |(row, &y)| {
+            let must = supports[0].refuses(y)?;
+            (supports.iter().all(|it| it.refuses(y).is_some()) && !is_exempt(row))
+                .then_some((row, y, must))
+        };
         let Some((row, y, must)) = values.iter().enumerate().find_map(refusal) else {
             return Ok(());
         };
         let (file, row, name) =
-            (training.kept.source(), training.kept.row_number(row), value.plain_name());
-        Err(value.error(format!(
-            "{file}, row {row}: `{name}` is {y}, and the {family} family needs it to be {must}"
+            (training.kept.source(), training.kept.row_number(row), node.plain_name());
+        Err(node.error(format!(
+            "{file}, row {row}: `{name}` is {y}, and the {} family needs it to be {must}",
+            self.choice
         )))
     }
 
     /// The classes, of which there must be enough and in a known order. Where all rows are 0, or
     /// all 1, the other class is added.
-    fn classes_of(&self, observed: &Expression, training: &Training) -> Result<Vec<String>> {
+    fn classes_of(&self, training: &Training) -> Result<Vec<String>> {
+        let observed = &training.expression(&self.left.classified)?;
         let (value, support) = (&self.left.value, self.support());
         if !observed.is_labelled() {
             observed.numbers(training.kept)?;
@@ -236,10 +310,18 @@ fn classes(observed: &Expression, training: &Training) -> Result<Vec<String>> {
 /// The family, and why if it is not the one `asked` for.
 fn family_for(
     left: &Left,
-    observed: &Expression,
     asked: Option<Family>,
     training: &Training,
 ) -> Result<(Family, Option<&'static str>)> {
+    match asked {
+        Some(Family::Multinomial) if left.columns.is_empty() => {
+            return Ok((Family::Categorical, Some("is one column")));
+        }
+        Some(family) if family != Family::Binomial => return Ok((family, None)),
+        None if left.imputes => return Ok((Family::Gaussian, Some("is numeric"))),
+        _ => {}
+    }
+    let observed = &training.expression(&left.classified)?;
     let labelled = observed.is_labelled();
     let binary = match labelled {
         true => classes(observed, training)?.len() <= 2,

@@ -1,6 +1,9 @@
 //! What each variable of a regression is for. A run stores this, so that nothing need guess from a name.
 
+use mixwell_language::syntax::Syntax;
 use serde::{Deserialize, Serialize};
+
+use crate::response::Response;
 
 /// One variable's place in a regression.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,12 +40,22 @@ pub enum Role {
     GroupCorrelation,
     /// The effects of a grouping's levels.
     GroupEffects,
-    /// How much a smooth bends.
+    /// The same, in the form in which they are sampled.
+    CentredEffects,
+    /// How much a smooth or a process bends.
     SmoothSpread,
     /// The coefficients of a smooth's basis.
     SmoothCoefficients,
     /// A parameter of the family that is the same in every row, such as `sigma`.
     Family,
+    /// The share of each step in a monotonic effect.
+    Steps,
+    /// A setting of a term, such as an autocorrelation or a length scale.
+    Structure,
+    /// The matrix of correlations between the responses' residuals.
+    ResidualCorrelation,
+    /// Unknowns of single rows: true values, missing values or errors.
+    Latent,
     /// A step on the way to another variable, or one whose role only a later release knows.
     #[serde(other)]
     Working,
@@ -51,11 +64,42 @@ pub enum Role {
 impl Role {
     /// Whether it has an element for each level of a grouping, which is zero in a typical group.
     pub fn varies_by_group(self) -> bool {
-        matches!(self, Self::GroupEffects)
+        matches!(self, Self::GroupEffects | Self::CentredEffects)
     }
 
     /// Whether a summary should lead with it.
     pub fn is_headline(self) -> bool {
-        !matches!(self, Self::GroupEffects | Self::SmoothCoefficients | Self::Working)
+        !self.varies_by_group()
+            && !matches!(self, Self::SmoothCoefficients | Self::Latent | Self::Working)
+    }
+
+    /// Whether it is a matrix of correlations.
+    pub fn is_correlation(self) -> bool {
+        matches!(self, Self::GroupCorrelation | Self::ResidualCorrelation)
+    }
+}
+
+/// One parameter of one response's family, or of its non-linear formula.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Parameter {
+    /// The observed column, or its text.
+    pub response: String,
+    /// Such as `mu` or `sigma`.
+    pub name: String,
+    /// Its value in each row, in the model's language.
+    pub value: String,
+    /// Its linear predictor, unless it is a constant.
+    pub linear: Option<String>,
+}
+
+impl Parameter {
+    pub(crate) fn new(
+        response: &Response,
+        name: &str,
+        value: &Syntax,
+        linear: Option<&Syntax>,
+    ) -> Self {
+        let (value, linear) = (value.to_string(), linear.map(Syntax::to_string));
+        Self { response: response.left.name(), name: name.into(), value, linear }
     }
 }

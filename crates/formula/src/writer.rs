@@ -1,15 +1,18 @@
 //! A model in the making: its statements, names that clash with nothing, and each variable's role.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use mixwell_data::Table;
-use mixwell_language::design::{Node, Terms, Training};
+use mixwell_language::design::{Kind, Node, Operator, Terms, Training, Type};
 use mixwell_language::syntax::{Form, Listing, Statement, Syntax};
 use mixwell_language::{ModelError, listed};
 
+use crate::caution::Caution;
+use crate::defaults::{Unknown, Widening, can_pilot};
 use crate::families::Family;
 use crate::priors::Priors;
-use crate::roles::Part;
+use crate::response::Response;
+use crate::roles::{Parameter, Part};
 use crate::{Expansion, Result};
 
 /// How the names of the terms' parameters start.
@@ -30,6 +33,21 @@ pub(crate) struct Writer<'a> {
     offered: Vec<String>,
     /// The priors, as they are shown to the user.
     shown: Vec<(String, String)>,
+    pub cautions: Vec<Caution>,
+    /// Whether the likelihood will count.
+    pub observes: bool,
+    /// What a pilot should estimate, how many directions the design leaves it, and what an earlier one found.
+    pub unknowns: Vec<Unknown>,
+    pub aliased: usize,
+    pub widening: &'a Widening,
+    /// The true values behind `me` and `mi`, by their text.
+    pub latent: HashMap<String, Syntax>,
+    /// The values of the parameters that non-linear formulas use.
+    pub parameters: HashMap<String, Syntax>,
+    /// The ids and groupings whose effects several terms share.
+    pub shared: Vec<(String, String)>,
+    /// Every parameter that can be predicted.
+    pub named: Vec<Parameter>,
 }
 
 /// A distribution whose arguments are numbers.
@@ -38,11 +56,42 @@ pub(crate) fn law<const N: usize>(name: &str, arguments: [f64; N]) -> Syntax {
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(title: &str, table: &'a Table, training: Training<'a>, priors: Priors<'a>) -> Self {
+    pub fn new(
+        title: &str,
+        table: &'a Table,
+        training: Training<'a>,
+        priors: Priors<'a>,
+        widening: &'a Widening,
+    ) -> Self {
         let (mut data, body, taken, roles, offered, shown): (Listing, _, _, _, _, _) =
             Default::default();
+        let (cautions, unknowns, aliased, latent, parameters, shared, named) = Default::default();
         data.comment(title);
-        Self { table, training, priors, data, body, taken, roles, offered, shown }
+        Self {
+            table,
+            training,
+            priors,
+            data,
+            body,
+            taken,
+            roles,
+            offered,
+            shown,
+            cautions,
+            observes: true,
+            unknowns,
+            aliased,
+            widening,
+            latent,
+            parameters,
+            shared,
+            named,
+        }
+    }
+
+    /// Hands part of `response` to the pilot, if it can have one.
+    pub fn pilot(&mut self, response: &Response, unknown: impl FnOnce() -> Unknown) {
+        self.unknowns.extend(can_pilot(response).then(unknown));
     }
 
     fn unused(&mut self, wanted: &str, avoid_columns: bool) -> String {
@@ -51,6 +100,7 @@ impl<'a> Writer<'a> {
         let mut name = stem.clone();
         for number in 2.. {
             if !(avoid_columns && self.table.get(&name).is_some())
+                && self.table.companion(&name).is_none()
                 && self.taken.insert(name.clone())
             {
                 break;
@@ -65,16 +115,16 @@ impl<'a> Writer<'a> {
         self.unused(wanted, true)
     }
 
-    /// A name for a parameter. It may be a column's too, since [`Writer::declare`] and
+    /// A name for a parameter. The usual ones may be a column's too, since [`Writer::declare`] and
     /// [`Writer::column`] keep the two apart.
     pub fn parameter(&mut self, wanted: &str) -> String {
-        self.unused(wanted, false)
+        self.unused(wanted, Self::is_plain(wanted))
     }
 
     /// Whether `name` can mean only a column, whatever parameters are declared later.
     pub fn is_plain(name: &str) -> bool {
         let stem = name.split('_').next().unwrap_or(name);
-        !STEMS.contains(&stem) && Family::any_parameter(stem).is_none()
+        !STEMS.contains(&stem) && !Family::is_parameter(stem)
     }
 
     /// The column called `name`, even if a parameter is too.
@@ -106,6 +156,66 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// What picks each row's combination of `factors`.
+    pub fn index(&mut self, factors: &[Node]) -> Result<Syntax> {
+        let mut levels =
+            factors.iter().map(|node| self.levels(node)).collect::<Result<Vec<_>>>()?;
+        let stem = Vec::from_iter(factors.iter().map(Node::plain_name)).join("_");
+        Ok(match factors {
+            [only] if only.name().is_some_and(Self::is_plain) => levels.remove(0),
+            [_] => self.data(&format!("{stem}_level"), Syntax::call("factor", levels)),
+            _ => self.data(&stem, Syntax::call("interaction", levels)),
+        })
+    }
+
+    /// The copies of a term that `by` asks for, each with an ending for its names and what multiplies it.
+    pub fn shares(&self, by: Option<&Node>) -> Result<Vec<(String, Option<Syntax>)>> {
+        const MOST: usize = 100;
+        let Some(by) = by else { return Ok(vec![(String::new(), None)]) };
+        let expression = self.training.expression(by)?;
+        if *expression.kind() == Type::Number {
+            return Ok(vec![(format!("_{}", by.plain_name()), Some(self.value(by)?))]);
+        }
+        let (levels, text) = (
+            expression.levels(self.training.kept)?,
+            if expression.is_labelled() { by.clone() } else { by.inside("factor") },
+        );
+        if levels.labels().len() > MOST {
+            return Err(by.error(format!("`by` may have at most {MOST} levels")));
+        }
+        let share = |label: &String| {
+            let is_it = text.combine(Operator::Equal, &by.with(Kind::Text(label.clone())));
+            Ok((format!("_{label}"), Some(self.value(&is_it)?)))
+        };
+        levels.labels().iter().map(share).collect()
+    }
+
+    /// The further table that `node` names.
+    pub fn companion(&self, node: &Node) -> Result<Syntax> {
+        let name = node.name().ok_or_else(|| node.error("expected the name of a matrix"))?;
+        match self.table.companion(name) {
+            Some(_) => Ok(Syntax::named(name).at(node.span)),
+            None => Err(node
+                .error(format!("no further table is called `{name}`"))
+                .help(format!("give it with --data {name}=FILE"))),
+        }
+    }
+
+    /// Defines the matrix of some columns, each labelled as it was written, and gives its name.
+    pub fn columns(&mut self, wanted: &str, columns: &[&Node]) -> Result<Syntax> {
+        let mut matrix = Syntax::call("columns", []);
+        for column in columns {
+            matrix = match (self.value(column)?, &mut matrix.form) {
+                (value, Form::Call(_, _, all)) if value.name().is_some() => {
+                    all.push(mixwell_language::syntax::Argument { name: None, value });
+                    matrix
+                }
+                (value, _) => matrix.with_argument(&column.plain_name(), value),
+            };
+        }
+        Ok(self.data(wanted, matrix))
+    }
+
     /// Defines a value that depends on the data alone, and gives its name.
     pub fn data(&mut self, wanted: &str, right: Syntax) -> Syntax {
         let left = Syntax::named(&self.name(wanted));
@@ -132,10 +242,28 @@ impl<'a> Writer<'a> {
         Syntax::named(name)
     }
 
+    /// The same, for one whose prior the user is shown and may replace.
+    pub fn declare_shown(&mut self, name: &str, dimensions: &[Syntax], right: Syntax) -> Syntax {
+        self.show(name, &right);
+        self.offer(name, &[]);
+        self.declare(name, dimensions, right)
+    }
+
     /// Gives some elements of the parameter `name` a prior of their own.
-    pub fn redeclare(&mut self, name: &str, index: Syntax, right: Syntax) {
-        let left = Syntax::named(name).indexed([index]);
+    pub fn redeclare(&mut self, name: &str, indices: Vec<Syntax>, right: Syntax) {
+        self.observe(Syntax::named(name).indexed(indices), right);
+    }
+
+    /// Adds `left ~ right`.
+    pub fn observe(&mut self, left: Syntax, right: Syntax) {
         self.body.statement(&Statement::Tilde { left, right, param: false });
+    }
+
+    /// Defines `name` over `dimensions`, and gives it as a value.
+    pub fn define_over(&mut self, name: &str, dimensions: &[Syntax], right: Syntax) -> Syntax {
+        let left = Syntax::named(name).indexed(dimensions.to_vec());
+        self.body.statement(&Statement::Define { left, right, local: false });
+        Syntax::named(name)
     }
 
     /// Defines `name`, which a run saves unless it is `local`, and gives it as a value.
@@ -181,7 +309,9 @@ impl<'a> Writer<'a> {
 
     /// Records that a user's prior may name `parameter`, or any of its `labels`.
     pub fn offer(&mut self, parameter: &str, labels: &[String]) {
-        self.offered.push(parameter.into());
+        if !self.offered.iter().any(|known| known == parameter) {
+            self.offered.push(parameter.into());
+        }
         self.offered.extend(labels.iter().map(|label| format!("{parameter}[{label}]")));
     }
 
@@ -197,6 +327,7 @@ impl<'a> Writer<'a> {
             return Err(ModelError::at(prior.target, problem).help(help));
         }
         self.data.append(self.body);
-        Ok(Expansion { listing: self.data, roles: self.roles, priors: self.shown })
+        let Self { data: listing, roles, shown: priors, named: parameters, cautions, .. } = self;
+        Ok(Expansion { listing, model: None, roles, priors, parameters, cautions })
     }
 }

@@ -25,12 +25,15 @@ impl From<Choices> for regression::Choices {
 pub struct Problem {
     model: Model,
     notes: Vec<(String, String)>,
+    /// What a formula's data leave to its priors. A worker has no need of them.
+    cautions: Vec<String>,
 }
 
 impl Problem {
     fn of(regression: &Regression) -> mixwell::Result<Self> {
         let notes = regression.notes().map(|(name, text)| (name.into(), text)).into();
-        Ok(Self { model: regression.model()?, notes })
+        let cautions = regression.warnings().iter().map(ToString::to_string).collect();
+        Ok(Self { model: regression.model()?, notes, cautions })
     }
 }
 
@@ -41,11 +44,17 @@ impl Problem {
     fn new(py: Python, bytes: &[u8]) -> PyResult<Self> {
         let (text, table, options, notes): (String, Option<mixwell::Table>, _, _) =
             postcard::from_bytes(bytes).map_err(raise)?;
-        detached(py, || Ok(Self { model: Model::new(&text, table.as_ref(), &options)?, notes }))
+        detached(py, || {
+            Ok(Self {
+                model: Model::new(&text, table.as_ref(), &options)?,
+                notes,
+                cautions: Vec::new(),
+            })
+        })
     }
 
     fn __getnewargs__(&self) -> PyResult<(Vec<u8>,)> {
-        let Self { model, notes } = self;
+        let Self { model, notes, .. } = self;
         Ok((postcard::to_stdvec(&(model.text(), model.source_table(), model.options(), notes))
             .map_err(raise)?,))
     }
@@ -63,6 +72,7 @@ impl Problem {
             Ok(Self {
                 model: Model::new(text, table.map(|table| &table.0), &options)?,
                 notes: Vec::new(),
+                cautions: Vec::new(),
             })
         })
     }
@@ -84,7 +94,8 @@ impl Problem {
 
     /// Warnings about the data.
     fn remarks(&self) -> Vec<String> {
-        self.model.table().map(mixwell::Table::remarks).unwrap_or_default()
+        let remarks = self.model.table().map(mixwell::Table::remarks).unwrap_or_default();
+        [remarks, self.cautions.clone()].concat()
     }
 
     fn sample(&self, py: Python, settings: Settings, session: Session) -> PyResult<Run> {

@@ -19,6 +19,8 @@ pub enum Warning {
     },
     /// A remark on a table, which may not hold what was meant.
     Table(String),
+    /// Something that a formula's data leave to its priors.
+    Formula(mixwell_formula::Caution),
     /// Some rows lack a predictor.
     Unpredicted {
         /// How many.
@@ -76,7 +78,11 @@ impl Warning {
     pub fn is_about_data(&self) -> bool {
         matches!(
             self,
-            Self::Table(_) | Self::Unpredicted { .. } | Self::NewLevels { .. } | Self::Skipped(_)
+            Self::Table(_)
+                | Self::Formula(_)
+                | Self::Unpredicted { .. }
+                | Self::NewLevels { .. }
+                | Self::Skipped(_)
         )
     }
 }
@@ -85,6 +91,7 @@ impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Incomplete(text) | Self::Table(text) => f.write_str(text),
+            Self::Formula(caution) => caution.fmt(f),
             Self::Unconverged { run, finding } => write!(f, "{run} has not converged: {finding}"),
             Self::Unpredicted { rows, first } => {
                 write!(f, "rows that lack a predictor have no prediction: {rows}, from row {first}")

@@ -14,8 +14,8 @@ const PRIORS_SHOWN: usize = 30;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Families: gaussian, student, bernoulli, binomial, categorical, ordinal, poisson, negative_binomial, \
-zero_inflated_poisson, zero_inflated_negative_binomial, gamma, beta, lognormal, weibull.
+Formulas and families are brms's: gaussian, student, bernoulli, binomial, categorical, cumulative, poisson, \
+negbinomial, gamma, beta, lognormal, weibull, cox, the zero_inflated_ and hurdle_ kinds, mixture(…) and more.
 
 Examples:
   mixwell fit \"Species ~ .\" iris.csv --prior \"b ~ laplace(0, 1)\"
@@ -68,6 +68,7 @@ impl Args {
         let regression = Regression::new(&self.formula, &table, &choices)?;
         let model = regression.model()?;
         terminal::note(regression.description());
+        regression.warnings().iter().for_each(terminal::warn);
         if self.show_model {
             terminal::print(|out| out.write_all(regression.text().as_bytes()))?;
             return Ok(Exit::Success);
@@ -113,6 +114,9 @@ impl Args {
             fit.failure.iter().for_each(|failure| {
                 terminal::warn(format_args!("group `{label}` failed: {failure}"))
             });
+            fit.warnings
+                .iter()
+                .for_each(|it| terminal::warn(format_args!("group `{label}`: {it}")));
             failed += usize::from(fit.failure.is_some());
             unconverged += usize::from(fit.failure.is_none() && !fit.converged);
             table.append(fit.table);

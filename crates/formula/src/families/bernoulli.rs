@@ -5,7 +5,7 @@ use super::*;
 pub(super) const FAMILY: Definition = Definition {
     name: "bernoulli",
     aliases: &["logistic", "logit", "binary", "probit"],
-    links: &[Link::Logit, Link::Probit, Link::Cloglog],
+    links: Link::CHANCE,
     support: Support::TwoClasses,
     parameters: &[],
     law: |it| match it.link {

@@ -5,13 +5,23 @@ use super::*;
 pub(super) const FAMILY: Definition = Definition {
     name: "beta",
     aliases: &[],
-    links: &[Link::Logit],
-    support: Support::Share,
+    links: Link::CHANCE,
+    support: Support::Share { zeros: false, ones: false },
     parameters: &[PHI],
-    law: |it| {
-        let rest = it.link.inverse(-it.eta());
-        Syntax::call("beta", [it.get("phi") * it.mu(), it.get("phi") * rest])
-    },
+    law: |it| Syntax::call("beta", shapes(it)),
 };
 
-const PHI: Parameter = Parameter { name: "phi", prior: |_| law("lognormal", [2.0, 2.0]), link: Link::Log, centre: |_| 2.0 };
+pub(super) const PHI: Parameter = Parameter {
+    name: "phi",
+    prior: |_| law("lognormal", [2.0, 5.0]),
+    link: Link::Log,
+    typical: |_| 7.4,
+};
+
+pub(super) fn shapes(it: &Arguments) -> [Syntax; 2] {
+    let rest = match it.link {
+        Link::Logit | Link::Probit => it.link.inverse(-it.eta()),
+        _ => 1.0 - it.mu(),
+    };
+    [it.get("phi") * it.mu(), it.get("phi") * rest]
+}

@@ -5,7 +5,7 @@ use super::*;
 pub(super) const FAMILY: Definition = Definition {
     name: "binomial",
     aliases: &[],
-    links: &[Link::Logit, Link::Probit, Link::Cloglog],
+    links: Link::CHANCE,
     support: Support::Successes,
     parameters: &[],
     law: |it| match it.link {

@@ -4,7 +4,7 @@ use super::*;
 
 pub(super) const FAMILY: Definition = Definition {
     name: "categorical",
-    aliases: &["multinomial", "softmax", "multiclass"],
+    aliases: &["softmax", "multiclass"],
     links: &[Link::Logit],
     support: Support::Classes,
     parameters: &[],

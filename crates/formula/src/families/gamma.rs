@@ -5,10 +5,15 @@ use super::*;
 pub(super) const FAMILY: Definition = Definition {
     name: "gamma",
     aliases: &[],
-    links: &[Link::Log],
+    links: Link::POSITIVE,
     support: Support::Positive,
     parameters: &[SHAPE],
     law: |it| Syntax::call("gamma", [it.get("shape"), it.get("shape") / it.mu()]),
 };
 
-pub(super) const SHAPE: Parameter = Parameter { name: "shape", prior: |_| law("lognormal", [0.0, 2.0]), link: Link::Log, centre: |_| 0.0 };
+pub(super) const SHAPE: Parameter = Parameter {
+    name: "shape",
+    prior: |_| law("lognormal", [1.0, 5.0]),
+    link: Link::Log,
+    typical: |_| 1.0,
+};

@@ -1,56 +1,134 @@
-//! The families of response. Each is a file, and a line in the list below.
+//! The families of response. Each kind is a file, and each family a line in the list below.
+
+mod asym_laplace;
+mod bernoulli;
+mod beta;
+mod beta_binomial;
+mod binomial;
+mod categorical;
+mod choice;
+mod cox;
+mod dirichlet;
+mod exgaussian;
+mod exponential;
+mod frechet;
+mod gamma;
+mod gaussian;
+mod geometric;
+mod hurdle;
+mod inverse_gaussian;
+mod lognormal;
+mod multinomial;
+mod negative_binomial;
+mod ordinal;
+mod poisson;
+mod shifted_lognormal;
+mod skew_normal;
+mod student;
+mod support;
+mod von_mises;
+mod weibull;
+mod zero_inflated;
 
 use std::fmt;
 
-use mixwell_language::ModelError;
-use mixwell_language::design::{Kind, Node};
-use mixwell_language::syntax::{Span, Syntax};
+use mixwell_language::syntax::Syntax;
 
-use crate::Result;
+pub(crate) use choice::{Choice, Slot};
+pub(crate) use support::Support;
+
+use crate::defaults::{BREADTH, Magnitudes, rounded, rounded_for};
 use crate::link::Link;
 use crate::writer::law;
 
 macro_rules! families {
-    ($($(#[$about:meta])* $variant:ident: $file:ident,)*) => {
-        $(mod $file;)*
-
+    ($($(#[$about:meta])* $variant:ident: $definition:path,)*) => {
         /// The distribution of the response given its predictors.
         #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        #[non_exhaustive]
         pub enum Family { $($(#[$about])* $variant,)* }
 
-        const ALL: &[(Family, &Definition)] = &[$((Family::$variant, &$file::FAMILY),)*];
+        const ALL: &[(Family, &Definition)] = &[$((Family::$variant, &$definition),)*];
     };
 }
 
 families! {
     /// Normal errors.
-    Gaussian: gaussian,
+    Gaussian: gaussian::FAMILY,
     /// Student's t errors, with unknown degrees of freedom.
-    Student: student,
+    Student: student::FAMILY,
+    /// Skewed errors.
+    SkewNormal: skew_normal::FAMILY,
+    /// Normal errors plus an exponential delay.
+    ExGaussian: exgaussian::FAMILY,
+    /// Quantile regression.
+    AsymLaplace: asym_laplace::FAMILY,
     /// Two classes.
-    Bernoulli: bernoulli,
+    Bernoulli: bernoulli::FAMILY,
     /// Successes out of trials.
-    Binomial: binomial,
+    Binomial: binomial::FAMILY,
+    /// Overdispersed successes.
+    BetaBinomial: beta_binomial::FAMILY,
     /// Unordered classes.
-    Categorical: categorical,
-    /// Ordered classes, with proportional odds.
-    Ordinal: ordinal,
+    Categorical: categorical::FAMILY,
+    /// Counts of several classes.
+    Multinomial: multinomial::FAMILY,
+    /// Shares of several classes.
+    Dirichlet: dirichlet::FAMILY,
+    /// Ordered classes, by cumulative probabilities.
+    Ordinal: ordinal::CUMULATIVE,
+    /// Ordered classes, by the chance of stopping at each.
+    StoppingRatio: ordinal::STOPPING,
+    /// Ordered classes, by the chance of passing each.
+    ContinuationRatio: ordinal::CONTINUING,
+    /// Ordered classes, by the odds between neighbours.
+    AdjacentCategory: ordinal::ADJACENT,
     /// Counts.
-    Poisson: poisson,
+    Poisson: poisson::FAMILY,
     /// Overdispersed counts.
-    NegativeBinomial: negative_binomial,
+    NegativeBinomial: negative_binomial::FAMILY,
+    /// Failures before a success.
+    Geometric: geometric::FAMILY,
     /// Poisson counts with extra zeros.
-    ZeroInflatedPoisson: zero_inflated_poisson,
+    ZeroInflatedPoisson: zero_inflated::POISSON,
     /// Negative binomial counts with extra zeros.
-    ZeroInflatedNegativeBinomial: zero_inflated_negative_binomial,
+    ZeroInflatedNegativeBinomial: zero_inflated::NEGATIVE_BINOMIAL,
+    /// Successes with extra zeros.
+    ZeroInflatedBinomial: zero_inflated::BINOMIAL,
+    /// Overdispersed successes with extra zeros.
+    ZeroInflatedBetaBinomial: zero_inflated::BETA_BINOMIAL,
+    /// Zeros, or else Poisson counts above zero.
+    HurdlePoisson: hurdle::POISSON,
+    /// Zeros, or else negative binomial counts above zero.
+    HurdleNegativeBinomial: hurdle::NEGATIVE_BINOMIAL,
+    /// Zeros, or else gamma values.
+    HurdleGamma: hurdle::GAMMA,
+    /// Zeros, or else lognormal values.
+    HurdleLognormal: hurdle::LOGNORMAL,
     /// Positive values, with a constant coefficient of variation.
-    Gamma: gamma,
-    /// Proportions strictly between 0 and 1.
-    Beta: beta,
+    Gamma: gamma::FAMILY,
+    /// Waiting times with a constant hazard.
+    Exponential: exponential::FAMILY,
+    /// First passage times.
+    InverseGaussian: inverse_gaussian::FAMILY,
+    /// Heavy-tailed maxima.
+    Frechet: frechet::FAMILY,
     /// Positive values whose logarithms have normal errors.
-    Lognormal: lognormal,
+    Lognormal: lognormal::FAMILY,
+    /// The same after an unknown delay.
+    ShiftedLognormal: shifted_lognormal::FAMILY,
     /// Survival times.
-    Weibull: weibull,
+    Weibull: weibull::FAMILY,
+    /// Survival times with proportional hazards.
+    Cox: cox::FAMILY,
+    /// Proportions strictly between 0 and 1.
+    Beta: beta::FAMILY,
+    /// Proportions that may be 0.
+    ZeroInflatedBeta: zero_inflated::BETA,
+    /// Proportions that may be 0 or 1.
+    ZeroOneInflatedBeta: zero_inflated::ZERO_ONE_BETA,
+    /// Angles.
+    VonMises: von_mises::FAMILY,
 }
 
 pub(crate) struct Definition {
@@ -66,32 +144,16 @@ pub(crate) struct Definition {
     pub law: fn(&Arguments) -> Syntax,
 }
 
-/// The values that a response may have.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Support {
-    Real,
-    Positive,
-    /// Strictly between 0 and 1.
-    Share,
-    Counts,
-    /// Counts out of some trials.
-    Successes,
-    TwoClasses,
-    /// Each has coefficients of its own.
-    Classes,
-    /// Cutpoints lie between them.
-    OrderedClasses,
-}
-
 /// A parameter of a family, other than its location.
+#[derive(Debug)]
 pub(crate) struct Parameter {
     pub name: &'static str,
-    /// Its default prior if it is a constant, given the unit of the response.
-    pub prior: fn(f64) -> Syntax,
-    /// Its link if it has a predictor.
+    /// Its default prior if it is a constant.
+    pub prior: fn(&Magnitudes) -> Syntax,
+    /// Its usual link if it has a predictor.
     pub link: Link,
-    /// Where the prior of that predictor's intercept is centred, given the same unit.
-    pub centre: fn(f64) -> f64,
+    /// The value at which the prior of that predictor's intercept is centred.
+    pub typical: fn(&Magnitudes) -> f64,
 }
 
 /// What a family's distribution is made from.
@@ -99,16 +161,16 @@ pub(crate) struct Arguments {
     pub link: Link,
     /// The location's linear predictor.
     pub eta: Syntax,
-    /// Each of the family's parameters; and `trials`, `cutpoints` and `exposure`, if there are any.
+    /// Each of the family's parameters, and whatever else it needs, such as `trials` or `cutpoints`.
     pub named: Vec<(&'static str, Syntax)>,
 }
 
 impl Arguments {
-    fn find(&self, name: &str) -> Option<Syntax> {
+    pub fn find(&self, name: &str) -> Option<Syntax> {
         self.named.iter().find(|(own, _)| *own == name).map(|(_, value)| value.clone())
     }
 
-    fn get(&self, name: &str) -> Syntax {
+    pub fn get(&self, name: &str) -> Syntax {
         self.find(name).expect("a family asks only for what it has declared")
     }
 
@@ -116,30 +178,13 @@ impl Arguments {
         self.eta.clone()
     }
 
-    fn mu(&self) -> Syntax {
+    pub fn mu(&self) -> Syntax {
         self.link.inverse(self.eta())
     }
-}
 
-impl Support {
-    pub fn has_classes(self) -> bool {
-        matches!(self, Self::TwoClasses | Self::Classes | Self::OrderedClasses)
-    }
-
-    pub fn is_whole(self) -> bool {
-        matches!(self, Self::Counts | Self::Successes)
-    }
-
-    /// What a response must be, if `value` is not that.
-    pub fn refuses(self, value: f64) -> Option<&'static str> {
-        match self {
-            Self::Positive if value <= 0.0 => Some("above 0"),
-            Self::Share if value <= 0.0 || value >= 1.0 => Some("strictly between 0 and 1"),
-            _ if self.is_whole() && (value < 0.0 || value.fract() != 0.0) => {
-                Some("a whole number, 0 or more")
-            }
-            _ => None,
-        }
+    /// The logit of each class, the baseline's included.
+    fn every_logit(&self) -> Syntax {
+        Syntax::call("append_row", [0.0.into(), self.eta()])
     }
 }
 
@@ -148,44 +193,21 @@ impl Family {
         ALL[self as usize].1
     }
 
-    /// The parameter of any family that is called `name`.
-    pub(crate) fn any_parameter(name: &str) -> Option<&'static str> {
-        ALL.iter().flat_map(|(_, own)| own.parameters).map(|it| it.name).find(|own| *own == name)
+    /// Whether `name` is a parameter of any family, or of a component of a mixture.
+    pub(crate) fn is_parameter(name: &str) -> bool {
+        let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        (stem != name && ["mu", "theta"].contains(&stem))
+            || ALL.iter().flat_map(|(_, own)| own.parameters).any(|it| it.name == stem)
     }
 
-    /// Reads a name such as `poisson`, or R's `binomial(link = "probit")`, which stands at `offset`
-    /// in the user's text. Gives the link too.
-    pub(crate) fn parse(text: &str, offset: usize) -> Result<(Self, Link)> {
-        if text.trim().is_empty() {
-            return Err(ModelError::at(Span::new(offset, offset), "the family's name is empty"));
-        }
-        // The replacement keeps every place, and lets "negative binomial" read as one name.
-        let (name, rest) = text.split_at(text.find('(').unwrap_or(text.len()));
-        let node = Node::parse(&format!("{}{rest}", name.replace([' ', '-'], "_")), offset)?;
-        let plain = |name: &str| name.replace(['_', '.', ' ', '-'], "").to_lowercase();
-        let wanted = plain(node.function().unwrap_or(name));
-        let known =
-            ALL.iter().find(|(_, it)| plain(it.name) == wanted || it.aliases.contains(&&*wanted));
-        let Some(&(family, Definition { links, .. })) = known else {
-            let names: Vec<&str> = ALL.iter().map(|(_, it)| it.name).collect();
-            let help = format!("the families are {}", names.join(", "));
-            return Err(node.error(format!("no family is called `{}`", name.trim())).help(help));
-        };
-        let find =
-            |name: &str| links.iter().find(|link| link.name() == name).map(|&it| (family, it));
-        let [Some(link)] = node.optional_arguments(["link"])? else {
-            return Ok(find(&wanted).unwrap_or((family, links[0])));
-        };
-        let found = match &link.kind {
-            Kind::Text(name) | Kind::Name(name) => find(name),
-            _ => None,
-        };
-        found.ok_or_else(|| {
-            let names: Vec<&str> = links.iter().map(|link| link.name()).collect();
-            let help = "for another, print the model with --show-model, edit it and `sample` it";
-            link.error(format!("the {family} family has the {} link", names.join(" or ")))
-                .help(help)
-        })
+    /// Whether its location is that of the response's logarithm.
+    pub(crate) fn is_logarithmic(self) -> bool {
+        matches!(self, Self::Lognormal | Self::ShiftedLognormal | Self::HurdleLognormal)
+    }
+
+    /// Whether the response less its location has one symmetric distribution.
+    pub(crate) fn has_residuals(self) -> bool {
+        matches!(self, Self::Gaussian | Self::Student)
     }
 }
 

@@ -1,12 +1,58 @@
-//! Ordered classes, with proportional odds.
+//! Ordered classes. Each threshold is compared with the predictor, and the gap is multiplied by `disc`.
 
 use super::*;
 
-pub(super) const FAMILY: Definition = Definition {
+/// A latent value falls between two cutpoints.
+pub(super) const CUMULATIVE: Definition = Definition {
     name: "ordinal",
     aliases: &["cumulative", "ordered", "orderedlogistic", "orderedlogit"],
-    links: &[Link::Logit],
+    links: Link::ORDINAL,
     support: Support::OrderedClasses,
-    parameters: &[],
-    law: |it| Syntax::call("ordered_logistic", [it.eta(), it.get("cutpoints")]),
+    parameters: &[DISC],
+    law: |it| {
+        let name = if it.link == Link::Logit { "logistic" } else { it.link.name() };
+        let (eta, cuts) = match it.find("disc") {
+            Some(disc) => (disc.clone() * it.eta(), for_each_step(it, disc) * thresholds(it)),
+            None => (it.eta(), thresholds(it)),
+        };
+        Syntax::call(&format!("ordered_{name}"), [eta, cuts])
+    },
 };
+
+/// The chance of stopping at each class, having reached it.
+pub(super) const STOPPING: Definition = Definition {
+    name: "sratio",
+    aliases: &[],
+    law: |it| by_steps("sratio", it, thresholds(it) - for_each_step(it, it.eta())),
+    ..CUMULATIVE
+};
+
+/// The chance of going past each class, having reached it.
+pub(super) const CONTINUING: Definition = Definition {
+    name: "cratio",
+    law: |it| by_steps("cratio", it, for_each_step(it, it.eta()) - thresholds(it)),
+    ..STOPPING
+};
+
+/// The chance of the higher of each two neighbours.
+pub(super) const ADJACENT: Definition = Definition {
+    name: "acat",
+    law: |it| by_steps("acat", it, for_each_step(it, it.eta()) - thresholds(it)),
+    ..STOPPING
+};
+
+/// It is 1 unless the formula says otherwise.
+const DISC: Parameter = Parameter { name: "disc", ..gamma::SHAPE };
+
+fn thresholds(it: &Arguments) -> Syntax {
+    it.find("specific").into_iter().fold(it.get("cutpoints"), |cuts, own| cuts - own)
+}
+
+fn for_each_step(it: &Arguments, value: Syntax) -> Syntax {
+    Syntax::call("rep_vector", [value, it.get("steps")])
+}
+
+fn by_steps(name: &str, it: &Arguments, gaps: Syntax) -> Syntax {
+    let gaps = it.find("disc").into_iter().fold(gaps, |gaps, disc| for_each_step(it, disc) * gaps);
+    Syntax::call(name, [it.link.inverse(gaps)])
+}

@@ -5,8 +5,11 @@ use super::*;
 pub(super) const FAMILY: Definition = Definition {
     name: "poisson",
     aliases: &[],
-    links: &[Link::Log],
+    links: Link::RATE,
     support: Support::Counts,
     parameters: &[],
-    law: |it| Syntax::call("poisson_log", [it.eta()]),
+    law: |it| match it.link {
+        Link::Log => Syntax::call("poisson_log", [it.eta()]),
+        _ => Syntax::call("poisson", [it.mu()]),
+    },
 };

@@ -5,8 +5,10 @@ use super::*;
 pub(super) const FAMILY: Definition = Definition {
     name: "weibull",
     aliases: &[],
-    links: &[Link::Log],
+    links: Link::POSITIVE,
     support: Support::Positive,
-    parameters: &[gamma::SHAPE],
+    parameters: &[SHAPE],
     law: |it| Syntax::call("weibull", [it.get("shape"), it.mu()]),
 };
+
+const SHAPE: Parameter = Parameter { prior: |_| law("lognormal", [0.0, 3.0]), ..gamma::SHAPE };

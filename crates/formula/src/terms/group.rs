@@ -1,48 +1,104 @@
 //! `(1 + x | g)`: coefficients that vary over the levels of a grouping.
 
-use mixwell_language::design::{Design, Node, Operator, Terms};
+use mixwell_language::design::{Argument, Kind, Node, Operator, Terms, Training};
 use mixwell_language::syntax::Syntax;
 
-use super::{Linear, normal, product};
-use crate::Result;
+use super::effects::{Effects, Varying};
+use super::{Linear, MOST_TERMS, WHOLE, given, one_of, product, special};
 use crate::left::labelled_column;
-use crate::roles::Role;
-use crate::scales::rounded;
-use crate::writer::{Writer, law};
+use crate::writer::Writer;
+use crate::{Result, lacking};
+
+/// What stands for the middle of `terms | id | grouping`. No user can type it.
+const WITH_ID: &str = "| id |";
 
 #[derive(Debug, Clone)]
 pub(crate) struct Group {
-    /// The factors whose combinations are the groups.
-    by: Vec<Node>,
+    /// The factors whose combinations are the groups; or, with `membership`, each a row's group.
+    factors: Vec<Node>,
+    membership: Option<Membership>,
     /// What varies; its intercept is always stated.
-    terms: Terms,
-    correlated: bool,
+    pub(super) terms: Terms,
+    pub(super) is_correlated: bool,
+    /// Terms with one id and one grouping are correlated, whatever they predict.
+    pub(super) id: Option<String>,
+    /// The factor whose levels each have a spread of their own.
+    pub(super) by: Option<Node>,
+    /// The table that says how alike the groups are.
+    pub(super) cov: Option<Node>,
+    pub(super) is_student: bool,
+}
+
+/// `mm(a, b)`: each row is in several groups.
+#[derive(Debug, Clone)]
+struct Membership {
+    weights: Vec<Node>,
+    /// Whether each row's weights are divided by their sum.
+    is_scaled: bool,
+}
+
+/// A right side in which each `(terms | id | grouping)` has one bar, as the algebra of terms expects.
+pub(crate) fn with_ids(node: &Node) -> Node {
+    let mut node = node.clone();
+    if let [terms, id, grouping] = node.parts(Operator::Bar)[..] {
+        let label = id.with(Kind::Text(id.plain_name()));
+        let arguments = [grouping.clone(), label].map(|value| Argument { name: None, value });
+        let right = grouping.with(Kind::Call(WITH_ID.into(), arguments.into()));
+        return node.with(Kind::Chain(terms.clone().into(), vec![(Operator::Bar, right)]));
+    }
+    if node.function().is_none() {
+        node.children_mut().into_iter().for_each(|child| *child = with_ids(child));
+    }
+    node
 }
 
 impl Group {
     /// Adds `terms | groupings` to `groups`, where `a/b` is the two groupings `a` and `a:b`.
-    pub fn parse_into(groups: &mut Vec<Self>, node: &Node) -> Result<()> {
-        let [left, right] = node.children()[..] else { return Ok(()) };
+    pub(super) fn parse_into(groups: &mut Vec<Self>, node: &Node) -> Result<()> {
+        let [left, mut right] = node.children()[..] else { return Ok(()) };
         let mut terms = Terms::plain(left)?;
         if !*terms.intercept.get_or_insert(true) && terms.terms.is_empty() {
             return Err(left.error("nothing varies by group here").help("write (1 | g)"));
         }
-        if let Some(smooth) = terms.variables.iter().find(|node| node.function() == Some("s")) {
-            let help = "use a fixed basis: ns(x, 3)";
-            return Err(smooth.error("a smooth cannot vary by group").help(help));
+        for call in &terms.variables {
+            match call.function() {
+                Some("s") => {
+                    let help = "write s(x, g, bs = \"fs\"), or use a fixed basis such as ns(x, 3)";
+                    return Err(call.error("a smooth cannot stand in a group term").help(help));
+                }
+                Some(name) if WHOLE.contains(&name) || special::is_special(call) => {
+                    return Err(lacking(call, &format!("`{name}()` in a group term")));
+                }
+                _ => {}
+            }
+        }
+        let mut id = None;
+        if let (Some(WITH_ID), [grouping, Node { kind: Kind::Text(label), .. }]) =
+            (right.function(), &right.children()[..])
+        {
+            (right, id) = (*grouping, Some(label.clone()));
         }
         let groupings = Terms::plain(right)?;
         if groupings.terms.is_empty() || groupings.intercept.is_some() {
             return Err(right.error("expected the column that holds the groups"));
         }
-        let factor = |&variable: &usize| {
-            let node = &groupings.variables[variable];
-            labelled_column(node).unwrap_or(node).clone()
-        };
-        let correlated = node.split(Operator::Bar).is_some();
-        for term in groupings.terms.iter().take(crate::predictor::MOST_GROUPS + 1) {
-            let group =
-                Self { by: term.iter().map(factor).collect(), terms: terms.clone(), correlated };
+        let is_correlated = node.split(Operator::Bar).is_some();
+        for term in groupings.terms.iter().take(MOST_TERMS + 1) {
+            let factors = term.iter().map(|&v| groupings.variables[v].clone()).collect();
+            let (terms, id) = (terms.clone(), id.clone());
+            let plain = Self {
+                factors,
+                membership: None,
+                terms,
+                is_correlated,
+                id,
+                by: None,
+                cov: None,
+                is_student: false,
+            };
+            let mut group = plain.with_options()?;
+            group.factors =
+                group.factors.iter().map(|it| labelled_column(it).unwrap_or(it).clone()).collect();
             if groups.iter().any(|earlier| group.repeats(earlier)) {
                 let help = "a group term has an intercept unless it starts `0 +`";
                 return Err(node
@@ -54,111 +110,160 @@ impl Group {
         Ok(())
     }
 
+    /// Reads the arguments, if the grouping is a call of `gr` or `mm`.
+    fn with_options(mut self) -> Result<Self> {
+        let call = match &self.factors[..] {
+            [call] if matches!(call.function(), Some("gr" | "mm")) => call.clone(),
+            _ => return Ok(self),
+        };
+        let (members, [by, cor, id, cov, dist, weights, scale, pw]) =
+            call.variadic(["by", "cor", "id", "cov", "dist", "weights", "scale", "pw"])?;
+        if let Some(weights) = given(pw) {
+            return Err(lacking(weights, "`pw`"));
+        }
+        self.is_correlated &= cor.map_or(Ok(true), Node::truth)?;
+        self.id = given(id).map(|it| it.to_string().trim_matches('"').into()).or(self.id);
+        (self.by, self.cov) = (given(by).cloned(), given(cov).cloned());
+        self.is_student = one_of(dist, &["gaussian", "student"])? == "student";
+        if self.cov.is_some() && (self.by.is_some() || self.is_student) {
+            return Err(lacking(&call, "`cov` together with `by` or `dist`"));
+        }
+        if call.function() == Some("gr") {
+            let [only] = members[..] else { return Err(call.error("`gr` takes one grouping")) };
+            self.factors = only.bare().parts(Operator::Colon).into_iter().cloned().collect();
+            return Ok(self);
+        }
+        if let Some(by) = &self.by {
+            return Err(lacking(by, "`by` in `mm`"));
+        }
+        let weights =
+            given(weights).map_or(Vec::new(), |it| it.children().into_iter().cloned().collect());
+        if members.len() < 2 || ![0, members.len()].contains(&weights.len()) {
+            let help = "write mm(a, b) or mm(a, b, weights = cbind(wa, wb))";
+            return Err(call
+                .error("`mm` takes two or more groupings, and a weight for each")
+                .help(help));
+        }
+        self.factors = members.into_iter().cloned().collect();
+        self.membership =
+            Some(Membership { weights, is_scaled: scale.map_or(Ok(true), Node::truth)? });
+        Ok(self)
+    }
+
+    pub(super) fn inputs(&self) -> Vec<&Node> {
+        let weights = self.membership.iter().flat_map(|it| &it.weights);
+        self.terms.variables.iter().chain(&self.factors).chain(&self.by).chain(weights).collect()
+    }
+
     fn names(&self) -> Vec<String> {
-        self.by.iter().map(Node::plain_name).collect()
+        self.factors.iter().map(Node::plain_name).collect()
+    }
+
+    /// What a reader calls the grouping.
+    pub fn name(&self) -> String {
+        match self.membership {
+            Some(_) => format!("mm({})", self.names().join(", ")),
+            None => self.names().join(":"),
+        }
+    }
+
+    pub(super) fn stem(&self) -> String {
+        self.names().join("_")
     }
 
     /// Whether both let one thing vary over the same groups, which the data could not share out.
+    /// Where `cov` makes one of them alike, they can.
     fn repeats(&self, other: &Self) -> bool {
         let written =
             |group: &Self| Vec::from_iter(group.terms.written().iter().map(Node::to_string));
         let (own, theirs) = (self.names(), other.names());
-        own.len() == theirs.len() && own.iter().all(|name| theirs.contains(name)) && {
-            let (own, theirs) = (written(self), written(other));
-            [self, other].iter().all(|it| it.terms.intercept == Some(true))
-                || own.iter().any(|term| theirs.contains(term))
+        own.len() == theirs.len()
+            && own.iter().all(|name| theirs.contains(name))
+            && self.cov.is_some() == other.cov.is_some()
+            && {
+                let (own, theirs) = (written(self), written(other));
+                [self, other].iter().all(|it| it.terms.intercept == Some(true))
+                    || own.iter().any(|term| theirs.contains(term))
+            }
+    }
+
+    /// A number for each row's group, if each group has an intercept of its own.
+    pub fn codes(&self, training: &Training) -> Result<Option<Vec<u64>>> {
+        let mut codes = vec![0u64; training.kept.rows()];
+        for factor in &self.factors {
+            let levels = training.expression(factor)?.levels(training.kept)?;
+            let count = levels.labels().len() as u64;
+            codes
+                .iter_mut()
+                .zip(levels.codes().iter())
+                .for_each(|(all, &own)| *all = all.wrapping_mul(count).wrapping_add(own.into()));
         }
+        Ok(Some(codes).filter(|_| self.membership.is_none() && self.terms.intercept == Some(true)))
+    }
+
+    /// The most levels that any of its factors has.
+    pub(super) fn levels(&self, training: &Training) -> Result<usize> {
+        let count = |it| Ok(training.expression(it)?.levels(training.kept)?.labels().len());
+        self.factors.iter().try_fold(0, |most, it| count(it).map(|own: usize| own.max(most)))
+    }
+
+    /// The dimension of its groups, and what picks each of a row's.
+    pub(super) fn indices(&self, writer: &mut Writer) -> Result<(Syntax, Vec<Syntax>)> {
+        let indices = match self.membership {
+            Some(_) => self.factors.chunks(1).map(|it| writer.index(it)).collect::<Result<_>>()?,
+            None => vec![writer.index(&self.factors)?],
+        };
+        let dimension = match (&self.cov, &indices[..]) {
+            (Some(matrix), _) => Syntax::call("levels", [writer.companion(matrix)?]),
+            (_, [only]) => only.clone(),
+            _ => writer.data(&self.stem(), Syntax::call("levels", indices.clone())),
+        };
+        Ok((dimension, indices))
+    }
+
+    /// What a row gets, given what it would get `at` each of its groups.
+    pub(super) fn combined(
+        &self,
+        writer: &Writer,
+        indices: &[Syntax],
+        at: impl Fn(&Syntax) -> Syntax,
+    ) -> Result<Syntax> {
+        let sum = |all: Vec<Syntax>| all.into_iter().reduce(|a, b| a + b).unwrap_or(0.0.into());
+        let Some(Membership { weights, is_scaled }) = &self.membership else {
+            return Ok(at(&indices[0]));
+        };
+        if weights.is_empty() {
+            return Ok(sum(indices.iter().map(at).collect()) / indices.len() as f64);
+        }
+        let weights = weights.iter().map(|it| writer.value(it)).collect::<Result<Vec<_>>>()?;
+        let total = sum(indices
+            .iter()
+            .zip(&weights)
+            .map(|(index, weight)| weight.clone() * at(index))
+            .collect());
+        Ok(if *is_scaled { total / sum(weights) } else { total })
     }
 
     pub(super) fn write(&self, writer: &mut Writer, linear: &mut Linear) -> Result<()> {
-        let (stem, term) = (self.names().join("_"), self.names().join(":"));
-        linear.heading(writer, &format!("Effects of each {term}"));
-        let sd = linear.parameter(writer, &format!("sd_{stem}"), Role::GroupSpread, Some(&term));
-        let index = self.index(writer, &stem)?;
-        let (matrix, labels) = self.spreads(writer, linear, &sd, &stem)?;
-
-        let mut effect = normal(0.0, Syntax::named(&sd));
-        if let Some(matrix) = matrix.as_ref().filter(|_| self.correlated && labels > 1) {
-            let cor = linear.parameter(
-                writer,
-                &format!("cor_{stem}"),
-                Role::GroupCorrelation,
-                Some(&term),
-            );
-            let stated = writer.priors.whole(&[&cor, &linear.own("cor")]);
-            let prior = stated.map_or(law("lkj_corr", [2.0]), |prior| prior.distribution.clone());
-            writer.show(&cor, &prior);
-            writer.offer(&cor, &[]);
-            let cor = writer.declare(&cor, &[matrix.clone(), matrix.clone()], prior);
-            let covariance = Syntax::call("covariance", [Syntax::named(&sd), cor]);
-            effect = Syntax::call("multi_normal", [0.0.into(), covariance]);
+        if self.id.as_ref().is_some_and(|id| writer.shared.contains(&(id.clone(), self.name()))) {
+            return Ok(());
         }
-        let u = linear.parameter(writer, &format!("u_{stem}"), Role::GroupEffects, Some(&term));
-        let effects = linear.effects(writer, &u, (&index, matrix.as_ref()), effect);
-        linear
-            .parts
-            .push(matrix.into_iter().fold(effects, |effects, matrix| product(matrix, effects)));
+        let (dimension, indices) = self.indices(writer)?;
+        let varying = Varying::of(writer, linear, self)?;
+        // A correlation for each level of `by` takes a set of effects for each.
+        let by = self.by.as_ref().filter(|_| self.is_correlated && varying.labels.len() > 1);
+        for (ending, share) in writer.shares(by)? {
+            let stem = self.stem() + &ending;
+            let Effects { sampled, shear, .. } =
+                varying.declare(writer, linear, self, &stem, &dimension)?;
+            let matrix =
+                varying.dimension.clone().map(|matrix| shear.into_iter().fold(matrix, product));
+            let at = |index: &Syntax| {
+                matrix.iter().fold(linear.picked(&sampled, index), |u, matrix| product(matrix, u))
+            };
+            let part = self.combined(writer, &indices, at)?;
+            linear.parts.push(share.into_iter().fold(part, |part, share| share * part));
+        }
         Ok(())
-    }
-
-    /// What picks each row's group.
-    fn index(&self, writer: &mut Writer, stem: &str) -> Result<Syntax> {
-        let mut factors =
-            self.by.iter().map(|node| writer.levels(node)).collect::<Result<Vec<_>>>()?;
-        Ok(match &self.by[..] {
-            [only] if only.name().is_some_and(Writer::is_plain) => factors.remove(0),
-            [_] => writer.data(&format!("{stem}_level"), Syntax::call("factor", factors)),
-            _ => writer.data(stem, Syntax::call("interaction", factors)),
-        })
-    }
-
-    /// Declares the standard deviations `sd`. Gives the matrix of what varies, unless only an
-    /// intercept does, and the number of its columns.
-    fn spreads(
-        &self,
-        writer: &mut Writer,
-        linear: &Linear,
-        sd: &str,
-        stem: &str,
-    ) -> Result<(Option<Syntax>, usize)> {
-        let stated = writer.priors.whole(&[sd, &linear.own("sd")]).map(|prior| prior.bounded(None));
-        let default = |scale: Syntax| Syntax::call("half_student_t", [3.0.into(), scale]);
-        if self.terms.terms.is_empty() {
-            let prior = stated.unwrap_or_else(|| default(rounded(linear.scales.unit).into()));
-            writer.offer(sd, &[]);
-            writer.show(sd, &prior);
-            writer.declare(sd, &[], prior);
-            return Ok((None, 1));
-        }
-
-        let design = Design::new(&self.terms, &writer.training)?;
-        let labels = design.labels();
-        let matrix = writer.design(&linear.own(&format!("Z_{stem}")), &self.terms);
-        writer.offer(sd, labels);
-        let prior = match stated {
-            Some(prior) => {
-                writer.show(sd, &prior);
-                prior
-            }
-            None => {
-                let columns = design.matrix(writer.training.kept)?;
-                let scales: Vec<f64> =
-                    columns.iter().map(|x| rounded(linear.scales.group(x))).collect();
-                writer.show_each(
-                    sd,
-                    labels,
-                    scales.iter().map(|&it| default(it.into()).to_string()),
-                );
-                default(writer.numbers(&format!("{sd}_scale"), &matrix, &scales, labels))
-            }
-        };
-        writer.declare(sd, std::slice::from_ref(&matrix), prior);
-        let find = |term: &str| labels.iter().position(|label| label == term).into_iter().collect();
-        for (prior, chosen) in writer.priors.parts(sd, find) {
-            let (label, prior) = (&labels[chosen[0]], prior.bounded(None));
-            writer.show(&format!("{sd}[{label}]"), &prior);
-            writer.redeclare(sd, Syntax::text(label), prior);
-        }
-        Ok((Some(matrix), labels.len()))
     }
 }

@@ -5,8 +5,8 @@ use mixwell_language::syntax::Syntax;
 
 use super::{Linear, normal};
 use crate::Result;
+use crate::defaults::rounded;
 use crate::roles::Role;
-use crate::scales::rounded;
 use crate::writer::{Writer, law};
 
 /// A scale that is not stated comes from the data.

@@ -4,99 +4,222 @@ use std::f64::consts::FRAC_1_SQRT_2;
 
 use mixwell_language::ModelError;
 use mixwell_language::design::Terms;
-use mixwell_language::syntax::{Form, Syntax};
+use mixwell_language::syntax::Syntax;
 
-use super::population::Slopes;
-use super::{Linear, normal, product};
+use super::coefficients::stated_for_all;
+use super::{Linear, normal, range};
 use crate::Result;
+use crate::defaults::{Kind, Shape, Unknown, rounded, rounded_for};
 use crate::families::Support;
-use crate::link::Link;
-use crate::predictor::LOCATION;
+use crate::priors::Prior;
 use crate::roles::Role;
-use crate::scales::{rounded, rounded_for};
 use crate::writer::{Writer, law};
 
-/// Declares it, and starts the linear predictor with it and the `slopes`.
-pub(super) fn write(
-    writer: &mut Writer,
-    linear: &mut Linear,
-    terms: &Terms,
-    slopes: Option<Slopes>,
-) -> Result<()> {
-    let ordinal =
-        linear.response.support() == Support::OrderedClasses && linear.parameter == LOCATION;
-    if terms.intercept == Some(false) {
-        if ordinal {
-            let error = ModelError::at(terms.span, "an ordinal model cannot drop its intercept");
-            return Err(error.help("the cutpoints take its place: remove the `0 +` or `- 1`"));
-        }
-        linear.parts.extend(slopes.map(|Slopes { matrix, b }| product(matrix, b)));
-        return Ok(());
-    }
-    let (stem, role, what) = match ordinal {
-        true => ("cut", Role::Cutpoints, "Cutpoints"),
-        false => ("intercept", Role::Intercept, "Intercept"),
-    };
-    let centred_stem = format!("centred_{stem}");
-    let literal = writer.priors.whole(&[&linear.own(stem)]);
-    // In brms, `Intercept` is the centred one.
-    let on_centred = [&centred_stem, "Intercept"].map(|it| writer.priors.whole(&[&linear.own(it)]));
-    let mut stated = literal.into_iter().chain(on_centred.into_iter().flatten());
-    let (stated, second) = (stated.next(), stated.next());
-    if let Some(second) = second {
-        return Err(ModelError::at(second.target, "this has a prior already, under another name"));
-    }
-    let is_centred = slopes.is_some() && literal.is_none();
-    let (sampled, aside) = match is_centred {
-        true => ((&*centred_stem, Role::Working), ", with the predictors at their means"),
-        false => ((stem, role), ""),
-    };
-    linear.heading(writer, &format!("{what}{aside}"));
-    writer.offer(&linear.own(stem), &[]);
-
-    let name = linear.parameter(writer, sampled.0, sampled.1, None);
-    let mut prior =
-        stated.map_or_else(|| default_prior(writer, linear, ordinal), |it| it.distribution.clone());
-    let mut dimensions = Vec::from_iter(linear.contrasts());
-    if ordinal {
-        let count = Syntax::from((linear.response.classes.len() - 1) as f64);
-        dimensions.push(Form::Range(Syntax::from(1.0).into(), count.into()).into());
-        prior = if prior.is_call("ordered") { prior } else { Syntax::call("ordered", [prior]) };
-    }
-    match linear.classes.is_some() && stated.is_none() {
-        true => writer.show(&name, "student_t(3, 0, 1.77) for each class, less the baseline's"),
-        false => writer.show(&name, &prior),
-    }
-    let level = writer.declare(&name, &dimensions, prior);
-    match ordinal {
-        true => linear.cutpoints = Some(level.clone()),
-        false => linear.parts.push(level.clone()),
-    }
-
-    let Some(Slopes { mut matrix, b }) = slopes else { return Ok(()) };
-    if is_centred {
-        let (reported, shift) =
-            (writer.name(&linear.own(stem)), product(Syntax::call("mean", [matrix.clone()]), &b));
-        linear.record(writer, &reported, role, None);
-        writer.define(&reported, if ordinal { level + shift } else { level - shift }, false);
-        matrix = Syntax::call("center", [matrix]);
-    }
-    linear.parts.push(product(matrix, b));
-    Ok(())
+pub(super) enum Form<'a> {
+    Absent,
+    /// Where every term is 0, which is where the user's prior is.
+    Literal(&'a Prior),
+    Centred(Option<&'a Prior>),
 }
 
-fn default_prior(writer: &mut Writer, linear: &Linear, ordinal: bool) -> Syntax {
-    let scale = 2.5 * linear.scales.unit;
+fn is_ordinal(linear: &Linear) -> bool {
+    linear.response.support() == Support::OrderedClasses && linear.is_location()
+}
+
+fn stem(linear: &Linear) -> &'static str {
+    if is_ordinal(linear) { "cut" } else { "intercept" }
+}
+
+impl<'a> Form<'a> {
+    /// Unless `is_centred`, the intercept is a coefficient like any other, as in brms.
+    pub fn choose(
+        writer: &Writer<'a>,
+        linear: &Linear,
+        terms: &Terms,
+        is_centred: bool,
+    ) -> Result<Self> {
+        if terms.intercept == Some(false) {
+            if is_ordinal(linear) {
+                let error =
+                    ModelError::at(terms.span, "an ordinal model cannot drop its intercept");
+                return Err(error.help("the cutpoints take its place: remove the `0 +` or `- 1`"));
+            }
+            return Ok(Self::Absent);
+        }
+        let stated = |stem: &str| writer.priors.whole(&[&linear.own(stem)]);
+        let literal = stated(stem(linear));
+        // In brms, `Intercept` is the centred one.
+        let on_centred = [&format!("centred_{}", stem(linear)), "Intercept"].map(stated);
+        let mut all = literal.into_iter().chain(on_centred.into_iter().flatten());
+        let (first, second) = (all.next(), all.next());
+        if let Some(second) = second {
+            return Err(ModelError::at(
+                second.target,
+                "this has a prior already, under another name",
+            ));
+        }
+        let as_coefficient = (linear.is_free || !is_centred).then(|| {
+            let find = |term: &str| Vec::from_iter((term == "Intercept").then_some(0));
+            let own = writer.priors.parts(&linear.own("b"), find).pop().map(|it| it.0);
+            own.or(stated_for_all(writer, linear, &linear.own("b")))
+                .filter(|it| it.horseshoe.is_none())
+        });
+        Ok(literal
+            .or(as_coefficient.flatten().filter(|_| first.is_none()))
+            .map_or(Self::Centred(first), Self::Literal))
+    }
+
+    pub fn is_centred(&self) -> bool {
+        matches!(self, Self::Centred(_))
+    }
+
+    /// Declares it, and starts the linear predictor with it.
+    pub fn write(self, writer: &mut Writer, linear: &mut Linear) {
+        let stated = match self {
+            Self::Absent => return,
+            Self::Literal(prior) => Some(prior),
+            Self::Centred(prior) => prior,
+        };
+        let (stem, ordinal) = (stem(linear), is_ordinal(linear));
+        let (role, what) =
+            if ordinal { (Role::Cutpoints, "Cutpoints") } else { (Role::Intercept, "Intercept") };
+        let is_equidistant = ordinal && linear.response.choice.components[0].equidistant;
+        let is_reported = linear.shifts.is_empty() && linear.level.is_none() && !is_equidistant;
+        let aside =
+            if linear.shifts.is_empty() { "" } else { ", with the predictors at their means" };
+        linear.heading(writer, &format!("{what}{aside}"));
+        writer.offer(&linear.own(stem), &[]);
+
+        let level = linear.level.clone().unwrap_or_else(|| {
+            let name = match is_reported {
+                true => linear.parameter(writer, stem, role, None),
+                false => linear.parameter(writer, &format!("centred_{stem}"), Role::Working, None),
+            };
+            declare(writer, linear, &name, stated)
+        });
+        if !is_reported {
+            let name = writer.name(&linear.own(stem));
+            linear.record(writer, &name, role, None);
+            let shifted =
+                |level: Syntax, shift: &Syntax| if ordinal { level + shift } else { level - shift };
+            writer.define(&name, linear.shifts.iter().fold(level.clone(), shifted), false);
+        }
+        match ordinal {
+            true => linear.named.extend([("cutpoints", level), ("steps", steps(linear).into())]),
+            false => linear.parts.insert(0, level),
+        }
+    }
+}
+
+fn steps(linear: &Linear) -> f64 {
+    (linear.response.classes.len() - 1) as f64
+}
+
+fn declare(writer: &mut Writer, linear: &Linear, name: &str, stated: Option<&Prior>) -> Syntax {
+    let component = &linear.response.choice.components[0];
+    let is_ordered =
+        is_ordinal(linear) && component.family == crate::Family::Ordinal && !component.equidistant;
+    let count = match (is_ordinal(linear), &linear.classes) {
+        (true, _) if component.equidistant => 1,
+        (true, _) | (_, Some(_)) => steps(linear) as usize,
+        _ => 1,
+    };
+    let prior = match stated {
+        Some(prior) => prior.distribution.clone(),
+        None => default_prior(writer, linear, name, count, is_ordered),
+    };
     if linear.classes.is_some() {
-        let name = linear.parameter(writer, "intercept_baseline", Role::Working, None);
-        let scale = rounded(scale * FRAC_1_SQRT_2);
-        let baseline = writer.declare(&name, &[], law("student_t", [3.0, 0.0, scale]));
-        return Syntax::call("student_t", [3.0.into(), -baseline, scale.into()]);
+        if stated.is_some() {
+            writer.show(name, &prior);
+        }
+        return writer.declare(name, linear.contrasts().as_slice(), prior);
     }
-    let centre =
-        rounded_for(if ordinal { -linear.scales.centre } else { linear.scales.centre }, scale);
-    match linear.scales.link {
-        Link::Identity => normal(centre, rounded(scale)),
-        _ => law("student_t", [3.0, centre, 2.5]),
+    if !is_ordinal(linear) {
+        return writer.declare_shown(name, &[], prior);
     }
+    if component.equidistant {
+        let first = writer.declare_shown(name, &[], prior);
+        let gap = linear.positive(
+            writer,
+            ("delta", "delta"),
+            (Role::Family, "cut"),
+            &[],
+            linear.spread_prior(1.0),
+        );
+        return first + gap * range(0, steps(linear) as usize - 1);
+    }
+    let prior = if is_ordered && !prior.is_call("ordered") {
+        Syntax::call("ordered", [prior])
+    } else {
+        prior
+    };
+    writer.declare_shown(name, &[range(1, count)], prior)
+}
+
+/// For `count` elements.
+fn default_prior(
+    writer: &mut Writer,
+    linear: &Linear,
+    name: &str,
+    count: usize,
+    is_ordered: bool,
+) -> Syntax {
+    let centre = if is_ordinal(linear) { -linear.scales.centre } else { linear.scales.centre };
+    // The means are then far from most rows, and the predictor there is far from the response.
+    let reach = linear.scales.reach() * f64::max(1.0, linear.skew / 2.0);
+    let size = if is_ordered { count } else { 1 };
+    for first in (0..count).step_by(size) {
+        writer.pilot(linear.response, || Unknown {
+            variable: name.into(),
+            elements: (first..first + size).collect(),
+            labels: vec![linear.own(stem(linear))],
+            key: name.into(),
+            kind: if is_ordered { Kind::Cutpoints } else { Kind::Intercept },
+            centre,
+            scale: reach,
+            shape: Shape::Independent,
+        });
+    }
+    let scale = writer.widening.scale(name, reach);
+    if linear.classes.is_none() {
+        return about(linear, centre, scale);
+    }
+    let (baseline, scale) = (
+        linear.parameter(writer, "intercept_baseline", Role::Working, None),
+        rounded(scale * FRAC_1_SQRT_2),
+    );
+    let each = law("student_t", [3.0, 0.0, scale]);
+    writer.show(name, format!("{each} for each class, less the baseline's"));
+    let baseline = writer.declare(&baseline, &[], each);
+    Syntax::call("student_t", [3.0.into(), -baseline, scale.into()])
+}
+
+fn about(linear: &Linear, centre: f64, scale: f64) -> Syntax {
+    let (centre, scale) = (rounded_for(centre, scale), rounded(scale));
+    match linear.scales.link.is_unitless() || linear.is_free {
+        true => law("student_t", [3.0, centre, scale]),
+        false => normal(centre, scale),
+    }
+}
+
+/// Declares the intercepts of a mixture's `locations` in increasing order, which tells them apart.
+/// Priors of the user's own do that instead.
+pub(crate) fn ordered_levels(writer: &mut Writer, locations: &mut [&mut Linear], suffix: &str) {
+    let is_default = |it: &&mut Linear| {
+        let stems = ["intercept", "centred_intercept", "Intercept"];
+        it.predictor.population().is_some_and(|it| it.terms.intercept != Some(false))
+            && stems.iter().all(|stem| writer.priors.whole(&[&it.own(stem)]).is_none())
+    };
+    let Some(first) = locations.first().filter(|_| locations.iter().all(is_default)) else {
+        return;
+    };
+    writer.heading("The components' intercepts, in order");
+    let name = writer.parameter(&format!("centred_intercept{suffix}"));
+    first.record(writer, &name, Role::Working, None);
+    let prior = Syntax::call("ordered", [about(first, first.scales.centre, first.scales.reach())]);
+    let levels = writer.declare_shown(&name, &[range(1, locations.len())], prior);
+    locations
+        .iter_mut()
+        .zip(1..)
+        .for_each(|(it, k)| it.level = Some(levels.indexed([f64::from(k).into()])));
 }

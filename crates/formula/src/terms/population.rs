@@ -1,129 +1,84 @@
-//! The population coefficients `b`, which all rows share.
+//! The terms whose coefficients all rows share.
 
-use std::f64::consts::FRAC_1_SQRT_2;
-
-use mixwell_language::design::moments::{quantile, sorted};
-use mixwell_language::design::{Design, Node, Terms};
+use mixwell_language::design::{Node, Operator, Terms};
 use mixwell_language::syntax::Syntax;
 
-use super::{Linear, intercept, normal};
+use super::special::{self, Specials};
+use super::{Linear, coefficients, intercept, product, range};
 use crate::Result;
-use crate::priors::Prior;
-use crate::roles::Role;
-use crate::scales::rounded;
+use crate::families::Support;
 use crate::writer::Writer;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Population {
-    /// With the straight part of each smooth in the place of the smooth.
+    /// Those of the design matrix.
     pub terms: Terms,
-}
-
-/// The design matrix and its coefficients.
-pub(super) struct Slopes {
-    pub matrix: Syntax,
-    pub b: Syntax,
+    specials: Specials,
+    /// Those of `cs()`, which have a coefficient at each threshold.
+    specific: Option<Terms>,
+    /// Whether a prior on `Intercept` is for the predictors at their means.
+    is_centred: bool,
 }
 
 impl Population {
+    pub(super) fn new(all: &Terms, specific: Vec<Node>, is_centred: bool) -> Result<Self> {
+        let terms = all.only(|term| !term.iter().any(|&v| special::is_special(&all.variables[v])));
+        let specific = specific.into_iter().reduce(|all, next| all.combine(Operator::Plus, &next));
+        let specific = specific.map(|it| Terms::plain(&it)).transpose()?;
+        Ok(Self { terms, specials: Specials::new(all)?, specific, is_centred })
+    }
+
+    pub(super) fn inputs(&self) -> Vec<&Node> {
+        let specific = self.specific.iter().flat_map(|it| &it.variables);
+        self.terms.variables.iter().chain(specific).chain(self.specials.inputs()).collect()
+    }
+
+    /// Whether a predictor's true values are unknowns.
+    pub fn has_latent_values(&self) -> bool {
+        self.specials.has_latent_values()
+    }
+
+    /// The columns that it takes with their blanks imputed.
+    pub fn imputed(&self) -> impl Iterator<Item = &Node> {
+        self.specials.imputed()
+    }
+
     pub(super) fn write(&self, writer: &mut Writer, linear: &mut Linear) -> Result<()> {
         let first_role = writer.roles.len();
-        let slopes = self.slopes(writer, linear)?;
+        let form = intercept::Form::choose(writer, linear, &self.terms, self.is_centred)?;
+        let terms =
+            Terms { intercept: self.terms.intercept.filter(|&it| !it), ..self.terms.clone() };
+        let times = |linear: &mut Linear, matrix: Syntax, b: Syntax| match form.is_centred() {
+            true => {
+                linear.shifts.push(product(Syntax::call("mean", [matrix.clone()]), &b));
+                product(Syntax::call("center", [matrix]), b)
+            }
+            false => product(matrix, b),
+        };
+        let across = linear.contrasts().map(|it| (it, linear.response.classes.len() - 1));
+        if let Some(slopes) = coefficients::declare(writer, linear, ["X", "b"], &terms, across)? {
+            let part = times(linear, slopes.matrix, slopes.b);
+            linear.parts.push(part);
+            linear.columns = slopes.columns;
+        }
+        if let Some(specific) = &self.specific {
+            if linear.response.support() != Support::OrderedClasses || !linear.is_location() {
+                return Err(specific.node().error("`cs` is for the location of an ordinal family"));
+            }
+            let steps = linear.response.classes.len() - 1;
+            let across = Some((range(1, steps), steps));
+            if let Some(slopes) =
+                coefficients::declare(writer, linear, ["Xcs", "bcs"], specific, across)?
+            {
+                let part = times(linear, slopes.matrix, slopes.b);
+                linear.named.push(("specific", part));
+            }
+        }
+        self.specials.write(writer, linear, form.is_centred())?;
         let slope_roles = writer.roles.len() - first_role;
-        intercept::write(writer, linear, &self.terms, slopes)?;
+        form.write(writer, linear);
         // The intercept is computed from the slopes, but a reader wants it first.
         writer.roles[first_role..].rotate_left(slope_roles);
         Ok(())
     }
-
-    /// Declares `b`, unless there are no terms.
-    fn slopes(&self, writer: &mut Writer, linear: &Linear) -> Result<Option<Slopes>> {
-        let terms =
-            Terms { intercept: self.terms.intercept.filter(|&it| !it), ..self.terms.clone() };
-        let design = Design::new(&terms, &writer.training)?;
-        let labels = design.labels();
-        if labels.is_empty() {
-            return Ok(None);
-        }
-        let columns = design.matrix(writer.training.kept)?;
-        let matrix = writer.design(&linear.own("X"), &terms);
-        let b = linear.parameter(writer, "b", Role::Coefficients, None);
-        linear.heading(writer, "Population coefficients");
-        writer.offer(&b, labels);
-
-        // A user's prior for the `chosen` coefficients, which `index` picks.
-        let stated = |writer: &mut Writer, prior: &Prior, chosen: &[usize], index: &Syntax| {
-            let Some(horseshoe) = prior.horseshoe else {
-                return (prior.distribution.clone(), prior.distribution.to_string());
-            };
-            let units: Vec<f64> =
-                chosen.iter().map(|&j| linear.scales.group(&columns[j])).collect();
-            horseshoe.write(writer, linear, index, quantile(&sorted(&units), 0.5))
-        };
-        let prior = match writer.priors.whole(&[&b]) {
-            Some(prior) => {
-                let (law, shown) = stated(writer, prior, &Vec::from_iter(0..labels.len()), &matrix);
-                writer.show(&b, shown);
-                law
-            }
-            None => {
-                let scales = linear.scales.slopes(&terms, &design, &columns);
-                default_prior(writer, linear, &b, &matrix, &scales, labels)
-            }
-        };
-        writer.declare(
-            &b,
-            &Vec::from_iter([matrix.clone()].into_iter().chain(linear.contrasts())),
-            prior,
-        );
-
-        let written = terms.written();
-        let find = |term: &str| match labels.iter().position(|label| label == term) {
-            Some(column) => vec![column],
-            None => {
-                let term = Node::parse(term, 0).map_or(term.into(), |node| node.to_string());
-                let place = written.iter().position(|own| own.to_string() == term);
-                (0..labels.len())
-                    .filter(|&j| place.is_some() && design.terms()[j] == place)
-                    .collect()
-            }
-        };
-        for (prior, chosen) in writer.priors.parts(&b, find) {
-            let index = match (&chosen[..], prior.horseshoe) {
-                (&[only], None) => Syntax::text(&labels[only]),
-                _ => Syntax::list(chosen.iter().map(|&j| Syntax::text(&labels[j]))),
-            };
-            let (law, shown) = stated(writer, prior, &chosen, &index);
-            chosen.iter().for_each(|&j| writer.show(&format!("{b}[{}]", labels[j]), &shown));
-            writer.redeclare(&b, index, law);
-        }
-        Ok(Some(Slopes { matrix, b: Syntax::named(&b) }))
-    }
-}
-
-fn default_prior(
-    writer: &mut Writer,
-    linear: &Linear,
-    b: &str,
-    matrix: &Syntax,
-    scales: &[f64],
-    labels: &[String],
-) -> Syntax {
-    let (share, between) = match linear.classes {
-        Some(_) => (FRAC_1_SQRT_2, " between any two classes"),
-        None => (1.0, ""),
-    };
-    let numbers: Vec<f64> = scales.iter().map(|scale| rounded(scale * share)).collect();
-    let scale = writer.numbers(&format!("{b}_scale"), matrix, &numbers, labels);
-    writer.show_each(
-        b,
-        labels,
-        scales.iter().map(|&it| format!("{}{between}", normal(0.0, rounded(it)))),
-    );
-    if linear.classes.is_none() {
-        return normal(0.0, scale);
-    }
-    writer.body.comment("Each class has an effect from one prior; b is that less the baseline's.");
-    let baseline = linear.parameter(writer, "b_baseline", Role::Working, None);
-    normal(-writer.declare(&baseline, std::slice::from_ref(matrix), normal(0.0, &scale)), scale)
 }

@@ -1,59 +1,195 @@
-//! `s(x)`: a curve whose bend is estimated. Its straight part is among the population terms.
+//! `s(x)` and `t2(x, z)`: mgcv's smooths, each a part that is not penalised and parts whose bend is estimated.
 
-use mixwell_language::design::{Design, Node, Terms};
+use mixwell_data::Table;
+use mixwell_language::design::{Argument, Kind, Node, Operator, Terms, Type, smooth_blocks};
 use mixwell_language::syntax::Syntax;
 
-use super::{Linear, normal, product};
-use crate::Result;
+use super::{Linear, given, normal, product, range};
+use crate::defaults::{robust_spread, rounded};
 use crate::roles::Role;
-use crate::scales::rounded;
-use crate::writer::{Writer, law};
+use crate::writer::Writer;
+use crate::{Result, lacking};
 
-/// The call of `s`.
 #[derive(Debug, Clone)]
-pub(crate) struct Smooth(pub Node);
-
-fn operand(call: &Node) -> Result<&Node> {
-    Ok(call.arguments(["x", "k"])?.0.bare())
+pub(crate) struct Smooth {
+    call: Node,
+    variables: Vec<Node>,
+    /// The arguments that shape its basis.
+    options: Vec<Argument>,
+    /// A factor with a curve for each level, or a number that multiplies the curve.
+    by: Option<Node>,
+    /// Whether the last variable is a factor whose levels' curves are alike: `bs = "fs"`.
+    is_grouped: bool,
+    is_penalised: bool,
 }
 
 impl Smooth {
-    /// Takes the smooths out of `terms`, and leaves the straight part of each in its place.
-    pub fn take_from(terms: &mut Terms) -> Result<Vec<Self>> {
-        let is_smooth = |node: &Node| node.function() == Some("s");
-        let crossed = terms.terms.iter().filter(|term| term.len() > 1).flatten();
-        if let Some(call) = crossed.map(|&v| &terms.variables[v]).find(|it| is_smooth(it)) {
-            let help = "use a fixed basis, as in ns(x, 4) * f";
-            return Err(call.error("a smooth cannot be part of an interaction").help(help));
+    /// The word that `bs` is set to.
+    pub(super) fn basis(call: &Node) -> Option<&str> {
+        let Kind::Call(_, arguments) = &call.kind else { return None };
+        let argument = arguments.iter().find(|it| it.name.as_deref() == Some("bs"))?;
+        if let Kind::Text(word) = &argument.value.kind { Some(word) } else { None }
+    }
+
+    /// The group term that `s(x, g, bs = "re")` stands for.
+    pub(super) fn as_group(call: &Node, table: &Table) -> Result<Node> {
+        let (variables, [_, _, by]) = call.variadic(["bs", "k", "by"])?;
+        let is_number =
+            |it: &&Node| it.name().and_then(|name| table.get(name)).is_some_and(|it| !it.is_text());
+        let all = variables.into_iter().chain(given(by));
+        let (mut slopes, mut factors): (Vec<&Node>, Vec<&Node>) = all.partition(is_number);
+        // Codes that are numbers come last, as a grouping usually does.
+        if factors.is_empty() {
+            factors.extend(slopes.pop());
         }
-        let calls = terms.variables.iter().filter(|node| is_smooth(node));
-        let smooths = calls.map(|call| operand(call).map(|_| Self(call.clone()))).collect();
-        *terms = terms.map(|node| match is_smooth(node).then(|| operand(node)) {
-            Some(Ok(x)) if x.name().is_some() || x.function().is_some() => x.clone(),
-            Some(Ok(x)) => x.inside("I"),
-            _ => node.clone(),
+        let crossed = |all: Vec<&Node>| Node::joined(Operator::Colon, all.into_iter().cloned());
+        let number = |value| call.with(Kind::Number(value));
+        let terms =
+            crossed(slopes).map_or(number(1.0), |it| number(0.0).combine(Operator::Plus, &it));
+        Ok(terms.combine(Operator::Bar, &crossed(factors).unwrap_or(number(1.0))))
+    }
+
+    pub(super) fn parse(call: &Node) -> Result<Self> {
+        let names = ["by", "fx", "xt", "id", "sp", "pc", "full", "d", "bs", "k", "m", "knots"];
+        let (variables, [by, fixed, extra, lacked @ .., bs, k, m, knots]) = call.variadic(names)?;
+        if let Some(node) =
+            lacked.into_iter().filter_map(given).find(|it| it.truth().ok() != Some(false))
+        {
+            return Err(lacking(node, "this argument of a smooth"));
+        }
+        let is_grouped = Self::basis(call) == Some("fs");
+        if is_grouped && (variables.len() < 2 || given(by).is_some()) {
+            return Err(call.error("write a smooth for each level as s(x, g, bs = \"fs\")"));
+        }
+        if let Some(extra) = extra.filter(|it| !is_grouped || !matches!(it.kind, Kind::Text(_))) {
+            return Err(lacking(extra, "`xt`"));
+        }
+        let usual = call.with(Kind::Text("tp".into()));
+        let bs = if is_grouped { extra } else { bs }
+            .or((call.function() == Some("s")).then_some(&usual));
+        let named = [("bs", bs), ("k", k), ("m", m), ("knots", knots)].into_iter();
+        let options = named.filter_map(|(name, it)| {
+            Some(Argument { name: Some(name.into()), value: given(it)?.clone() })
         });
-        smooths
+        Ok(Self {
+            call: call.clone(),
+            variables: variables.into_iter().cloned().collect(),
+            options: options.collect(),
+            by: given(by).cloned(),
+            is_grouped,
+            is_penalised: !fixed.map_or(Ok(false), Node::truth)?,
+        })
+    }
+
+    pub(super) fn inputs(&self) -> Vec<&Node> {
+        self.variables.iter().chain(&self.by).collect()
     }
 
     pub(super) fn write(&self, writer: &mut Writer, linear: &mut Linear) -> Result<()> {
-        let (terms, term) = (Terms::plain(&self.0)?, self.0.to_string());
-        Design::new(&terms, &writer.training)?;
-        let stem = format!("s_{}", operand(&self.0)?.plain_name());
-        linear.heading(writer, &format!("The curvature of {term}"));
-        let matrix = writer.design(&linear.own(&stem), &terms);
-        let sd = linear.parameter(writer, &format!("sd_{stem}"), Role::SmoothSpread, Some(&term));
-        let u =
-            linear.parameter(writer, &format!("u_{stem}"), Role::SmoothCoefficients, Some(&term));
+        let (training, function) = (writer.training, self.call.function().unwrap_or_default());
+        let (variables, groups) =
+            self.variables.split_at(self.variables.len() - usize::from(self.is_grouped));
+        let arguments = variables.iter().map(|it| Argument { name: None, value: it.clone() });
+        let basis = self
+            .call
+            .with(Kind::Call(function.into(), arguments.chain(self.options.clone()).collect()));
+        let widths = smooth_blocks(&basis, &training)?;
+        let stem = self
+            .inputs()
+            .iter()
+            .fold(function.to_owned(), |stem, it| stem + "_" + &it.plain_name());
+        let term = self.call.to_string();
+        linear.heading(writer, &format!("The curve {term}"));
+        let matrix = writer.design(&linear.own(&stem), &Terms::plain(&basis)?);
 
-        let default = law("half_student_t", [3.0, rounded(2.5 * linear.scales.unit)]);
-        let prior = writer.priors.whole(&[&sd]).map_or(default, |prior| prior.bounded(None));
-        writer.show(&sd, &prior);
-        writer.offer(&sd, &[]);
-        let law = normal(0.0, writer.declare(&sd, &[], prior));
-        let effects = linear.effects(writer, &u, (&matrix, None), law);
-        let coefficients = if linear.classes.is_some() { effects } else { Syntax::named(&u) };
-        linear.parts.push(product(matrix, coefficients));
+        // The dimension of the curves, what picks a row's, and what multiplies it.
+        let (mut curves, mut multiplier, mut size) = (None, None, 1.0);
+        match self.by.as_ref().map(|it| training.expression(it).map(|by| (it, by))).transpose()? {
+            None if self.is_grouped => {
+                curves = Some(writer.index(groups)?).map(|it| (it.clone(), it))
+            }
+            None => {}
+            Some((node, by)) if *by.kind() == Type::Number => {
+                (multiplier, size) =
+                    (Some(writer.value(node)?), robust_spread(&training.numbers(node)?))
+            }
+            Some((node, by)) => {
+                let index = writer.index(std::slice::from_ref(node))?;
+                let levels = by.levels(training.kept)?;
+                let stated = Syntax::list(levels.labels().iter().map(|it| Syntax::text(it)));
+                let levels =
+                    writer.data(&format!("{stem}_level"), Syntax::call("factor", [index, stated]));
+                // As in mgcv, an ordered factor's curves are differences from its first level.
+                let is_ordered = matches!(by.kind(), Type::Factor { ordered: true, .. });
+                curves = Some((
+                    if is_ordered {
+                        Syntax::call("drop_first", [levels.clone()])
+                    } else {
+                        levels.clone()
+                    },
+                    levels,
+                ));
+            }
+        }
+
+        // A curve that is one of many, or is multiplied, has a level of its own.
+        let mut blocks = Vec::from_iter(
+            (self.is_grouped || multiplier.is_some()).then_some(("_level".to_owned(), None)),
+        );
+        let (all, mut first) = (widths.iter().sum::<usize>(), 1);
+        for (block, &width) in widths.iter().enumerate().filter(|(_, width)| **width > 0) {
+            let ending = match block {
+                0 => "_line".into(),
+                _ if widths.len() > 2 => format!("_{block}"),
+                _ => String::new(),
+            };
+            let columns = match width == all {
+                true => (matrix.clone(), matrix.clone()),
+                false => (range(1, width), matrix.indexed([range(first, first + width - 1)])),
+            };
+            blocks.push((ending, Some(columns)));
+            first += width;
+        }
+        for (ending, columns) in blocks {
+            let stem = format!("{stem}{ending}");
+            let is_fixed =
+                !self.is_penalised || (!self.is_grouped && ["_line", "_level"].contains(&&*ending));
+            let each = curves.as_ref().filter(|_| !self.is_grouped).map(|it| it.0.clone());
+            let scale = match is_fixed {
+                true => rounded(2.0 * linear.scales.reach() / size).into(),
+                false => linear.positive(
+                    writer,
+                    (&format!("sd_{stem}"), "sds"),
+                    (Role::SmoothSpread, &term),
+                    each.as_slice(),
+                    linear.spread_prior(2.0 / size),
+                ),
+            };
+            let role = if self.is_grouped { Role::GroupEffects } else { Role::SmoothCoefficients };
+            let (u, prior) = (
+                linear.parameter(writer, &format!("u_{stem}"), role, Some(&term)),
+                normal(0.0, scale),
+            );
+            if is_fixed {
+                writer.show(&u, &prior);
+            }
+            let (dimension, columns) = columns.unzip();
+            let coefficients = match (&curves, &dimension) {
+                (Some((curves, index)), _) => linear.picked(
+                    &writer.declare(&u, &linear.dimensions(curves, dimension.as_ref()), prior),
+                    index,
+                ),
+                (None, Some(own)) if linear.classes.is_some() => {
+                    linear.picked(&writer.declare(&u, &linear.dimensions(own, None), prior), own)
+                }
+                _ => {
+                    linear.require_one_value(&self.call)?;
+                    writer.declare(&u, dimension.as_slice(), prior)
+                }
+            };
+            let part = columns.into_iter().fold(coefficients, |u, columns| product(columns, u));
+            linear.parts.push(multiplier.iter().fold(part, |part, by| by.clone() * part));
+        }
         Ok(())
     }
 }

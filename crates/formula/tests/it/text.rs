@@ -63,7 +63,7 @@ Z_g = design(1 + x)
 # Population coefficients
 b_scale[X] = [
   4.64,  # x
-  7.34,  # yesyes
+  14.7,  # yesyes
 ]
 param b[X] ~ normal(0, b_scale)
 
@@ -72,17 +72,23 @@ centred_intercept ~ normal(4, 7.34)
 intercept = centred_intercept - mean(X) @ b
 
 # Effects of each g
-sd_g_scale[Z_g] = [
-  2.94,  # Intercept
-  1.86,  # x
+centred_sd_g_scale[Z_g] = [
+  7.34,  # Intercept
+  4.64,  # x
 ]
-sd_g[Z_g] ~ half_student_t(3, sd_g_scale)
-cor_g[Z_g, Z_g] ~ lkj_corr(2)
-u_g[g, Z_g] ~ multi_normal(0, covariance(sd_g, cor_g))
+centred_sd_g[Z_g] ~ half_student_t(3, centred_sd_g_scale)
+centred_cor_g[Z_g, Z_g] ~ lkj_corr(1)
+centred_u_g[g, Z_g] ~ multi_normal(0, covariance(centred_sd_g, centred_cor_g))
+# Those are for uncorrelated columns, and these for the formula's own.
+T_g[Z_g, Z_g] = [[1, -3], [0, 1]]
+local cov_g = (T_g @ covariance(centred_sd_g, centred_cor_g)) @ transpose(T_g)
+sd_g = sqrt(diagonal(cov_g))
+cor_g = quad_form_diag(cov_g, 1 / sd_g)
+u_g = centred_u_g @ transpose(T_g)
 
 # Likelihood
-sigma ~ exponential(1 / 2.94)
-local eta = centred_intercept + center(X) @ b + Z_g @ u_g[g]
+sigma ~ half_student_t(3, 7.34)
+local eta = centred_intercept + center(X) @ b + (Z_g @ T_g) @ centred_u_g[g]
 y ~ normal(eta, sigma)
 ";
     let expansion = expand("y ~ x + yes + (1 + x | g)").unwrap();
@@ -94,6 +100,9 @@ y ~ normal(eta, sigma)
             ("centred_intercept", Role::Working),
             ("intercept", Role::Intercept),
             ("b", Role::Coefficients),
+            ("centred_sd_g", Role::Working),
+            ("centred_cor_g", Role::Working),
+            ("centred_u_g", Role::CentredEffects),
             ("sd_g", Role::GroupSpread),
             ("cor_g", Role::GroupCorrelation),
             ("u_g", Role::GroupEffects),
@@ -105,15 +114,14 @@ y ~ normal(eta, sigma)
 #[test]
 fn default_priors_follow_the_family() {
     // The counts sum to 12 and the exposures to 15; log y has mean 1.20 and sd 0.662.
-    assert_holds("k ~ x + offset(log(t)) --poisson", "student_t(3, -0.18, 2.5)");
-    assert_holds("k ~ x --nb", "normal(0, 0.632)");
-    assert_holds("k ~ x --nb", "shape ~ inv_gamma(0.4, 0.3)");
+    assert_holds("k ~ x + offset(log(t)) --poisson", "student_t(3, -0.18, ");
+    assert_holds("k ~ x --nb", "shape ~ lognormal(1, 3)");
     assert_holds("y ~ x --gamma", "student_t(3, 1.39, 2.5)");
     assert_holds("y ~ x --lognormal", "normal(1.2, 1.65)");
     assert_holds("y ~ x --student", "nu ~ gamma(2, 0.1)");
-    assert_holds("yes ~ x", "normal(0, 1.58)");
-    assert_holds("yes ~ f", "normal(0, 2.5)");
-    assert_holds("k ~ x --ordinal", "centred_cut[1:4] ~ ordered(student_t(3, 0, 2.5))");
+    assert_holds("yes ~ t", "normal(0, 1.58)");
+    assert_holds("yes ~ f", "multi_normal(0, 2.5^2 * unit_covariance(X))");
+    assert_holds("k ~ x --ordinal", "centred_cut[1:4] ~ ordered(student_t(3, 0, ");
 }
 
 #[test]
@@ -138,7 +146,8 @@ fn the_spellings_of_brms_and_lme4() {
     assert_holds("y ~ x + (1 | b) + (0 + x | factor(g))", "Z_g @ u_g[g]");
     assert_holds("y ~ (x || g)", "u_g[g, Z_g] ~ normal(0, sd_g)");
     assert_holds("y ~ . - k - n - yes - b - class - status + (1 | g) + offset(t)", "design(x + f)");
-    assert_holds("y ~ x + s(x, k = 3)", "X = design(x)\ns_x = design(s(x, k = 3))");
+    assert_holds("y ~ s(x, k = 3)", "s_x = design(s(x, bs = \"tp\", k = 3))");
+    assert_holds("y ~ 0 + Intercept + x --b ~ normal(0, 9)", "\nintercept ~ normal(0, 9)");
     assert_holds(
         "class ~ s(x, k = 3) + (t | g) + (1 | f)",
         "u_f[f, drop_first(class)] - u_f[f, \"blue\"]",
@@ -150,7 +159,7 @@ fn the_spellings_of_brms_and_lme4() {
 fn each_response_and_each_parameter_can_have_a_predictor() {
     let expansion = expand("y ~ x; sigma ~ f + (1 | g); yes ~ t").unwrap();
     for line in [
-        "centred_intercept_sigma_y ~ student_t(3, 1.08, 2.5)",
+        "centred_intercept_sigma_y ~ student_t(3, 1.08, 5)",
         "y ~ normal(eta_y, exp(eta_sigma_y))",
         "yes ~ bernoulli_logit(eta_yes)",
     ] {
@@ -192,12 +201,12 @@ fn mistakes_say_where_and_what_to_write() {
         ("y ~ x + 1 | g", "one bar, and is added in brackets"),
         ("y ~ x + y", "cannot also be a predictor"),
         ("y ~ x --poison", "the families are gaussian, student"),
-        ("k ~ x --poisson(identity)", "has the log link"),
+        ("k ~ x --poisson(probit)", "has the log or identity or sqrt or softplus link"),
         ("y ~ (1 | g) + (x | g)", "repeats an effect"),
         ("k ~ x --binomial", "k | trials(n)"),
         ("k ~ x --gamma", "row 1: `k` is 0"),
         ("class ~ x --bernoulli", "has 3 classes"),
-        ("y | cens(status) ~ x", "cens(status == 1)"),
+        ("y | cens(n) ~ x", "cens(status == 1)"),
         ("y ~ x --x ~ normal(0, 1)", "write `b[x]`"),
         ("yes ~ x --sigma ~ exponential(1)", "no parameter `sigma`"),
         ("y ~ x --b[z] ~ normal(0, 1)", "`b[x]`"),
@@ -214,7 +223,14 @@ fn mistakes_say_where_and_what_to_write() {
         ("k ~ x; sigma ~ x --poisson", "the poisson family has no `sigma`"),
         ("y ~ x; sigma ~ x; sigma ~ t", "has a formula already"),
         ("y ~ x; y ~ t", "has a formula already"),
-        ("y ~ 0 + Intercept + x", "a prior on `intercept`"),
+        ("y ~ a * x; a ~ 1", "add `nl = TRUE`"),
+        ("bf(y ~ a * x, nlf(a ~ c), nlf(c ~ a), nl = TRUE)", "in terms of itself"),
+        ("y ~ mi(x)", "needs a formula of its own"),
+        ("y ~ mo(f)", "state their order"),
+        ("y ~ cs(x)", "for the location of an ordinal family"),
+        ("y ~ s(x):f", "s(x, by = f)"),
+        ("y ~ (1 | gr(g, cov = A))", "--data A=FILE"),
+        ("y | cens(status) ~ x", "an interval needs its upper end"),
         // These are found in the model, and are traced back to what was typed.
         ("y ~ x --b ~ normal(0, -1)", "1 | b ~ normal(0, -1)\n  |               ^^"),
         ("y | weights(2 - x) ~ t", "1 | y | weights(2 - x) ~ t\n  |             ^^^^^"),
@@ -247,6 +263,12 @@ fn random_formulas_expand_or_are_refused() {
         "I(x > 2)",
         "cut(t, 2)",
         "(1 | paste(f, b))",
+        "mo(k)",
+        "me(x, t)",
+        "(t | p | g)",
+        "ar(x, g)",
+        "gp(t, k = 3)",
+        "s(x, by = b, k = 3)",
     ];
     let noise = [
         "(", ")", "|", "~", "^2", ",", "`", "'", "é", "I(", "-", "=", "1e", "c()", "%in%", "!",

@@ -1,7 +1,7 @@
 //! The same regression in each group of rows. Groups share nothing, so each can be fitted anywhere.
 
 use mixwell_data::Table;
-use mixwell_run::{Error, Fit, Frame, Options, Result, tabulate};
+use mixwell_run::{Error, Fit, Frame, Options, Result, Warning, tabulate};
 use mixwell_system::parallel;
 
 use super::{Choices, Regression, Role};
@@ -27,6 +27,8 @@ pub struct GroupFit {
     pub failure: Option<String>,
     /// Whether the draws passed their checks.
     pub converged: bool,
+    /// What the group's data leave to the priors.
+    pub warnings: Vec<Warning>,
 }
 
 impl Groups {
@@ -134,6 +136,7 @@ impl Groups {
             table: table.text("verdict", vec![verdict; rows]),
             failure: fit.err(),
             converged,
+            warnings: Vec::new(),
         }
     }
 
@@ -147,9 +150,11 @@ impl Groups {
     ) -> Vec<GroupFit> {
         let each = threads / self.groups.len().max(1);
         parallel::map(threads, 0..self.groups.len(), |group| {
-            let sampler = self.regression(group).and_then(|own| own.sampler(options.clone()));
+            let regression = self.regression(group);
+            let warnings = regression.iter().flat_map(Regression::warnings).collect();
+            let sampler = regression.and_then(|own| own.sampler(options.clone()));
             let fit = sampler.and_then(|sampler| finish(group, sampler.threads(each)));
-            self.outcome(group, fit.as_ref().map_err(Error::to_string))
+            GroupFit { warnings, ..self.outcome(group, fit.as_ref().map_err(Error::to_string)) }
         })
     }
 }

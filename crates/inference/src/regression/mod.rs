@@ -6,11 +6,11 @@ pub use groups::{GroupFit, Groups};
 use mixwell_data::Table;
 use mixwell_formula::Expansion;
 use mixwell_language::Model;
-use mixwell_run::{Fit, Options, ROLES_NOTE, Result};
+use mixwell_run::{Fit, Options, PARAMETERS_NOTE, ROLES_NOTE, Result, Warning};
 
 use crate::Sampler;
 
-pub use mixwell_formula::{Choices, Family, Part, Role};
+pub use mixwell_formula::{Caution, Choices, Family, Part, Role};
 
 /// Fits `formula` with the default family and priors, in memory and on all cores.
 /// [`Regression`] offers the rest.
@@ -51,18 +51,27 @@ impl Regression {
         &self.expansion.priors
     }
 
+    /// What the data leave to the priors, such as separated classes or an empty cell.
+    pub fn warnings(&self) -> Vec<Warning> {
+        self.expansion.cautions.iter().cloned().map(Warning::Formula).collect()
+    }
+
     /// The model.
     pub fn model(&self) -> Result<Model> {
         Ok(self.formula.model(&self.expansion, &self.table)?)
     }
 
     /// What a run stores about its formula, for [`Fit::note`] and [`Fit::roles`].
-    pub fn notes(&self) -> [(&'static str, String); 3] {
+    pub fn notes(&self) -> [(&'static str, String); 4] {
         let roles = serde_json::to_string(&self.expansion.roles).unwrap_or_default();
         [
             ("formula", self.formula.source().into()),
             ("family", self.formula.families()),
             (ROLES_NOTE, roles),
+            (
+                PARAMETERS_NOTE,
+                serde_json::to_string(&self.expansion.parameters).unwrap_or_default(),
+            ),
         ]
     }
 

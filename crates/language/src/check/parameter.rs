@@ -108,7 +108,9 @@ impl Checker<'_> {
             axes.push((places.into_iter().map(|place| place * stride).collect::<Vec<_>>(), kept));
             line.shape.dims.extend(kept);
         }
-        if line.shape.dims == dims || indices.len() > dims.len() {
+        if (line.shape.dims == dims && !(listed.is_some() && is_joint(call)))
+            || indices.len() > dims.len()
+        {
             let help = "a parameter has one prior; any further term goes in `target +=`";
             return self.defined_twice(&name, span, help);
         }

@@ -55,6 +55,12 @@ impl Terms {
         Ok((all.without_unused(), extras, variables))
     }
 
+    /// Only the terms of which `keep` is true.
+    pub fn only(&self, keep: impl Fn(&[usize]) -> bool) -> Self {
+        let terms = self.terms.iter().filter(|term| keep(term)).cloned().collect();
+        Self { terms, ..self.clone() }.without_unused()
+    }
+
     fn without_unused(mut self) -> Self {
         let mut used: Vec<usize> = self.terms.concat();
         used.sort_unstable();

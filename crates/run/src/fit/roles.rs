@@ -34,7 +34,7 @@ impl Fit {
             // A correlation matrix says all that it has to above its diagonal.
             let (first, side) = (columns.start, columns.len().isqrt());
             let is_above = |column: &usize| (column - first) / side < (column - first) % side;
-            shown.extend(columns.filter(|it| part.role != Role::GroupCorrelation || is_above(it)));
+            shown.extend(columns.filter(|it| !part.role.is_correlation() || is_above(it)));
         }
         Some(shown)
     }

@@ -8,8 +8,13 @@ use crate::syntax::Span;
 /// The deepest nesting of brackets and operators.
 const DEEPEST: usize = 100;
 /// The arguments that take `TRUE` or `FALSE`.
-const FLAGS: [&str; 12] = [
+const FLAGS: [&str; 17] = [
     "center",
+    "cor",
+    "cov",
+    "iso",
+    "nl",
+    "rescor",
     "drop",
     "include.lowest",
     "intercept",
@@ -24,16 +29,23 @@ const FLAGS: [&str; 12] = [
 ];
 
 impl Node {
+    /// Parses expressions that `;` joins, any of which may follow `name =`.
+    pub fn parse_statements(text: &str) -> Result<Vec<Argument>> {
+        let mut parser = Parser { tokens: tokens(text, 0)?, at: 0, depth: 0 };
+        let mut all = vec![parser.argument(Operator::Tilde.precedence())?];
+        while parser.operator() == Some(Operator::Semicolon) {
+            parser.at += 1;
+            all.push(parser.argument(Operator::Tilde.precedence())?);
+        }
+        parser.end().map(|()| all)
+    }
+
     /// Parses all of `text` as one expression. Its spans count from `offset`, which is where it
     /// stands in a longer text.
     pub fn parse(text: &str, offset: usize) -> Result<Node> {
         let mut parser = Parser { tokens: tokens(text, offset)?, at: 0, depth: 0 };
         let node = parser.expression(0)?;
-        match parser.peek() {
-            Token::End => Ok(node),
-            Token::Mark(')') => Err(parser.error("this bracket was never opened")),
-            _ => Err(parser.missing_operator()),
-        }
+        parser.end().map(|()| node)
     }
 }
 
@@ -140,26 +152,38 @@ impl Parser {
         let open = self.tokens[self.at - 1].1;
         let mut arguments = Vec::new();
         while *self.peek() != Token::Mark(')') {
-            let name = match &self.tokens[self.at..] {
-                [(Token::Name(name), _), (Token::Mark('='), _), ..] => Some(name.clone()),
-                _ => None,
-            };
-            self.at += 2 * usize::from(name.is_some());
-            let mut value = self.expression(0)?;
-            // Where only a truth can stand, R's `T` and `F` and Python's spellings are not columns.
-            if let (Some(name), Kind::Name(word)) = (name.as_deref(), &value.kind)
-                && FLAGS.contains(&name)
-                && ["T", "F", "True", "False"].contains(&word.as_str())
-            {
-                value.kind = Kind::Truth(word.starts_with('T'));
-            }
-            arguments.push(Argument { name, value });
+            arguments.push(self.argument(0)?);
             if !self.eat(',') {
                 break;
             }
         }
         self.close(open)?;
         Ok(arguments)
+    }
+
+    fn argument(&mut self, least: u8) -> Result<Argument> {
+        let name = match &self.tokens[self.at..] {
+            [(Token::Name(name), _), (Token::Mark('='), _), ..] => Some(name.clone()),
+            _ => None,
+        };
+        self.at += 2 * usize::from(name.is_some());
+        let mut value = self.expression(least)?;
+        // Where only a truth can stand, R's `T` and `F` and Python's spellings are not columns.
+        if let (Some(name), Kind::Name(word)) = (name.as_deref(), &value.kind)
+            && FLAGS.contains(&name)
+            && ["T", "F", "True", "False"].contains(&word.as_str())
+        {
+            value.kind = Kind::Truth(word.starts_with('T'));
+        }
+        Ok(Argument { name, value })
+    }
+
+    fn end(&self) -> Result<()> {
+        match self.peek() {
+            Token::End => Ok(()),
+            Token::Mark(')') => Err(self.error("this bracket was never opened")),
+            _ => Err(self.missing_operator()),
+        }
     }
 
     fn close(&mut self, open: Span) -> Result<()> {

@@ -54,7 +54,7 @@ fn singular_designs() {
     assert_near(mean[0], 2.0, 0.05);
     assert_near(mean[1], 4.0, 0.05);
     // Nothing is known of the empty cell, so its coefficient keeps its prior.
-    assert_moments(summary(&fit, "b[fb:hv]"), 0.0, 3.44);
+    assert_moments(summary(&fit, "b[fb:hv]"), 0.0, 5.96);
 }
 
 #[test]

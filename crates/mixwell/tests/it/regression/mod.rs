@@ -1,8 +1,10 @@
 //! Formulas from end to end, and what can be asked of a run afterwards.
 
 mod awkward;
+mod brms;
 mod coding;
 mod comparison;
+mod defaults;
 mod effects;
 mod estimands;
 mod families;

@@ -1,0 +1,156 @@
+//! `ar`, `ma` and `arma`: errors that follow those before them, in the order of a time column.
+//!
+//! As in brms, a normal or Student response has its own residuals for errors, and any other has a
+//! latent one in each row.
+
+use mixwell_language::design::{Node, Operator};
+use mixwell_language::syntax::Syntax;
+
+use super::{Linear, given, normal, range};
+use crate::link::Link;
+use crate::roles::Role;
+use crate::writer::{Writer, law};
+use crate::{Result, lacking};
+
+/// The most earlier rows that an error follows.
+const LONGEST: f64 = 100.0;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Series {
+    call: Node,
+    time: Option<Node>,
+    groups: Vec<Node>,
+    /// Of the autoregression and of the moving average.
+    orders: [usize; 2],
+    /// Whether each series starts from its stationary distribution, and not from zero.
+    is_stationary: bool,
+}
+
+impl Series {
+    pub(super) fn parse(call: &Node) -> Result<Self> {
+        let zero = call.with(mixwell_language::design::Kind::Number(0.0));
+        let [time, groups, p, q, cov] = match call.function() {
+            Some("ar") => call
+                .optional_arguments(["time", "gr", "p", "cov"])
+                .map(|[a, b, p, c]| [a, b, p, Some(&zero), c]),
+            Some("ma") => call
+                .optional_arguments(["time", "gr", "q", "cov"])
+                .map(|[a, b, q, c]| [a, b, Some(&zero), q, c]),
+            _ => call.optional_arguments(["time", "gr", "p", "q", "cov"]),
+        }?;
+        let order = |node: Option<&Node>| match node.map(|it| (it, it.to_string().parse::<f64>())) {
+            None => Ok(1),
+            Some((_, Ok(order @ 0.0..=LONGEST))) if order.fract() == 0.0 => Ok(order as usize),
+            Some((node, _)) => {
+                Err(node.error(format!("expected a whole number, from 0 to {LONGEST}")))
+            }
+        };
+        let (orders, is_stationary) = ([order(p)?, order(q)?], cov.map_or(Ok(false), Node::truth)?);
+        if orders == [0, 0] {
+            return Err(call
+                .error("this follows no earlier row")
+                .help("make `p` or `q` at least 1"));
+        }
+        if is_stationary && orders != [1, 0] {
+            return Err(lacking(call, "`cov = TRUE` beyond ar(p = 1)"));
+        }
+        let groups =
+            given(groups).into_iter().flat_map(|it| it.parts(Operator::Colon)).cloned().collect();
+        Ok(Self { call: call.clone(), time: given(time).cloned(), groups, orders, is_stationary })
+    }
+
+    pub(super) fn inputs(&self) -> Vec<&Node> {
+        self.time.iter().chain(&self.groups).collect()
+    }
+
+    /// It must be the last of its predictor's terms, since a residual is what they all leave.
+    pub(super) fn write(&self, writer: &mut Writer, linear: &mut Linear) -> Result<()> {
+        let (response, term) = (linear.response, self.call.to_string());
+        linear.require_one_value(&self.call)?;
+        if !linear.is_location() {
+            return Err(lacking(&self.call, "a series in the predictor of another parameter"));
+        }
+        let is_natural = response.family().has_residuals() && response.link() == Link::Identity;
+        linear.heading(writer, &format!("The errors {term}"));
+        let mut coefficients = |stem: &str, order: usize, is_bounded: bool| {
+            (order > 0).then(|| {
+                let name = linear.parameter(writer, stem, Role::Structure, Some(&term));
+                let stated = writer.priors.whole(&[&name]).map(|it| it.distribution.clone());
+                let prior = match (stated, is_bounded) {
+                    (Some(prior), true) => {
+                        Syntax::call("truncated", [prior, (-1.0).into(), 1.0.into()])
+                    }
+                    (Some(prior), false) => prior,
+                    (None, true) => law("uniform", [-1.0, 1.0]),
+                    (None, false) => normal(0.0, 2.5),
+                };
+                writer.declare_shown(&name, &[range(1, order)], prior)
+            })
+        };
+        let [p, q] = self.orders;
+        let ar = coefficients("ar", p, self.is_stationary || !is_natural);
+        let ma = coefficients("ma", q, true);
+
+        let by = (!self.groups.is_empty()).then(|| writer.index(&self.groups)).transpose()?;
+        let order = self.time.as_ref().map(|it| writer.value(it)).transpose()?;
+        let in_order = |call: Syntax| {
+            let named = [("by", &by), ("order", &order)]
+                .into_iter()
+                .filter_map(|(name, it)| Some((name, it.clone()?)));
+            named
+                .fold(call, |call, (name, value)| call.with_argument(name, value))
+                .at(self.call.span)
+        };
+        let lag = |x: &Syntax, rows: usize| {
+            in_order(Syntax::call("lag", [x.clone(), (rows as f64).into()]))
+                .with_argument("first", 0.0.into())
+        };
+        let lagged =
+            |x: &Syntax, all: &Option<Syntax>, order: usize| {
+                Vec::from_iter(all.iter().flat_map(|all| {
+                    (1..=order).map(|k| all.indexed([(k as f64).into()]) * lag(x, k))
+                }))
+            };
+        let filter = |x: Syntax, weights: Option<Syntax>| {
+            weights.into_iter().fold(x, |x, it| in_order(Syntax::call("filter", [x, it])))
+        };
+        let (y, is_column) =
+            (writer.value(&response.left.value)?, response.left.value.name().is_some());
+        let blank = if is_column { Syntax::call("is_blank", [y.clone()]) } else { 0.0 * y.clone() };
+        let inflation = ar.as_ref().filter(|_| self.is_stationary).map(|ar| {
+            let first = Syntax::call("inv_sqrt", [1.0 - ar.indexed([1.0.into()]).squared()]);
+            Syntax::call("if_else", [lag(&(1.0 - blank.clone()), 1), 1.0.into(), first])
+        });
+
+        if !is_natural {
+            let sd = linear.positive(
+                writer,
+                ("sderr", "sderr"),
+                (Role::Structure, &term),
+                &[],
+                linear.spread_prior(1.0),
+            );
+            let name = linear.parameter(writer, "shock", Role::Latent, Some(&term));
+            let shock = writer.declare(&name, &[Syntax::named("row")], normal(0.0, sd));
+            let own = inflation.into_iter().fold(shock.clone(), |shock, it| it * shock);
+            linear
+                .parts
+                .push(filter(lagged(&shock, &ma, q).into_iter().fold(own, |sum, it| sum + it), ar));
+            return Ok(());
+        }
+        let [trend, errors] = ["trend", "error"].map(|stem| writer.name(&linear.own(stem)));
+        let trend = writer.define(&trend, linear.sum(), true);
+        // A new row with no response passes no error on.
+        let residual = match is_column {
+            true => Syntax::call(
+                "if_else",
+                [blank, 0.0.into(), Syntax::call("fill_blanks", [y, 0.0.into()]) - &trend],
+            ),
+            false => y - &trend,
+        };
+        let errors = writer.define(&errors, filter(residual, ma.clone().map(|it| -it)), true);
+        linear.parts = [vec![trend], lagged(&errors, &ar, p), lagged(&errors, &ma, q)].concat();
+        linear.named.extend(inflation.map(|it| ("inflation", it)));
+        Ok(())
+    }
+}

@@ -1,0 +1,380 @@
+//! Predictors that are partly unknown: `mo(x)`, whose steps are; `me(x, sd)`, which was measured with
+//! error; and `mi(x)`, which has blanks. Each product of them and other terms has a coefficient in `bsp`.
+
+use mixwell_data::number_label;
+use mixwell_language::design::moments::{mean, sd};
+use mixwell_language::design::{Design, Kind as Word, Node, Terms, Type};
+use mixwell_language::syntax::{Statement, Syntax};
+
+use super::coefficients::stated_for_all;
+use super::{Linear, given, normal};
+use crate::Result;
+use crate::defaults::{BREADTH, Kind, Shape, Unknown, robust_spread, rounded, rounded_for};
+use crate::left::labelled_column;
+use crate::roles::Role;
+use crate::writer::{Writer, law};
+
+/// The most levels of a monotonic predictor.
+const MOST_LEVELS: usize = 1_000;
+
+#[derive(Debug, Clone)]
+pub(super) struct Specials {
+    /// All the formula's terms, which decide how a factor in these is coded.
+    all: Terms,
+}
+
+/// A value in each row, with what stands in for it in choosing a prior.
+#[derive(Clone)]
+struct Factor {
+    label: String,
+    value: Option<Syntax>,
+    guess: Vec<f64>,
+}
+
+pub(super) fn is_special(node: &Node) -> bool {
+    matches!(node.function(), Some("mo" | "me" | "mi"))
+}
+
+/// The predictor, and for `me` its error and any grouping.
+fn operands(call: &Node) -> Result<Vec<&Node>> {
+    Ok(match call.function() {
+        Some("me") => match call.arguments(["x", "sdx", "gr"])? {
+            (x, [_, Some(error), groups]) => [x, error].into_iter().chain(given(groups)).collect(),
+            _ => {
+                return Err(call
+                    .error("`me` needs the standard deviation of the error")
+                    .help("write me(x, sdx)"));
+            }
+        },
+        _ => vec![call.argument()?],
+    })
+}
+
+impl Specials {
+    pub fn new(all: &Terms) -> Result<Self> {
+        all.variables
+            .iter()
+            .filter(|it| is_special(it))
+            .try_for_each(|it| operands(it).map(drop))?;
+        Ok(Self { all: all.clone() })
+    }
+
+    fn terms(&self) -> impl Iterator<Item = &Vec<usize>> {
+        self.all
+            .terms
+            .iter()
+            .filter(|term| term.iter().any(|&v| is_special(&self.all.variables[v])))
+    }
+
+    fn calls(&self, function: &str) -> impl Iterator<Item = &Node> {
+        self.all.variables.iter().filter(move |it| it.function() == Some(function))
+    }
+
+    pub fn inputs(&self) -> impl Iterator<Item = &Node> {
+        let variables = self.terms().flatten().map(|&v| &self.all.variables[v]);
+        variables
+            .flat_map(|it| if is_special(it) { operands(it).unwrap_or_default() } else { vec![it] })
+    }
+
+    pub fn has_latent_values(&self) -> bool {
+        self.calls("me").chain(self.calls("mi")).next().is_some()
+    }
+
+    pub fn imputed(&self) -> impl Iterator<Item = &Node> {
+        self.calls("mi").filter_map(|call| call.argument().ok())
+    }
+
+    pub fn write(&self, writer: &mut Writer, linear: &mut Linear, is_centred: bool) -> Result<()> {
+        let mut columns = Vec::new();
+        for term in self.terms() {
+            let mut products = vec![Vec::new()];
+            for &v in term {
+                let own = self.columns(writer, linear, term, v)?;
+                let longer = |it: &Factor| {
+                    Vec::from_iter(
+                        products.iter().map(|parts| [parts, &[(v, it.clone())][..]].concat()),
+                    )
+                };
+                products = own.iter().flat_map(longer).collect();
+                if products.len() > MOST_LEVELS {
+                    return Err(self.all.variables[v]
+                        .error(format!("this term has more than {MOST_LEVELS} columns")));
+                }
+            }
+            for parts in products {
+                columns.push(self.multiply(writer, linear, parts)?);
+            }
+        }
+        if !columns.is_empty() {
+            declare(writer, linear, &columns, is_centred);
+        }
+        Ok(())
+    }
+
+    /// The columns of one variable in `term`. A monotonic one has no value yet, since each of its
+    /// coefficients has steps of its own.
+    fn columns(
+        &self,
+        writer: &mut Writer,
+        linear: &Linear,
+        term: &[usize],
+        v: usize,
+    ) -> Result<Vec<Factor>> {
+        let (node, training) = (&self.all.variables[v], writer.training);
+        if is_special(node) {
+            linear.require_one_value(node)?;
+            let operands = operands(node)?;
+            let label = format!("{}({})", node.function().unwrap_or_default(), operands[0]);
+            let (value, guess) = match node.function() {
+                Some("mo") => (None, steps(writer, operands[0])?.1),
+                Some("me") => (
+                    Some(true_values(writer, linear, &operands)?),
+                    training.numbers(operands[0])?.to_vec(),
+                ),
+                _ => imputed(writer, operands[0])?,
+            };
+            return Ok(vec![Factor { label, value, guess }]);
+        }
+        // As in R, a factor loses its baseline when another term covers the rest of this one.
+        let covers = |other: &Vec<usize>| {
+            !other.contains(&v) && term.iter().all(|w| *w == v || other.contains(w))
+        };
+        let intercept = (!self.all.terms.iter().any(covers)).then_some(false);
+        let terms = Terms {
+            variables: vec![node.clone()],
+            terms: vec![vec![0]],
+            intercept,
+            span: node.span,
+        };
+        let (design, matrix) =
+            (Design::new(&terms, &training)?, writer.design(&linear.own("Xsp"), &terms));
+        let column = |(label, values): (&String, &mixwell_system::Shared<f64>)| Factor {
+            label: label.clone(),
+            value: Some(matrix.indexed([Syntax::text(label)])),
+            guess: values.to_vec(),
+        };
+        Ok(design.labels().iter().zip(&design.matrix(training.kept)?).map(column).collect())
+    }
+
+    fn multiply(
+        &self,
+        writer: &mut Writer,
+        linear: &Linear,
+        parts: Vec<(usize, Factor)>,
+    ) -> Result<Factor> {
+        let label = Vec::from_iter(parts.iter().map(|it| &*it.1.label)).join(":");
+        let mut whole =
+            Factor { label, value: None, guess: vec![1.0; writer.training.kept.rows()] };
+        for (v, part) in parts {
+            let value = match part.value {
+                Some(value) => value,
+                None => monotonic(writer, linear, self.all.variables[v].argument()?, &whole.label)?,
+            };
+            whole.value = Some(whole.value.map_or(value.clone(), |it| it * value));
+            whole.guess.iter_mut().zip(part.guess).for_each(|(all, own)| *all *= own);
+        }
+        Ok(whole)
+    }
+}
+
+fn declare(writer: &mut Writer, linear: &mut Linear, columns: &[Factor], is_centred: bool) {
+    linear.heading(writer, "Coefficients of predictors that are partly unknown");
+    let name = linear.parameter(writer, "bsp", Role::Coefficients, None);
+    let labels: Vec<String> = columns.iter().map(|it| it.label.clone()).collect();
+    let dimension = Syntax::list(labels.iter().map(|it| Syntax::text(it)));
+    writer.offer(&name, &labels);
+    let prior = match stated_for_all(writer, linear, &name).filter(|it| it.horseshoe.is_none()) {
+        Some(prior) => {
+            writer.show(&name, &prior.distribution);
+            prior.distribution.clone()
+        }
+        None => {
+            let mut scales = Vec::new();
+            for (place, Factor { label, guess, .. }) in columns.iter().enumerate() {
+                let (key, scale) =
+                    (format!("{name}[{label}]"), linear.scales.reach() / robust_spread(guess));
+                scales.push(rounded(writer.widening.scale(&key, scale)));
+                writer.pilot(linear.response, || Unknown {
+                    variable: name.clone(),
+                    elements: vec![place],
+                    labels: vec![key.clone()],
+                    key,
+                    kind: Kind::Coefficients,
+                    centre: 0.0,
+                    scale,
+                    shape: Shape::Independent,
+                });
+            }
+            writer.show_each(&name, &labels, scales.iter().map(|&it| normal(0.0, it).to_string()));
+            normal(0.0, writer.numbers(&format!("{name}_scale"), &dimension, &scales, &labels))
+        }
+    };
+    let coefficients = writer.declare(&name, &[dimension], prior);
+    for class in [linear.own("b"), name.clone()] {
+        for (prior, chosen) in writer
+            .priors
+            .parts(&class, |term| Vec::from_iter(labels.iter().position(|it| it == term)))
+        {
+            writer.show(&format!("{name}[{}]", labels[chosen[0]]), &prior.distribution);
+            writer.redeclare(
+                &name,
+                vec![Syntax::text(&labels[chosen[0]])],
+                prior.distribution.clone(),
+            );
+        }
+    }
+    for Factor { label, value, guess } in columns {
+        let (b, value) =
+            (coefficients.indexed([Syntax::text(label)]), value.clone().unwrap_or(1.0.into()));
+        let centre = if is_centred { rounded_for(mean(guess), robust_spread(guess)) } else { 0.0 };
+        if centre == 0.0 {
+            linear.parts.push(b * value);
+        } else {
+            linear.shifts.push(b.clone() * centre);
+            linear.parts.push(b * (value - centre));
+        }
+    }
+}
+
+/// The levels of a monotonic predictor in order, and each row's place among them.
+fn steps(writer: &Writer, x: &Node) -> Result<(Vec<String>, Vec<f64>)> {
+    let (training, expression) = (writer.training, writer.training.expression(x)?);
+    let is_sorted_text =
+        |name| training.kept.get(name).is_some_and(|it| it.kind() == mixwell_data::Kind::Text);
+    let has_order = match expression.kind() {
+        Type::Factor { stated: true, .. } => true,
+        Type::Factor { .. } | Type::Text => {
+            labelled_column(x).and_then(Node::name).is_none_or(|it| !is_sorted_text(it))
+        }
+        _ => true,
+    };
+    let (labels, places): (Vec<String>, Vec<f64>) = if expression.is_labelled() {
+        let levels = expression.levels(training.kept)?;
+        (levels.labels().into(), levels.codes().iter().map(|&code| f64::from(code)).collect())
+    } else {
+        let values = expression.numbers(training.kept)?;
+        let [low, high] =
+            [f64::min, f64::max].map(|pick| values.iter().copied().fold(values[0], pick));
+        let count = if values.iter().all(|it| it.fract() == 0.0) && high - low < MOST_LEVELS as f64
+        {
+            high - low + 1.0
+        } else {
+            0.0
+        };
+        (
+            (0..count as usize).map(|k| number_label(low + k as f64)).collect(),
+            values.iter().map(|it| it - low).collect(),
+        )
+    };
+    if !has_order || !(2..=MOST_LEVELS).contains(&labels.len()) {
+        let problem = format!(
+            "a monotonic predictor holds whole numbers or ordered levels, from 2 to {MOST_LEVELS} of them"
+        );
+        return Err(x
+            .error(problem)
+            .help(format!("state their order: mo(ordered({x}, c(\"low\", \"mid\", \"high\")))")));
+    }
+    Ok((labels, places))
+}
+
+/// Declares the shares of the steps between levels. The value runs from 0 to the number of steps, so
+/// its coefficient is the average step, as in brms.
+fn monotonic(writer: &mut Writer, linear: &Linear, x: &Node, term: &str) -> Result<Syntax> {
+    let (labels, column) = (steps(writer, x)?.0, labelled_column(x).unwrap_or(x));
+    let stated = Syntax::list(labels.iter().map(|it| Syntax::text(it)));
+    let levels = Syntax::call("factor", [writer.levels(column)?, stated]).at(x.span);
+    let levels = writer.data(&format!("{}_level", column.plain_name()), levels);
+    linear.heading(writer, &format!("The share of each step of {term}"));
+    let name =
+        linear.parameter(writer, &format!("simo_{}", column.plain_name()), Role::Steps, Some(term));
+    let prior = writer
+        .priors
+        .whole(&[&name, &linear.own("simo")])
+        .map_or(law("dirichlet", [1.0]), |it| it.distribution.clone());
+    let shares =
+        writer.declare_shown(&name, &[Syntax::call("drop_first", [levels.clone()])], prior);
+    let name = writer.name(&linear.own(&format!("mo_{}", column.plain_name())));
+    let heights =
+        writer.define(&name, (labels.len() - 1) as f64 * Syntax::call("cumsum", [shares]), true);
+    Ok(heights.indexed([levels]))
+}
+
+/// Declares the true values behind a measurement, once for all the predictors that use it.
+///
+/// They are normal, so each is declared given its measurement, and the measurements' own density is
+/// added. A new row is then predicted from its own measurement.
+fn true_values(writer: &mut Writer, linear: &Linear, operands: &[&Node]) -> Result<Syntax> {
+    let key = Vec::from_iter(operands.iter().map(|it| it.to_string())).join(", ");
+    if let Some(known) = writer.latent.get(&key) {
+        return Ok(known.clone());
+    }
+    let (values, errors) =
+        (writer.training.numbers(operands[0])?, writer.training.numbers(operands[1])?);
+    if let Some(row) = errors.iter().position(|it| *it <= 0.0) {
+        let expression = writer.training.expression(operands[1])?;
+        return Err(expression.error(
+            writer.training.kept,
+            row,
+            "the error of a measurement must be above 0",
+        ));
+    }
+    let (stem, term, scale) = (
+        operands[0].plain_name(),
+        format!("me({})", operands[0]),
+        rounded(BREADTH * sd(&values).hypot(mean(&errors))),
+    );
+    linear.heading(writer, &format!("The true values of {stem}"));
+    let name = linear.parameter(writer, &format!("meanme_{stem}"), Role::Structure, Some(&term));
+    let stated = writer.priors.whole(&[&name, "meanme"]).map(|it| it.distribution.clone());
+    let centre = writer.declare_shown(
+        &name,
+        &[],
+        stated.unwrap_or(normal(rounded_for(mean(&values), scale), scale)),
+    );
+    let spread = linear.positive(
+        writer,
+        (&format!("sdme_{stem}"), "sdme"),
+        (Role::Structure, &term),
+        &[],
+        law("half_student_t", [3.0, scale]),
+    );
+    let groups = operands.get(2).map(|it| writer.index(&[(*it).clone()])).transpose()?;
+    let (x, error) = (writer.value(operands[0])?, writer.value(operands[1])?);
+    let once = |value: &Syntax| {
+        groups.iter().fold(value.clone(), |it, by| {
+            Syntax::call("mean", [it]).with_argument("by", by.clone())
+        })
+    };
+    let total = |error: Syntax| Syntax::call("hypot", [spread.clone(), error]);
+    writer.body.statement(&Statement::Target(Syntax::call(
+        "normal_lpdf",
+        [once(&x), centre.clone(), total(once(&error))],
+    )));
+    let name = writer.name(&format!("reliability_{stem}"));
+    let reliability = writer.define(&name, (spread.clone() / total(error.clone())).squared(), true);
+    let law = normal(
+        centre.clone() + reliability.clone() * (x - centre),
+        Syntax::call("sqrt", [reliability]) * error,
+    );
+    let name = linear.parameter(writer, &format!("true_{stem}"), Role::Latent, Some(&term));
+    let value = writer
+        .declare(&name, &[groups.clone().unwrap_or(Syntax::named("row"))], law)
+        .indexed(groups);
+    writer.latent.insert(key, value.clone());
+    Ok(value)
+}
+
+/// A response of another formula, with its blanks filled.
+fn imputed(writer: &Writer, x: &Node) -> Result<(Option<Syntax>, Vec<f64>)> {
+    let (Some(value), Word::Name(name)) = (writer.latent.get(&x.to_string()), &x.kind) else {
+        let help =
+            format!("add one, as in bf(y ~ mi({x})) + bf({x} | mi() ~ z) + set_rescor(FALSE)");
+        return Err(x.error(format!("`{x}` needs a formula of its own, with `mi()`")).help(help));
+    };
+    let values = writer.training.kept.column(name)?.numbers()?;
+    let centre = mean(&Vec::from_iter(values.iter().copied().filter(|it| !it.is_nan())));
+    Ok((
+        Some(value.clone()),
+        values.iter().map(|&it| if it.is_nan() { centre } else { it }).collect(),
+    ))
+}

@@ -1,0 +1,367 @@
+//! brms's formulas mean what its manual says. Each test works a row out by hand from one draw.
+
+use std::f64::consts::{PI, TAU};
+
+use mixwell::prediction::{Refit, compare};
+
+use super::*;
+
+const ROWS: usize = 48;
+
+fn table() -> Table {
+    let names = ["x", "z", "g", "h", "t", "y", "v", "k", "p", "o", "w"];
+    let table = generated(names, ROWS, |row, rng| {
+        let (x, z, g) = (normal(rng), normal(rng), (row % 4) as f64);
+        let (y, v) = (x + g / 2.0 + normal(rng), (z / 2.0 + normal(rng) / 2.0).exp());
+        let (k, p) = (
+            (3.0 * v).floor() * f64::from(row % 3 > 0),
+            [0.0, 1.0, v / (1.0 + v)][(row % 7).min(2)],
+        );
+        [
+            x,
+            z,
+            g,
+            (row / 3 % 4) as f64,
+            (ROWS - row) as f64,
+            y,
+            v,
+            k,
+            p,
+            (y.round().clamp(0.0, 2.0) + 1.0),
+            if row % 6 == 1 { f64::NAN } else { x },
+        ]
+    });
+    let cell = |j: usize| Vec::from_iter((0..4).map(|i: usize| f64::from(i.abs_diff(j) == 1)));
+    let square = |add: f64| {
+        let column = |j: usize| {
+            Column::from_numbers(
+                j.to_string(),
+                Vec::from_iter(
+                    cell(j).iter().enumerate().map(|(i, it)| it + add * f64::from(i == j)),
+                ),
+            )
+        };
+        let labels = Column::from_text("area", ["0", "1", "2", "3"]);
+        Table::from_columns([labels].into_iter().chain((0..4).map(column)).collect()).unwrap()
+    };
+    table.with_companion("W", square(0.0)).unwrap().with_companion("A", square(2.0)).unwrap()
+}
+
+/// A short run, which has been saved and opened again.
+struct Run(Fit);
+
+#[track_caller]
+fn run(formula: &str, family: &str, priors: &[&str]) -> Run {
+    let short = Options { chains: 1, draws: Some(30), warmup: Some(30), ..options() };
+    let run = || {
+        Regression::new(formula, &table(), &choices(family, priors))?.sampler(short.clone())?.run()
+    };
+    Run(reloaded(&run().unwrap_or_else(|error| panic!("{formula}: {error}"))))
+}
+
+fn cell(name: &str, row: usize) -> f64 {
+    table().column(name).unwrap().numbers().unwrap()[row]
+}
+
+fn inv_logit(x: f64) -> f64 {
+    1.0 / (1.0 + (-x).exp())
+}
+
+fn log_normal(y: f64, mu: f64, sigma: f64) -> f64 {
+    -0.5 * ((y - mu) / sigma).powi(2) - sigma.ln() - 0.5 * TAU.ln()
+}
+
+impl Run {
+    #[track_caller]
+    fn at(&self, name: &str) -> f64 {
+        assert!(self.0.names().iter().any(|it| it == name), "no {name} in {:?}", self.0.names());
+        draws(&self.0, name)[0]
+    }
+
+    /// The line in `x` of the parameter whose names end in `suffix`.
+    #[track_caller]
+    fn line(&self, suffix: &str, row: usize) -> f64 {
+        self.at(&format!("intercept{suffix}")) + self.at(&format!("b{suffix}[x]")) * cell("x", row)
+    }
+
+    #[track_caller]
+    fn has_mean(&self, response: Option<&str>, row: usize, wanted: f64) {
+        assert_near(
+            Predictor::new(&self.0, None).response(response).expected(None).unwrap()[row][0],
+            wanted,
+            1e-9,
+        );
+    }
+
+    #[track_caller]
+    fn has_log_likelihood(&self, row: usize, wanted: f64) {
+        assert_near(Predictor::new(&self.0, None).log_likelihood().unwrap()[row][0], wanted, 1e-9);
+    }
+}
+
+#[test]
+fn any_parameter_has_a_predictor_or_a_fixed_value() {
+    let it = run("bf(y ~ x + (1 | p | g), sigma ~ x + (1 | p | g), nu = 1)", "student", &[]);
+    let (mu, sigma) = (
+        it.line("", 1) + it.at("u_g[1,Intercept]"),
+        (it.line("_sigma", 1) + it.at("u_g[1,sigma_Intercept]")).exp(),
+    );
+    it.has_log_likelihood(1, -(PI * sigma * (1.0 + ((cell("y", 1) - mu) / sigma).powi(2))).ln());
+    assert!(it.at("cor_g[Intercept,sigma_Intercept]").abs() < 1.0);
+
+    let it = run("y ~ x; quantile = 0.9", "asym_laplace", &[]);
+    let gap = (cell("y", 0) - it.line("", 0)) / it.at("sigma");
+    it.has_log_likelihood(0, (0.09 / it.at("sigma")).ln() - gap * (0.9 - f64::from(gap < 0.0)));
+}
+
+#[test]
+fn families_are_by_their_means() {
+    for family in ["exgaussian", "skew_normal", "gaussian(identity)"] {
+        let it = run("y ~ x", family, &[]);
+        it.has_mean(None, 2, it.line("", 2));
+    }
+    for family in ["exponential", "frechet", "inverse.gaussian(log)", "gaussian(log)"] {
+        let it = run("v ~ x", family, &[]);
+        it.has_mean(None, 2, it.line("", 2).exp());
+    }
+    let it = run("v ~ x", "shifted_lognormal", &[]);
+    it.has_mean(None, 2, it.at("ndt") + (it.line("", 2) + it.at("sigma").powi(2) / 2.0).exp());
+    let it = run("I(y / 2) ~ x", "von_mises", &[]);
+    it.has_mean(None, 2, 2.0 * it.line("", 2).atan());
+    let it = run("o | trials(5) ~ x", "beta_binomial", &[]);
+    it.has_mean(None, 2, 5.0 * inv_logit(it.line("", 2)));
+}
+
+#[test]
+fn zeros_and_ones_have_chances_of_their_own() {
+    let it = run("bf(k ~ x, hu ~ x)", "hurdle_poisson", &[]);
+    let (rate, hu) = (it.line("", 3).exp(), inv_logit(it.line("_hu", 3)));
+    it.has_log_likelihood(3, hu.ln());
+    it.has_mean(None, 3, (1.0 - hu) * rate / (1.0 - (-rate).exp()));
+    let it = run("p ~ x", "zero_one_inflated_beta", &[]);
+    it.has_log_likelihood(0, (it.at("zoi") * (1.0 - it.at("coi"))).ln());
+    it.has_mean(
+        None,
+        1,
+        it.at("zoi") * it.at("coi") + (1.0 - it.at("zoi")) * inv_logit(it.line("", 1)),
+    );
+}
+
+#[test]
+fn ordered_classes_by_each_rule() {
+    let chance = |it: &Run, class| Predictor::new(&it.0, None).expected(Some(class)).unwrap()[0][0];
+    let gaps = |it: &Run, name: &dyn Fn(usize) -> String| {
+        [1, 2].map(|k| it.at(&format!("cut[{k}]")) - it.at(&name(k)) * cell("x", 0))
+    };
+    let it = run("o ~ cs(x)", "sratio", &[]);
+    let [first, second] = gaps(&it, &|k| format!("bcs[x,{k}]"));
+    assert_near(chance(&it, 1), inv_logit(-first) * inv_logit(second), 1e-9);
+    let it = run("o ~ x", "cratio(cloglog)", &[]);
+    assert_near(chance(&it, 0), (-(-gaps(&it, &|_| "b[x]".into())[0]).exp()).exp(), 1e-9);
+    let it = run("o ~ x", "acat", &[]);
+    assert_near((chance(&it, 1) / chance(&it, 2)).ln(), gaps(&it, &|_| "b[x]".into())[1], 1e-9);
+    let it = run("bf(o ~ x, disc ~ 0 + z)", "cumulative", &[]);
+    let disc = (it.at("b_disc[z]") * cell("z", 0)).exp();
+    assert_near(chance(&it, 0), inv_logit(disc * gaps(&it, &|_| "b[x]".into())[0]), 1e-9);
+}
+
+#[test]
+fn mixtures_vectors_and_correlated_responses() {
+    let it = run("bf(y ~ x, theta1 ~ x)", "mixture(gaussian, gaussian)", &[]);
+    let share = inv_logit(it.line("_theta1", 0));
+    it.has_mean(None, 0, share * it.line("_mu1", 0) + (1.0 - share) * it.line("_mu2", 0));
+    assert!(it.at("centred_intercept[1]") < it.at("centred_intercept[2]"));
+
+    let it = run("cbind(g, h, o) ~ 1", "multinomial", &[]);
+    let [h, o] = ["intercept[h]", "intercept[o]"].map(|name| it.at(name).exp());
+    it.has_mean(Some("h"), 5, (cell("g", 5) + cell("h", 5) + cell("o", 5)) * h / (1.0 + h + o));
+
+    let it = run("mvbind(y, v) ~ x", "", &[]);
+    let (rho, score) = (it.at("rescor[y,v]"), (cell("y", 0) - it.line("_y", 0)) / it.at("sigma_y"));
+    let given = log_normal(
+        cell("v", 0),
+        it.line("_v", 0) + rho * it.at("sigma_v") * score,
+        it.at("sigma_v") * (1.0 - rho * rho).sqrt(),
+    );
+    it.has_log_likelihood(0, log_normal(cell("y", 0), it.line("_y", 0), it.at("sigma_y")) + given);
+    let it = run("bf(y ~ x) + bf(k ~ x) + poisson()", "", &[]);
+    it.has_mean(Some("k"), 0, it.line("_k", 0).exp());
+}
+
+#[test]
+fn intervals_and_late_entry() {
+    let survival = |it: &Run, time: f64| (-time / it.line("", 0).exp()).exp();
+    let it = run("v | cens(2 * (x < 99), v + 1) ~ x", "exponential", &[]);
+    it.has_log_likelihood(
+        0,
+        (survival(&it, cell("v", 0)) - survival(&it, cell("v", 0) + 1.0)).ln(),
+    );
+    let it = run("Surv(v / 2, v, g > 0) ~ x", "exponential", &[]);
+    it.has_log_likelihood(
+        0,
+        (survival(&it, cell("v", 0)) / survival(&it, cell("v", 0) / 2.0)).ln(),
+    );
+}
+
+#[test]
+fn non_linear_formulas() {
+    let priors = ["a ~ normal(1, 1)", "c ~ normal(0, 1)"];
+    let it = run("bf(v ~ a * plogis(c * z)^2, a ~ x, c ~ 1 + (1 | g), nl = TRUE)", "", &priors);
+    let c = it.at("intercept_c") + it.at("u_g_c[1]");
+    it.has_mean(None, 1, it.line("_a", 1) * inv_logit(c * cell("z", 1)).powi(2));
+    let it = run("bf(y ~ x) + nlf(sigma ~ a * v) + lf(a ~ 1)", "", &[]);
+    it.has_log_likelihood(
+        0,
+        log_normal(cell("y", 0), it.line("", 0), (it.at("intercept_a") * cell("v", 0)).exp()),
+    );
+}
+
+#[test]
+fn predictors_that_are_partly_unknown() {
+    let it = run("y ~ mo(g) * x", "", &[]);
+    let steps = |name: &str| 3.0 * (it.at(&format!("{name}[1]")) + it.at(&format!("{name}[2]")));
+    it.has_mean(
+        None,
+        2,
+        it.line("", 2)
+            + it.at("bsp[mo(g)]") * steps("simo_g")
+            + it.at("bsp[mo(g):x]") * steps("simo_g_2") * cell("x", 2),
+    );
+    let it = run("y ~ me(x, v)", "", &[]);
+    it.has_mean(None, 2, it.at("intercept") + it.at("bsp[me(x)]") * it.at("true_x[3]"));
+    let it = run("bf(y ~ mi(w)) + bf(w | mi() ~ z) + set_rescor(FALSE)", "", &[]);
+    for (row, w) in [(0, cell("w", 0)), (1, it.at("missing_w[2]"))] {
+        it.has_mean(Some("y"), row, it.at("intercept_y") + it.at("bsp_y[mi(w)]") * w);
+    }
+}
+
+#[test]
+fn groups_of_every_structure() {
+    let it = run("y ~ x + (1 | mm(g, h, weights = cbind(v, 1)))", "", &[]);
+    let v = cell("v", 1);
+    it.has_mean(None, 1, it.line("", 1) + (v * it.at("u_g_h[1]") + it.at("u_g_h[0]")) / (v + 1.0));
+    for term in [
+        "(1 | gr(g, cov = A))",
+        "(1 | gr(g, by = g > 1))",
+        "car(W, g, 'bym2')",
+        "car(W, gr = g)",
+        "s(g, bs = 're')",
+    ] {
+        let it = run(&format!("y ~ x + {term}"), "", &[]);
+        it.has_mean(None, 2, it.line("", 2) + it.at("u_g[2]"));
+    }
+    let it = run("y ~ x + (z | gr(g, cov = A))", "", &[]);
+    it.has_mean(
+        None,
+        2,
+        it.line("", 2) + it.at("u_g[2,Intercept]") + it.at("u_g[2,z]") * cell("z", 2),
+    );
+}
+
+#[test]
+fn a_series_runs_in_the_order_of_its_time() {
+    // Time falls down the file, so the last row of a group is its first.
+    let it = run("y ~ x + arma(t, g)", "", &[]);
+    let error = |row: usize| cell("y", row) - it.line("", row);
+    let (last, ar, ma) = (ROWS - 1, it.at("ar[1]"), it.at("ma[1]"));
+    it.has_mean(None, last, it.line("", last));
+    it.has_mean(
+        None,
+        last - 8,
+        it.line("", last - 8) + (ar + ma) * (error(last - 4) - ma * error(last)),
+    );
+    let it = run("y ~ x + ar(t, g, cov = TRUE)", "", &[]);
+    it.has_log_likelihood(
+        last,
+        log_normal(
+            cell("y", last),
+            it.line("", last),
+            it.at("sigma") / (1.0 - it.at("ar[1]").powi(2)).sqrt(),
+        ),
+    );
+    let it = run("k ~ x + ar(t, g)", "poisson", &[]);
+    it.has_mean(
+        None,
+        last - 4,
+        (it.line("", last - 4) + it.at("shock[44]") + it.at("ar[1]") * it.at("shock[48]")).exp(),
+    );
+}
+
+#[test]
+fn an_approximate_process_has_the_covariance_of_the_exact_one() {
+    let priors =
+        ["sdgp ~ normal(1, 0.001)", "lscale ~ normal(0.2, 0.0001)", "sigma ~ normal(1, 0.001)"];
+    for kernel in ["exp_quad", "matern52"] {
+        let expected = |basis: &str| {
+            let fit = fit_with(
+                &format!("y ~ gp(x, cov = '{kernel}'{basis})"),
+                &table().take_rows(&Vec::from_iter(0..16)),
+                &choices("", &priors),
+            );
+            mixwell_stats::Summariser::new()
+                .summarise(&[&Predictor::new(&fit, None).expected(None).unwrap()[0]])
+        };
+        let (exact, approximate) = (expected(""), expected(", k = 40"));
+        assert_near(
+            approximate.mean,
+            exact.mean,
+            4.0 * exact.mcse_mean.hypot(approximate.mcse_mean),
+        );
+        assert_near(approximate.sd / exact.sd, 1.0, 0.08);
+    }
+}
+
+#[test]
+fn everything_after_the_fit_works_for_each_kind() {
+    let new = csv("x,z,g,h,t,v,w / 0.3,0.1,1,9,1,1,NA / 0.1,0.2,2,0,2,2,0.5");
+    for (formula, family) in [
+        ("y ~ s(x, by = factor(g), k = 4) + (z | h)", ""),
+        ("y ~ s(x, h, bs = 'fs', k = 4) + s(z, by = v, bs = 'cr', k = 4)", ""),
+        ("y ~ t2(x, z, k = 3) + s(t, bs = 'cc', k = 5)", ""),
+        ("y ~ gp(x, z, k = 3, iso = FALSE) + gp(t, by = factor(g), k = 4)", ""),
+        ("y ~ gp(x)", ""),
+        ("y ~ me(x, v) + mo(g)", ""),
+        ("bf(y ~ mi(w)) + bf(w | mi() ~ z) + set_rescor(FALSE)", ""),
+        ("y ~ x + ar(t, h, p = 2)", "student"),
+        ("y ~ (1 | mm(g, h)) + (x | gr(g, by = factor(g > 1)))", ""),
+        ("y ~ car(W, g, 'icar')", ""),
+        ("mvbind(y, v) ~ x + (1 | p | h)", "student"),
+        ("v | cens(g == 0) ~ x", "cox"),
+        ("factor(o) ~ s(x, k = 4) + factor(g) * z", ""),
+        ("o ~ cs(factor(g)) + x", "acat(probit)"),
+        ("o ~ x", "cumulative(threshold = 'equidistant')"),
+        ("k ~ x", "mixture(poisson, negbinomial)"),
+    ] {
+        let Run(fit) = run(formula, family, &[]);
+        let response = formula
+            .contains(['+'])
+            .then_some("y")
+            .filter(|_| formula.contains("mi(") || formula.starts_with("mv"));
+        let all = || {
+            let predicted = Predictor::new(&fit, Some(&new)).response(response).predict()?;
+            Predictor::new(&fit, None).response(response).evaluate()?;
+            Predictor::new(&fit, None).draws(Some(1)).simulator()?.table(0)?;
+            Ok::<_, mixwell::Error>((predicted, compare(&[("run", &fit)], Refit::Never)?))
+        };
+        let (predicted, comparison) = all().unwrap_or_else(|error| panic!("{formula}: {error}"));
+        let last = &predicted.columns().last().unwrap().0;
+        assert!(numbers(&predicted, last).iter().all(|it| it.is_finite()), "{formula}");
+        assert!(comparison.runs()[0].1.total().0.is_finite(), "{formula}");
+    }
+}
+
+#[test]
+fn what_is_lacking_is_named() {
+    for (formula, family, what) in [
+        ("y ~ sar(W)", "", "`sar()`"),
+        ("y ~ (mo(g) | h)", "", "`mo()` in a group term"),
+        ("v | dec(g) ~ x", "", "`dec()`"),
+        ("v ~ x", "wiener", "the wiener family"),
+        ("bf(y ~ x, sigma ~ x) + bf(v ~ x)", "", "correlated residuals"),
+    ] {
+        assert_refused(
+            Regression::new(formula, &table(), &choices(family, &[])),
+            &[what, "--show-model"],
+        );
+    }
+}
