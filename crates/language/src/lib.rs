@@ -35,7 +35,6 @@ pub use derive::Measure;
 pub use error::{ModelError, listed};
 pub use likelihood::Likelihood;
 pub use lower::{Coordinates, Effects, Law, Linear, Lowered, Spread};
-pub use lower::{Coordinates, Law, Lowered};
 pub use mixwell_distributions as distributions;
 pub use model::{Model, ModelOptions, TemperedRow, distribution};
 pub use prior::Prior;
