@@ -12,7 +12,7 @@ from ._fit import Fit, load, merge, plot
 from ._groups import GroupFits
 from ._native import VERSION, Error
 from ._start import fit, model_text, sample
-from ._warnings import DataWarning, SamplingWarning
+from ._warnings import DataWarning, PriorWarning, SamplingWarning
 
 __version__ = VERSION
 
@@ -22,6 +22,7 @@ __all__ = [
     "Figure",
     "Fit",
     "GroupFits",
+    "PriorWarning",
     "SamplingWarning",
     "compare",
     "fit",

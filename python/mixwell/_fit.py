@@ -13,7 +13,7 @@ from ._figure import Figure, PlotOptions, draw
 from ._frames import to_arviz, to_frame
 from ._jobs import Session, check_counts
 from ._progress import Bar
-from ._warnings import SamplingWarning, relay, warn
+from ._warnings import PriorWarning, SamplingWarning, relay, warn
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,8 +54,8 @@ class Fit:
 
     @property
     def verdict(self) -> str:
-        """Whether to trust the draws, and what to do if not."""
-        return self._run.verdict()[1]
+        """Whether to trust the draws, what to do if not, and any note on the priors."""
+        return "\n".join(filter(None, [self._run.verdict()[1], self._run.prior_note()]))
 
     def summary(self, *variables: str, centred: bool = False) -> pd.DataFrame:
         """Estimates and diagnostics, indexed by variable.
@@ -68,6 +68,15 @@ class Fit:
     def estimate(self, expression: str) -> pd.DataFrame:
         """The summary of any function of the parameters, such as `"mu > 0"`."""
         columns, warnings = self._run.estimate(expression)
+        relay(warnings)
+        return to_frame(columns, labelled=1)
+
+    def sensitivity(self, *variables: str) -> pd.DataFrame:
+        """How much each variable depends on the `prior` and the `likelihood`, by power-scaling.
+
+        From 0.05 it is sensitive, and `diagnosis` says what that suggests.
+        """
+        columns, warnings = self._run.sensitivity(variables)
         relay(warnings)
         return to_frame(columns, labelled=1)
 
@@ -225,6 +234,7 @@ def judged(run: _native.Run, inputs: Sequence[str]) -> Fit:
     else:
         converged, verdict = run.verdict()
         warn([] if converged else [verdict], SamplingWarning)
+        warn(filter(None, [run.prior_note()]), PriorWarning)
     return Fit(run, inputs)
 
 

@@ -11,6 +11,10 @@ class DataWarning(UserWarning):
     """The data may not be what was meant, such as one label spelt in two ways."""
 
 
+class PriorWarning(UserWarning):
+    """A prior conflicts with the data, or says more about an estimate than they do."""
+
+
 class SamplingWarning(UserWarning):
     """The draws, or a figure made from them, should not be trusted as they are."""
 

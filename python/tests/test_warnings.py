@@ -25,3 +25,12 @@ def test_an_undefined_estimate_and_too_few_draws_are_warned_of(fit):
     with pytest.warns(mw.SamplingWarning) as caught:
         short.simulate(draws=21)
     assert str(caught[-1].message) == "the run has only 20 draws"
+
+
+def test_a_prior_in_conflict_is_warned_of_and_measured() -> None:
+    data = {"y": [9.0, 10.0, 11.0, 10.0]}
+    with pytest.warns(mw.PriorWarning, match="conflicts with the data for `mu`"):
+        fit = mw.sample("mu ~ normal(0, 0.5); y ~ normal(mu, 1)", data, seed=1)
+    assert fit.converged
+    assert fit.verdict.splitlines()[-1].startswith("Note: ")
+    assert fit.sensitivity().loc["mu", "diagnosis"] == "potential prior-data conflict"

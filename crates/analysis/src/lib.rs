@@ -4,3 +4,4 @@ pub mod calibrate;
 pub mod effects;
 pub mod evidence;
 pub mod prediction;
+pub mod sensitivity;

@@ -4,7 +4,7 @@
 use mixwell_graph::Expr;
 
 use super::support::Support;
-use super::{Family, Parameter, Structure};
+use super::{Distribution, Family, Parameter, Structure};
 
 /// `P(Y <= y)` or `P(Y > y)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,6 +124,11 @@ pub(crate) trait JointDensity<'g> {
     fn log_density(&self, y: Expr<'g>) -> Expr<'g>;
 
     fn mean(&self) -> Option<Expr<'g>> {
+        None
+    }
+
+    /// The law of each of `len` elements alone, if it is a simple one.
+    fn marginal(&self, _len: usize) -> Option<Distribution<'g>> {
         None
     }
 

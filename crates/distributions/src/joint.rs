@@ -8,7 +8,8 @@ use super::density::JointDensity;
 use super::family::Recipe;
 use super::vectors::{are_many, components, tile};
 use super::{
-    Domain, Family, Misuse, Outcome, Parameter, Requirement, Sampler, Shape, Structure, ensure,
+    Distribution, Domain, Family, Misuse, Outcome, Parameter, Requirement, Sampler, Shape,
+    Structure, ensure,
 };
 
 /// Independent vectors or matrices of one size. They lie end to end in one expression, row-major.
@@ -128,6 +129,12 @@ impl<'g> Joint<'g> {
     /// The mean, where it has a closed form, with the length of the argument that sets it.
     pub fn mean(&self) -> Option<Expr<'g>> {
         self.density.mean()
+    }
+
+    /// The law of each of `len` elements alone, if it is a simple one. For an ordered vector it is
+    /// their law before they are sorted.
+    pub fn marginal(&self, len: usize) -> Option<Distribution<'g>> {
+        self.density.marginal(len)
     }
 
     /// The mean and the covariance, as they were given, if the distribution is normal.

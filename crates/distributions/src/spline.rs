@@ -27,7 +27,7 @@ pub(crate) struct Piece<T> {
 
 /// The point at `x` on the line through `(from, low)` and `(to, high)`.
 fn between<T: Number>([from, to]: [T; 2], [low, high]: [T; 2], x: T) -> T {
-    low * ((to - x) / (to - from)) + high * ((x - from) / (to - from))
+    (low * (to - x) + high * (x - from)) / (to - from)
 }
 
 /// The pieces of a weighted sum of M-splines, each of which integrates to 1 (Ramsay 1988). The knots
@@ -36,9 +36,10 @@ pub(crate) fn m_spline<T: Number>(weights: &[T], knots: &[T]) -> Vec<Piece<T>> {
     let knot = |i: usize| knots[i.saturating_sub(3).min(knots.len() - 1)];
     let coefficient = |i: usize| weights[i] * 4.0 / (knot(i + 4) - knot(i));
     let piece = |(first, ends): (usize, &[T])| {
+        let coefficients: [T; 4] = std::array::from_fn(|i| coefficient(first + i));
         // De Boor's algorithm, with its own point at each level, gives the control points.
         let control = |place: usize| {
-            let mut points: [T; 4] = std::array::from_fn(|i| coefficient(first + i));
+            let mut points = coefficients;
             for level in 1..4 {
                 for i in (level..4).rev() {
                     let span = [knot(first + i), knot(first + i + 4 - level)];
@@ -56,28 +57,33 @@ pub(crate) fn m_spline<T: Number>(weights: &[T], knots: &[T]) -> Vec<Piece<T>> {
     knots.windows(2).enumerate().map(piece).collect()
 }
 
-impl<T: Number> Piece<T> {
-    /// De Casteljau's algorithm, with its own point at each level.
-    fn blossom(&self, controls: &mut [T], at: &[T]) -> T {
-        let width = self.end - self.start;
-        for (level, &x) in at.iter().enumerate() {
-            let (rest, share) = ((self.end - x) / width, (x - self.start) / width);
-            for i in 0..at.len() - level {
-                controls[i] = controls[i] * rest + controls[i + 1] * share;
-            }
+/// De Casteljau's algorithm, with its own split at each level.
+fn blossom<T: Number, const N: usize>(mut points: [T; N], split: impl Fn(usize) -> [T; 2]) -> T {
+    for level in 0..N - 1 {
+        let [after, before] = split(level);
+        for i in 0..N - 1 - level {
+            points[i] = points[i] * after + points[i + 1] * before;
         }
-        controls[0]
+    }
+    points[0]
+}
+
+impl<T: Number> Piece<T> {
+    /// The shares of the piece that are after `x` and before it.
+    fn split(&self, x: T) -> [T; 2] {
+        [self.end - x, x - self.start].map(|length| length / (self.end - self.start))
     }
 
     pub fn value(&self, x: T) -> T {
-        self.blossom(&mut { self.controls }, &[x; 3])
+        let split = self.split(x);
+        blossom(self.controls, |_| split)
     }
 
     /// The integral from the start to `x`.
     pub fn integral(&self, x: T) -> T {
         let [a, b, c, d] = self.controls;
-        let mut sums = [a * 0.0, a, a + b, a + b + c, a + b + c + d];
-        self.blossom(&mut sums, &[x; 4]) * (self.end - self.start) * 0.25
+        let (sums, split) = ([a * 0.0, a, a + b, a + b + c, a + b + c + d], self.split(x));
+        blossom(sums, |_| split) * (self.end - self.start) * 0.25
     }
 
     /// The integral over the whole piece.
@@ -88,10 +94,8 @@ impl<T: Number> Piece<T> {
 
     /// The same cubic between other ends.
     pub fn part(&self, start: T, end: T) -> Self {
-        let control = |place: usize| {
-            let at: [T; 3] = std::array::from_fn(|level| if level < place { end } else { start });
-            self.blossom(&mut { self.controls }, &at)
-        };
+        let splits = [start, end].map(|x| self.split(x));
+        let control = |place| blossom(self.controls, |level| splits[usize::from(level < place)]);
         Self { start, end, controls: std::array::from_fn(control) }
     }
 }

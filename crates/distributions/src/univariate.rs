@@ -194,6 +194,15 @@ impl<'g> Distribution<'g> {
         Some(LocationScale { location: *location, scale: *scale, logarithmic, standard })
     }
 
+    /// Whether every element is `normal(0, 1)`.
+    pub fn is_standard_normal(&self) -> bool {
+        let is_always =
+            |x: Expr, value| x.constant().is_some_and(|all| all.iter().all(|&x| x == value));
+        matches!(self.form, Form::Family { family, .. } if family.name == "normal")
+            && is_always(self.arguments[0], 0.0)
+            && is_always(self.arguments[1], 1.0)
+    }
+
     pub(crate) fn measure(&self) -> Measure {
         self.density.support().measure
     }

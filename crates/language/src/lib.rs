@@ -28,6 +28,7 @@ mod program;
 mod regularity;
 mod start;
 pub mod syntax;
+mod top_priors;
 mod variables;
 
 pub use cases::{Cases, Prediction};
@@ -39,4 +40,5 @@ pub use mixwell_distributions as distributions;
 pub use model::{Model, ModelOptions, TemperedRow, distribution};
 pub use prior::Prior;
 pub use syntax::{check_syntax, quote_name, quote_text};
+pub use top_priors::TopPrior;
 pub use variables::{Dimension, Observed, Response, Variable};

@@ -48,6 +48,7 @@
 //! | choose a family or priors, or fit each group | [`regression`] |
 //! | predict, score, compare or simulate | [`prediction`] |
 //! | find average effects, contrasts and slopes | [`effects`] |
+//! | see how much the priors matter | [`Fit::prior_warnings`], [`sensitivity`] |
 //! | open a run, or a log of the [`classic`] commands | [`open()`] |
 //! | write draws for other tools | [`export`] |
 //! | run operators on a log density of your own | [`mcmc`] |
@@ -57,7 +58,7 @@
 mod open;
 pub mod prelude;
 
-pub use mixwell_analysis::{calibrate, effects, evidence, prediction};
+pub use mixwell_analysis::{calibrate, effects, evidence, prediction, sensitivity};
 pub use mixwell_classic as classic;
 pub use mixwell_data::{self as data, Table};
 pub use mixwell_inference::regression::{self, fit};

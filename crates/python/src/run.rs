@@ -159,6 +159,14 @@ impl Run {
         self.with_draws(py, |fit| fit.estimate(expression).map(with_warnings))
     }
 
+    fn prior_note(&self, py: Python) -> Option<String> {
+        py.detach(|| self.fit.prior_note())
+    }
+
+    fn sensitivity(&self, py: Python, patterns: Vec<String>) -> PyResult<(Columns, Warnings)> {
+        self.with_draws(py, |fit| mixwell::sensitivity::of_run(fit, &patterns).map(with_warnings))
+    }
+
     fn draws(&self, py: Python) -> Columns {
         py.detach(|| columns(self.fit.draws_frame()))
     }

@@ -2,7 +2,10 @@
 
 use std::fmt;
 
+use mixwell_language::listed;
+
 use crate::Fit;
+use crate::text::printable;
 
 /// A reason to doubt a result, or the data behind it. It prints as a sentence.
 #[derive(Clone, Debug, PartialEq)]
@@ -64,6 +67,10 @@ pub enum Warning {
     Undefined(String),
     /// More data sets were asked for than the run has draws, which number this many.
     FewDraws(usize),
+    /// The data are far from where the priors of these parameters expect them.
+    PriorConflict(Vec<String>),
+    /// The priors of these parameters supply most of their precision.
+    PriorDrives(Vec<String>),
     /// A run's place in a comparison is in doubt.
     UnreliableScore {
         /// What the run is called.
@@ -129,6 +136,20 @@ impl fmt::Display for Warning {
                 write!(f, "`{expression}` is infinite or undefined in some draws")
             }
             Self::FewDraws(draws) => write!(f, "the run has only {draws} draws"),
+            Self::PriorConflict(names) => {
+                write!(
+                    f,
+                    "the prior conflicts with the data for {}",
+                    listed(names.iter().map(|it| printable(it)))
+                )
+            }
+            Self::PriorDrives(names) => {
+                write!(
+                    f,
+                    "the prior says more than the data about {}",
+                    listed(names.iter().map(|it| printable(it)))
+                )
+            }
             Self::UnreliableScore { run, cause } => write!(f, "{run}: {cause}"),
         }
     }

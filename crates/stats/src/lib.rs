@@ -19,6 +19,7 @@ mod lanes;
 mod moments;
 mod normal;
 mod pareto;
+mod power_scaling;
 mod psis;
 mod ranks;
 mod realisations;
@@ -35,6 +36,8 @@ pub use lanes::dot;
 pub use moments::{
     log_mean_exp, log_sum_exp, mean, quantile_of_sorted, quantiles, sd, sum_with_error,
 };
+pub use normal::quantile as normal_quantile;
+pub use power_scaling::PowerScaling;
 pub use psis::{LooRow, Psis};
 pub use realisations::Realisations;
 pub use scores::{Confusion, coverage, mean_of_cases, r_squared, rmse, sum_of_cases};

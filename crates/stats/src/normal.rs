@@ -46,8 +46,8 @@ const TAIL: [[f64; 8]; 2] = [
     ],
 ];
 
-/// The quantile of `p`, which is at least 1e-11 from 0 and 1, as the share of any rank is.
-pub(crate) fn quantile(p: f64) -> f64 {
+/// The standard normal quantile of `p`, which is at least 1e-11 from 0 and 1, as the share of any rank is.
+pub fn quantile(p: f64) -> f64 {
     let ratio = |terms: [[f64; 8]; 2], x: f64| {
         let [above, below] =
             terms.map(|terms| terms.into_iter().fold(0.0, |sum, term| sum * x + term));

@@ -56,8 +56,10 @@ pub struct Block<'a> {
 pub struct Observations {
     /// NaN where it is missing; for classes, the code.
     pub values: Vec<f64>,
-    /// 1 where the outcome is above the value, -1 where it is at most that, and otherwise 0.
+    /// 1 where the outcome is above the value, -1 where it is at most that, 2 where it is above
+    /// the value and at most `upto`, and otherwise 0.
     pub censored: Vec<i8>,
+    pub upto: Vec<f64>,
     /// How many cases each row stands for.
     pub weights: Vec<f64>,
 }
@@ -134,6 +136,7 @@ impl Predictor<'_> {
         {
             all.values.extend(part.values);
             all.censored.extend(part.censored);
+            all.upto.extend(part.upto);
             all.weights.extend(part.weights);
         }
         Ok(all)
@@ -255,7 +258,12 @@ impl Block<'_> {
             .filter(|&row| !self.can_score(target.line, row))
             .for_each(|row| values[row] = f64::NAN);
         let censored = each(line.censored, 0.0).iter().map(|&side| side as i8).collect();
-        Observations { values, censored, weights: each(line.weight, 1.0) }
+        Observations {
+            values,
+            censored,
+            upto: each(line.upto, f64::NAN),
+            weights: each(line.weight, 1.0),
+        }
     }
 
     /// 1 in the rows that can be scored on a line.

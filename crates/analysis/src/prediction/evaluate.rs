@@ -26,8 +26,10 @@ pub struct Evaluation {
     /// In each draw, the variance of the expected values as a share of that and the residuals'
     /// together (Gelman, Goodrich, Gabry and Vehtari 2019). None for three or more classes.
     pub bayes_r_squared: Vec<f64>,
-    /// For each scored row: 1 if its value is only a lower bound, -1 if an upper bound, or else 0.
+    /// For each scored row: 1 if its value is only a lower bound, -1 if an upper bound, 2 if the
+    /// start of an interval, or else 0.
     pub censored: Vec<i8>,
+    upto: Vec<f64>,
     interval: Interval,
 }
 
@@ -49,6 +51,7 @@ pub struct Scores {
 struct Part {
     observed: Vec<f64>,
     censored: Vec<i8>,
+    upto: Vec<f64>,
     weights: Vec<f64>,
     /// In each draw, the weighted sums of the expected values, of their squares, of the residuals
     /// and of their squares.
@@ -73,6 +76,7 @@ impl Part {
     fn joined(mut self, more: Self) -> Self {
         self.observed.extend(more.observed);
         self.censored.extend(more.censored);
+        self.upto.extend(more.upto);
         self.weights.extend(more.weights);
         self.sums.resize(self.sums.len().max(more.sums.len()), [0.0; 4]);
         self.sums
@@ -116,7 +120,7 @@ impl Predictor<'_> {
         let parts = self.each_block(series.len(), |block, scratch| {
             Ok(vec![score(block, target, &series, scratch, psis.clone(), origin, Part::new(names))])
         })?;
-        let Part { observed, censored, weights, sums, scores, unreliable, skipped } =
+        let Part { observed, censored, upto, weights, sums, scores, unreliable, skipped } =
             parts.into_iter().fold(Part::new(names), Part::joined);
         if observed.is_empty() {
             let (file, name) = (self.new.map_or("the data", |table| table.source()), target.name());
@@ -149,6 +153,7 @@ impl Predictor<'_> {
             warnings,
             bayes_r_squared,
             censored,
+            upto,
             interval,
         })
     }
@@ -187,6 +192,7 @@ fn score(
         part.weights.push(weight);
         part.observed.push(y);
         part.censored.push(observations.censored[row]);
+        part.upto.push(observations.upto[row]);
         let densities = match &mut psis {
             None => {
                 values.get(0, row).iter_mut().for_each(|it| *it /= weight);
@@ -202,14 +208,16 @@ fn score(
         let averages = |draws: &[f64]| {
             [mean(draws), psis.as_ref().map_or(f64::NAN, |psis| psis.expectation(draws))]
         };
-        let mut share = |holds: fn(&f64, &f64) -> bool, draws: &[f64]| {
+        let mut share = |holds: fn(&f64, &f64) -> bool, y: f64, draws: &[f64]| {
             flags.clear();
             flags.extend(draws.iter().map(|draw| f64::from(holds(draw, &y))));
             averages(&flags)
         };
         let numeric = target.classes().is_none();
-        let rank = numeric
-            .then(|| [share(f64::lt, values.get(2, row)), share(f64::le, values.get(2, row))]);
+        let rank = numeric.then(|| match (observations.censored[row], values.get(2, row)) {
+            (2, draws) => [y, observations.upto[row]].map(|end| share(f64::le, end, draws)),
+            (_, draws) => [share(f64::lt, y, draws), share(f64::le, y, draws)],
+        });
         let last = if numeric { 1 } else { series.len() - 1 };
         let expected: Vec<[f64; 2]> =
             (1..=last).map(|place| averages(values.get(place, row))).collect();
@@ -229,7 +237,8 @@ fn covered([below, at_most]: [f64; 2], side: i8, interval: Interval) -> f64 {
     let [low, high] = interval.ends();
     let (from, to) = match side {
         0 => return f64::from(at_most >= low && below <= high),
-        1.. => (at_most, 1.0),
+        1 => (at_most, 1.0),
+        2 => (below, at_most),
         _ => (0.0, at_most),
     };
     let overlap = to.min(high) - from.max(low);
@@ -246,16 +255,27 @@ impl Evaluation {
         Confusion::new(self.classes.len(), pairs.filter(|_| !self.classes.is_empty()))
     }
 
+    /// An interval counts as two limits: the outcome is above its start, and at most its end.
+    fn concordance(&self, expected: &[f64]) -> f64 {
+        let (mut values, mut expected) = (self.observed.clone(), expected.to_vec());
+        let mut weights = self.weights.clone();
+        let mut sides: Vec<i8> = self.censored.iter().map(|side| side.signum()).collect();
+        for row in (0..self.censored.len()).filter(|&row| self.censored[row] == 2) {
+            values.push(self.upto[row]);
+            sides.push(-1);
+            weights.push(weights[row]);
+            expected.push(expected[row]);
+        }
+        concordance(&values, &sides, &expected, &weights)
+    }
+
     fn measures(&self, scores: &Scores) -> Vec<(String, f64)> {
         let (mut measures, weights) = (Vec::new(), &self.weights);
         if self.classes.is_empty() {
             let (observed, expected) = (&self.observed, &scores.expected);
             // A bound has no error to square, and leaving it out would favour low predictions.
             if self.censored.iter().any(|&side| side != 0) {
-                measures.push((
-                    "concordance".into(),
-                    concordance(observed, &self.censored, expected, weights),
-                ));
+                measures.push(("concordance".into(), self.concordance(expected)));
             } else {
                 measures.push(("rmse".into(), rmse(observed, expected, weights)));
                 measures.push(("r_squared".into(), r_squared(observed, expected, weights)));

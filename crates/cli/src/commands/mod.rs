@@ -16,6 +16,7 @@ mod predict;
 mod report;
 mod resume;
 mod sample;
+mod sensitivity;
 mod simulate;
 pub mod summary;
 
@@ -40,6 +41,8 @@ pub enum Command {
     Estimate(estimate::Args),
     /// Average predictions as columns are varied, with contrasts and slopes
     Effects(effects::Args),
+    /// Measure how much each estimate depends on the priors, by power-scaling
+    Sensitivity(sensitivity::Args),
     /// Predict each row of the fitted table or of a new one
     Predict(predict::Args),
     /// Score a run's predictions: in sample and by leave-one-out, or on new rows
@@ -87,6 +90,7 @@ impl Command {
             Self::Report(args) => args.run(),
             Self::Resume(args) => args.run(),
             Self::Sample(args) => args.run(),
+            Self::Sensitivity(args) => args.run(),
             Self::Simulate(args) => args.run(),
             Self::Summary(args) => args.run(),
         }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use mixwell::text::command;
 use mixwell::{Fit, Frame, Result};
 
 use crate::Exit;
@@ -35,11 +36,16 @@ impl Args {
     }
 }
 
-/// Prints a summary table, then its footnote, the operators' acceptance rates and the verdict.
+/// Prints a summary table, then its footnote, the operators' acceptance rates, the verdict and any note
+/// on the priors.
 pub fn show(fit: &Fit, table: &Frame, footnote: Option<String>, format: FormatArg) -> Result<()> {
     let operators = fit.operators().map(|operators| operators.to_string().trim_end().to_owned());
-    let remarks: Vec<_> =
-        footnote.into_iter().chain(operators).chain([fit.verdict().to_string()]).collect();
+    let mut verdict = fit.verdict().to_string();
+    if let Some(note) = fit.prior_note() {
+        let more = fit.path().map(|path| format!(" See `{}`.", command("sensitivity", path)));
+        verdict += &format!("\n{note}{}", more.unwrap_or_default());
+    }
+    let remarks: Vec<_> = footnote.into_iter().chain(operators).chain([verdict]).collect();
     format.print(table)?;
     format.remark(remarks.join("\n\n"))
 }

@@ -84,6 +84,10 @@ impl<'g> JointDensity<'g> for Ordered<'g> {
         all_each(rises * self.each.allows(y), self.size)
     }
 
+    fn marginal(&self, _: usize) -> Option<Distribution<'g>> {
+        Some(self.each.clone())
+    }
+
     fn describe_support(&self) -> String {
         format!("increasing, and each {}", self.each.describe_support())
     }

@@ -5,11 +5,13 @@ use std::rc::Rc;
 use mixwell_graph::{Expr, Graph};
 use mixwell_numerics::special::LN_SQRT_TAU;
 
+use super::normal::NORMAL;
+use super::student_t::STUDENT_T;
 use crate::density::JointDensity;
 use crate::family::{Recipe, matrix, scalar, vector};
 use crate::logs::log_rising_excess;
 use crate::vectors::{are_many, components, element, positions, tile, total};
-use crate::{Argument, Domain, Family, Outcome, sampler as random};
+use crate::{Argument, Distribution, Domain, Family, Outcome, sampler as random};
 
 const MEAN: Argument = vector("mu", Domain::Real);
 const COVARIANCE: Argument = matrix("Sigma", Domain::Covariance);
@@ -107,6 +109,15 @@ impl<'g> JointDensity<'g> for Elliptical<'g> {
 
     fn mean(&self) -> Option<Expr<'g>> {
         Some(self.mean)
+    }
+
+    fn marginal(&self, len: usize) -> Option<Distribution<'g>> {
+        let variances =
+            self.covariance.gather(&positions(len, |i| i % self.size * (self.size + 1)));
+        let nu = self.nu.map(|nu| nu.gather(&positions(len, |i| i / self.size % nu.len())));
+        let arguments = nu.into_iter().chain([tile(self.mean, len), variances.sqrt()]).collect();
+        let family = if nu.is_some() { &STUDENT_T } else { &NORMAL };
+        Some(Distribution::new(variances.graph(), family, arguments))
     }
 
     fn gaussian(&self) -> Option<(Expr<'g>, Expr<'g>)> {

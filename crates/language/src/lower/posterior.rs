@@ -90,7 +90,7 @@ impl<'a, 'g> Lowerer<'a, 'g> {
         self.g.concat(&all)
     }
 
-    fn likelihood(&mut self, options: &ModelOptions) -> Expr<'g> {
+    pub fn likelihood(&mut self, options: &ModelOptions) -> Expr<'g> {
         let (g, program) = (self.g, self.program);
         let is_whole = options.held_out.is_empty() && options.tempered.is_none();
         let mut counted = vec![1.0; if is_whole { 0 } else { program.rows.len }];

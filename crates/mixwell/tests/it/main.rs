@@ -14,5 +14,6 @@ mod regression;
 mod release_0_3;
 mod run_file;
 mod runs;
+mod sensitivity;
 mod shortcuts;
 mod verdict;

@@ -90,8 +90,9 @@ impl Simulation {
     /// The share beyond each value, on the `side` where some are censored.
     fn survival(&self, side: f64) -> Replicates<Vec<Point>> {
         let turned = |curve: Vec<Point>| curve.into_iter().map(|(x, y)| (side * x, y)).collect();
-        let observed =
-            kaplan_meier(self.observed.iter().map(|&(y, flag)| (side * y, flag != 0.0)).collect());
+        let observed = kaplan_meier(
+            self.observed.iter().map(|&(y, flag)| (side * y, flag.abs() == 1.0)).collect(),
+        );
         let (low, high) = (observed[0].0, observed[observed.len() - 1].0);
         self.curves(turned(observed), |values| {
             let mut sorted: Vec<f64> = values.iter().map(|value| side * value).collect();

@@ -126,7 +126,7 @@ fn quantile_shares(ranks: &[[f64; 2]], weights: &[f64]) -> Band {
 /// The ranks that each row could have: a censored one could have any beyond its bound.
 pub(super) fn possible_ranks(evaluation: &Evaluation, scores: &Scores) -> Vec<[f64; 2]> {
     let widen = |(&[low, high], &side): (&[f64; 2], &i8)| {
-        [if side < 0 { 0.0 } else { low }, if side > 0 { 1.0 } else { high }]
+        [if side < 0 { 0.0 } else { low }, if side == 1 { 1.0 } else { high }]
     };
     scores.rank.iter().zip(&evaluation.censored).map(widen).collect()
 }

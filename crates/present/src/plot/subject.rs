@@ -70,9 +70,19 @@ impl<'a> Subject<'a> {
         Predictor::new(self.fit, Some(table)).response(self.response)
     }
 
-    /// What the rows in use observed.
+    /// What the rows in use observed. An interval is shown at its middle.
     pub fn observations(&self) -> Result<Observations> {
-        self.predictor().observations(self.predictor().target()?)
+        let mut found = self.predictor().observations(self.predictor().target()?)?;
+        for ((value, side), &upto) in
+            found.values.iter_mut().zip(&mut found.censored).zip(&found.upto)
+        {
+            match side {
+                2 if upto.is_infinite() => *side = 1,
+                2 => *value = value.midpoint(upto),
+                _ => {}
+            }
+        }
+        Ok(found)
     }
 
     /// Uses each row as many times as its weight, or in that proportion if the cases are over `most`.

@@ -92,6 +92,7 @@ fn verdict(fit: &Fit) -> Markup {
             @for line in text.lines() {
                 p { (prose(line)) }
             }
+            @if let Some(note) = fit.prior_note() { p { (prose(&note)) } }
             @if !verdict.converged() { p { "Do not rely on the estimates below." } }
             @if fit.specification().prior_only { p { "These are draws from the prior: the observations were left out." } }
             dl {

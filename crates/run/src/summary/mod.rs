@@ -3,6 +3,7 @@
 mod abridge;
 mod modes;
 mod policy;
+mod priors;
 mod trajectories;
 mod verdict;
 mod wording;
