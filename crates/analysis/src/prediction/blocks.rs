@@ -159,7 +159,7 @@ impl Predictor<'_> {
         row: usize,
         series: [Series; N],
     ) -> Result<[Vec<f64>; N]> {
-        let cases = &self.model()?.cases(self.new)?;
+        let cases = &self.cases()?;
         let (inputs, draws, rows) = (&self.inputs(cases, 0)?, self.draw_count(), row..row + 1);
         let block = Block { own: rows.clone(), rows, cases, inputs, draws, seed: self.seed };
         let mut all = series.map(|_| Vec::with_capacity(draws));
@@ -176,12 +176,14 @@ impl Predictor<'_> {
         job: impl Fn(&Block, &mut Vec<f64>) -> Result<Vec<T>> + Sync,
     ) -> Result<Vec<T>> {
         let model = self.model()?;
-        let cases = model.cases(self.new)?;
+        let cases = self.cases()?;
         let (rows, draws, seed) = (cases.rows(), self.draw_count(), self.seed);
         let size = block_size(rows, series, draws, model.parameter_len());
         // So many new groups that their effects would fill memory are drawn a block at a time.
         let apart =
             self.new.filter(|_| (cases.input_len() - model.parameter_len()) * draws > MOST_VALUES);
+        // That would cut a series short, and take fitted rows for new ones.
+        let apart = apart.filter(|_| !model.is_series() && !self.undropped);
         let shared = if apart.is_some() { Vec::new() } else { self.inputs(&cases, 0)? };
         let run = |scratch: &mut Vec<f64>, start: usize| {
             let rows = start..rows.min(start + size);

@@ -15,7 +15,7 @@ pub(crate) mod predict;
 mod simulate;
 
 use mixwell_data::Table;
-use mixwell_language::{Model, Observed, Response};
+use mixwell_language::{Cases, Model, Observed, Response};
 use mixwell_run::{Error, Fit, Interval, Result, Warning};
 
 pub(crate) use blocks::stream;
@@ -39,6 +39,8 @@ pub struct Predictor<'a> {
     new: Option<&'a Table>,
     /// Whether `new` is only some of the fitted rows, so that they can be left out.
     fitted: bool,
+    /// Whether `new` is the run's own table, with the rows that were dropped from the fit.
+    undropped: bool,
     estimand: Estimand<'a>,
     interval: Interval,
     pub(crate) seed: u64,
@@ -98,6 +100,7 @@ impl<'a> Predictor<'a> {
             fit,
             new,
             fitted: false,
+            undropped: false,
             derived: None,
             estimand: Estimand::default(),
             interval: Interval::default(),
@@ -131,6 +134,13 @@ impl<'a> Predictor<'a> {
         self.derived.map_or_else(|| self.fit.model(), Ok)
     }
 
+    fn cases(&self) -> Result<Cases<'a>> {
+        Ok(match self.new {
+            Some(table) if self.undropped => self.model()?.cases_again(table)?,
+            new => self.model()?.cases(new)?,
+        })
+    }
+
     /// Seeds the draws of new observations and of new groups' effects. The default is the run's seed.
     pub fn seed(self, seed: Option<u64>) -> Self {
         Self { seed: seed.unwrap_or(self.seed), ..self }
@@ -147,6 +157,11 @@ impl<'a> Predictor<'a> {
         if let (Some(new), Some(fitted)) = (self.new, self.fit.table()) {
             let used = new.select(fitted.names().filter(|name| new.get(name).is_some()))?;
             warnings.extend(used.remarks().into_iter().map(Warning::Table));
+            let absent = |name: &&str| new.get(name).is_none();
+            let blank =
+                |name| format!("{} has no column `{name}`, so it is taken as blank", new.source());
+            let optional = self.model()?.optional_predictors().into_iter();
+            warnings.extend(optional.filter(absent).map(blank).map(Warning::Table));
         }
         Ok(warnings)
     }

@@ -33,7 +33,7 @@ impl Predictor<'_> {
     pub fn predict_draws(&self) -> Result<Frame> {
         self.answer(|own, question| {
             let (labels, series) = question.outputs();
-            let (rows, draws) = (own.model()?.cases(own.new)?.rows(), own.draw_count());
+            let (rows, draws) = (own.cases()?.rows(), own.draw_count());
             if rows.saturating_mul(draws * (series.len() + 3)) > MOST_DRAWN {
                 return Err(Error::invalid(format!(
                     "{draws} draws of {rows} rows make over {MOST_DRAWN} numbers, which is the limit; \
@@ -73,7 +73,8 @@ impl Predictor<'_> {
         let every_row = self.new.or(model.kept_rows().and(model.source_table()));
         let every_row = every_row.map(|table| question.complete(table)).transpose()?;
         let own = self.asking(&question, every_row.as_ref());
-        let cases = own.model()?.cases(own.new)?;
+        let own = Predictor { undropped: self.new.is_none(), ..own };
+        let cases = own.cases()?;
         let mut empty = (0..cases.rows()).filter(|&row| !cases.can_predict(row));
         let empty = empty
             .next()
@@ -180,11 +181,15 @@ impl Predictor<'_> {
 
     /// Every draw of `series`, for each row. Unlike the summaries, this holds rows times draws.
     fn by_row(&self, series: Series) -> Result<Vec<Vec<f64>>> {
+        let lines = self.model()?.observed().len();
         self.each_block(1, |block, scratch| {
             let mut values = block.evaluate(&[series], scratch);
             let copy = |row| {
                 let is_there = match series {
-                    Series::LogLikelihood(line) => block.can_score(line.unwrap_or(0), row),
+                    Series::LogLikelihood(Some(line)) => block.can_score(line, row),
+                    Series::LogLikelihood(None) => {
+                        (0..lines).any(|line| block.can_score(line, row))
+                    }
                     _ => block.can_predict(row),
                 };
                 let mut draws = memory::zeros(values.get(0, row).len())?;

@@ -32,15 +32,15 @@ struct Planned<'a> {
 }
 
 impl<'a> Planned<'a> {
-    fn new(model: &'a Model, table: Option<&Table>) -> Result<Self> {
-        let (cases, graph) = (model.cases(table)?, Graph::new());
+    fn new(cases: Cases<'a>) -> Self {
+        let graph = Graph::new();
         let (mut outputs, mut lines) = (Vec::new(), Vec::new());
         for line in cases.lower(&graph, 0..cases.rows()) {
             let (sampler, arguments) = line.law.sampler();
             lines.push((sampler, outputs.len()..outputs.len() + arguments.len()));
             outputs.extend(arguments);
         }
-        Ok(Self { plan: Plan::new(&graph, &outputs), cases, lines })
+        Self { plan: Plan::new(&graph, &outputs), cases, lines }
     }
 }
 
@@ -53,7 +53,7 @@ impl<'a> Predictor<'a> {
         let table = table.ok_or_else(|| {
             Error::invalid("the model observes no column, so it has none to simulate")
         })?;
-        let planned = Planned::new(model, self.new)?;
+        let planned = Planned::new(model.cases(self.new)?);
         let stale = [stale_columns(model, &planned.cases), vec![".draw".into()]].concat();
         Ok(Simulator { predictor: self, model, table: table.clone(), stale, planned })
     }
@@ -101,7 +101,11 @@ impl Simulator<'_> {
         // Where an observation depends on earlier ones, draw again from the last pass's values with
         // the same random numbers. Each pass settles one more at least, and usually a great many.
         for _ in 0..self.passes() {
-            let next = self.pass(&Planned::new(self.model, Some(&table))?, index, &draw)?;
+            let cases = match self.predictor.new {
+                Some(_) => self.model.cases(Some(&table))?,
+                None => self.model.cases_again(&table)?,
+            };
+            let next = self.pass(&Planned::new(cases), index, &draw)?;
             if std::mem::replace(&mut table, next) == table {
                 break;
             }
@@ -120,7 +124,12 @@ impl Simulator<'_> {
         let lines = self.model.observed();
         match lines.iter().any(|line| line.lagged) {
             true => lines.len() * self.table.rows(),
-            false => lines[1..].iter().filter(|line| line.autoregressive).count(),
+            false if lines.len() == 1 => 0,
+            // The first pass may spend random numbers on blanks, which later ones find filled.
+            false => match lines.iter().filter(|line| line.autoregressive).count() {
+                0 => 0,
+                count => count + 1,
+            },
         }
     }
 
@@ -154,7 +163,7 @@ impl Simulator<'_> {
             for (_, row) in values
                 .chunks_exact_mut(width)
                 .enumerate()
-                .filter(|(row, _)| !planned.cases.can_predict(*row))
+                .filter(|(row, _)| !planned.cases.can_predict(*row) || self.stays_blank(line, *row))
             {
                 row.fill(f64::NAN);
             }
@@ -165,6 +174,11 @@ impl Simulator<'_> {
             }
         }
         Ok(table)
+    }
+
+    /// Whether the fit skipped this row of a line. Other lines then read the unknown in its place.
+    fn stays_blank(&self, line: usize, row: usize) -> bool {
+        self.predictor.new.is_none() && !self.planned.cases.can_score(line, row)
     }
 
     /// Whether the only observed line has its own column, in the same row, among its arguments.

@@ -130,3 +130,35 @@ fn a_run_keeps_the_further_tables_that_it_uses() {
     // The posterior's standard deviation is 0.44, and a run that passes has 400 effective draws.
     assert!((means(&folder, "mixwell predict m.run new.csv")[0] - 0.9).abs() < 4.0 * 0.022);
 }
+
+#[test]
+fn blank_cells_keep_their_unknowns_among_dropped_rows() {
+    let folder = Folder::new();
+    let lines =
+        ["m ~ normal(0, 1)", "gaps = blanks(x)", "v[gaps] ~ normal(m, 10)", "x ~ normal(m, 10)"];
+    folder.write("m.mw", lines.join("\n") + "\ny ~ normal(fill_blanks(x, v[gaps]), 0.01)");
+    folder.write("d.csv", "x,y\n1,NA\nNA,7\n2,2\n");
+    folder.write("new.csv", "other\n1\n");
+    assert!(
+        folder
+            .succeeds("mixwell sample m.mw d.csv --drop-missing --seed 1 --out m.run")
+            .contains("v[2]")
+    );
+    let found = means(&folder, "mixwell predict m.run --response y");
+    assert!(found.iter().zip([1.0, 7.0, 2.0]).all(|(a, b)| (a - b).abs() < 0.01), "{found:?}");
+    let absent = folder.shell("mixwell predict m.run new.csv --response y");
+    assert!(
+        stderr(&absent).contains("has no column `x`, so it is taken as blank"),
+        "{}",
+        stderr(&absent)
+    );
+    let drawn = folder.succeeds("mixwell simulate m.run new.csv --draws 20");
+    assert!(
+        drawn.starts_with(".draw,") && drawn.lines().next().unwrap().ends_with("x,y"),
+        "{drawn}"
+    );
+    for line in drawn.lines().skip(1) {
+        let cells: Vec<f64> = line.rsplit(',').take(2).map(|it| it.parse().unwrap()).collect();
+        assert!((cells[0] - cells[1]).abs() < 0.05, "{line}");
+    }
+}

@@ -84,7 +84,7 @@ pub(super) fn bind(program: &Program, table: &Table, fitted: &[usize]) -> Result
     }
     binder.read_group_predictors()?;
 
-    let Binder { unseen, rows, gaps, places, .. } = binder;
+    let Binder { mut unseen, rows, gaps, places, .. } = binder;
     let mut lens: Vec<usize> =
         program.dims.iter().zip(&unseen).map(|(dim, new)| dim.len + new.len()).collect();
     lens[DimId::ROWS.0] += if spread.is_some() { table.rows() } else { 0 };
@@ -113,6 +113,12 @@ pub(super) fn bind(program: &Program, table: &Table, fitted: &[usize]) -> Result
         labels.sort_unstable_by_key(|label| label.1);
         (dim.name.clone(), labels.into_iter().map(|label| label.0).collect())
     };
+    // A blank cell is no level that the user wrote, so it cannot be a slip.
+    for field in &program.fields {
+        if let Field::Gaps(_, dim) = field {
+            unseen[dim.0].clear();
+        }
+    }
     let grown = program.dims.iter().zip(unseen).filter(|(_, new)| !new.is_empty());
     let new_levels = grown.map(in_order).collect();
     Ok(Bound { extension: Extension { rows, places, lens, cells }, gaps, latent, new_levels })

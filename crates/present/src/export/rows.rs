@@ -51,7 +51,12 @@ pub(super) fn groups(fit: &Fit, extras: Extras) -> Result<Vec<Group<Contents<'_>
             observed.label(&format!("{name}_level"), classes);
         }
         if extras.log_likelihood && target.element == 0 {
-            likelihood.add(&target.observed.name, &own, turned(predictor.log_likelihood()?));
+            // A blank row adds nothing, and ArviZ would make nothing of a NaN.
+            let mut terms = predictor.log_likelihood()?;
+            let blank =
+                terms.iter_mut().zip(predictor.observed()?).filter(|(_, value)| value.is_nan());
+            blank.for_each(|(draws, _)| draws.fill(0.0));
+            likelihood.add(&target.observed.name, &own, turned(terms));
         }
         if extras.predictions {
             predicted.add(&name, &own, typed(turned(predictor.replicates()?)));
