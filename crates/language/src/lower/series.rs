@@ -4,7 +4,41 @@ use mixwell_graph::Expr;
 use mixwell_system::Shared;
 
 use super::{Frame, Lowerer, Source};
-use crate::program::{DimId, FieldId, Op, Shape, TermId, in_series};
+use crate::program::{DimId, Elementwise, FieldId, Op, Reduction, Shape, TermId, in_series};
+
+/// Joins the values of each of `len` groups in pairs, round after round. An empty group gives NaN.
+fn fold_groups<'g>(
+    function: Elementwise,
+    values: Expr<'g>,
+    groups: &[u32],
+    len: usize,
+) -> Expr<'g> {
+    let g = values.graph();
+    let mut members = vec![Vec::new(); len];
+    groups.iter().zip(0..).for_each(|(&group, row)| members[group as usize].push(row));
+    let mut values = values;
+    while members.iter().any(|own| own.len() > 1) {
+        let side = |side: usize| {
+            Vec::from_iter(
+                members.iter().flat_map(|own| own.chunks_exact(2)).map(|pair| pair[side]),
+            )
+        };
+        let joined = function(&[values.gather(&side(0)), values.gather(&side(1))]);
+        let odd =
+            Vec::from_iter(members.iter().flat_map(|own| own.chunks_exact(2).remainder()).copied());
+        let (mut pairs, mut singles) = (0u32.., joined.len() as u32..);
+        for own in &mut members {
+            *own = pairs
+                .by_ref()
+                .take(own.len() / 2)
+                .chain(singles.by_ref().take(own.len() % 2))
+                .collect();
+        }
+        values = if odd.is_empty() { joined } else { g.concat(&[joined, values.gather(&odd)]) };
+    }
+    let places = members.iter().map(|own| own.first().copied().unwrap_or(values.len() as u32));
+    g.concat(&[values, g.scalar(f64::NAN)]).gather(&places.collect::<Vec<_>>())
+}
 
 impl<'g> Lowerer<'_, 'g> {
     pub(super) fn field(&self, frame: Frame, field: FieldId) -> Vec<Expr<'g>> {
@@ -24,17 +58,24 @@ impl<'g> Lowerer<'_, 'g> {
     pub(super) fn sum_rows(
         &mut self,
         source: TermId,
-        by: Option<FieldId>,
+        by: Option<(FieldId, Reduction)>,
         shape: &Shape,
     ) -> Expr<'g> {
         let frame = Frame::fitted(self.program, self.program.term(source).lead_in);
         let parts = self.parts(frame, source);
         let parts = parts.iter().map(|part| part.broadcast(frame.len));
-        let Some(by) = by else { return self.g.concat(&parts.map(Expr::sum).collect::<Vec<_>>()) };
+        let Some((by, how)) = by else {
+            return self.g.concat(&parts.map(Expr::sum).collect::<Vec<_>>());
+        };
         let codes = &self.program.rows.fields[by.0][0];
         let groups: Vec<u32> = frame.rows().map(|row| codes[row] as u32).collect();
         let len = self.len(shape.dims[0]);
-        let sums: Vec<_> = parts.map(|part| part.scatter(&groups, len)).collect();
+        let sums: Vec<_> = parts
+            .map(|part| match how {
+                Reduction::Sum => part.scatter(&groups, len),
+                Reduction::Fold(function) => fold_groups(function, part, &groups, len),
+            })
+            .collect();
         self.g.concat(&sums).transpose(sums.len(), len)
     }
 

@@ -78,8 +78,9 @@ pub(crate) enum Op {
     Position(TermId, DimId),
     /// A law's view of a value.
     Density(Quantity, Box<LawSpec>, TermId),
-    /// The sum over the fitted rows, perhaps within each level that a field codes.
-    SumRows(TermId, Option<FieldId>),
+    /// The sum over the fitted rows, perhaps within each level that a field codes. Within levels it
+    /// may be any reduction.
+    SumRows(TermId, Option<(FieldId, Reduction)>),
     /// Turns `row` into a first dimension.
     Flatten(TermId),
     /// Turns a first dimension back into `row`.

@@ -18,7 +18,12 @@ pub(super) const FUNCTIONS: &[Function<Num>] = &[
         Err(checker.error("`recur` must be all that a name stands for").help(help))
     }),
     (&["cumulative_sum", "cumsum"], |checker, call| {
-        let [x] = checker.numbers(call, ["x"])?;
+        let ([x], series) = checker.bind(call, ["x"], ["by", "order"])?;
+        if series.iter().any(Option::is_some) {
+            let one = checker.scalar(1.0)?;
+            return checker.filtered(x, one, series);
+        }
+        let x = checker.number(x)?;
         match checker.shape(x) {
             shape if shape == Shape::SCALAR => Ok(x),
             shape => checker.push(Op::Running(x.id), shape),
@@ -71,7 +76,17 @@ impl Checker<'_> {
     fn filter(&mut self, call: Call) -> Result<Num> {
         let ([x, coefficients], series) =
             self.bind(call, ["x", "coefficients"], ["by", "order"])?;
-        let (x, coefficients) = (self.plain_number(x)?, self.number(coefficients)?);
+        let coefficients = self.number(coefficients)?;
+        self.filtered(x, coefficients, series)
+    }
+
+    fn filtered(
+        &mut self,
+        x: &Syntax,
+        coefficients: Num,
+        series: [Option<&Syntax>; 2],
+    ) -> Result<Num> {
+        let x = self.plain_number(x)?;
         if !self.shape(x).row {
             return Err(self.blame(x.span, "does not vary by row, so it is no series"));
         }

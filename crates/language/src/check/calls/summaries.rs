@@ -146,11 +146,16 @@ impl Checker<'_> {
     }
 
     pub(in crate::check) fn sum_rows(&mut self, x: Num, by: Option<GroupId>) -> Result<Num> {
+        self.reduce_rows(Reduction::Sum, x, by)
+    }
+
+    fn reduce_rows(&mut self, how: Reduction, x: Num, by: Option<GroupId>) -> Result<Num> {
         let levels = by.map(|group| self.group(group).dim);
         let codes =
             by.zip(levels).map(|(group, dim)| self.codes_field(group, dim, false)).transpose()?;
         let dims: Vec<DimId> = levels.into_iter().chain(self.shape(x).dims).collect();
-        let sum = self.push(Op::SumRows(x.id, codes), Shape::flat(dims))?;
+        let sum =
+            self.push(Op::SumRows(x.id, codes.map(|codes| (codes, how))), Shape::flat(dims))?;
         self.frozen(sum)
     }
 
@@ -164,9 +169,7 @@ impl Checker<'_> {
     fn fold(&mut self, function: Elementwise, x: Num, over: &Over) -> Result<Num> {
         match over {
             Over::Axes(axes) => self.reduce(Reduction::Fold(function), x, axes),
-            Over::Rows(Some(_)) => {
-                Err(self.error("only sums, means and standard deviations take `by`"))
-            }
+            Over::Rows(by @ Some(_)) => self.reduce_rows(Reduction::Fold(function), x, *by),
             Over::Rows(None) => {
                 let flat = self.flatten(x)?;
                 let folded = self.reduce(Reduction::Fold(function), flat, &[0])?;

@@ -189,3 +189,19 @@ fn fitted_rows_are_predicted_as_they_were_fitted_among_dropped_ones() {
     assert_eq!([means[0], means[2]], [113.0, 2.0]);
     assert!((means[1] - 10.0).abs() < 6.0 && means[1] != 10.0);
 }
+
+#[test]
+fn totals_and_extremes_may_be_taken_within_groups() {
+    let model = model("b ~ flat(); y ~ normal(b, 1)", &format!("{SHUFFLED} / 7,c,1"));
+    assert_eq!(evaluate(&model, "cumsum(b * y, by = g)", &[1.0]), [1.0, 3.0, 3.0, 8.0, 7.0, 7.0]);
+    assert_eq!(
+        evaluate(&model, "cumsum(y, by = g, order = t)", &[1.0]),
+        [7.0, 8.0, 2.0, 5.0, 6.0, 7.0]
+    );
+    assert_eq!(evaluate(&model, "max(y, by = g)", &[1.0]), [4.0, 5.0, 7.0]);
+    assert_eq!(
+        evaluate(&model, "min(b * columns(y, t), by = g)", &[-1.0]),
+        [-4.0, -30.0, -5.0, -7.0, -7.0, -1.0]
+    );
+    assert_eq!(evaluate(&model, "prod(y + b, by = g)", &[1.0]), [30.0, 24.0, 8.0]);
+}
