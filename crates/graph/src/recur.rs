@@ -82,6 +82,7 @@ impl Graph {
                 is_linear &= match node.op {
                     Op::Binary(Binary::Add | Binary::Sub) => true,
                     Op::Binary(Binary::Mul) => moves.contains(&false),
+                    Op::Select => !moves[0],
                     _ => false,
                 };
             }

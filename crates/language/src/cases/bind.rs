@@ -240,14 +240,13 @@ impl Binder<'_> {
         Ok(codes.into())
     }
 
-    /// Links the fitted rows as the fit did, past any row that was dropped. A filter cannot branch,
-    /// so under one a dropped row stands alone.
+    /// Links the fitted rows as the fit did, past any row that was dropped. A recurrence cannot
+    /// branch, so under one a dropped row stands alone.
     fn relink(&mut self, id: FieldId) {
         let program = self.program;
         let is_this = |term: TermId| matches!(program.term(term).op, Op::Field(own) if own == id);
         let mut links = self.rows.fields[id.0][0].to_vec();
-        if program.terms.iter().any(|it| matches!(it.op, Op::Filter(_, _, links) if is_this(links)))
-        {
+        if program.terms.iter().any(|it| it.op.chain().is_some_and(is_this)) {
             links.fill(NO_ROW);
         }
         for (&row, &link) in self.fitted.iter().zip(program.rows.fields[id.0][0].iter()) {

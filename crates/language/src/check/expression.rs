@@ -79,7 +79,7 @@ impl Checker<'_> {
     }
 
     fn lookup(&mut self, name: &str) -> Result<Value> {
-        if self.recurrence.as_deref() == Some(name) {
+        if self.recurrence.as_ref().is_some_and(|it| it.name == name) {
             return Ok(Value::Number(self.push(Op::Previous(0), Shape::COLUMN)?.id));
         }
         if let Some(definition) = self.scope.names.get_mut(name) {

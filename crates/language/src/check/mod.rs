@@ -35,6 +35,7 @@ use crate::limits::Budget;
 use crate::lower::{Frame, Law, Lowerer, Source};
 use crate::program::{Dim, DimId, FieldId, Op, Origin, Program, Shape, Term, TermId};
 use crate::syntax::{Span, Statement, Syntax};
+use calls::Recurrence;
 use groups::{Group, GroupId};
 use line::Line;
 use mixwell_distributions::Distribution;
@@ -105,8 +106,8 @@ struct Checker<'a> {
     at: Span,
     /// The left of the statement being checked, if it has indices.
     line: Option<Line>,
-    /// The name that the `recur` being checked defines.
-    recurrence: Option<String>,
+    /// The `recur` being checked.
+    recurrence: Option<Recurrence>,
     /// Where each bare name first stood for a column.
     columns_read: HashMap<String, Span>,
     /// The parameters that would be observed lines if their names were columns.

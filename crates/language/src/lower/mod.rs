@@ -242,7 +242,12 @@ impl<'a, 'g> Lowerer<'a, 'g> {
                 vec![self.filter(frame, *source, *coefficients, *earlier)]
             }
             Op::Previous(_) => unreachable!("a recurrence supplies its own earlier values"),
-            Op::Recur(first, next, order) => vec![self.recur(frame, id, *first, *next, *order)],
+            Op::Recur(first, next, order, Some(links)) => {
+                vec![self.recur_within(frame, [*first, *next, *links], *order)]
+            }
+            Op::Recur(first, next, order, None) => {
+                vec![self.recur(frame, id, *first, *next, *order)]
+            }
         }
     }
 }

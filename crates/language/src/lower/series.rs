@@ -1,5 +1,6 @@
 //! Lowers the operations that read rows, or move between them.
 
+use foldhash::HashMap;
 use mixwell_graph::Expr;
 use mixwell_system::Shared;
 
@@ -38,6 +39,18 @@ fn fold_groups<'g>(
     }
     let places = members.iter().map(|own| own.first().copied().unwrap_or(values.len() as u32));
     g.concat(&[values, g.scalar(f64::NAN)]).gather(&places.collect::<Vec<_>>())
+}
+
+/// A value for each of `rows` in turn, unless it is one for all.
+fn arranged<'g>(values: Expr<'g>, rows: &[u32]) -> Expr<'g> {
+    if values.len() == 1 { values } else { values.gather(rows) }
+}
+
+/// The rows of `frame`, out of values that were [`arranged`] by `rows`.
+fn restored<'g>(values: Expr<'g>, rows: &[u32], frame: Frame) -> Expr<'g> {
+    let mut places = vec![0; rows.len()];
+    rows.iter().zip(0..).for_each(|(&row, place)| places[row as usize] = place);
+    values.gather(&frame.rows().map(|row| places[row]).collect::<Vec<_>>())
 }
 
 impl<'g> Lowerer<'_, 'g> {
@@ -145,6 +158,12 @@ impl<'g> Lowerer<'_, 'g> {
         self.filled(frame, lacking, first, &parts)
     }
 
+    /// The rows of one series after another, each with its place in its own.
+    fn series(&mut self, whole: Frame, links: TermId) -> (Vec<u32>, Vec<usize>) {
+        let links = self.parts(whole, links)[0].constant().expect("a field is data");
+        in_series(&links).into_iter().map(|(row, place)| (row as u32, place)).unzip()
+    }
+
     /// One scan runs through all the series, end to end, after a zero for each coefficient. A
     /// coefficient is zero wherever it would reach into another series.
     pub(super) fn filter(
@@ -152,28 +171,57 @@ impl<'g> Lowerer<'_, 'g> {
         frame: Frame,
         source: TermId,
         coefficients: TermId,
-        earlier: TermId,
+        links: TermId,
     ) -> Expr<'g> {
         let (g, whole) = (self.g, self.whole(frame.source));
-        let series = in_series(&self.parts(whole, earlier)[0].constant().expect("a field is data"));
+        let (rows, places) = self.series(whole, links);
         let (source, coefficients) =
             (self.parts(whole, source)[0], self.elements(whole, coefficients));
-        let (order, rows) =
-            (coefficients.len(), Vec::from_iter(series.iter().map(|it| it.0 as u32)));
-        let padded = |values: Expr<'g>| g.concat(&[g.data(vec![0.0; order]), values]);
-        let arranged = |values: Expr<'g>| padded(values.broadcast(whole.len).gather(&rows));
+        let order = coefficients.len();
+        let padded =
+            |values: Expr<'g>| g.concat(&[g.data(vec![0.0; order]), values.broadcast(rows.len())]);
         let filtered = g.recur(order + whole.len, order, g.scalar(0.0), |lags| {
             let step = |sum: Expr<'g>, (back, &coefficient): (usize, &Expr<'g>)| {
-                let reaches: Vec<f64> = series.iter().map(|it| (it.1 > back).into()).collect();
-                let coefficient =
-                    if coefficient.len() == 1 { coefficient } else { arranged(coefficient) };
-                sum + padded(g.data(reaches)) * coefficient * lags[back]
+                let reaches: Vec<f64> = places.iter().map(|&place| (place > back).into()).collect();
+                sum + padded(g.data(reaches) * arranged(coefficient, &rows)) * lags[back]
             };
-            coefficients.iter().enumerate().fold(arranged(source), step)
+            coefficients.iter().enumerate().fold(padded(arranged(source, &rows)), step)
         });
-        let mut places = vec![0; whole.len];
-        rows.iter().zip(order as u32..).for_each(|(&row, place)| places[row as usize] = place);
-        filtered.gather(&frame.rows().map(|row| places[row]).collect::<Vec<_>>())
+        restored(filtered.slice(order, whole.len), &rows, frame)
+    }
+
+    /// One recurrence runs through all the series, end to end, and starts afresh in each.
+    pub(super) fn recur_within(
+        &mut self,
+        frame: Frame,
+        [first, next, links]: [TermId; 3],
+        order: usize,
+    ) -> Expr<'g> {
+        let (g, whole, program) = (self.g, self.whole(frame.source), self.program);
+        let (rows, places) = self.series(whole, links);
+        let is_first = g.data(Vec::from_iter(places.iter().map(|&place| f64::from(place < order))));
+        let first = arranged(self.parts(whole, first)[0], &rows);
+        let values = g.recur(whole.len, order, first, |lags| {
+            let mut moving = HashMap::default();
+            let mut value = |id: TermId, moving: &HashMap<TermId, Expr<'g>>| {
+                moving
+                    .get(&id)
+                    .copied()
+                    .unwrap_or_else(|| arranged(self.parts(whole, id)[0], &rows))
+            };
+            for id in program.reach([next], |term| term.moving) {
+                let own = match &program.term(id).op {
+                    Op::Previous(back) => lags[back - 1],
+                    Op::Apply(function, operands) => {
+                        function(&Vec::from_iter(operands.iter().map(|&it| value(it, &moving))))
+                    }
+                    _ => unreachable!("nothing else may use a recurrence's earlier values"),
+                };
+                moving.insert(id, own);
+            }
+            is_first.select(first, value(next, &moving))
+        });
+        restored(values, &rows, frame)
     }
 
     fn filled(

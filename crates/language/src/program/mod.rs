@@ -146,8 +146,9 @@ impl Program {
 
     /// Whether `term` takes the rows in the table's order, without the model's having said so.
     pub fn assumes_order(&self, term: &Term) -> bool {
-        let (Op::LagWithin(_, earlier, _) | Op::Filter(_, _, earlier)) = term.op else {
-            return term.is_serial();
+        let earlier = match (&term.op, term.op.chain()) {
+            (&Op::LagWithin(_, earlier, _), _) | (_, Some(earlier)) => earlier,
+            _ => return term.is_serial(),
         };
         let Op::Field(field) = self.term(earlier).op else { return true };
         !matches!(&self.fields[field.0], Field::Earlier(sequence, _) if sequence.is_stated)

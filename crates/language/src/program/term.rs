@@ -96,8 +96,9 @@ pub(crate) enum Op {
     Filter(TermId, TermId, TermId),
     /// The enclosing recurrence, some rows earlier.
     Previous(usize),
-    /// A recurrence: its first rows, its step, and how many first rows there are.
-    Recur(TermId, TermId, usize),
+    /// A recurrence: its first rows, its step, how many first rows there are, and the links of its
+    /// series, unless it runs down the table.
+    Recur(TermId, TermId, usize, Option<TermId>),
 }
 
 /// What a view does with one dimension of its operand.
@@ -127,6 +128,14 @@ pub(crate) enum Quantity {
 }
 
 impl Op {
+    /// The links from row to row along which it carries its own value, if it has any.
+    pub fn chain(&self) -> Option<TermId> {
+        match *self {
+            Op::Filter(_, _, links) | Op::Recur(_, _, _, Some(links)) => Some(links),
+            _ => None,
+        }
+    }
+
     pub fn operands(&self) -> Vec<TermId> {
         match self {
             Op::Constant(_) | Op::Field(_) | Op::Parameter(_) | Op::Previous(_) => Vec::new(),
@@ -146,8 +155,13 @@ impl Op {
             | Op::Spread(only)
             | Op::PerLevel(only, _)
             | Op::Lag(only, _, None) => vec![*only],
-            Op::LagWithin(a, b, c) | Op::Filter(a, b, c) => vec![*a, *b, *c],
-            Op::Contract(a, b) | Op::Solve(a, b) | Op::Lag(a, _, Some(b)) | Op::Recur(a, b, _) => {
+            Op::LagWithin(a, b, c) | Op::Filter(a, b, c) | Op::Recur(a, b, _, Some(c)) => {
+                vec![*a, *b, *c]
+            }
+            Op::Contract(a, b)
+            | Op::Solve(a, b)
+            | Op::Lag(a, _, Some(b))
+            | Op::Recur(a, b, _, None) => {
                 vec![*a, *b]
             }
         }

@@ -8,6 +8,8 @@ mod matrices;
 mod series;
 mod summaries;
 
+pub(super) use series::Recurrence;
+
 use super::law::{is_distribution, unknown_distribution};
 use super::response::Described;
 use super::{Checker, Num, Value};

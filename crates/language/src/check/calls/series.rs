@@ -31,6 +31,15 @@ pub(super) const FUNCTIONS: &[Function<Num>] = &[
     }),
 ];
 
+/// A `recur` that is being checked.
+pub(in crate::check) struct Recurrence {
+    pub name: String,
+    /// What its plain lags follow, unless that is the table.
+    sequence: Option<Sequence>,
+    /// How many rows back each of those looks.
+    steps: HashMap<TermId, usize>,
+}
+
 impl Checker<'_> {
     /// A single number, or one for each row.
     fn plain_number(&mut self, syntax: &Syntax) -> Result<Num> {
@@ -45,8 +54,7 @@ impl Checker<'_> {
         Err(self.blame(num.span, problem))
     }
 
-    /// For each row, the one that is `steps` before it in its series.
-    fn earlier(&mut self, [by, order]: [Option<&Syntax>; 2], steps: usize) -> Result<TermId> {
+    fn sequence(&mut self, [by, order]: [Option<&Syntax>; 2]) -> Result<Sequence> {
         let table = self.table()?;
         let by = by.map(|by| self.value(by).and_then(|value| self.as_group(value, by.span)));
         let by = by.transpose()?.map(|group| self.group(group).grouping.clone());
@@ -63,12 +71,13 @@ impl Checker<'_> {
             };
             Training::of(table).expression(&node).map(Some)
         };
-        let sequence = Sequence {
-            by,
-            time: order.map(time).transpose()?.flatten(),
-            is_stated: order.is_some(),
-        };
-        let values = sequence.earlier(table, steps)?;
+        let time = order.map(time).transpose()?.flatten();
+        Ok(Sequence { by, time, is_stated: order.is_some() })
+    }
+
+    /// For each row, the one that is `steps` before it in its series.
+    fn earlier(&mut self, sequence: Sequence, steps: usize) -> Result<TermId> {
+        let values = sequence.earlier(self.table()?, steps)?;
         let field = self.add_field(Field::Earlier(sequence, steps), vec![values]);
         Ok(self.push(Op::Field(field), Shape::COLUMN)?.id)
     }
@@ -95,7 +104,7 @@ impl Checker<'_> {
             let problem = format!("must be a number, or a vector of at most {}", limits::LAG);
             return Err(self.blame(coefficients.span, problem));
         }
-        let earlier = self.earlier(series, 1)?;
+        let earlier = self.sequence(series).and_then(|it| self.earlier(it, 1))?;
         self.push(Op::Filter(x.id, coefficients.id, earlier), Shape::COLUMN)
     }
 
@@ -118,7 +127,8 @@ impl Checker<'_> {
             (None, None) if self.term(x).moving => self.shifted(x, rows),
             _ if self.term(x).moving => Err(self
                 .error("the lag of a recurrence takes neither `first` nor `by`")
-                .help("to start afresh in some rows, write `next = if_else(is_first, …, …)`")),
+                .help("give `by` and `order` to `recur` itself")),
+            (None, None) => self.plain_lag(x.id, rows),
             (None, _) => self.push(Op::Lag(x.id, rows, first), shape),
             (Some(_), None) if by.is_none() => Err(self
                 .error("a lag in a stated order needs a value for the first row")
@@ -129,10 +139,22 @@ impl Checker<'_> {
                     "add `first = …`; to leave those rows out, give them no weight with `weighted`",
                 )),
             (Some(_), Some(first)) => {
-                let earlier = self.earlier([by, order], rows)?;
+                let earlier = self.sequence([by, order]).and_then(|it| self.earlier(it, rows))?;
                 self.push(Op::LagWithin(x.id, earlier, first), shape)
             }
         }
+    }
+
+    /// A lag with no value for the first rows. Within a recurrence it follows that one's series.
+    fn plain_lag(&mut self, x: TermId, rows: usize) -> Result<Num> {
+        let shape = self.program.shape(x).clone();
+        let Some(sequence) = self.recurrence.as_ref().and_then(|it| it.sequence.clone()) else {
+            return self.push(Op::Lag(x, rows, None), shape);
+        };
+        let earlier = self.earlier(sequence, rows)?;
+        let lag = self.push(Op::LagWithin(x, earlier, x), shape)?;
+        self.recurrence.iter_mut().for_each(|it| it.steps.extend([(lag.id, rows)]));
+        Ok(lag)
     }
 
     /// Moves a lag inwards, until it meets the recurrence itself or something that is free of it.
@@ -146,7 +168,7 @@ impl Checker<'_> {
                         *operand = match moved.get(operand) {
                             Some(&known) => known,
                             None if !self.program.shape(*operand).row => *operand,
-                            None => self.push(Op::Lag(*operand, rows, None), Shape::COLUMN)?.id,
+                            None => self.plain_lag(*operand, rows)?.id,
                         };
                     }
                     Op::Apply(function, operands)
@@ -160,14 +182,29 @@ impl Checker<'_> {
 
     pub(in crate::check) fn recur(&mut self, name: &str, call: Call) -> Result<Num> {
         self.table()?;
-        let ([first, next], []) = self.bind(call, ["first", "next"], [])?;
-        self.recurrence = Some(name.into());
+        let ([first, next], series) = self.bind(call, ["first", "next"], ["by", "order"])?;
+        let sequence =
+            series.iter().any(Option::is_some).then(|| self.sequence(series)).transpose()?;
+        self.recurrence =
+            Some(Recurrence { name: name.into(), sequence, steps: HashMap::default() });
         let (first, next) = (self.plain_number(first)?, self.plain_number(next)?);
-        self.recurrence = None;
-        if self.term(first).moving || self.term(first).lead_in > 0 {
+        let Recurrence { sequence, steps, .. } = self.recurrence.take().expect("it was just set");
+        let mut reaches: HashMap<TermId, usize> = HashMap::default();
+        for id in self.program.reach([first.id, next.id], |term| term.shape.row) {
+            let operands = self.program.term(id).op.operands();
+            let inner = operands.iter().filter_map(|it| reaches.get(it)).max();
+            reaches.insert(id, inner.unwrap_or(&0) + steps.get(&id).unwrap_or(&0));
+        }
+        let reach = |num: Num| reaches.get(&num.id).unwrap_or(&0) + self.term(num).lead_in;
+        if self.term(first).moving || reach(first) > 0 {
             return Err(self.blame(first.span, "is for the first rows, which have no earlier ones"));
         }
-        let mut order = self.term(next).lead_in;
+        if sequence.is_some() && self.term(next).lead_in > 0 {
+            return Err(self
+                .blame(next.span, "uses a lag that runs down the table, and not along this series")
+                .help("write that `lag` inside `next`"));
+        }
+        let mut order = reach(next);
         for id in self.program.reach([next.id], |term| term.moving) {
             match self.program.term(id).op {
                 Op::Previous(0) => {
@@ -187,7 +224,10 @@ impl Checker<'_> {
             _ if order > limits::LAG => {
                 Err(self.error(format!("a lag is at most {} rows", limits::LAG)))
             }
-            _ => self.push(Op::Recur(first.id, next.id, order), Shape::COLUMN),
+            _ => {
+                let links = sequence.map(|it| self.earlier(it, 1)).transpose()?;
+                self.push(Op::Recur(first.id, next.id, order, links), Shape::COLUMN)
+            }
         }
     }
 }

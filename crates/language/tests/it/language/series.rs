@@ -205,3 +205,26 @@ fn totals_and_extremes_may_be_taken_within_groups() {
     );
     assert_eq!(evaluate(&model, "prod(y + b, by = g)", &[1.0]), [30.0, 24.0, 8.0]);
 }
+
+#[test]
+fn a_recurrence_may_start_afresh_in_each_series() {
+    // Rows 3, 5 and 1 are one series, and rows 4 and 2 the other.
+    for (next, expected) in [
+        ("b * lag(v) + y", [17.0, 13.0, 2.0, 5.0, 8.0]),
+        ("lag(v * y) * b", [64.0, 50.0, 2.0, 5.0, 8.0]),
+        ("b * lag(v)^2 - lag(y)", [68.0, 45.0, 2.0, 5.0, 6.0]),
+        ("b * lag(v) + lag(lag(y))", [10.0, 3.0, 2.0, 5.0, 4.0]),
+        ("b * lag(y)", [8.0, 10.0, 2.0, 5.0, 4.0]),
+    ] {
+        let text = format!(
+            "b ~ flat(); v = recur(first = y, next = {next}, by = g, order = t); y ~ normal(v, 1)"
+        );
+        let (model, graph) = (model(&text, SHUFFLED), Graph::new());
+        assert_eq!(evaluate(&model, "v", &[2.0]), expected, "{next}");
+        assert_eq!(means(&model, SHUFFLED, &[2.0], 0), expected, "{next}");
+        let (_, total) = model.lower_expression(&graph, "sum(v)").unwrap();
+        let at =
+            |b: f64| plain::evaluate(&graph, &[total, graph.gradient(total)], &[b], &[]).concat();
+        assert!(((at(2.0001)[0] - at(1.9999)[0]) / 2e-4 - at(2.0)[1]).abs() < 1e-6, "{next}");
+    }
+}
