@@ -123,7 +123,19 @@ impl Checker<'_> {
         let misfits = |&&num: &&Num| {
             (self.term(num).shape.row && !shape.row) || self.axes_into(num, &shape.dims).is_none()
         };
-        all.iter().find(misfits).map_or(Ok(shape.clone()), |&odd| Err(self.mismatch(wide, odd)))
+        let Some(&odd) = all.iter().find(misfits) else { return Ok(shape) };
+        self.stated_shape(all).ok_or_else(|| self.mismatch(wide, odd))
+    }
+
+    /// The dimensions of `all` together, if the left of the statement states every one.
+    fn stated_shape(&self, all: &[Num]) -> Option<Shape> {
+        let stated = &self.line.as_ref()?.shape.dims;
+        let is_used = |dim: &DimId| all.iter().any(|&it| self.term(it).shape.dims.contains(dim));
+        let row = all.iter().any(|&it| self.term(it).shape.row);
+        let dims: Vec<DimId> = stated.iter().copied().filter(is_used).collect();
+        let has_rows = !row || stated.contains(&DimId::ROWS) && !dims.contains(&DimId::ROWS);
+        let fits = all.iter().all(|&it| self.axes_into(it, &dims).is_some());
+        (has_rows && fits).then_some(Shape { row, dims })
     }
 
     fn mismatch(&self, a: Num, b: Num) -> ModelError {

@@ -19,6 +19,7 @@ pub(super) const FUNCTIONS: &[Function<Num>] = &[
     (&["dot_product"], |it, call| {
         it.numbers(call, ["x", "y"]).and_then(|[x, y]| it.contract(x, y))
     }),
+    (&["outer"], |it, call| it.numbers(call, ["x", "y"]).and_then(|[x, y]| it.outer(x, y))),
     (&["dot_self"], |it, call| it.numbers(call, ["x"]).and_then(|[x]| it.contract(x, x))),
     (&["transpose"], |it, call| it.numbers(call, ["x"]).and_then(|[x]| it.transpose(x))),
     (&["diagonal"], |it, call| it.square_argument(call).and_then(|(x, _)| it.diagonal(x))),
@@ -141,6 +142,15 @@ impl Checker<'_> {
         };
         self.push(Op::Join(parts.map(|part| part.id).into()), shape)
             .map(|list| self.as_listed(list))
+    }
+
+    /// Each element of `x` times each of `y`, within each row if they have rows.
+    fn outer(&mut self, x: Num, y: Num) -> Result<Num> {
+        let (left, right) = (self.shape(x), self.shape(y));
+        let dims = [&left.dims[..], &right.dims[..]].concat();
+        let x = self.view(x, (0..left.dims.len()).map(Axis::Keep).collect(), &dims)?;
+        let y = self.view(y, (left.dims.len()..dims.len()).map(Axis::Keep).collect(), &dims)?;
+        self.apply(|x| x[0] * x[1], &[x, y])
     }
 
     fn transpose(&mut self, x: Num) -> Result<Num> {

@@ -168,3 +168,20 @@ fn the_used_columns_give_the_same_model() {
     let again = mixwell_language::Model::new(text, Some(source), model.options()).unwrap();
     assert_eq!(again.variables(), model.variables());
 }
+
+#[test]
+fn stated_dimensions_make_outer_products() {
+    let text = "a[g] ~ flat(); b[1:3] ~ flat(); m[1:3, g] = a * b + 1; n[row, 1:3] = y * b; y ~ normal(m[1, g], 1)";
+    let (model, draw) = (model(text, "y,g / 1,p / 2,q"), [1.0, 10.0, 2.0, 3.0, 4.0]);
+    assert_eq!(evaluate(&model, "m", &draw), [3.0, 21.0, 4.0, 31.0, 5.0, 41.0]);
+    assert_eq!(evaluate(&model, "n", &draw), [2.0, 3.0, 4.0, 4.0, 6.0, 8.0]);
+    assert_eq!(evaluate(&model, "outer(a, a + 1)", &draw), [2.0, 11.0, 20.0, 110.0]);
+    assert_eq!(evaluate(&model, "outer(y, b)", &draw), evaluate(&model, "n", &draw));
+    assert_eq!(evaluate(&model, "outer(b, y)", &draw), evaluate(&model, "n", &draw));
+    let unstated = super::try_model(
+        &text.replace("m[1:3, g]", "m[g]"),
+        "y,g / 1,p / 2,q",
+        &Default::default(),
+    );
+    assert!(unstated.unwrap_err().contains("`a` varies over `g`, but `b` over `1:3`"));
+}
