@@ -137,6 +137,12 @@ pub(crate) trait JointDensity<'g> {
         None
     }
 
+    /// For each outcome or for all, the one standard deviation of its coordinates, if they are
+    /// independent normals about 0.
+    fn radius(&self) -> Option<Expr<'g>> {
+        None
+    }
+
     /// The mean and the covariance, if the distribution is normal.
     fn gaussian(&self) -> Option<(Expr<'g>, Expr<'g>)> {
         None

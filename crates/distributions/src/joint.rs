@@ -6,7 +6,7 @@ use mixwell_graph::Expr;
 
 use super::density::JointDensity;
 use super::family::Recipe;
-use super::vectors::{are_many, components, tile};
+use super::vectors::{are_many, components, positions, tile};
 use super::{
     Distribution, Domain, Family, Misuse, Outcome, Parameter, Requirement, Sampler, Shape,
     Structure, ensure,
@@ -147,6 +147,14 @@ impl<'g> Joint<'g> {
     pub fn structure(&self, free: Expr<'g>) -> Option<(&Structure, Expr<'g>)> {
         let (structure, scales) = self.density.structure()?;
         Some((structure, self.guarded(tile(scales, free.len()))))
+    }
+
+    /// The standard deviation of the coordinates `free`, if each outcome's are normals about 0 that
+    /// differ in nothing.
+    pub fn radius(&self, free: Expr<'g>) -> Option<Expr<'g>> {
+        let radius = self.density.radius().filter(|_| !free.is_empty())?;
+        let each = || radius.gather(&positions(free.len(), |i| i / self.free_len()));
+        Some(if radius.len() == 1 { radius } else { each() })
     }
 
     fn guarded(&self, log_density: Expr<'g>) -> Expr<'g> {

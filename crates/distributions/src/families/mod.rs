@@ -30,6 +30,7 @@ mod skew_normal;
 mod spline_hazard;
 mod structured;
 mod student_t;
+mod sum_to_zero;
 mod symmetric;
 mod uniform;
 mod von_mises;
@@ -92,6 +93,7 @@ pub static FAMILIES: &[&Family] = &[
     &multi_normal::MULTI_STUDENT_T,
     &multinomial::MULTINOMIAL,
     &multinomial::MULTINOMIAL_LOGIT,
+    &sum_to_zero::SUM_TO_ZERO_NORMAL,
     &lkj_corr::LKJ_CORR,
     &structured::CORRELATED_NORMAL,
     &structured::ICAR,

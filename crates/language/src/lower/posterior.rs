@@ -168,6 +168,11 @@ fn centred<'g>(law: &Law<'g>, free: Expr<'g>, sites: &mut Vec<Site>) -> Option<P
         let value = structure.combine(located.value);
         return Some(Parameter { value, log_prior: log_prior + positive(scales) });
     }
+    if let Some(radius) = joint.radius(free).filter(|it| it.constant().is_none()) {
+        let (located, log_prior) = place(locate(free, g.scalar(0.0), radius), &standard);
+        let value = joint.parameter(located.value).value;
+        return Some(Parameter { value, log_prior: log_prior + positive(radius) });
+    }
     let (mean, covariance) = joint.gaussian()?;
     if covariance.constant().is_some() && size <= MOST_CENTRED {
         return None;

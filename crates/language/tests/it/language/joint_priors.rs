@@ -144,3 +144,30 @@ fn a_matrix_that_gives_no_structure_is_refused() {
         assert!(error.contains(problem), "{error}");
     }
 }
+
+#[test]
+fn effects_that_sum_to_zero_are_normal_on_their_plane() {
+    for size in [2, 3, 20] {
+        let model =
+            super::model(&format!("u[['a', 'b'], 1:{size}] ~ sum_to_zero_normal([1, 2])"), "");
+        assert_eq!(model.dim(), 2 * (size - 1));
+        let free: Vec<f64> = (0..model.dim()).map(|i| (i as f64 + 1.0).sin()).collect();
+        let point = super::at_coordinates(&model, mixwell_language::Coordinates::Plain, &free);
+        let squares = |x: &[f64]| x.iter().map(|x| x * x).sum::<f64>();
+        for (vector, own) in point.draw.chunks(size).zip(free.chunks(size - 1)) {
+            super::close(vector.iter().sum(), 0.0);
+            super::close(squares(vector), squares(own));
+        }
+        let each = free
+            .iter()
+            .enumerate()
+            .map(|(i, &x)| super::normal(x, 0.0, (1 + i / (size - 1)) as f64));
+        super::close(point.log_prior, each.sum());
+        super::all_close(&super::at(&model, &point.draw).draw, &point.draw);
+    }
+    let single = super::model("s ~ exponential(1); u[1:2, 1:1] ~ sum_to_zero_normal(s)", "");
+    assert_eq!(
+        super::at_coordinates(&single, mixwell_language::Coordinates::Adaptive, &[0.0]).draw,
+        [1.0, 0.0, 0.0]
+    );
+}
