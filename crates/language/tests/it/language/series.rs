@@ -192,7 +192,8 @@ fn fitted_rows_are_predicted_as_they_were_fitted_among_dropped_ones() {
 
 #[test]
 fn totals_and_extremes_may_be_taken_within_groups() {
-    let model = model("b ~ flat(); y ~ normal(b, 1)", &format!("{SHUFFLED} / 7,c,1"));
+    let model =
+        model("b ~ flat(); y ~ normal(b * t + (g == 'a'), 1)", &format!("{SHUFFLED} / 7,c,1"));
     assert_eq!(evaluate(&model, "cumsum(b * y, by = g)", &[1.0]), [1.0, 3.0, 3.0, 8.0, 7.0, 7.0]);
     assert_eq!(
         evaluate(&model, "cumsum(y, by = g, order = t)", &[1.0]),
@@ -227,4 +228,14 @@ fn a_recurrence_may_start_afresh_in_each_series() {
             |b: f64| plain::evaluate(&graph, &[total, graph.gradient(total)], &[b], &[]).concat();
         assert!(((at(2.0001)[0] - at(1.9999)[0]) / 2e-4 - at(2.0)[1]).abs() < 1e-6, "{next}");
     }
+}
+
+#[test]
+fn a_recurrence_s_untaken_branch_spoils_no_gradient() {
+    let text = "b ~ flat(); v = recur(first = y, next = if_else(y > 3, sqrt(b * (y - 3)) * lag(v), y)); y ~ normal(v, 1)";
+    let (model, graph) = (model(text, ROWS), Graph::new());
+    let (_, total) = model.lower_expression(&graph, "sum(v)").unwrap();
+    // The total is 6 + 2 sqrt(2 b) + 2 sqrt(2) b.
+    let found = plain::evaluate(&graph, &[total, graph.gradient(total)], &[2.0], &[]).concat();
+    all_close(&found, &[10.0 + 32f64.sqrt(), 1.0 + 8f64.sqrt()]);
 }
