@@ -68,11 +68,19 @@ pub(super) fn cells(
     [cells(columns, low, half, next), cells(columns, high, count - half, next)].concat()
 }
 
+fn ends(column: &[f64], rows: &[usize]) -> (f64, f64) {
+    let widen =
+        |(low, high): (f64, f64), &row: &usize| (low.min(column[row]), high.max(column[row]));
+    rows.iter().fold((f64::INFINITY, f64::NEG_INFINITY), widen)
+}
+
 /// A k-d tree of distinct rows, for the extremes of their distances.
 pub(super) struct Tree<'a> {
     columns: &'a [&'a [f64]],
-    /// The least and the greatest value along each axis.
+    /// The least and the greatest value along each axis, from the middle of the whole tree.
     bounds: Vec<(f64, f64)>,
+    /// The largest squared distance of a row from there.
+    reach: f64,
     contents: Contents<'a>,
 }
 
@@ -85,21 +93,29 @@ impl<'a> Tree<'a> {
     const LEAF: usize = 16;
 
     pub fn new(columns: &'a [&'a [f64]], rows: &'a mut [usize]) -> Self {
-        let ends = |column: &&[f64]| {
-            let widen = |(low, high): (f64, f64), &row: &usize| {
-                (low.min(column[row]), high.max(column[row]))
-            };
-            rows.iter().fold((f64::INFINITY, f64::NEG_INFINITY), widen)
+        let middle = |column: &&[f64]| {
+            let (low, high) = ends(column, rows);
+            low.midpoint(high)
         };
-        let bounds: Vec<(f64, f64)> = columns.iter().map(ends).collect();
+        Self::about(&columns.iter().map(middle).collect::<Vec<_>>(), columns, rows)
+    }
+
+    fn about(middle: &[f64], columns: &'a [&'a [f64]], rows: &'a mut [usize]) -> Self {
+        let axes = || columns.iter().zip(middle);
+        let bounds = axes().map(|(column, middle)| (ends(column, rows), middle));
+        let bounds: Vec<_> =
+            bounds.map(|((low, high), middle)| (low - middle, high - middle)).collect();
         if rows.len() <= Self::LEAF {
-            return Self { columns, bounds, contents: Contents::Rows(rows) };
+            let square = |&row: &usize| axes().map(|(it, middle)| (it[row] - middle).powi(2)).sum();
+            let reach = rows.iter().map(square).fold(0.0, f64::max);
+            return Self { columns, bounds, reach, contents: Contents::Rows(rows) };
         }
         let extent = |axis: &usize| bounds[*axis].1 - bounds[*axis].0;
         let widest = (0..bounds.len()).max_by(|a, b| extent(a).total_cmp(&extent(b)));
         let (low, high) = split(columns, rows, widest.unwrap_or(0), rows.len() / 2);
-        let halves = [Self::new(columns, low), Self::new(columns, high)];
-        Self { columns, bounds, contents: Contents::Halves(halves.into()) }
+        let halves = [Self::about(middle, columns, low), Self::about(middle, columns, high)];
+        let reach = halves[0].reach.max(halves[1].reach);
+        Self { columns, bounds, reach, contents: Contents::Halves(halves.into()) }
     }
 
     /// The least distance between two rows.
@@ -118,11 +134,15 @@ impl<'a> Tree<'a> {
 
     /// The most that `sign` times a squared distance to a row of `other` could be.
     fn promise(&self, other: &Self, sign: f64) -> f64 {
-        let gap = |(a, b): (&(f64, f64), &(f64, f64))| match sign > 0.0 {
-            true => (a.1 - b.0).max(b.1 - a.0),
-            false => (a.0 - b.1).max(b.0 - a.1).max(0.0),
+        let total = |gap: fn((f64, f64), (f64, f64)) -> f64| -> f64 {
+            self.bounds.iter().zip(&other.bounds).map(|(&a, &b)| gap(a, b).max(0.0).powi(2)).sum()
         };
-        sign * self.bounds.iter().zip(&other.bounds).map(|pair| gap(pair).powi(2)).sum::<f64>()
+        if sign < 0.0 {
+            return -total(|a, b| (a.0 - b.1).max(b.0 - a.1));
+        }
+        // Boxes alone are loose around a circle, where the parallelogram law is tight.
+        let by_law = 2.0 * (self.reach + other.reach) - total(|a, b| (a.0 + b.0).max(-a.1 - b.1));
+        total(|a, b| (a.1 - b.0).max(b.1 - a.0)).min(by_law)
     }
 
     /// Raises `best` to the most that it is. The two sides take turns to be halved.
