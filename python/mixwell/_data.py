@@ -94,9 +94,9 @@ def to_companion(data: Any, reader: Reader) -> Table:
         data = {f"V{number}": cells for number, cells in enumerate(columns, 1)}
     elif isinstance(data, pd.DataFrame):
         is_labelled = len(data) == len(data.columns) and not isinstance(data.index, pd.MultiIndex)
-        columns = {_label(name): cells for name, cells in data.items()}
-        if len(columns) == len(data.columns):
-            data = {"rownames": data.index, **columns} if is_labelled else columns
+        named = {_label(name): cells for name, cells in data.items()}
+        if len(named) == len(data.columns):
+            data = {"rownames": data.index, **named} if is_labelled else named
     return to_table(data, reader)
 
 

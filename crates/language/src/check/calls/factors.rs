@@ -103,6 +103,11 @@ impl Checker<'_> {
     fn drop_first(&mut self, call: Call) -> Result<Value> {
         let ([levels], []) = self.bind(call, ["column"], [])?;
         let (whole, group) = self.dimension(levels)?;
+        if group.is_some_and(|group| self.scope.gaps.values().any(|&gaps| gaps == group)) {
+            return Err(
+                self.blame(levels.span, "has a level for each blank row, so none can be dropped")
+            );
+        }
         let origin = Origin::AllButFirst(whole);
         if let Some(known) = self.program.dims.iter().position(|dim| dim.origin == origin) {
             return Ok(Value::Dimension(DimId(known), group));

@@ -58,6 +58,7 @@ pub(super) const FUNCTIONS: &[Function<Num>] = &[
         let ([x], []) = it.bind(call, ["x"], [])?;
         let size = match it.value(x)? {
             Value::Dimension(dim, _) | Value::Entries(dim, _) => it.len(dim),
+            Value::Gaps(group) => it.len(it.group(group).dim),
             Value::Column(_) | Value::Group(_) => it.len(DimId::ROWS),
             value => match it.as_number(value, x.span).map(|x| it.shape(x))? {
                 shape if shape == Shape::COLUMN => it.len(DimId::ROWS),

@@ -1,6 +1,6 @@
 //! Blank cells, read as such and taken as unknowns.
 
-use mixwell_language::ModelOptions;
+use mixwell_language::{Model, ModelOptions};
 
 use super::new_data::{assert_spread, by_rows, means};
 use super::{all_close, at, close, evaluate, model, normal, table, try_model};
@@ -91,4 +91,22 @@ fn a_column_of_unknowns_cannot_stand_bare() {
     assert!(
         model(IMPUTING, ROWS).lower_expression(&mixwell_graph::Graph::new(), "mean(x)").is_err()
     );
+}
+
+#[test]
+fn the_blank_rows_are_no_ordinary_grouping() {
+    for line in [
+        "v[drop_first(gaps)] ~ normal(z, 1)",
+        "v = mean(z, by = gaps)",
+        "v = z[gaps]",
+        "v[gaps:z] ~ flat()",
+        "v = blanks(2 * z)",
+    ] {
+        let text = format!("b ~ flat(); y ~ normal(b, 1); gaps = blanks(x); {line}");
+        assert_eq!(
+            Model::new(&text, Some(&table(ROWS)), &Default::default()).unwrap_err().line(),
+            Some(1)
+        );
+    }
+    assert_eq!(evaluate(&model(IMPUTING, ROWS), "size(gaps)", &[0.0; 4]), [2.0]);
 }
