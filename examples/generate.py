@@ -129,6 +129,16 @@ def neighbours(_: Random) -> Rows:
         yield {"field": field} | {it: int(math.dist(place, at) == 1) for it, at in PLOTS.items()}
 
 
+def trial(rng: Random) -> Rows:
+    for clinic in range(1, 21):
+        level = rng.gauss(-0.3, 0.7)
+        for _ in range(rng.randint(15, 45)):
+            arm, age = rng.choice(["control", "low", "standard"]), rng.randint(25, 85)
+            gain = {"control": 0, "low": 0.5, "standard": 1.1}[arm]
+            recovered = int(rng.random() < inv_logit(level + gain - 0.04 * (age - 55)))
+            yield {"clinic": f"C{clinic:02}", "arm": arm, "age": age, "recovered": recovered}
+
+
 def write(example: Callable[[Random], Rows], folder: str = "") -> None:
     name = example.__name__
     rows = list(example(Random(name)))
@@ -142,7 +152,7 @@ def write(example: Callable[[Random], Rows], folder: str = "") -> None:
 if __name__ == "__main__":
     for example in (
         *(collinear, iris, groups, slopes, counts, survival),
-        *(ordinal, mixture, series, process, curve, matches, fields),
+        *(ordinal, mixture, series, process, curve, matches, fields, trial),
     ):
         write(example)
     write(neighbours, "fields")

@@ -68,7 +68,9 @@ def coverage(mixwell: str, name: str, design: Design, sets: int, seed: int) -> f
         check=False,
     )
     rows = (it for it in csv.DictReader(io.StringIO(done.stdout)) if it["variable"] == family.slope)
-    return sum(float(it["q5"]) <= family.sign * design.slope <= float(it["q95"]) for it in rows) / sets
+    return (
+        sum(float(it["q5"]) <= family.sign * design.slope <= float(it["q95"]) for it in rows) / sets
+    )
 
 
 def main() -> int:
@@ -85,7 +87,9 @@ def main() -> int:
         own = [coverage(args.mixwell, name, design, args.sets, args.seed) for design in designs]
         print(f"{name:28}", *(f"{share:8.1%}" for share in own), flush=True)
         shares += own
-    print(f"{len(shares)} cells, from {min(shares):.1%} to {max(shares):.1%}; mean {np.mean(shares):.1%}")
+    print(
+        f"{len(shares)} cells, from {min(shares):.1%} to {max(shares):.1%}; mean {np.mean(shares):.1%}"
+    )
     return int(not 0.85 <= min(shares) <= max(shares) <= 0.95)
 
 

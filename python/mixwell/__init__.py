@@ -8,10 +8,10 @@
 
 from ._compare import compare
 from ._figure import Figure, plot_distributions
-from ._fit import Fit, load, merge, plot
+from ._fit import Fit, load, merge, plot, side_by_side
 from ._groups import GroupFits
 from ._native import VERSION, Error
-from ._start import fit, model_text, sample
+from ._start import calibrate, fit, model_text, sample
 from ._warnings import DataWarning, PriorWarning, SamplingWarning
 
 __version__ = VERSION
@@ -24,6 +24,7 @@ __all__ = [
     "GroupFits",
     "PriorWarning",
     "SamplingWarning",
+    "calibrate",
     "compare",
     "fit",
     "load",
@@ -32,4 +33,5 @@ __all__ = [
     "plot",
     "plot_distributions",
     "sample",
+    "side_by_side",
 ]

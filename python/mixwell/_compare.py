@@ -21,6 +21,7 @@ def compare(
     *fits: Fit | Sequence[Fit] | Mapping[str, Fit],
     folds: int = 10,
     kfold: bool = False,
+    leave_out: str | None = None,
     refit: bool = True,
     executor: Executor | None = None,
     progress: bool = True,
@@ -28,21 +29,24 @@ def compare(
     """Rank fits by `elpd_loo`, the best first. Give fits, a list, or a dict that names them.
 
     Rows that importance sampling cannot score are each left out and refitted, unless `refit` is
-    false. With `kfold`, all the rows are split into `folds` folds and refitted. An `executor`
-    shares out the refits. The column `mcse` is the Monte Carlo error of `elpd_loo`.
+    false. With `kfold`, all the rows are split into `folds` folds and refitted. With
+    `leave_out`, each level of that column is a fold. An `executor` shares out the refits. `mcse`
+    is the Monte Carlo error of `elpd_loo`, and `weight` is the stacking weight.
     What the command prints below its table is in the frame's `attrs["remarks"]`.
     """
     check_counts(folds=folds)
     if folds < 2 or (kfold and not refit):
         raise _native.Error("refits need at least 2 folds, and kfold needs refit")
+    if leave_out is not None and (kfold or not refit):
+        raise _native.Error("leave_out needs refit, and cannot go with kfold")
     given: Any = fits[0] if len(fits) == 1 and isinstance(fits[0], Mapping | Sequence) else fits
     runs = named_runs(given)
-    _native.check_comparable(runs)
+    groups = _native.check_comparable(runs, leave_out)
     scored = []
     for name, run in runs:
         with _about(name), Bar(progress) as bar:
             relay(run.warnings(name))
-            loo = _native.Loo(run)
+            loo = _native.Loo(run, groups)
             jobs = [(fold, run) for fold in (loo.folds(folds, kfold) if refit else [])]
             noun = f"refits of {name}"
             refits = (

@@ -4,17 +4,33 @@ from __future__ import annotations
 
 import shutil
 from collections.abc import Sequence
-from typing import TypedDict
+from typing import TYPE_CHECKING, Literal, TypedDict
 
 from . import _native
 from ._data import PathLike, destination
+from ._frames import to_frame
 from ._jobs import check_counts, check_names
+from ._questions import At, GroupEffects, Scale, several, spell_at
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from typing_extensions import Unpack
 
 
-class PlotOptions(TypedDict, total=False):
-    """The keywords of `plot`. Draws and chains count from 1."""
+class Look(TypedDict, total=False):
+    """The keywords that every picture takes. A size is text, such as `"6x4in"`."""
 
     title: str | None
+    caption: bool
+    x_label: str | None
+    y_label: str | None
+    log: Literal["x", "y", "xy"] | None
+    size: str | None
+
+
+class PlotOptions(Look, total=False):
+    """The keywords of `plot`. Draws and chains count from 1."""
+
     draws: str
     thin: int
     chains: Sequence[int]
@@ -25,6 +41,15 @@ class PlotOptions(TypedDict, total=False):
     lags: int | None
     prior: bool
     contrasts: bool
+    interval: float
+    exponentiate: bool
+    at: At | None
+    parameter: str | None
+    scale: Scale
+    groups: GroupEffects | None
+    data: bool
+    stat: str | Sequence[str]
+    by: str | None
 
 
 class Figure:
@@ -41,8 +66,12 @@ class Figure:
         """The picture as a PNG file's bytes."""
         return self._figure.png()
 
+    def numbers(self) -> pd.DataFrame:
+        """A row for each point, range, bar or cell that is drawn."""
+        return to_frame(self._figure.numbers())
+
     def save(self, path: PathLike, *, force: bool = False) -> None:
-        """Write an `.svg` or `.png` file. One that exists is replaced only under `force`."""
+        """Write `.svg`, `.png`, or the numbers as `.csv`. Only `force` replaces a file."""
         self._figure.save(destination(path, force, []))
 
     def __repr__(self) -> str:
@@ -57,11 +86,17 @@ def draw(
 ) -> Figure:
     check_names(options, PlotOptions.__annotations__)
     check_counts(**{name: options.get(name) for name in ("thin", "most", "rows", "lags")})
-    return Figure(_native.plot(kind, runs, variables, options, options.get("title")))
+    spelt = {"at": spell_at(options.get("at")), "stat": several(options.get("stat"))}
+    return Figure(_native.plot(kind, runs, variables, _given(options) | spelt))
+
+
+def _given(options: Look) -> dict[str, object]:
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def plot_distributions(
-    *distributions: str, range: tuple[float, float] | None = None, title: str | None = None
+    *distributions: str, range: tuple[float, float] | None = None, **look: Unpack[Look]
 ) -> Figure:
     """Draw the densities of distributions given as text, such as `"laplace(0, 2)"`."""
-    return Figure(_native.plot_distributions(distributions, range, title))
+    check_names(look, Look.__annotations__)
+    return Figure(_native.plot_distributions(distributions, range, _given(look)))

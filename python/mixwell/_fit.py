@@ -13,6 +13,7 @@ from ._figure import Figure, PlotOptions, draw
 from ._frames import to_arviz, to_frame
 from ._jobs import Session, check_counts
 from ._progress import Bar
+from ._questions import At, Contrast, GroupEffects, Scale, several, spell_at
 from ._warnings import PriorWarning, SamplingWarning, relay, warn
 
 if TYPE_CHECKING:
@@ -57,17 +58,24 @@ class Fit:
         """Whether to trust the draws, what to do if not, and any note on the priors."""
         return "\n".join(filter(None, [self._run.verdict()[1], self._run.prior_note()]))
 
-    def summary(self, *variables: str, centred: bool = False) -> pd.DataFrame:
+    def summary(
+        self,
+        *variables: str,
+        centred: bool = False,
+        interval: float = 0.9,
+        exponentiate: bool = False,
+    ) -> pd.DataFrame:
         """Estimates and diagnostics, indexed by variable.
 
         `variables` are names or patterns, such as `"sigma"` or `"b[*,virginica]"`. With `centred`,
         every class has coefficients, centred to sum to zero, in place of contrasts with a baseline.
+        `exponentiate` summarises `exp` of the coefficients, such as odds ratios.
         """
-        return to_frame(self._run.summary(variables, centred), labelled=1)
+        return to_frame(self._run.summary(variables, centred, (interval, exponentiate)), labelled=1)
 
-    def estimate(self, expression: str) -> pd.DataFrame:
+    def estimate(self, expression: str, *, interval: float = 0.9) -> pd.DataFrame:
         """The summary of any function of the parameters, such as `"mu > 0"`."""
-        columns, warnings = self._run.estimate(expression)
+        columns, warnings = self._run.estimate(expression, (interval, False))
         relay(warnings)
         return to_frame(columns, labelled=1)
 
@@ -94,24 +102,105 @@ class Fit:
         new: Data | None = None,
         *,
         response: str | None = None,
+        parameter: str | None = None,
+        scale: Scale = "response",
+        groups: GroupEffects = "fitted",
+        interval: float = 0.9,
+        per_draw: bool = False,
         draws: int | None = None,
         seed: int | None = None,
     ) -> pd.DataFrame:
         """A row for each row of `new`, with its index if it has one, or else of the fitted data.
 
-        `mean`, `q5` and `q95` are of the expected value, and `pred_q5` and `pred_q95` of a new
-        observation. For classes there are `predicted` and each `p[LEVEL]`. `response` chooses among
-        several observed lines, and `draws` is the most draws to use.
+        `mean`, `q5`, `q95` and `median` are of the expected value, and `pred_q5` and `pred_q95` of
+        a new observation. For classes there are `predicted`, and each `p[LEVEL]` with its interval.
+
+        response    What to predict, if the model observes several things.
+        parameter   A parameter of the family, such as `"sigma"`, or any expression of the model.
+        scale       `"link"` for the linear predictor.
+        groups      Group effects: each row's own, zero, or fresh.
+        per_draw    Give a row for each `row` and `.draw`.
+        draws       The most draws to use.
         """
-        columns, warnings = self._run.predict(self._rows(new, response, draws, seed))
+        rows, asked = self._rows(new, response, draws, seed), (response, parameter, scale, groups)
+        columns, warnings = self._run.predict(rows, asked, interval, per_draw)
         relay(warnings)
         frame = to_frame(columns)
         index = index_of(new)
-        return frame if index is None else frame.set_axis(index)
+        return frame if index is None or per_draw else frame.set_axis(index)
 
-    def evaluate(self, new: Data | None = None, *, response: str | None = None) -> pd.DataFrame:
+    def effects(
+        self,
+        *columns: str,
+        contrast: Contrast | None = None,
+        ratio: bool = False,
+        slope: bool = False,
+        by: str | Sequence[str] | None = None,
+        at: At | None = None,
+        points: int | None = None,
+        over: Data | None = None,
+        weights: str | None = None,
+        response: str | None = None,
+        parameter: str | None = None,
+        scale: Scale = "response",
+        groups: GroupEffects | None = None,
+        survival: Sequence[float] = (),
+        interval: float = 0.9,
+        per_draw: bool = False,
+        draws: int | None = None,
+        seed: int | None = None,
+    ) -> pd.DataFrame:
+        """The expected response with `columns` set to each level or along a grid, averaged by row.
+
+        contrast, ratio   Differences between levels, the later less the earlier, or their ratios.
+        slope             The average derivative along each of `columns` that is a number.
+        by                Columns whose levels are each averaged over their own rows.
+        at                Values to give columns, such as `{"age": [50, 70]}` or `"age=mean"`.
+        points            The number of points in a grid.
+        over, weights     Another table to average over, and the column that weighs the rows.
+        groups            Group effects: zero by default, each row's own, or fresh ones averaged.
+        survival          Times at which to give the chance of surviving, in place of the mean.
+
+        The other keywords are those of `predict`.
+        """
+        check_counts(points=points)
+        request = {
+            "columns": columns,
+            "by": several(by),
+            "at": spell_at(at),
+            "points": points,
+            "contrast": contrast,
+            "ratio": ratio,
+            "slope": slope,
+            "over": self._rows(over, None, draws, seed, all_columns=True)[0],
+            "weights": weights,
+            "asked": (response, parameter, scale, groups),
+            "survival": list(survival),
+            "draws": draws,
+            "seed": seed,
+            "interval": interval,
+            "per_draw": per_draw,
+        }
+        found, warnings = self._run.effects(request)
+        relay(warnings)
+        return to_frame(found)
+
+    def evidence(self, *, runs: int = 1000, seed: int | None = None) -> pd.Series[float]:
+        """The log marginal likelihood, `log_evidence`, by annealing, with its standard error `se`.
+
+        Every prior must be proper. Four times as many `runs` halve the error.
+        """
+        import pandas as pd
+
+        check_counts(runs=runs, seed=seed)
+        names = ["log_evidence", "se", "temperatures", "effective_runs"]
+        return pd.Series(self._run.evidence(runs, seed), names, dtype=float)
+
+    def evaluate(
+        self, new: Data | None = None, *, response: str | None = None, interval: float = 0.9
+    ) -> pd.DataFrame:
         """Scores by measure: `in_sample` and `loo` (leave-one-out), or on `new`."""
-        scores, _, warnings = self._run.evaluate(self._rows(new, response))
+        scores, _, warnings = self._run.evaluate(self._rows(new, response), interval)
         relay(warnings)
         return to_frame(scores, labelled=1)
 
@@ -119,7 +208,7 @@ class Fit:
         """Counts by observed class (rows) and predicted class, for each way of scoring."""
         import pandas as pd
 
-        _, matrices, warnings = self._run.evaluate(self._rows(new, response))
+        _, matrices, warnings = self._run.evaluate(self._rows(new, response), 0.9)
         if not matrices:
             raise _native.Error("only a response that has classes has a confusion matrix")
         relay(warnings)
@@ -138,9 +227,16 @@ class Fit:
         """A picture, such as `"trace"`, `"density"` or `"forest"`. See `mixwell.plot`."""
         return plot(kind, self, *variables, **options)
 
-    def report(self, path: PathLike, *, title: str | None = None, force: bool = False) -> None:
+    def report(
+        self,
+        path: PathLike,
+        *,
+        title: str | None = None,
+        interval: float = 0.9,
+        force: bool = False,
+    ) -> None:
         """Write the verdict, the model, the table and the pictures as one HTML file."""
-        self._run.report(destination(path, force, self._inputs), title)
+        self._run.report(destination(path, force, self._inputs), title, interval)
 
     def to_arviz(self, *, log_likelihood: bool = False, predictions: bool = False) -> Any:
         """The draws with labelled dimensions, the sampler's statistics and the data, for ArviZ.
@@ -268,6 +364,19 @@ def merge(*fits: Fit) -> Fit:
     return Fit(run, [path for fit in fits for path in fit._inputs])
 
 
+def side_by_side(
+    fits: Fit | Sequence[Fit] | Mapping[str, Fit],
+    *variables: str,
+    interval: float = 0.9,
+    exponentiate: bool = False,
+) -> pd.DataFrame:
+    """A table for a paper: a column for each fit, whose cells read `median [low, high]`."""
+    runs = named_runs([fits] if isinstance(fits, Fit) else fits)
+    for name, run in runs:
+        relay(run.warnings(name))
+    return to_frame(_native.side_by_side(runs, variables, (interval, exponentiate)), labelled=1)
+
+
 def plot(
     kind: str,
     fits: Fit | Sequence[Fit] | Mapping[str, Fit],
@@ -277,7 +386,9 @@ def plot(
     """Draw one fit, or several over each other; a dict names them in the legend.
 
     The kinds are those of `mixwell plot`, and `variables` are names or patterns. The options are
-    `title`, `draws` (a range such as `"101:500"`), `thin`, `chains`, and those of particular kinds:
-    `most`, `response`, `rows`, `margins`, `lags`, `prior` and `contrasts`.
+    the command's: `title`, `caption`, `x_label`, `y_label`, `log`, `size`, `interval`, `draws` (a
+    range such as `"101:500"`), `thin` and `chains`, and those of particular kinds: `most`,
+    `response`, `rows`, `margins`, `lags`, `prior`, `contrasts`, `exponentiate`, `at`, `parameter`,
+    `scale`, `groups`, `data`, `stat` and `by`.
     """
     return draw(kind, named_runs([fits] if isinstance(fits, Fit) else fits), variables, options)

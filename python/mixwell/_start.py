@@ -18,13 +18,15 @@ from ._data import (
     to_table,
 )
 from ._fit import Fit, judged
+from ._frames import to_frame
 from ._groups import GroupFits, fit_groups
 from ._jobs import Executor, Session, Settings, check_counts, check_names, sample_chains, spell_init
 from ._native import Error, Groups, Problem, Table
 from ._progress import Bar
-from ._warnings import DataWarning, warn
+from ._warnings import DataWarning, SamplingWarning, warn
 
 if TYPE_CHECKING:
+    import pandas as pd
     from typing_extensions import Unpack
 
     from ._native import Choices
@@ -80,15 +82,54 @@ def sample(model: PathLike, data: Data | None = None, **options: Unpack[Options]
     progress        False for no progress bar.
     """
     settings = _settings(options)
+    text, files = _text(model)
+    (problem,) = _problems([text], data, options)
+    return _run(problem, settings, options, _inputs(data, options) + files)
+
+
+def calibrate(
+    model: PathLike,
+    data: Data | None = None,
+    *,
+    simulations: int = 1000,
+    simulate_from: PathLike | None = None,
+    **options: Unpack[Options],
+) -> pd.DataFrame:
+    """Check the sampler on a model, by fitting data sets that are simulated from its prior.
+
+    If the posteriors are right, `cover50` and `cover90` are near 0.5 and 0.9, and `bias_z` and
+    `width_z` are standard normal. The frame's `attrs` hold `passed` and the `verdict`.
+    `simulate_from` is the same model written another way. The other arguments are those of
+    `sample`, less `prior_only`, `executor`, `out`, `force` and `progress`.
+    """
+    idle = {"prior_only", "executor", "out", "force", "progress"}
+    check_names(options, [name for name in Options.__annotations__ if name not in idle])
+    check_counts(simulations=simulations)
+    texts = [_text(own)[0] for own in (model, simulate_from) if own is not None]
+    problems = _problems(texts, data, options)
+    columns, passed, verdict = problems[0].calibrate(
+        problems[-1], _settings(options), simulations, options.get("threads")
+    )
+    warn([] if passed else [verdict], SamplingWarning)
+    frame = to_frame(columns, labelled=1)
+    frame.attrs.update(passed=passed, verdict=verdict)
+    return frame
+
+
+def _text(model: PathLike) -> tuple[str, list[str]]:
+    """A model's text, and the file that it came from, if any."""
     # Every statement has a `~` or a `=`.
     is_text = isinstance(model, str) and not {"~", "="}.isdisjoint(model.removeprefix("~/"))
-    is_text = is_text and not os.path.isfile(model)
-    text = str(model) if is_text else Problem.read_text(os.path.expanduser(model))
-    files = _inputs(data, options) + ([] if is_text else paths_among(model))
+    if is_text and not os.path.isfile(model):
+        return str(model), []
+    return Problem.read_text(os.path.expanduser(model)), paths_among(model)
+
+
+def _problems(texts: list[str], data: Data | None, options: Options) -> list[Problem]:
     if data is None and _companions(options):
         raise Error("data2 has further tables, so it needs data too")
-    table = None if data is None else _table(data, [text], options)
-    return _run(Problem.from_text(text, table, *_flags(options)), settings, options, files)
+    table = None if data is None else _table(data, texts, options)
+    return [Problem.from_text(text, table, *_flags(options)) for text in texts]
 
 
 @overload

@@ -4,6 +4,7 @@ mod commands;
 mod estimand;
 mod reading;
 mod rows;
+mod runs;
 mod sampling;
 mod signals;
 mod terminal;

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use mixwell::text::command;
-use mixwell::{Error, Fit, Format, Model, ModelOptions, Options, Output, Result, Sampler};
+use mixwell::{Error, Fit, Model, ModelOptions, Options, Output, Result, Sampler, Style};
 
 use crate::Exit;
 use crate::commands::summary;
-use crate::terminal::{self, FormatArg};
+use crate::terminal::{self, FormatArg, IntervalArg};
 use crate::watch::Watch;
 
 /// Rows of the summary that end a run, more or less.
@@ -75,6 +75,8 @@ pub struct SessionArgs {
     pub threads: Option<NonZeroUsize>,
     #[command(flatten)]
     pub format: FormatArg,
+    #[command(flatten)]
+    pub interval: IntervalArg,
 }
 
 impl ChainArgs {
@@ -173,8 +175,10 @@ impl SessionArgs {
 
     /// Prints the summary, which for people is cut down to a screen or so.
     fn print_summary(self, fit: &Fit, path: &Path) -> Result<()> {
-        if self.format.get() != Format::Table {
-            return summary::show(fit, &fit.summary(), None, self.format);
+        let style = Style { interval: self.interval.get(), ..Style::default() };
+        if self.format.get().is_exact() {
+            let all = Vec::from_iter(0..fit.names().len());
+            return summary::show(fit, &fit.summary_in(&all, style), None, self.format);
         }
         let (shown, choice) = match fit.headline().filter(|own| own.len() <= 4 * SUMMARY_ROWS) {
             Some(headline) => (headline, ""),
@@ -186,6 +190,6 @@ impl SessionArgs {
         let all = fit.names().len();
         let footnote = (shown.len() < all)
             .then(|| format!("{choice}`{}` prints all {all} rows.", command("summary", path)));
-        summary::show(fit, &fit.summary_of(&shown), footnote, self.format)
+        summary::show(fit, &fit.summary_in(&shown, style), footnote, self.format)
     }
 }

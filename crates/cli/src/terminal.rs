@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::path::Path;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use mixwell::text::printable_lines;
 use mixwell::{Error, Fit, Format, Frame, Interval, Result};
 
@@ -80,25 +81,16 @@ impl IntervalArg {
 #[derive(Clone, Copy, clap::Args)]
 pub struct FormatArg {
     /// How to print the table; csv and json carry every digit and nothing else
-    #[arg(long, value_enum, default_value = "table")]
-    format: FormatName,
+    #[arg(long, default_value = "table", value_parser = PossibleValuesParser::new(FORMATS).try_map(|name| name.parse::<Format>()))]
+    format: Format,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum FormatName {
-    Table,
-    Csv,
-    Json,
-}
+const FORMATS: [&str; 6] = ["table", "csv", "json", "markdown", "latex", "html"];
 
 impl FormatArg {
     /// The format that was chosen.
     pub fn get(self) -> Format {
-        match self.format {
-            FormatName::Table => Format::Table,
-            FormatName::Csv => Format::Csv,
-            FormatName::Json => Format::Json,
-        }
+        self.format
     }
 
     /// Prints a table to standard output.
@@ -110,7 +102,7 @@ impl FormatArg {
     pub fn remark(self, words: impl Display) -> Result<()> {
         match self.get() {
             Format::Table => say(format_args!("\n{words}")),
-            Format::Csv | Format::Json => {
+            _ => {
                 note(words);
                 Ok(())
             }

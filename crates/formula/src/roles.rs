@@ -62,6 +62,11 @@ pub enum Role {
 }
 
 impl Role {
+    /// Whether it is on the scale of the linear predictor, where `exp` of it may be a ratio.
+    pub fn is_coefficient(self) -> bool {
+        matches!(self, Self::Intercept | Self::Coefficients)
+    }
+
     /// Whether it has an element for each level of a grouping, which is zero in a typical group.
     pub fn varies_by_group(self) -> bool {
         matches!(self, Self::GroupEffects | Self::CentredEffects)

@@ -65,13 +65,14 @@ pub use mixwell_inference::regression::{self, fit};
 pub use mixwell_inference::{Progress, Sampler, sample, target};
 pub use mixwell_language::{self as model, Model, ModelOptions};
 pub use mixwell_mcmc as mcmc;
-pub use mixwell_present::{export, plot, report};
+pub use mixwell_present::{export, plot, report, report_within};
 pub use mixwell_run::memory::within_memory;
 pub use mixwell_run::{
     Chain, DEFAULT_DRAWS, Digits, Dimension, Error, Fit, Format, Frame, Interval,
     MAX_AUTOMATIC_DRAWS, MAX_DIVERGENT, MAX_EXHAUSTED, MAX_RETUNES, MAX_RHAT, MIN_BFMI, MIN_ESS,
-    Options, Output, Result, STATISTICS, Specification, Staged, Values, Variable, Verdict, Warning,
-    merge, options, read_model, reader_for, records, temporary, text,
+    Options, Output, Result, STATISTICS, Specification, Staged, Style, Values, Variable, Verdict,
+    Warning, merge, options, read_model, reader_for, records, side_by_side, stacked, temporary,
+    text,
 };
 pub use mixwell_stats as stats;
 pub use mixwell_system::parallel;

@@ -5,7 +5,7 @@ use kuva::render::render::Scene;
 
 use crate::paint::{self, Medium};
 use crate::palette::{Colour, INK, Shape};
-use crate::panel::{Panel, Pen};
+use crate::panel::{Axis, Panel, Pen, Scale};
 
 /// Pixels of a PNG for each unit of the layout.
 const PNG_SCALE: f32 = 2.0;
@@ -18,6 +18,8 @@ pub(crate) enum Swatch {
     Marker(Colour, Shape),
     /// The box of this series, which a terminal draws as a range with a marker.
     Box(usize),
+    /// A band of a surface, and what a terminal fills it with.
+    Region(Colour, char),
 }
 
 /// A picture: a grid of panels under a title, a caption and a legend.
@@ -31,6 +33,8 @@ pub struct Figure {
     pub(crate) columns: usize,
     /// A panel's width and height. One with categories is as tall as they need.
     pub(crate) panel_size: (f64, f64),
+    /// The size of the whole, if the panels are to be fitted into it.
+    pub(crate) size: Option<(f64, f64)>,
 }
 
 /// The terminal that a figure is drawn for.
@@ -71,7 +75,7 @@ impl Figure {
         };
         let panels = panels.into_iter().map(Some).collect();
         let (caption, legend) = Default::default();
-        Self { title: title.into(), caption, legend, panels, columns, panel_size }
+        Self { title: title.into(), caption, legend, panels, columns, panel_size, size: None }
     }
 
     /// Large panels, at most two abreast.
@@ -96,6 +100,48 @@ impl Figure {
         }
         self.caption.push_str(sentence);
         self
+    }
+
+    /// Leaves out the title and the caption, as for a paper that sets its own.
+    pub fn without_caption(self) -> Self {
+        Self { title: String::new(), caption: String::new(), ..self }
+    }
+
+    fn with_axes(mut self, change: impl Fn(usize, &mut Axis)) -> Self {
+        for panel in self.panels.iter_mut().flatten() {
+            change(0, &mut panel.x);
+            change(1, &mut panel.y);
+        }
+        self
+    }
+
+    /// Renames the horizontal and the vertical axis of every panel.
+    pub fn with_labels(self, labels: [Option<&str>; 2]) -> Self {
+        self.with_axes(|side, axis| {
+            labels[side].into_iter().for_each(|label| axis.label = label.into())
+        })
+    }
+
+    /// Makes the horizontal or the vertical axes logarithmic, where they are of numbers. What is not
+    /// positive is then left out.
+    pub fn with_log_axes(self, log: [bool; 2]) -> Self {
+        self.with_axes(|side, axis| {
+            axis.log |= log[side] && matches!(axis.scale, Scale::Numbers { .. })
+        })
+    }
+
+    /// Whether any horizontal axis, and any vertical one, is logarithmic and has a positive number on it.
+    pub fn log_axes(&self) -> [bool; 2] {
+        self.panels.iter().flatten().fold([false; 2], |[x, y], panel| {
+            let (xs, ys) = panel.extents();
+            [x || (panel.x.log && xs.low <= xs.high), y || (panel.y.log && ys.low <= ys.high)]
+        })
+    }
+
+    /// Sets the width and height of a file, at 96 to the inch. Text keeps its size, so a figure that
+    /// cannot be read so small comes out larger.
+    pub fn with_size(self, width: f64, height: f64) -> Self {
+        Self { size: Some((width, height)), ..self }
     }
 
     /// The title.

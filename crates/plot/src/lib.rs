@@ -7,6 +7,7 @@
 mod figure;
 mod kde;
 pub mod kinds;
+mod numbers;
 mod paint;
 mod palette;
 mod panel;
@@ -14,5 +15,6 @@ mod spacing;
 
 pub use figure::{Figure, SvgParts, Terminal};
 pub use kde::Kde;
+pub use numbers::Datum;
 pub use panel::{Point, Spread};
 pub use spacing::{scatter, spaced};

@@ -33,6 +33,24 @@ impl Colour {
         SERIES[series % DISTINCT]
     }
 
+    /// From dark blue at 0 to yellow at 1, growing steadily lighter, as viridis does.
+    pub fn of_height(share: f64) -> Self {
+        const STOPS: [[f64; 3]; 5] = [
+            [68., 1., 84.],
+            [59., 82., 139.],
+            [33., 145., 140.],
+            [94., 201., 98.],
+            [253., 231., 37.],
+        ];
+        let place = 4.0 * share.clamp(0.0, 1.0);
+        let below = (place as usize).min(3);
+        let mix = |i: usize| {
+            (STOPS[below][i] + (place - below as f64) * (STOPS[below + 1][i] - STOPS[below][i]))
+                as u8
+        };
+        Self(mix(0), mix(1), mix(2))
+    }
+
     /// The colour laid over white at the given strength, from 0 to 1.
     pub fn tint(self, strength: f64) -> Self {
         let mix = |channel: u8| (255.0 - strength * f64::from(255 - channel)).round() as u8;

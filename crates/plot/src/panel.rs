@@ -1,5 +1,6 @@
 //! What one panel shows, in the data's own units.
 
+use crate::figure::Swatch;
 use crate::palette::{Colour, GREY, Shape};
 
 /// A position: `(x, y)`.
@@ -49,6 +50,14 @@ pub(crate) enum Mark {
     },
     /// Opaque rectangles, each given by two opposite corners.
     Bars(Vec<(Point, Point)>, Colour),
+    /// The part of a surface that is above some height, as strips. A terminal fills it with `glyph`.
+    Region {
+        strips: Vec<(Point, Point)>,
+        colour: Colour,
+        glyph: char,
+    },
+    /// The heights of a surface, which regions draw.
+    Heights(Vec<(Point, f64)>),
     /// A cell of a heat map, centred on a crossing of two categories.
     Cell {
         at: Point,
@@ -90,11 +99,13 @@ pub(crate) enum Scale {
 pub(crate) struct Axis {
     pub label: String,
     pub scale: Scale,
+    /// Whether numbers are placed by their logarithms.
+    pub log: bool,
 }
 
 impl Axis {
     fn of_numbers(label: &str, low: Option<f64>, high: Option<f64>, whole: bool) -> Self {
-        Self { label: label.into(), scale: Scale::Numbers { low, high, whole } }
+        Self { label: label.into(), scale: Scale::Numbers { low, high, whole }, log: false }
     }
 
     pub fn numbers(label: &str) -> Self {
@@ -118,7 +129,7 @@ impl Axis {
     }
 
     pub fn categories(label: &str, labels: Vec<String>, slots: usize) -> Self {
-        Self { label: label.into(), scale: Scale::Categories { labels, slots } }
+        Self { label: label.into(), scale: Scale::Categories { labels, slots }, log: false }
     }
 }
 
@@ -134,19 +145,21 @@ pub(crate) struct Panel {
     pub x: Axis,
     pub y: Axis,
     pub marks: Vec<Mark>,
+    /// A legend of its own, where the figure's would not do for every panel.
+    pub keys: Vec<(String, Swatch)>,
 }
 
 impl Panel {
     pub fn new(title: &str, x: Axis, y: Axis, marks: Vec<Mark>) -> Self {
-        Self { title: title.into(), x, y, marks }
+        Self { title: title.into(), x, y, marks, keys: Vec::new() }
     }
 
     /// The extents of the marks along `x` and `y`.
     pub fn extents(&self) -> (Extent, Extent) {
         let (mut xs, mut ys) = (Extent::EMPTY, Extent::EMPTY);
         let mut cover = |(x, y): Point| {
-            xs.cover(x);
-            ys.cover(y);
+            xs.cover(if self.x.log && x <= 0.0 { f64::NAN } else { x });
+            ys.cover(if self.y.log && y <= 0.0 { f64::NAN } else { y });
         };
         for mark in &self.marks {
             match mark {
@@ -154,14 +167,20 @@ impl Panel {
                 | Mark::Area { points, .. }
                 | Mark::Dots(points, _)
                 | Mark::Markers(points, ..) => points.iter().copied().for_each(&mut cover),
-                Mark::Bars(bars, _) => bars.iter().flat_map(|&(a, b)| [a, b]).for_each(&mut cover),
+                Mark::Bars(bars, _) | Mark::Region { strips: bars, .. } => {
+                    bars.iter().flat_map(|&(a, b)| [a, b]).for_each(&mut cover)
+                }
                 Mark::Range { y, spread, .. } => {
                     [spread.outer.0, spread.centre, spread.outer.1]
                         .into_iter()
                         .for_each(|x| cover((x, *y)));
                 }
                 Mark::Level(y) => cover((f64::NAN, *y)),
-                Mark::Cell { .. } | Mark::Rug(..) | Mark::Stripe(_) | Mark::Upright(_) => {}
+                Mark::Cell { .. }
+                | Mark::Heights(_)
+                | Mark::Rug(..)
+                | Mark::Stripe(_)
+                | Mark::Upright(_) => {}
             }
         }
         (xs, ys)

@@ -4,4 +4,4 @@ pub mod export;
 pub mod plot;
 mod report;
 
-pub use report::report;
+pub use report::{report, report_within};

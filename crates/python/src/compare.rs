@@ -36,22 +36,34 @@ pub struct Loo(prediction::Loo);
 #[pymethods]
 impl Loo {
     #[new]
-    fn new(py: Python, run: &Run) -> PyResult<Self> {
-        detached(py, || prediction::Loo::new(&run.fit).map(Self))
+    fn new(py: Python, run: &Run, groups: Option<Vec<u32>>) -> PyResult<Self> {
+        detached(py, || Ok(Self(prediction::Loo::new(&run.fit)?.by_groups(groups))))
     }
 
-    /// `count` folds of every row, or one for each row that importance sampling cannot score.
+    /// A fold for each group, or `count` folds of every row, or one for each row that importance
+    /// sampling cannot score.
     fn folds(&self, count: usize, every_row: bool) -> Vec<Fold> {
-        let refit = if every_row { Refit::All(count) } else { Refit::Unreliable };
+        let refit = match every_row {
+            _ if self.0.groups.is_some() => Refit::Groups(""),
+            true => Refit::All(count),
+            false => Refit::Unreliable,
+        };
         self.0.folds(refit).into_iter().map(Fold).collect()
     }
 }
 
-/// Refuses runs that do not observe the same rows.
+/// Refuses runs that do not observe the same rows. Gives each row's level of `column`, if one is named.
 #[pyfunction]
-pub fn check_comparable(py: Python, runs: Vec<(String, Py<Run>)>) -> PyResult<()> {
+pub fn check_comparable(
+    py: Python,
+    runs: Vec<(String, Py<Run>)>,
+    column: Option<&str>,
+) -> PyResult<Option<Vec<u32>>> {
     let runs: Vec<_> = runs.iter().map(|(name, run)| (name.as_str(), &run.get().fit)).collect();
-    detached(py, || prediction::check_comparable(&runs))
+    detached(py, || {
+        prediction::check_comparable(&runs)?;
+        column.map(|column| prediction::groups_of(&runs, column)).transpose()
+    })
 }
 
 /// The table, remarks and warnings for runs, each given by its name, its figures and its scored folds.

@@ -1,22 +1,19 @@
 //! Pictures.
 
+use mixwell::Interval;
 use mixwell::plot::{self as library, Request, Terminal};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
+use crate::effects::{Settings, is_link};
 use crate::error::{detached, raise};
+use crate::frame::{Columns, columns};
 use crate::run::Run;
 use crate::sampling::Destination;
 
 /// A picture that has yet to be put in a format.
 #[pyclass(frozen, module = "mixwell._native")]
 pub struct Figure(library::Figure);
-
-impl Figure {
-    fn titled(figure: library::Figure, title: Option<&str>) -> Self {
-        Self(title.into_iter().fold(figure, library::Figure::with_title))
-    }
-}
 
 #[pymethods]
 impl Figure {
@@ -32,6 +29,10 @@ impl Figure {
         py.detach(|| self.0.text(Terminal { columns, colour: false }))
     }
 
+    fn numbers(&self, py: Python) -> Columns {
+        py.detach(|| columns(library::numbers(&self.0)))
+    }
+
     fn save(&self, py: Python, to: Destination) -> PyResult<()> {
         detached(py, || library::save(&self.0, to.output()?).map(drop))
     }
@@ -42,6 +43,26 @@ fn request(variables: Vec<String>, options: &Bound<PyDict>) -> PyResult<Request>
     let mut request = Request::of(variables);
     for (name, value) in options {
         match name.extract()? {
+            "at" => request.at = value.extract::<Settings>()?.get().map_err(raise)?,
+            "by" => request.by = value.extract()?,
+            "caption" => request.look.bare = !value.extract::<bool>()?,
+            "data" => request.data = value.extract()?,
+            "exponentiate" => request.exponentiate = value.extract()?,
+            "groups" => request.groups = Some(value.extract::<&str>()?.parse().map_err(raise)?),
+            "interval" => request.interval = Interval::new(value.extract()?).map_err(raise)?,
+            "log" => {
+                request.look.log = match value.extract()? {
+                    axes @ ("x" | "y" | "xy") => ['x', 'y'].map(|axis| axes.contains(axis)),
+                    other => return Err(raise(format!("log is `x`, `y` or `xy`, not `{other}`"))),
+                }
+            }
+            "parameter" => request.parameter = value.extract()?,
+            "scale" => request.link = is_link(value.extract()?).map_err(raise)?,
+            "size" => request.look.size = Some(value.extract::<&str>()?.parse().map_err(raise)?),
+            "stat" => request.statistics = value.extract()?,
+            "title" => request.look.title = value.extract()?,
+            "x_label" => request.look.labels[0] = value.extract()?,
+            "y_label" => request.look.labels[1] = value.extract()?,
             "chains" => request.chains = value.extract()?,
             "contrasts" => request.contrasts = value.extract()?,
             "draws" => request.draws = value.extract::<&str>()?.parse().map_err(raise)?,
@@ -65,13 +86,10 @@ pub fn plot(
     runs: Vec<(String, Py<Run>)>,
     variables: Vec<String>,
     options: &Bound<PyDict>,
-    title: Option<&str>,
 ) -> PyResult<Figure> {
     let runs: Vec<_> = runs.iter().map(|(name, run)| (name.as_str(), &run.get().fit)).collect();
     let request = request(variables, options)?;
-    detached(options.py(), || {
-        Ok(Figure::titled(library::draw(kind.parse()?, &runs, &request)?, title))
-    })
+    detached(options.py(), || library::draw(kind.parse()?, &runs, &request).map(Figure))
 }
 
 /// Draws the densities of distributions that are given as text.
@@ -80,8 +98,9 @@ pub fn plot_distributions(
     py: Python,
     texts: Vec<String>,
     range: Option<(f64, f64)>,
-    title: Option<&str>,
+    options: &Bound<PyDict>,
 ) -> PyResult<Figure> {
+    let look = request(Vec::new(), options)?.look;
     let named: Vec<_> = texts.iter().map(|text| (text.as_str(), text.as_str())).collect();
-    detached(py, || Ok(Figure::titled(library::distributions(&named, range)?, title)))
+    detached(py, || look.apply(library::distributions(&named, range)?).map(Figure))
 }

@@ -3,6 +3,7 @@
 //! Anything that may take long lets go of the GIL. Arrays cross as bytes, so that NumPy is not linked.
 
 mod compare;
+mod effects;
 mod error;
 mod figure;
 mod frame;
@@ -24,7 +25,7 @@ mod _native {
         error::Error,
         figure::{Figure, plot, plot_distributions},
         problem::{Groups, Problem},
-        run::{Run, merge},
+        run::{Run, merge, side_by_side},
         sampling::{check_destination, draw_seed},
         table::{Column, Reader, Table},
     };

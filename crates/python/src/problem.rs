@@ -1,5 +1,6 @@
 //! Models that are ready to be sampled, here or in another process.
 
+use mixwell::calibrate::Calibrator;
 use mixwell::regression::{self, Regression};
 use mixwell::{Frame, Model, ModelOptions, Sampler};
 use pyo3::prelude::*;
@@ -96,6 +97,24 @@ impl Problem {
     fn remarks(&self) -> Vec<String> {
         let remarks = self.model.table().map(mixwell::Table::remarks).unwrap_or_default();
         [remarks, self.cautions.clone()].concat()
+    }
+
+    /// The table of a calibration, whether it passed, and its verdict in words.
+    fn calibrate(
+        &self,
+        py: Python,
+        generator: &Self,
+        settings: Settings,
+        simulations: usize,
+        threads: Option<usize>,
+    ) -> PyResult<(Columns, bool, String)> {
+        detached(py, || {
+            let calibrator = Calibrator::new(&self.model, settings.into())
+                .simulate_from(&generator.model)
+                .simulations(simulations);
+            let found = threads.into_iter().fold(calibrator, Calibrator::threads).run(|| {})?;
+            Ok((columns(found.table()), found.passed(), found.to_string()))
+        })
     }
 
     fn sample(&self, py: Python, settings: Settings, session: Session) -> PyResult<Run> {

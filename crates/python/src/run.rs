@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use mixwell::export::{self, Extras};
 use mixwell::prediction::Predictor;
 use mixwell::prelude::*;
-use mixwell::{Fit, Frame, Sampler};
+use mixwell::{Fit, Frame, Interval, Sampler, Style};
 use pyo3::prelude::*;
 
+use crate::effects::{Asked, EffectsRequest};
 use crate::error::detached;
 use crate::frame::{Array, Columns, columns, of_table};
 use crate::sampling::{Destination, Session};
@@ -26,6 +27,16 @@ type Evaluation = (Columns, Vec<(&'static str, Columns)>, Warnings);
 /// Which rows to ask about, and how: a new table, the response, the most draws, and a seed.
 #[derive(FromPyObject)]
 struct Rows(Option<Py<Table>>, Option<String>, Option<usize>, Option<u64>);
+
+/// The interval, and whether to exponentiate.
+#[derive(FromPyObject)]
+pub struct Styled(f64, bool);
+
+impl Styled {
+    fn get(&self) -> mixwell::Result<Style> {
+        Ok(Style { interval: Interval::new(self.0)?, exponentiate: self.1 })
+    }
+}
 
 /// A run in memory. It never changes, so threads may share it.
 #[pyclass(frozen, module = "mixwell._native")]
@@ -131,8 +142,15 @@ impl Run {
         (verdict.converged(), verdict.to_string())
     }
 
-    fn summary(&self, py: Python, patterns: Vec<String>, centred: bool) -> PyResult<Columns> {
-        let summary = |fit: &Fit| Ok(columns(fit.summary_of(&fit.select(&patterns)?)));
+    fn summary(
+        &self,
+        py: Python,
+        patterns: Vec<String>,
+        centred: bool,
+        style: Styled,
+    ) -> PyResult<Columns> {
+        let summary =
+            |fit: &Fit| Ok(columns(fit.summary_in(&fit.select(&patterns)?, style.get()?)));
         self.with_draws(
             py,
             |fit| if centred { summary(&fit.centred_by_class()?) } else { summary(fit) },
@@ -155,8 +173,13 @@ impl Run {
         self.fit.operators().map(columns)
     }
 
-    fn estimate(&self, py: Python, expression: &str) -> PyResult<(Columns, Warnings)> {
-        self.with_draws(py, |fit| fit.estimate(expression).map(with_warnings))
+    fn estimate(
+        &self,
+        py: Python,
+        expression: &str,
+        style: Styled,
+    ) -> PyResult<(Columns, Warnings)> {
+        self.with_draws(py, |fit| fit.estimate_in(expression, style.get()?).map(with_warnings))
     }
 
     fn prior_note(&self, py: Python) -> Option<String> {
@@ -186,13 +209,38 @@ impl Run {
         self.with_rows(py, &rows, |rows| Ok(worded(&rows.warnings()?)))
     }
 
-    fn predict(&self, py: Python, rows: Rows) -> PyResult<(Columns, Warnings)> {
-        self.with_rows(py, &rows, |rows| rows.predict().map(with_warnings))
+    fn predict(
+        &self,
+        py: Python,
+        rows: Rows,
+        asked: Asked,
+        interval: f64,
+        per_draw: bool,
+    ) -> PyResult<(Columns, Warnings)> {
+        self.with_rows(py, &rows, |rows| {
+            let rows = rows.estimand(asked.estimand()?).interval(Interval::new(interval)?);
+            if per_draw { rows.predict_draws() } else { rows.predict() }.map(with_warnings)
+        })
     }
 
-    fn evaluate(&self, py: Python, rows: Rows) -> PyResult<Evaluation> {
+    fn effects(&self, py: Python, request: EffectsRequest) -> PyResult<(Columns, Warnings)> {
+        self.with_draws(py, |fit| request.table(fit).map(with_warnings))
+    }
+
+    /// The log marginal likelihood, its standard error, the temperatures and the effective runs.
+    fn evidence(
+        &self,
+        py: Python,
+        runs: usize,
+        seed: Option<u64>,
+    ) -> PyResult<(f64, f64, usize, f64)> {
+        let found = self.with_draws(py, |fit| fit.evidence(runs, seed))?;
+        Ok((found.log_evidence, found.error, found.temperatures, found.effective_runs))
+    }
+
+    fn evaluate(&self, py: Python, rows: Rows, interval: f64) -> PyResult<Evaluation> {
         self.with_rows(py, &rows, |rows| {
-            let evaluation = rows.evaluate()?;
+            let evaluation = rows.interval(Interval::new(interval)?).evaluate()?;
             let scored = evaluation.scores.iter().filter(|_| !evaluation.classes.is_empty());
             let matrices =
                 scored.map(|scores| (scores.name, columns(evaluation.confusion_table(scores))));
@@ -238,9 +286,16 @@ impl Run {
         })
     }
 
-    fn report(&self, py: Python, to: Destination, title: Option<&str>) -> PyResult<()> {
+    fn report(
+        &self,
+        py: Python,
+        to: Destination,
+        title: Option<&str>,
+        interval: f64,
+    ) -> PyResult<()> {
         self.with_draws(py, |fit| {
-            let (output, page) = (to.output()?, mixwell::report(fit, title)?);
+            let (output, page) =
+                (to.output()?, mixwell::report_within(fit, title, Interval::new(interval)?)?);
             output.write(|out| out.write_all(page.as_bytes())).map(drop)
         })
     }
@@ -253,4 +308,16 @@ pub fn merge(py: Python, runs: Vec<Py<Run>>) -> PyResult<Run> {
         mixwell::merge(runs.iter().map(|run| run.get().copy()).collect::<Result<_, _>>()?)
             .map(Run::from)
     })
+}
+
+/// The medians and intervals of named runs, with a column for each.
+#[pyfunction]
+pub fn side_by_side(
+    py: Python,
+    runs: Vec<(String, Py<Run>)>,
+    patterns: Vec<String>,
+    style: Styled,
+) -> PyResult<Columns> {
+    let runs: Vec<_> = runs.iter().map(|(name, run)| (name.as_str(), &run.get().fit)).collect();
+    detached(py, || mixwell::side_by_side(&runs, &patterns, style.get()?).map(columns))
 }

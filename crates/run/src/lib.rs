@@ -38,4 +38,5 @@ pub use options::Options;
 pub use output::{Output, Staged};
 pub use summary::{MAX_AUTOMATIC_DRAWS, MAX_RETUNES, next_goal, tabulate};
 pub use summary::{MAX_DIVERGENT, MAX_EXHAUSTED, MAX_RHAT, MIN_BFMI, MIN_ESS, Verdict};
+pub use summary::{Style, side_by_side, stacked};
 pub use warning::Warning;

@@ -76,9 +76,10 @@ impl Averager<'_> {
         let mut warnings = Vec::new();
         for (place, copies) in copies.chunks(at_once).enumerate() {
             let batch = self.batch(cells, copies)?;
-            let predictor = self.predictor.asking(self.question, Some(&batch.table));
+            let mut predictor = self.predictor.asking(self.question, Some(&batch.table));
+            predictor.again = self.population.is_fitted && *is_serial;
             if place == 0 {
-                let cases = self.question.model.cases(Some(&batch.table))?;
+                let cases = predictor.cases()?;
                 let first = self.question.model.observed()[0].first_row;
                 let lacking = (first..table.rows())
                     .filter(|&row| weights[row] > 0.0 && !cases.can_predict(row));

@@ -28,7 +28,8 @@ impl Axis {
         Self { name: name.into(), labels, numbers: None, kind: Some(Kind::Categorical) }
     }
 
-    pub(super) fn of_numbers(name: &str, numbers: Vec<f64>) -> Self {
+    /// A column with these numbers.
+    pub fn of_numbers(name: &str, numbers: Vec<f64>) -> Self {
         let labels = numbers.iter().map(|&number| number_label(number)).collect();
         Self { name: name.into(), labels, numbers: Some(numbers), kind: None }
     }
@@ -102,7 +103,7 @@ impl Axis {
     }
 
     /// The values that `texts` spell.
-    pub(super) fn stated(model: &Model, name: &str, texts: &[String]) -> Result<Self> {
+    pub fn stated(model: &Model, name: &str, texts: &[String]) -> Result<Self> {
         let column = fitted(model, name)?;
         if texts.is_empty() {
             return Err(Error::invalid(format!("`{name}` is given no value")));

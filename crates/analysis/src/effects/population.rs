@@ -23,6 +23,8 @@ pub(super) struct Population {
     pub by: Vec<Axis>,
     /// Whether a row's prediction reads the rows before it.
     pub is_serial: bool,
+    /// Whether these are the fitted rows.
+    pub is_fitted: bool,
     /// The number of rows before any thinning.
     pub distinct: usize,
 }
@@ -79,6 +81,8 @@ impl Population {
             (0..source.rows()).map(|row| strata.get(&key(row)).copied().unwrap_or(0)).collect();
 
         let mut read = question.model.predictors();
+        let optional = question.model.optional_predictors();
+        read.retain(|name| source.get(name).is_some() || !optional.contains(name));
         let needed = question.model.group_predictors();
         read.extend(needed.into_iter().filter(|name| source.get(name).is_some()));
         read.retain(|name| set.iter().all(|axis| axis.name != *name));
@@ -89,7 +93,17 @@ impl Population {
         let table = table.with_column(Column::from_numbers("", vec![0.0; source.rows()]))?;
         let (strata, counts) = (strata.into_keys().collect(), vec![1; source.rows()]);
         let is_serial = question.model.is_serial();
-        let mut all = Self { table, weights, counts, stratum, strata, by, is_serial, distinct: 0 };
+        let mut all = Self {
+            table,
+            weights,
+            counts,
+            stratum,
+            strata,
+            by,
+            is_serial,
+            is_fitted: request.over.is_none(),
+            distinct: 0,
+        };
         if !is_serial {
             all.merge();
         }

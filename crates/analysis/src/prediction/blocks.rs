@@ -60,6 +60,8 @@ pub struct Observations {
     /// the value and at most `upto`, and otherwise 0.
     pub censored: Vec<i8>,
     pub upto: Vec<f64>,
+    /// 1 unless the value counts successes.
+    pub trials: Vec<f64>,
     /// How many cases each row stands for.
     pub weights: Vec<f64>,
 }
@@ -137,6 +139,7 @@ impl Predictor<'_> {
             all.values.extend(part.values);
             all.censored.extend(part.censored);
             all.upto.extend(part.upto);
+            all.trials.extend(part.trials);
             all.weights.extend(part.weights);
         }
         Ok(all)
@@ -183,7 +186,7 @@ impl Predictor<'_> {
         let apart =
             self.new.filter(|_| (cases.input_len() - model.parameter_len()) * draws > MOST_VALUES);
         // That would cut a series short, and take fitted rows for new ones.
-        let apart = apart.filter(|_| !model.is_series() && !self.undropped);
+        let apart = apart.filter(|_| !model.is_series() && !self.again);
         let shared = if apart.is_some() { Vec::new() } else { self.inputs(&cases, 0)? };
         let run = |scratch: &mut Vec<f64>, start: usize| {
             let rows = start..rows.min(start + size);
@@ -264,6 +267,7 @@ impl Block<'_> {
             values,
             censored,
             upto: each(line.upto, f64::NAN),
+            trials: each(line.trials, 1.0),
             weights: each(line.weight, 1.0),
         }
     }

@@ -125,7 +125,10 @@ fn different_observations(a: (&Fit, Target), b: (&Fit, Target)) -> Result<Option
     let read = |(fit, target): (&Fit, Target)| {
         let found = Predictor::new(fit, None).observations(target)?;
         let rows = found.values.len();
-        let row = move |row: usize| (found.values[row], found.censored[row], found.weights[row]);
+        let row = move |row: usize| {
+            let side = found.censored[row];
+            (found.values[row], (side, (side == 2).then_some(found.upto[row])), found.weights[row])
+        };
         Ok::<_, Error>((0..rows).map(row))
     };
     let (names, classes) = ([a.1.name(), b.1.name()], [a.1.classes(), b.1.classes()]);

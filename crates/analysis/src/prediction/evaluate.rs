@@ -15,7 +15,9 @@ use super::{Block, Predictor, Series, Target};
 pub struct Evaluation {
     /// The labels of the classes; none for a numeric response.
     pub classes: Vec<String>,
-    /// What each scored row observed; for classes, the class's place.
+    /// The rows that are scored, from 0.
+    pub rows: Vec<usize>,
+    /// What each observed; for classes, the class's place.
     pub observed: Vec<f64>,
     /// `in_sample` and `loo`, or `new`.
     pub scores: Vec<Scores>,
@@ -49,6 +51,7 @@ pub struct Scores {
 /// What is found for one block of rows.
 #[derive(Default)]
 struct Part {
+    rows: Vec<usize>,
     observed: Vec<f64>,
     censored: Vec<i8>,
     upto: Vec<f64>,
@@ -74,6 +77,7 @@ impl Part {
     }
 
     fn joined(mut self, more: Self) -> Self {
+        self.rows.extend(more.rows);
         self.observed.extend(more.observed);
         self.censored.extend(more.censored);
         self.upto.extend(more.upto);
@@ -120,7 +124,7 @@ impl Predictor<'_> {
         let parts = self.each_block(series.len(), |block, scratch| {
             Ok(vec![score(block, target, &series, scratch, psis.clone(), origin, Part::new(names))])
         })?;
-        let Part { observed, censored, upto, weights, sums, scores, unreliable, skipped } =
+        let Part { rows, observed, censored, upto, weights, sums, scores, unreliable, skipped } =
             parts.into_iter().fold(Part::new(names), Part::joined);
         if observed.is_empty() {
             let (file, name) = (self.new.map_or("the data", |table| table.source()), target.name());
@@ -147,6 +151,7 @@ impl Predictor<'_> {
         let (classes, interval) = (target.classes().unwrap_or_default().to_vec(), self.interval);
         Ok(Evaluation {
             classes,
+            rows,
             observed,
             scores,
             weights,
@@ -190,6 +195,7 @@ fn score(
             }
         }
         part.weights.push(weight);
+        part.rows.push(block.rows.start + row);
         part.observed.push(y);
         part.censored.push(observations.censored[row]);
         part.upto.push(observations.upto[row]);
@@ -238,7 +244,8 @@ fn covered([below, at_most]: [f64; 2], side: i8, interval: Interval) -> f64 {
     let (from, to) = match side {
         0 => return f64::from(at_most >= low && below <= high),
         1 => (at_most, 1.0),
-        2 => (below, at_most),
+        2 if at_most > below => (below, at_most),
+        2 => return covered([below, at_most], 0, interval),
         _ => (0.0, at_most),
     };
     let overlap = to.min(high) - from.max(low);

@@ -39,8 +39,8 @@ pub struct Predictor<'a> {
     new: Option<&'a Table>,
     /// Whether `new` is only some of the fitted rows, so that they can be left out.
     fitted: bool,
-    /// Whether `new` is the run's own table, with the rows that were dropped from the fit.
-    undropped: bool,
+    /// Whether `new` is the run's own rows, perhaps with those that were dropped from the fit.
+    pub(crate) again: bool,
     estimand: Estimand<'a>,
     interval: Interval,
     pub(crate) seed: u64,
@@ -100,7 +100,7 @@ impl<'a> Predictor<'a> {
             fit,
             new,
             fitted: false,
-            undropped: false,
+            again: false,
             derived: None,
             estimand: Estimand::default(),
             interval: Interval::default(),
@@ -134,9 +134,9 @@ impl<'a> Predictor<'a> {
         self.derived.map_or_else(|| self.fit.model(), Ok)
     }
 
-    fn cases(&self) -> Result<Cases<'a>> {
+    pub(crate) fn cases(&self) -> Result<Cases<'a>> {
         Ok(match self.new {
-            Some(table) if self.undropped => self.model()?.cases_again(table)?,
+            Some(table) if self.again => self.model()?.cases_again(table)?,
             new => self.model()?.cases(new)?,
         })
     }

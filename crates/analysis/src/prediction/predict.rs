@@ -73,7 +73,7 @@ impl Predictor<'_> {
         let every_row = self.new.or(model.kept_rows().and(model.source_table()));
         let every_row = every_row.map(|table| question.complete(table)).transpose()?;
         let own = self.asking(&question, every_row.as_ref());
-        let own = Predictor { undropped: self.new.is_none(), ..own };
+        let own = Predictor { again: self.new.is_none(), ..own };
         let cases = own.cases()?;
         let mut empty = (0..cases.rows()).filter(|&row| !cases.can_predict(row));
         let empty = empty

@@ -1,12 +1,14 @@
 //! `mixwell calibrate MODEL [DATA]`
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use mixwell::calibrate::{Calibrator, DEFAULT_SIMULATIONS};
 use mixwell::{Model, ModelOptions, Result};
 
 use crate::reading::ReadingArgs;
-use crate::sampling::{ChainArgs, SessionArgs};
+use crate::sampling::ChainArgs;
+use crate::terminal::FormatArg;
 use crate::{Exit, terminal, watch};
 
 #[derive(clap::Args)]
@@ -33,8 +35,11 @@ pub struct Args {
     drop_missing: bool,
     #[command(flatten)]
     reading: ReadingArgs,
+    /// The most threads to use; the result does not depend on it [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
     #[command(flatten)]
-    session: SessionArgs,
+    format: FormatArg,
     #[command(flatten)]
     chains: ChainArgs,
 }
@@ -52,7 +57,7 @@ impl Args {
         let mut calibrator = Calibrator::new(&model, options)
             .simulate_from(generator.as_ref().unwrap_or(&model))
             .simulations(self.simulations);
-        if let Some(threads) = self.session.threads {
+        if let Some(threads) = self.threads {
             calibrator = calibrator.threads(threads.get());
         }
         terminal::note(format_args!(
@@ -63,8 +68,8 @@ impl Args {
         let bar = watch::counter(self.simulations, "data sets");
         let calibration = calibrator.run(|| bar.inc(1))?;
         drop(bar);
-        self.session.format.print(&calibration.table())?;
-        self.session.format.remark(calibration)?;
+        self.format.print(&calibration.table())?;
+        self.format.remark(calibration)?;
         Ok(Exit::Success)
     }
 }

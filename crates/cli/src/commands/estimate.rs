@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use mixwell::{Frame, Result};
+use mixwell::{Frame, Result, Style};
 
 use crate::Exit;
-use crate::terminal::{self, FormatArg};
+use crate::terminal::{self, FormatArg, IntervalArg};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-A comparison is 1 or 0, so its mean is a probability.
+A comparison is 1 or 0, so its mean is a probability. Any name that `summary` prints can be used.
 
 Example:
   mixwell estimate schools.run \"mu > 0\" \"theta[A] - mu\"")]
@@ -20,6 +20,8 @@ pub struct Args {
     #[arg(value_name = "EXPRESSION", required = true)]
     expressions: Vec<String>,
     #[command(flatten)]
+    interval: IntervalArg,
+    #[command(flatten)]
     format: FormatArg,
 }
 
@@ -28,7 +30,10 @@ impl Args {
         let fit = terminal::open(&self.run)?;
         let mut table = Frame::new();
         for expression in &self.expressions {
-            let rows = fit.estimate(expression)?;
+            let rows = fit.estimate_in(
+                expression,
+                Style { interval: self.interval.get(), ..Style::default() },
+            )?;
             rows.warnings().iter().for_each(terminal::warn);
             table.append(rows);
         }

@@ -4,10 +4,12 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValue, PossibleValuesParser};
-use mixwell::plot::{self, DrawRange, Figure, Kind, Request, Terminal};
+use mixwell::plot::{self, DrawRange, Figure, Kind, Look, Request, Size, Terminal};
 use mixwell::{Error, Output, Result};
 
-use crate::{Exit, terminal};
+use crate::estimand::{EstimandArgs, SettingArgs};
+use crate::terminal::IntervalArg;
+use crate::{Exit, runs, terminal};
 
 const DISTRIBUTION: &str = "distribution";
 
@@ -17,6 +19,8 @@ Examples:
   mixwell plot trace schools.run mu tau
   mixwell plot density normal.run laplace.run \"b[Petal*]\" --out priors.svg
   mixwell plot effect sleep.run Days --out days.png
+  mixwell plot effect trial.run dose:arm --interval 0.95 --no-caption --size 6x4in --out dose.svg
+  mixwell plot ppc counts.run --stat zeros,max --by site
   mixwell plot distribution \"laplace(0, 1)\" \"laplace(0, 2)\" --range=-10:10")]
 pub struct Args {
     /// What to draw
@@ -28,7 +32,7 @@ pub struct Args {
     /// A variable to show, even if a file has its name
     #[arg(short, long = "variable", value_name = "PATTERN", aliases = ["var", "variables"])]
     variables: Vec<String>,
-    /// Write an .svg or .png file [default: draw in the terminal]
+    /// Write an .svg or .png file, or the numbers as .csv [default: draw in the terminal]
     #[arg(short, long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// Replace the file named by --out if it exists
@@ -46,9 +50,12 @@ pub struct Args {
     /// Show at most N variables, even of those named [default: as many as can be read]
     #[arg(long, value_name = "N")]
     most: Option<usize>,
-    /// What to predict, if the model observes several things
-    #[arg(long, value_name = "NAME")]
-    response: Option<String>,
+    #[command(flatten)]
+    estimand: EstimandArgs,
+    #[command(flatten)]
+    at: SettingArgs,
+    #[command(flatten)]
+    interval: IntervalArg,
     /// Predict at most N rows of the data, evenly spaced
     #[arg(long, value_name = "N")]
     rows: Option<usize>,
@@ -58,6 +65,21 @@ pub struct Args {
     /// The picture's title
     #[arg(long)]
     title: Option<String>,
+    /// Leave out the caption, and the title unless one is given
+    #[arg(long)]
+    no_caption: bool,
+    /// The name of the horizontal axis
+    #[arg(long, value_name = "TEXT", alias = "xlabel")]
+    x_label: Option<String>,
+    /// The name of the vertical axis
+    #[arg(long, value_name = "TEXT", alias = "ylabel")]
+    y_label: Option<String>,
+    /// The axes to make logarithmic
+    #[arg(long, value_name = "AXES", value_parser = ["x", "y", "xy"])]
+    log: Option<String>,
+    /// The size of the file, such as 6x4in, 17x9cm, 85x60mm or 800x500px
+    #[arg(long, requires = "out")]
+    size: Option<Size>,
     /// Characters across [default: the terminal's width]
     #[arg(long, value_name = "N", conflicts_with = "out")]
     width: Option<usize>,
@@ -70,6 +92,18 @@ pub struct Args {
     /// For box: contrasts with the baseline class, not coefficients centred to sum to zero
     #[arg(long)]
     contrasts: bool,
+    /// For forest: exp of the coefficients, such as odds ratios
+    #[arg(long, visible_alias = "exp")]
+    exponentiate: bool,
+    /// For effect: leave out the observations
+    #[arg(long)]
+    no_data: bool,
+    /// For ppc: compare by mean, sd, min, median, max, skewness, zeros, or a quantile such as q90
+    #[arg(long = "stat", value_name = "NAMES", value_delimiter = ',')]
+    statistics: Vec<String>,
+    /// For ppc and rootogram: check each level of this column apart
+    #[arg(long, value_name = "COLUMN")]
+    by: Option<String>,
     /// For distribution: the values to cover [default: nearly all of each]
     #[arg(long, value_name = "LOW:HIGH", value_parser = range, allow_hyphen_values = true)]
     range: Option<(f64, f64)>,
@@ -89,35 +123,18 @@ fn range(text: &str) -> std::result::Result<(f64, f64), &'static str> {
     }
 }
 
-/// Whether an argument is meant as a run, and not as a variable.
-fn is_run(subject: &OsString) -> bool {
-    let path = Path::new(subject);
-    path.is_file() || path.extension().is_some_and(|extension| extension == "run")
-}
-
-/// The files' names without `.run`, and without their folders if that leaves them distinct.
-fn names(paths: &[&Path]) -> Vec<String> {
-    let name = |path: &Path| path.display().to_string().trim_end_matches(".run").to_owned();
-    let short: Vec<String> =
-        paths.iter().map(|path| name(path.file_name().map_or(path, Path::new))).collect();
-    let repeats = (1..short.len()).any(|index| short[..index].contains(&short[index]));
-    if repeats { paths.iter().map(|path| name(path)).collect() } else { short }
-}
-
 impl Args {
     pub fn run(self) -> Result<Exit> {
         let (first, rest) = self.subjects.split_at(usize::from(self.kind != DISTRIBUTION));
-        let (runs, words): (Vec<_>, Vec<_>) =
-            rest.iter().partition(|subject| !first.is_empty() && is_run(subject));
-        let paths: Vec<&Path> = first.iter().chain(runs).map(Path::new).collect();
-        let words: Vec<String> = words.iter().map(|word| word.to_string_lossy().into()).collect();
+        let (others, words) = match first {
+            [] => (Vec::new(), rest.iter().map(|word| word.to_string_lossy().into()).collect()),
+            _ => runs::split(rest),
+        };
+        let paths: Vec<&Path> = first.iter().map(Path::new).chain(others).collect();
         let output =
             self.out.as_ref().map(|path| Output::new(path, self.force, &paths)).transpose()?;
-        let mut figure =
+        let figure =
             if paths.is_empty() { self.distributions(&words)? } else { self.runs(&paths, words)? };
-        if let Some(title) = &self.title {
-            figure = figure.with_title(title);
-        }
         match output {
             Some(output) => plot::save(&figure, output).map(drop)?,
             None => {
@@ -130,8 +147,9 @@ impl Args {
         Ok(Exit::Success)
     }
 
-    fn request(&self, variables: Vec<String>) -> Request {
-        Request {
+    fn request(&self, variables: Vec<String>) -> Result<Request> {
+        let estimand = self.estimand.get();
+        Ok(Request {
             variables: [variables, self.variables.clone()].concat(),
             draws: self.draws.unwrap_or_default(),
             thin: self.thin,
@@ -140,19 +158,29 @@ impl Args {
             prior: !self.no_prior,
             contrasts: self.contrasts,
             most: self.most,
-            response: self.response.clone(),
+            response: estimand.response.map(String::from),
+            parameter: estimand.parameter.map(String::from),
+            link: estimand.link,
+            groups: estimand.groups,
+            at: self.at.get()?,
+            interval: self.interval.get(),
+            exponentiate: self.exponentiate,
+            data: !self.no_data,
+            statistics: self.statistics.clone(),
+            by: self.by.clone(),
+            look: self.look(),
             rows: self.rows,
             ..Request::default()
-        }
+        })
     }
 
-    fn labelled(&self, names: Vec<String>) -> Result<Vec<String>> {
-        match (self.labels.len(), names.len()) {
-            (0, _) => Ok(names),
-            (given, wanted) if given == wanted => Ok(self.labels.clone()),
-            (given, wanted) => Err(Error::invalid(format!(
-                "give --label once for each of the {wanted} to be drawn, not {given} times"
-            ))),
+    fn look(&self) -> Look {
+        Look {
+            title: self.title.clone(),
+            bare: self.no_caption,
+            labels: [self.x_label.clone(), self.y_label.clone()],
+            log: ['x', 'y'].map(|axis| self.log.as_ref().is_some_and(|axes| axes.contains(axis))),
+            size: self.size,
         }
     }
 
@@ -162,19 +190,19 @@ impl Args {
                 "--range is for `distribution`; to choose draws, use --draws",
             ));
         }
-        let names = self.labelled(names(paths))?;
+        let names = runs::labelled(&self.labels, runs::names(paths))?;
         let fits = paths.iter().map(|path| terminal::open(path)).collect::<Result<Vec<_>>>()?;
         let runs: Vec<_> = names.iter().map(String::as_str).zip(&fits).collect();
-        plot::draw(self.kind.parse()?, &runs, &self.request(variables))
+        plot::draw(self.kind.parse()?, &runs, &self.request(variables)?)
     }
 
     fn distributions(&self, texts: &[String]) -> Result<Figure> {
-        if self.request(Vec::new()) != Request::default() {
+        if self.request(Vec::new())? != (Request { look: self.look(), ..Request::default() }) {
             return Err(Error::invalid("a distribution has no draws or variables to choose among"));
         }
-        let names = self.labelled(texts.to_vec())?;
+        let names = runs::labelled(&self.labels, texts.to_vec())?;
         let named: Vec<_> =
             names.iter().zip(texts).map(|(name, text)| (&**name, &**text)).collect();
-        plot::distributions(&named, self.range)
+        self.look().apply(plot::distributions(&named, self.range)?)
     }
 }

@@ -20,6 +20,8 @@ pub struct Args {
     /// The page's heading [default: the formula, or the run's name]
     #[arg(long)]
     title: Option<String>,
+    #[command(flatten)]
+    interval: terminal::IntervalArg,
 }
 
 impl Args {
@@ -28,7 +30,11 @@ impl Args {
             Some(path) => Output::new(path, self.force, &[&self.run])?,
             None => Output::unused(self.run.with_extension("html")),
         };
-        let page = mixwell::report(&terminal::open(&self.run)?, self.title.as_deref())?;
+        let page = mixwell::report_within(
+            &terminal::open(&self.run)?,
+            self.title.as_deref(),
+            self.interval.get(),
+        )?;
         let path = output.write(|out| out.write_all(page.as_bytes()))?;
         terminal::note(format_args!("saved: {}", path.display()));
         Ok(Exit::Success)

@@ -113,7 +113,7 @@ fn files_are_svg_or_png_and_replace_nothing_unasked() {
     assert!(svg.starts_with("<svg") && svg.contains("laplace(0, 4)") && svg.contains("&lt;b&gt;"));
     assert!(std::fs::read(folder.path("a.PNG")).unwrap().starts_with(b"\x89PNG"));
     folder.fails(&format!("{plot} -o a.svg"), "already exists");
-    folder.fails(&format!("{plot} -o a.pdf"), "must end in .svg or .png");
+    folder.fails(&format!("{plot} -o a.gif"), "must end in .svg");
     assert_eq!(folder.names(), ["a.PNG", "a.svg"]);
 }
 
@@ -153,4 +153,94 @@ fn classic_pipelines_and_logs_are_drawn() {
     folder.fails("mixwell classic plot-points < /dev/null", "no points");
     folder.succeeds("mixwell report log");
     assert!(folder.read("log.html").contains("mc-spec log metropolis 1"));
+}
+
+/// The cells of some columns of a CSV, in the lines that hold `word`.
+fn cells(text: &str, word: &str, names: &[&str]) -> Vec<Vec<f64>> {
+    let header: Vec<&str> = text.lines().next().unwrap().split(',').collect();
+    let place = |name: &&str| header.iter().position(|own| own == name).unwrap();
+    let line = |line: &str| {
+        names
+            .iter()
+            .map(|name| line.split(',').nth(place(name)).unwrap().parse().unwrap())
+            .collect()
+    };
+    text.lines().skip(1).filter(|line| line.contains(word)).map(line).collect()
+}
+
+#[test]
+fn a_curve_follows_every_cycle() {
+    let folder = Folder::new();
+    let row = |row: u32| {
+        format!(
+            "{},{}\n",
+            f64::from(row) / 12.0,
+            (f64::from(row) * std::f64::consts::TAU / 12.0).sin()
+        )
+    };
+    folder.write("d.csv", "t,y\n".to_owned() + &(0..=384).map(row).collect::<String>());
+    folder.write("m.mw", "a ~ normal(0, 5)\ny ~ normal(a * sin(6.283185307 * t), 0.01)\n");
+    folder.succeeds(&format!(
+        "mixwell sample m.mw d.csv {QUICK} -o m.run; mixwell plot effect m.run -o m.csv"
+    ));
+    let curve = cells(&folder.read("m.csv"), ",line,", &["x", "y"]);
+    for pair in curve.windows(2) {
+        let [x, y] = [0, 1].map(|side| pair[0][side].midpoint(pair[1][side]));
+        assert!((y - (std::f64::consts::TAU * x).sin()).abs() < 0.02, "{pair:?}");
+    }
+}
+
+#[test]
+fn effects_and_checks_suit_the_model() {
+    let folder = Folder::new();
+    let row = |row: usize| {
+        let (dose, n) = ([1, 2, 5][row % 3], 2 + row % 5);
+        format!(
+            "{dose},{},{},{n},{},{}\n",
+            row % 7,
+            row * 5 % 11,
+            (row * 7 % 4 * dose % 3).min(n),
+            row % 4 / 3
+        )
+    };
+    folder.write("d.csv", "dose,x,z,n,k,c\n".to_owned() + &(0..90).map(row).collect::<String>());
+    folder.succeeds(&format!(
+        "mixwell fit 'k | trials(n) ~ factor(dose) + x * z' d.csv {QUICK} -o b.run
+         mixwell fit 'k ~ x + offset(log(n)) + (1 | dose)' d.csv --family poisson {QUICK} -o p.run
+         mixwell fit 'n | cens(c) ~ factor(dose)' d.csv --family weibull {QUICK} -o s.run
+         mixwell plot rootogram p.run -o p.csv; mixwell plot effect b.run dose -o b.csv"
+    ));
+    shows(&folder, "effect b.run", &["↑ dose", "5╶", "k per trial"], &[" n\n"]);
+    shows(&folder, "effect b.run x:dose", &["dose = 1", "dose = 5"], &[]);
+    shows(&folder, "effect b.run x:z", &["surface", "↑ z"], &[]);
+    shows(&folder, "effect p.run", &["typical group"], &[" n\n", "↑ dose"]);
+    shows(&folder, "effect s.run", &["↑ survival", "dose = 2", "Kaplan"], &[]);
+    shows(&folder, "residuals p.run dose", &["normal quantile", "expected k", "↑ dose"], &[]);
+    shows(&folder, "ppc p.run --stat zeros,q90 --by dose", &["zeros of k", "q90 of k"], &[]);
+    shows(
+        &folder,
+        "forest p.run b --exp --log x --no-caption --x-label ratio",
+        &["exp(b[x])", "ratio"],
+        &["Medians"],
+    );
+
+    let printed = folder.succeeds("mixwell effects b.run dose --format csv");
+    let drawn = cells(&folder.read("b.csv"), ",range,", &["lower", "x", "upper"]).concat();
+    let computed = cells(&printed, "", &["q5", "median", "q95"]).concat();
+    assert!(drawn.len() == 9 && drawn.iter().zip(computed).all(|(a, b)| (a - b).abs() < 1e-12));
+    let zeros = cells(&folder.read("d.csv"), "", &["k"]).iter().filter(|row| row[0] == 0.0).count();
+    let first = &cells(&folder.read("p.csv"), ",bar,", &["x", "value"])[0];
+    assert!(first[0] == 0.0 && (first[1].powi(2) - zeros as f64).abs() < 1e-9);
+
+    folder.fails("mixwell plot rootogram s.run", "needs a model of counts");
+    folder.fails("mixwell plot ppc s.run --stat mean", "censored data have no statistics");
+    folder.fails("mixwell plot forest b.run --log y", "cannot be logarithmic");
+    let estimated =
+        folder.succeeds("mixwell estimate b.run 'b[factor(dose)5] - b[x:z]' --format csv");
+    let each = cells(
+        &folder.succeeds("mixwell summary b.run 'b[*5]' 'b[x:z]' --format csv"),
+        "",
+        &["mean"],
+    );
+    assert!((cells(&estimated, "", &["mean"])[0][0] - (each[0][0] - each[1][0])).abs() < 1e-12);
 }

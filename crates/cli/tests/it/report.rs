@@ -29,7 +29,7 @@ fn between<'a>(text: &'a str, start: &str, end: &str) -> &'a str {
 fn the_page_has_its_parts_in_order_and_labels_stay_text() {
     let folder = with_awkward_labels();
     let page = folder.read("labels.html");
-    let parts = ["verdict", "model", "estimates", "pictures", "reproduce"];
+    let parts = ["verdict", "estimates", "effects", "checks", "model", "reproduce"];
     assert!(parts.map(|id| page.find(&format!("<section id=\"{id}\"")).unwrap()).is_sorted());
     for kind in ["trace", "rank", "density", "box", "ppc", "calibration", "confusion", "effect"] {
         assert!(page.contains(&format!("data-kind=\"{kind}\"")), "{kind}");

@@ -74,6 +74,8 @@ pub struct Prediction<'g> {
     pub upto: Option<Expr<'g>>,
     /// How many times each row counts.
     pub weight: Option<Expr<'g>>,
+    /// The number of trials, if the value counts successes.
+    pub trials: Option<Expr<'g>>,
 }
 
 impl Model {
@@ -228,6 +230,7 @@ impl Cases<'_> {
                 censored: None,
                 upto: None,
                 weight: None,
+                trials: crate::derive::trials(&line.law).first().map(|&place| arguments[place]),
             };
             match &line.law.form {
                 // The weight that skips blanks is not one that the model states.

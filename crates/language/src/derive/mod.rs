@@ -55,7 +55,7 @@ impl Model {
                 ..first.about.clone()
             };
             let law = LawSpec { form, arguments, shape: Shape::COLUMN, ..first.law.clone() };
-            Observation { law, value, about, success: None, ..first.clone() }
+            Observation { law, value, about, success: None, skipped: None, ..first.clone() }
         };
         program.observations = parts.into_iter().map(line).collect();
         Ok(self.with_program(program))
@@ -116,7 +116,7 @@ fn components(law: &Univariate) -> Vec<&Univariate> {
 }
 
 /// The places of the arguments that are numbers of trials.
-fn trials(law: &LawSpec) -> Vec<usize> {
+pub(crate) fn trials(law: &LawSpec) -> Vec<usize> {
     let place = |family: &Family| {
         family.arguments.iter().position(|it| it.name == "N" && it.domain == Domain::Count)
     };

@@ -1,6 +1,9 @@
 //! What a model expects as one predictor varies, over the data.
 
-use super::{Facet, MOST_POINTS, Table, curve_swatch, evenly, keys, ranges};
+use super::{
+    Facet, MOST_POINTS, Surface, Table, curve_swatch, evenly, keys, marker_swatch, ranges,
+    share_scales,
+};
 use crate::figure::Figure;
 use crate::palette::{Colour, GREY};
 use crate::panel::{Axis, Mark, Panel, Pen, Point};
@@ -15,6 +18,8 @@ pub struct Effect {
     pub predictor: String,
     /// The name of what is predicted.
     pub response: String,
+    /// The names of the series.
+    pub names: Vec<String>,
     /// The predictions and the data.
     pub course: Course,
 }
@@ -26,10 +31,18 @@ pub enum Course {
     Curves {
         /// A curve and its band for each series.
         bands: Vec<Band>,
-        /// The observations: one cloud in grey, or, if the curves are probabilities of
-        /// classes, a cloud for each in its colour, just below zero.
+        /// The observations: one cloud in grey, or a cloud for each series in its colour.
         observed: Vec<Vec<Point>>,
     },
+    /// The share that survives, along time.
+    Survival {
+        /// A curve and its band for each series.
+        bands: Vec<Band>,
+        /// The data's steps: one line in grey, or a line for each series in its colour.
+        observed: Vec<Vec<Point>>,
+    },
+    /// Over two numbers.
+    Surface(Surface),
     /// At each level of a factor.
     Levels {
         /// A range for each level and series.
@@ -39,29 +52,48 @@ pub enum Course {
     },
 }
 
-/// Curves with their bands, or ranges, over the data.
-pub fn effect(names: &[String], facets: &[Facet<Effect>]) -> Figure {
+/// Curves with their bands, ranges or surfaces, over the data.
+pub fn effect(facets: &[Facet<Effect>]) -> Figure {
     let panel = |Facet { title, data }: &Facet<Effect>| {
-        let Effect { predictor, response, course } = data;
+        let Effect { predictor, response, names, course } = data;
+        let (x, lines) = (Axis::numbers(predictor), keys(names, curve_swatch));
         match course {
             Course::Curves { bands, observed } => {
-                // Probabilities keep their whole scale, with room for the classes' strips.
-                let y = if observed.len() > 1 {
-                    Axis::between(response, (-0.16, 1.03))
-                } else {
-                    Axis::numbers(response)
-                };
-                let x = Axis::numbers(predictor);
-                Panel::new(title, x, y, curves(bands, observed))
+                let marks = curves(bands, observed);
+                Panel { keys: lines, ..Panel::new(title, x, Axis::numbers(response), marks) }
             }
-            Course::Levels { table, observed } => {
-                ranges::over_data(title, (response, predictor), table, observed)
+            Course::Survival { bands, observed } => {
+                let steps = observed.iter().enumerate().map(|(series, steps)| {
+                    let colour = if observed.len() > 1 { Colour::of_series(series) } else { GREY };
+                    Mark::Line(steps.clone(), Pen::solid(colour, 0.7))
+                });
+                let marks = steps.chain(curves(bands, &[])).collect();
+                Panel {
+                    keys: lines,
+                    ..Panel::new(title, x, Axis::between(response, (-0.02, 1.02)), marks)
+                }
             }
+            Course::Levels { table, observed } => Panel {
+                keys: keys(names, marker_swatch),
+                ..ranges::over_data(title, (response, predictor), table, observed)
+            },
+            Course::Surface(surface) => surface.panel(title, predictor, response),
         }
     };
-    let panels: Vec<Panel> = facets.iter().map(panel).collect();
+    let mut panels: Vec<Panel> = facets.iter().map(panel).collect();
+    // Panels of one predictor are there to be compared.
+    let mut start = 0;
+    for alike in facets.chunk_by(|a, b| a.data.predictor == b.data.predictor) {
+        share_scales(&mut panels[start..][..alike.len()]);
+        start += alike.len();
+    }
+    let names = |panel: &Panel| Vec::from_iter(panel.keys.iter().map(|key| key.0.clone()));
+    let mut legend = Vec::new();
+    if panels.windows(2).all(|pair| names(&pair[0]) == names(&pair[1])) {
+        panels.iter_mut().rev().for_each(|panel| legend = std::mem::take(&mut panel.keys));
+    }
     let size = if panels.len() > 1 { (440.0, 290.0) } else { (620.0, 380.0) };
-    Figure::abreast("Effects", panels, size).with_legend(keys(names, curve_swatch))
+    Figure::abreast("Effects", panels, size).with_legend(legend)
 }
 
 fn curves(bands: &[Band], observed: &[Vec<Point>]) -> Vec<Mark> {

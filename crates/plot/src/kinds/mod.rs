@@ -4,14 +4,19 @@
 //! the series' names for the legend, and its data refer to them by index.
 
 mod chains;
+mod checks;
 mod densities;
 mod effects;
 mod pairs;
 mod predictions;
 mod ranges;
+mod surface;
 mod xy;
 
 pub use chains::{Ranks, Trace, autocorrelation, rank, trace};
+pub use checks::{
+    Residuals, Rootogram, Statistic, residuals, rootogram, statistics, statistics_by_group,
+};
 pub use densities::{Curve, Marginal, density, distributions};
 pub use effects::{Band, Course, Effect, effect};
 pub use pairs::{Cloud, pairs};
@@ -20,11 +25,12 @@ pub use predictions::{
     predictive_density, predictive_frequencies,
 };
 pub use ranges::{Score, Table, boxes, comparison, forest};
+pub use surface::Surface;
 pub use xy::{Join, xy};
 
 use crate::figure::Swatch;
 use crate::palette::{Colour, DISTINCT, Shape};
-use crate::panel::{Pen, Point};
+use crate::panel::{Extent, Panel, Pen, Point, Scale};
 use crate::spacing::spaced;
 
 /// The most points in a panel.
@@ -55,6 +61,21 @@ fn curve_swatch(series: usize) -> Swatch {
 
 fn marker_swatch(series: usize) -> Swatch {
     Swatch::Marker(Colour::of_series(series), Shape::of_series(series))
+}
+
+/// Gives the panels the same ends on each axis that would follow its own marks.
+fn share_scales(panels: &mut [Panel]) {
+    let (xs, ys): (Vec<_>, Vec<_>) = panels.iter().map(Panel::extents).unzip();
+    let whole =
+        |each: Vec<Extent>| Extent::of(each.iter().flat_map(|it| [it.low, it.high])).padded(0.04);
+    let ends = [whole(xs), whole(ys)];
+    for panel in panels {
+        for (axis, ends) in [&mut panel.x, &mut panel.y].into_iter().zip(ends) {
+            if let Scale::Numbers { low, high, .. } = &mut axis.scale {
+                (*low, *high) = (low.or(Some(ends.0)), high.or(Some(ends.1)));
+            }
+        }
+    }
 }
 
 /// At most `most` of the points, evenly spaced.

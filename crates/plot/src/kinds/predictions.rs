@@ -81,14 +81,10 @@ pub fn predictive_frequencies(facets: &[Facet<Frequencies>]) -> Figure {
         Panel::new(title, Axis::counts("rows"), Axis::categories(&data.response, names, 1), marks)
     };
     let width = if facets.len() > 1 { 420.0 } else { 620.0 };
-    Figure::abreast(CHECK, facets.iter().map(panel).collect(), (width, 300.0))
-        .with_note(
-            "If the model fits, most bars end within the 50% or 90% range of its simulations.",
-        )
-        .with_legend([
-            ("observed".into(), Swatch::Marker(INK, Shape::Diamond)),
-            ("simulated".into(), marker_swatch(0)),
-        ])
+    Figure::abreast(CHECK, facets.iter().map(panel).collect(), (width, 300.0)).with_legend([
+        ("observed".into(), Swatch::Marker(INK, Shape::Diamond)),
+        ("simulated".into(), marker_swatch(0)),
+    ])
 }
 
 /// Observed against predicted shares, which a calibrated model keeps near the diagonal.
@@ -109,7 +105,7 @@ pub fn calibration(names: &[String], labels: (&str, &str), facets: &[Facet<Vec<B
         Panel::new(&facet.title, axis(labels.0), axis(labels.1), marks)
     };
     Figure::abreast("Calibration", facets.iter().map(panel).collect(), (440.0, 380.0))
-        .with_note("A calibrated model follows the diagonal. Whiskers are 90% intervals.")
+        .with_note("A calibrated model follows the diagonal.")
         .with_legend(keys(names, marker_swatch))
 }
 

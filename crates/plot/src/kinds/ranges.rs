@@ -8,8 +8,6 @@ use crate::spacing::scatter;
 
 /// Past this many ranges, a single table is set in two columns.
 const LONGEST_COLUMN: usize = 40;
-/// How rows that come from quantiles are read.
-const QUANTILES: &str = "Medians, with 50% and 90% intervals.";
 
 /// Named rows, each with a range for every series that has one.
 pub type Table = Vec<(String, Vec<Option<Spread>>)>;
@@ -63,12 +61,22 @@ fn figure(title: &str, panels: Vec<Panel>) -> Figure {
     Figure::abreast(title, panels, (width, 300.0))
 }
 
-/// A point range for each variable and series.
-pub fn forest(names: &[String], table: &Table) -> Figure {
-    let rows = Rows::new(("value", "variable"), [table].into_iter());
-    figure("Posterior intervals", rows.columns("", table))
-        .with_note(QUANTILES)
-        .with_legend(keys(names, marker_swatch))
+/// A point range for each variable and series. Each table has a scale of its own, and a line at the
+/// value that goes with it.
+pub fn forest(names: &[String], tables: &[(Table, f64)]) -> Figure {
+    let panels = |(table, reference): &(Table, f64)| {
+        let rows = Rows::new(("value", "variable"), [table].into_iter());
+        let rows = Rows { behind: Mark::Upright(*reference), ..rows };
+        match tables.len() {
+            1 => rows.columns("", table),
+            _ => vec![Rows { y_label: "", ..rows }.panel("", table)],
+        }
+    };
+    let mut figure = figure("Posterior intervals", tables.iter().flat_map(panels).collect());
+    if tables.len() > 1 {
+        (figure.columns, figure.panel_size.0) = (1, 620.0);
+    }
+    figure.with_legend(keys(names, marker_swatch))
 }
 
 /// A box for each row and class, in a panel for each facet. `labels` name the values and the rows.
@@ -78,9 +86,7 @@ pub fn boxes(classes: &[String], labels: (&str, &str), facets: &[Facet<Table>]) 
         [only] => rows.columns(&only.title, &only.data),
         _ => facets.iter().map(|facet| rows.panel(&facet.title, &facet.data)).collect(),
     };
-    figure("Coefficients by class", panels)
-        .with_note("Boxes span the quartiles, and whiskers 90% of the draws.")
-        .with_legend(keys(classes, Swatch::Box))
+    figure("Coefficients by class", panels).with_legend(keys(classes, Swatch::Box))
 }
 
 /// A panel of ranges over the `observed` pairs of a value and a row's index.

@@ -8,13 +8,14 @@ use kuva::render::render::TextAnchor;
 use kuva::render::render_utils::{compute_tick_step, generate_ticks_with_step};
 
 use super::canvas::{Canvas, TERMINAL_SIZE, literal};
-use super::{CELL, LINE, TEXT_SIZE, TICK_SIZE, marks};
+use super::{CELL, LINE, TEXT_SIZE, TICK_SIZE, legend, marks};
 use crate::palette::{GREY, GRID, INK};
-use crate::panel::{Extent, Panel, Point, Scale};
+use crate::panel::{Extent, Panel, Pen, Point, Scale};
 
 /// The share of a panel's width that the names of its rows may take.
 const NAME_SHARE: f64 = 0.42;
 const RIGHT_MARGIN: f64 = 16.0;
+const KEYS_INDENT: f64 = 40.0;
 
 /// Whether the panel needs room for the names of its rows.
 pub(super) fn has_named_rows(panel: &Panel) -> bool {
@@ -28,16 +29,91 @@ struct Ruler {
     step: f64,
     /// From the lowest tick to the highest.
     labels: Vec<String>,
+    log: Option<Logarithmic>,
+}
+
+/// `kuva` has ticks only at even steps, so a log axis is a stretch between two of them, with its own.
+struct Logarithmic {
+    /// The logarithms of its ends.
+    ends: (f64, f64),
+    ticks: Vec<f64>,
 }
 
 impl Ruler {
+    /// The densest series of round numbers whose labels have room.
+    fn logarithmic(extent: Extent, length: f64, room: impl Fn(&str) -> f64) -> Self {
+        let ends = Extent::of([extent.low.ln(), extent.high.ln()]).padded(0.04);
+        let (low, high) = (ends.0.exp().max(1e-300), ends.1.exp().min(1e300));
+        let label = |tick: &f64| match format!("{tick:.9e}").parse::<f64>().unwrap_or(*tick) {
+            round if (1e-4..1e6).contains(&round) => round.to_string(),
+            round => format!("{round:e}"),
+        };
+        let series = |leading: &[f64], stride: i32| {
+            let powers =
+                (low.log10().floor() as i32..=high.log10() as i32).filter(|it| it % stride == 0);
+            Vec::from_iter(
+                powers.flat_map(|power| leading.iter().map(move |it| it * 10f64.powi(power))),
+            )
+        };
+        let even = |count| generate_ticks_with_step(low, high, compute_tick_step(low, high, count));
+        let mut choices =
+            if high < 4.0 * low { vec![even(6), even(4), even(2)] } else { Vec::new() };
+        choices.extend(
+            [
+                &[1.0, 1.5, 2.0, 3.0, 5.0, 7.0][..],
+                &[1.0, 2.0, 3.0, 5.0],
+                &[1.0, 2.0, 5.0],
+                &[1.0, 3.0],
+            ]
+            .map(|it| series(it, 1)),
+        );
+        choices.extend([1, 2, 3, 5, 10, 30, 100, 300].map(|stride| series(&[1.0], stride)));
+        choices.iter_mut().for_each(|ticks| ticks.retain(|tick| (low..=high).contains(tick)));
+        let has_room = |pair: &[f64]| {
+            length * (pair[1] / pair[0]).ln() / (ends.1 - ends.0)
+                >= room(&label(&pair[1])).max(room(&label(&pair[0])))
+        };
+        let fits =
+            |ticks: &Vec<f64>| (1..=10).contains(&ticks.len()) && ticks.windows(2).all(has_room);
+        let ticks = choices.into_iter().find(fits).unwrap_or_default();
+        let labels = ticks.iter().map(label).collect();
+        Self {
+            range: (0.25, 0.75),
+            unit: 1.0,
+            step: 1.0,
+            labels,
+            log: Some(Logarithmic { ends, ticks }),
+        }
+    }
+
+    /// A value in the units that `kuva` is given.
+    fn scaled(&self, value: f64) -> f64 {
+        match &self.log {
+            Some(_) if value <= 0.0 => f64::NEG_INFINITY,
+            Some(Logarithmic { ends, .. }) => {
+                0.25 + 0.5 * (value.ln() - ends.0) / (ends.1 - ends.0)
+            }
+            None => value / self.unit,
+        }
+    }
+
+    fn own_ticks(&self) -> impl Iterator<Item = (f64, &String)> {
+        self.log.iter().flat_map(|log| log.ticks.iter().copied()).zip(&self.labels)
+    }
+
     /// A `unit` of -1 runs the categories down the page.
     fn categories(mut labels: Vec<String>, unit: f64) -> Self {
         let end = labels.len().max(1) as f64 - 0.5;
         if unit < 0.0 {
             labels.reverse();
         }
-        Self { range: if unit < 0.0 { (-end, 0.5) } else { (-0.5, end) }, unit, step: 1.0, labels }
+        Self {
+            range: if unit < 0.0 { (-end, 0.5) } else { (-0.5, end) },
+            unit,
+            step: 1.0,
+            labels,
+            log: None,
+        }
     }
 
     /// As many ticks as `length` has room for, when each label takes `room`, but at least two.
@@ -57,7 +133,7 @@ impl Ruler {
                 step => step,
             };
             let ticks = generate_ticks_with_step(range.0, range.1, step);
-            Self { range, unit, step, labels: tick_labels(&ticks, step, power) }
+            Self { range, unit, step, labels: tick_labels(&ticks, step, power), log: None }
         };
         let mut best = with_ticks(6);
         for count in (1..6).rev() {
@@ -83,11 +159,11 @@ impl Ruler {
     }
 
     fn contains(&self, value: f64) -> bool {
-        (self.range.0 - 1e-9..=self.range.1 + 1e-9).contains(&(value / self.unit))
+        (self.range.0 - 1e-9..=self.range.1 + 1e-9).contains(&self.scaled(value))
     }
 
     fn clamp(&self, value: f64) -> f64 {
-        (value / self.unit).clamp(self.range.0, self.range.1)
+        self.scaled(value).clamp(self.range.0, self.range.1)
     }
 }
 
@@ -127,10 +203,20 @@ pub(super) struct Frame<'a> {
     size: (f64, f64),
     /// Above, left of and below the axes.
     margins: (f64, f64, f64),
+    /// The height of its own legend, which stands below it.
+    keys: f64,
 }
 
 impl<'a> Frame<'a> {
-    pub fn new(canvas: &Canvas, panel: &'a Panel, (width, mut height): (f64, f64)) -> Self {
+    /// Rows of categories take the height that they need, unless it is `fixed`.
+    pub fn new(
+        canvas: &Canvas,
+        panel: &'a Panel,
+        (width, mut height): (f64, f64),
+        fixed: bool,
+    ) -> Self {
+        let keys = legend(&mut canvas.blank(), &panel.keys, (0.0, 0.0), width - KEYS_INDENT);
+        height = if fixed { (height - keys).max(5.0 * LINE) } else { height };
         let terminal = canvas.is_terminal();
         let (top, bottom) = match (terminal, panel.title.is_empty()) {
             (true, _) => (2.0 * LINE, 3.0 * LINE),
@@ -147,6 +233,7 @@ impl<'a> Frame<'a> {
         let (x_extent, y_extent) = panel.extents();
         let mut x_names = Vec::new();
         let y = match &panel.y.scale {
+            _ if panel.y.log => Ruler::logarithmic(y_extent, height - top - bottom, |_| 1.3 * LINE),
             &Scale::Numbers { low, high, whole } => {
                 let ends = limits(low, high, y_extent);
                 Ruler::numbers(ends, whole, height - top - bottom, |_| 1.6 * LINE)
@@ -172,16 +259,27 @@ impl<'a> Frame<'a> {
                     }
                     pitch = if terminal { pitch } else { cell.clamp(18.0, 64.0).round() };
                 }
+                if fixed {
+                    pitch = ((height - top - bottom) / count).max(f64::from(TICK_SIZE));
+                }
                 height = top + count * pitch + bottom;
                 ruler
             }
         };
         let left = (y.widest(canvas) + beside).ceil();
-        Self { panel, x_extent, y, x_names, size: (width, height), margins: (top, left, bottom) }
+        Self {
+            panel,
+            x_extent,
+            y,
+            x_names,
+            size: (width, height),
+            margins: (top, left, bottom),
+            keys,
+        }
     }
 
     pub fn height(&self) -> f64 {
-        self.size.1
+        self.size.1 + self.keys
     }
 
     pub fn left_margin(&self) -> f64 {
@@ -195,7 +293,10 @@ impl<'a> Frame<'a> {
             Scale::Categories { .. } => Ruler::categories(self.x_names.clone(), 1.0),
             Scale::Numbers { low, high, whole } => {
                 let room = |label: &str| canvas.measure(label, TICK_SIZE) + 2.0 * CELL.0;
-                Ruler::numbers(limits(low, high, self.x_extent), whole, length, room)
+                match self.panel.x.log {
+                    true => Ruler::logarithmic(self.x_extent, length, room),
+                    false => Ruler::numbers(limits(low, high, self.x_extent), whole, length, room),
+                }
             }
         };
         self.drop_crowded_labels(canvas, &mut x, left, length);
@@ -203,9 +304,36 @@ impl<'a> Frame<'a> {
         canvas.open_group(Some(origin), None);
         add_axes_and_grid(&mut canvas.scene, &computed, &layout);
         let plane = Plane { computed: &computed, x: &x, y: &self.y };
+        self.draw_own_ticks(canvas, &plane);
         self.panel.marks.iter().for_each(|mark| marks::draw(canvas, &plane, mark));
         self.draw_names(canvas, left, length);
+        legend(canvas, &self.panel.keys, (KEYS_INDENT, self.size.1), self.size.0 - KEYS_INDENT);
         canvas.close_group();
+    }
+
+    fn draw_own_ticks(&self, canvas: &mut Canvas, plane: &Plane) {
+        let ((left, top), (right, bottom)) = plane.corners();
+        let (grid, tick, terminal) =
+            (Pen::solid(GRID, 1.0), Pen::solid(GREY, 1.0), canvas.is_terminal());
+        for (x, label) in
+            plane.x.own_ticks().filter_map(|(at, label)| Some((plane.across(at)?, label)))
+        {
+            if !terminal {
+                canvas.lines([[(x, top), (x, bottom - 1.0)]], grid);
+                canvas.lines([[(x, bottom), (x, bottom + 4.0)]], tick);
+            }
+            let x = x.min(self.size.0 - canvas.measure(label, TICK_SIZE) / 2.0);
+            let below = if terminal { 1.5 * LINE } else { 11.0 };
+            canvas.text(label, (x, bottom + below), TICK_SIZE, TextAnchor::Middle, INK);
+        }
+        for (y, label) in plane.y.own_ticks().filter_map(|(at, label)| Some((plane.up(at)?, label)))
+        {
+            if !terminal {
+                canvas.lines([[(left + 1.0, y), (right, y)]], grid);
+                canvas.lines([[(left - 4.0, y), (left, y)]], tick);
+            }
+            canvas.text(label, (left - 7.0, y), TICK_SIZE, TextAnchor::End, INK);
+        }
     }
 
     /// Blanks each label that would touch the one before it or leave the panel.

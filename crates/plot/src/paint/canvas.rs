@@ -55,6 +55,11 @@ impl Canvas {
         canvas
     }
 
+    /// An empty canvas for the same medium.
+    pub fn blank(&self) -> Self {
+        Self::new(self.medium)
+    }
+
     pub fn finish(mut self, width: f64, height: f64) -> Scene {
         self.close_group();
         Scene { width, height, ..self.scene }

@@ -2,9 +2,9 @@
 
 use kuva::render::render::TextAnchor;
 
-use super::TEXT_SIZE;
 use super::axes::Plane;
 use super::canvas::Canvas;
+use super::{CELL, TEXT_SIZE};
 use crate::palette::{Colour, INK, Shape};
 use crate::panel::{Mark, Pen, Point, Spread};
 use crate::spacing::thin;
@@ -44,6 +44,23 @@ pub(super) fn draw(canvas: &mut Canvas, plane: &Plane, mark: &Mark) {
             let bars: Vec<_> = bars.map(|&(a, b)| (plane.nearest(a), plane.nearest(b))).collect();
             canvas.bars(&bars, *colour);
         }
+        Mark::Region { strips, colour, glyph } => {
+            let strips =
+                Vec::from_iter(strips.iter().map(|&(a, b)| (plane.nearest(a), plane.nearest(b))));
+            if !canvas.is_terminal() {
+                return canvas.bars(&strips, *colour);
+            }
+            // A strip fills the characters whose middles it covers.
+            for ((from, low), (to, high)) in strips {
+                let [first, end] = [from, to].map(|x| (x / CELL.0).round());
+                let text = glyph.to_string().repeat((end - first) as usize);
+                for line in (high / CELL.1).round() as usize..(low / CELL.1).round() as usize {
+                    let at = (first * CELL.0, (line as f64 + 0.5) * CELL.1);
+                    canvas.text(&text, at, TEXT_SIZE, TextAnchor::Start, *colour);
+                }
+            }
+        }
+        Mark::Heights(_) => {}
         Mark::Cell { at: (x, y), fill, text, ink } => {
             let (a, b) = (plane.nearest((x - 0.5, y - 0.5)), plane.nearest((x + 0.5, y + 0.5)));
             if !canvas.is_terminal() {

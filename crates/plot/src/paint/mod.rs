@@ -24,6 +24,7 @@ const TICK_SIZE: u32 = 11;
 const CAPTION_INK: Colour = Colour(0x55, 0x55, 0x55);
 const SWATCH_WIDTH: f64 = 24.0;
 const LONGEST_KEY: f64 = 280.0;
+const SMALLEST_PANEL: (f64, f64) = (170.0, 110.0);
 /// The fewest characters across which a terminal's panel can be read.
 const NARROWEST_PANEL: usize = 38;
 
@@ -40,6 +41,14 @@ pub(crate) fn figure(figure: &Figure, medium: Medium) -> Scene {
     let mut canvas = Canvas::new(medium);
     let mut panels: Vec<Option<&Panel>> = figure.panels.iter().map(Option::as_ref).collect();
     let (mut columns, mut size, mut margin) = (figure.columns, figure.panel_size, 8.0);
+    let fixed = figure.size.filter(|_| !canvas.is_terminal());
+    if let Some((width, _)) = fixed {
+        let room = (((width - 2.0 * margin) / SMALLEST_PANEL.0) as usize).max(1);
+        if room < columns && panels.iter().all(Option::is_some) {
+            columns = room;
+        }
+        size.0 = ((width - 2.0 * margin) / columns as f64).max(SMALLEST_PANEL.0);
+    }
     let mut width = columns as f64 * size.0 + 2.0 * margin;
     if let Medium::Terminal { columns: characters } = medium {
         let tabular = panels.iter().flatten().any(|panel| axes::has_named_rows(panel));
@@ -53,8 +62,12 @@ pub(crate) fn figure(figure: &Figure, medium: Medium) -> Scene {
         (width, margin) = (characters as f64 * CELL.0, 0.0);
     }
     let mut top = heading(&mut canvas, figure, margin * 2.0, width - margin * 4.0);
-    let frames: Vec<Option<Frame>> =
-        panels.iter().map(|panel| panel.map(|panel| Frame::new(&canvas, panel, size))).collect();
+    if let Some((_, height)) = fixed {
+        size.1 = ((height - top - margin) / panels.len().div_ceil(columns).max(1) as f64)
+            .max(SMALLEST_PANEL.1);
+    }
+    let frame = |panel| Frame::new(&canvas, panel, size, fixed.is_some());
+    let frames: Vec<Option<Frame>> = panels.iter().map(|panel| panel.map(frame)).collect();
     // One left margin for all keeps the panels' axes in line.
     let left = frames.iter().flatten().map(Frame::left_margin).fold(0.0, f64::max);
     for row in frames.chunks(columns) {
@@ -65,14 +78,19 @@ pub(crate) fn figure(figure: &Figure, medium: Medium) -> Scene {
         }
         top += row.iter().flatten().map(Frame::height).fold(0.0, f64::max);
     }
-    canvas.finish(width, (top + margin).max(LINE))
+    canvas
+        .finish((width * 100.0).round() / 100.0, ((top + margin).max(LINE) * 100.0).round() / 100.0)
 }
 
 /// Each panel with nothing around it, and all with their axes in line.
 pub(crate) fn lone_panels(figure: &Figure, size: (f64, f64)) -> Vec<Scene> {
     let blank = || Canvas::new(Medium::Svg);
-    let frames: Vec<Frame> =
-        figure.panels.iter().flatten().map(|panel| Frame::new(&blank(), panel, size)).collect();
+    let frames: Vec<Frame> = figure
+        .panels
+        .iter()
+        .flatten()
+        .map(|panel| Frame::new(&blank(), panel, size, false))
+        .collect();
     let left = frames.iter().map(Frame::left_margin).fold(0.0, f64::max);
     let draw = |frame: &Frame| {
         let mut canvas = blank();
@@ -111,17 +129,28 @@ fn heading(canvas: &mut Canvas, figure: &Figure, left: f64, width: f64) -> f64 {
         }
         top += gap;
     }
-    let mut used = 0.0;
-    for (name, swatch) in &figure.legend {
+    let lines = legend(canvas, &figure.legend, (left, top), width);
+    if lines > 0.0 { top + lines + gap } else { top }
+}
+
+/// Draws the entries of a legend in as many lines as they need, and returns their height.
+fn legend(
+    canvas: &mut Canvas,
+    keys: &[(String, Swatch)],
+    (left, top): (f64, f64),
+    width: f64,
+) -> f64 {
+    let (mut used, mut down) = (0.0, 0.0);
+    for (name, swatch) in keys {
         let name = canvas.shorten(name, TEXT_SIZE, LONGEST_KEY.min(width - 2.0 * SWATCH_WIDTH));
         let needed = key_width(canvas, &name);
         if used > 0.0 && used + needed > width {
-            (used, top) = (0.0, top + LINE);
+            (used, down) = (0.0, down + LINE);
         }
-        key(canvas, &name, *swatch, (left + used, top + LINE / 2.0));
+        key(canvas, &name, *swatch, (left + used, top + down + LINE / 2.0));
         used += needed;
     }
-    if used > 0.0 { top + LINE + gap } else { top }
+    if used > 0.0 { down + LINE } else { 0.0 }
 }
 
 fn key_width(canvas: &Canvas, name: &str) -> f64 {
@@ -141,8 +170,13 @@ fn key(canvas: &mut Canvas, name: &str, swatch: Swatch, (x, y): (f64, f64)) {
                 start,
             );
         }
+        Swatch::Region(colour, glyph) if canvas.is_terminal() => {
+            canvas.text(&glyph.to_string().repeat(3), start, TEXT_SIZE, TextAnchor::Start, colour);
+        }
         Swatch::Line(pen) => canvas.rule(start, end, pen),
-        Swatch::Area(colour) => canvas.bars(&[((x, y - 5.0), (end.0, y + 5.0))], colour),
+        Swatch::Area(colour) | Swatch::Region(colour, _) => {
+            canvas.bars(&[((x, y - 5.0), (end.0, y + 5.0))], colour)
+        }
         Swatch::Marker(colour, shape) => {
             if canvas.is_terminal() {
                 canvas.rule(start, end, Pen::solid(colour, 1.0));

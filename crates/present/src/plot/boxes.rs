@@ -85,9 +85,12 @@ impl<'a> Coefficients<'a> {
         Ok(Self { fit, classes, dimension: named.map_or("variable", |own| &own.name), rows })
     }
 
-    fn table(&self) -> Table {
+    fn table(&self, request: &Request) -> Table {
         let spreads = |columns: &[Option<usize>]| {
-            columns.iter().map(|column| Some(spread(pooled(self.fit, (*column)?)))).collect()
+            columns
+                .iter()
+                .map(|column| Some(spread(pooled(self.fit, (*column)?), request.interval)))
+                .collect()
         };
         self.rows.iter().map(|(name, columns)| (name.clone(), spreads(columns))).collect()
     }
@@ -138,7 +141,7 @@ pub(super) fn boxes(runs: &[Run], request: &Request) -> Result<Figure> {
     if each.iter().any(|own| own.classes != classes) {
         return Err(Error::invalid("the runs' coefficients are for different classes"));
     }
-    let tables = each.iter().map(Coefficients::table);
+    let tables = each.iter().map(|own| own.table(request));
     let (names, mut facets): (_, Vec<_>) = if classes.is_empty() {
         (
             run::names(runs),
@@ -157,7 +160,12 @@ pub(super) fn boxes(runs: &[Run], request: &Request) -> Result<Figure> {
     let most = MOST_BOXES / names.len();
     let notes: Vec<String> =
         facets.iter_mut().map(|facet| abridge(&mut facet.data, most)).collect();
-    let figure = kinds::boxes(&names, ("coefficient", dimension), &facets).with_note(&notes[0]);
+    let figure = kinds::boxes(&names, ("coefficient", dimension), &facets)
+        .with_note(&format!(
+            "Boxes span the quartiles, and whiskers {} of the draws.",
+            request.interval
+        ))
+        .with_note(&notes[0]);
     Ok(match (centred.is_some(), classes.is_empty()) {
         (true, _) => figure.with_note("Each row is centred to sum to zero over the classes."),
         (false, true) => figure.with_title("Coefficients"),

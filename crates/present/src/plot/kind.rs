@@ -32,11 +32,15 @@ pub enum Kind {
     Calibration,
     /// Runs ranked by leave-one-out cross-validation.
     Comparison,
+    /// How often each count is observed, hanging from how often it is expected.
+    Rootogram,
+    /// Quantile residuals against the normal, the fitted values and predictors.
+    Residuals,
 }
 
 impl Kind {
     /// Every kind, with its name and what it shows.
-    pub const ALL: [(Self, &str, &str); 12] = [
+    pub const ALL: [(Self, &str, &str); 14] = [
         (Self::Trace, "trace", "Each chain's draws, in order"),
         (Self::Autocorrelation, "autocorrelation", "How fast each chain forgets where it was"),
         (Self::Rank, "rank", "Histograms of each chain's ranks among all draws"),
@@ -45,7 +49,11 @@ impl Kind {
         (Self::Forest, "forest", "Medians and intervals, a row for each variable"),
         (Self::Boxes, "box", "Box plots of coefficients by class"),
         (Self::Predictive, "ppc", "The data beside data sets that the model simulates"),
-        (Self::Effect, "effect", "The expected response along a predictor, over the data"),
+        (
+            Self::Effect,
+            "effect",
+            "The expected response along predictors, such as x or x:g, over the data",
+        ),
         (
             Self::Confusion,
             "confusion",
@@ -53,6 +61,16 @@ impl Kind {
         ),
         (Self::Calibration, "calibration", "Predicted probabilities against observed shares"),
         (Self::Comparison, "compare", "Runs ranked by leave-one-out cross-validation"),
+        (
+            Self::Rootogram,
+            "rootogram",
+            "How often each count is observed, hanging from how often it is expected",
+        ),
+        (
+            Self::Residuals,
+            "residuals",
+            "Quantile residuals against the normal, the fitted values and predictors",
+        ),
     ];
 }
 

@@ -8,29 +8,31 @@ mod choice;
 mod distributions;
 mod effect;
 mod kind;
+mod look;
 mod pipe;
 mod posterior;
-mod predictors;
 mod replicates;
 mod request;
+mod residuals;
 mod run;
 mod scores;
+mod statistic;
 mod subject;
 
-use std::path::PathBuf;
-
-use mixwell_run::{Error, Fit, Output, Result};
+use mixwell_run::{Error, Fit, Result};
 
 use run::Run;
 
 pub use distributions::distributions;
 pub use kind::Kind;
+pub use look::{Look, Size, numbers, save};
 pub use mixwell_plot::kinds::Join;
 pub use mixwell_plot::{Figure, Terminal};
 pub use pipe::pipe;
 pub use request::{DrawRange, Request};
 
 pub(crate) use choice::worst_mixing_first;
+pub(crate) use run::thinned;
 
 /// The most runs, classes or distributions in one picture: as many as there are colours.
 pub const MAX_SERIES: usize = 8;
@@ -53,24 +55,12 @@ pub fn draw(kind: Kind, runs: &[(&str, &Fit)], request: &Request) -> Result<Figu
         Kind::Forest => posterior::forest(runs, request),
         Kind::Boxes => boxes::boxes(runs, request),
         Kind::Predictive => replicates::check(runs, request),
+        Kind::Rootogram => replicates::rootogram(runs, request),
+        Kind::Residuals => residuals::residuals(runs, request),
         Kind::Effect => effect::effect(runs, request),
         Kind::Confusion => scores::confusion(runs, request),
         Kind::Calibration => scores::calibration(runs, request),
         Kind::Comparison => scores::comparison(runs),
     }?;
-    Ok(figure.with_note(&request.describe_draws()))
-}
-
-/// Writes a figure as SVG or PNG, as the file's extension says, and returns the file's name.
-pub fn save(figure: &Figure, output: Output) -> Result<PathBuf> {
-    let extension = output.path().extension().map(|extension| extension.to_ascii_lowercase());
-    let bytes = match extension.as_ref().and_then(|extension| extension.to_str()) {
-        Some("svg") => figure.svg().into_bytes(),
-        Some("png") => figure.png(),
-        _ => {
-            let path = output.path().display();
-            return Err(Error::invalid(format!("{path} must end in .svg or .png")));
-        }
-    };
-    output.write(|out| out.write_all(&bytes))
+    request.look.apply(figure.with_note(&request.describe_draws()))
 }

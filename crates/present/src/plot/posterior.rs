@@ -1,16 +1,18 @@
 //! Pictures of the posterior: densities, pairs and intervals.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use mixwell_mcmc::chain_rng;
-use mixwell_plot::kinds::{self, Cloud, Facet, Marginal};
+use mixwell_plot::kinds::{self, Cloud, Facet, Marginal, Table};
 use mixwell_plot::{Figure, Kde};
-use mixwell_run::{Error, Fit, Result};
+use mixwell_run::{Error, Fit, Result, Role};
 
 use super::Request;
 use super::choice::{Element, Interest, Room, choose};
 use super::run::{self, Run, pooled, spread};
 
+/// Variables of one kind share the axis of a forest if their sizes are within this ratio.
+const SAME_SCALE: f64 = 15.0;
 /// The prior is drawn until there are about this many values, within these numbers of draws.
 const PRIOR_VALUES: usize = 2_000_000;
 const PRIOR_DRAWS: (usize, usize) = (1_000, 40_000);
@@ -84,11 +86,63 @@ pub(super) fn forest(runs: &[Run], request: &Request) -> Result<Figure> {
     let room = Room { usual: 60, most: 400 / runs.len() };
 
     let (elements, left_out) = choose(runs, request, room, Interest::Size)?;
-    let row = |Element { name, columns }| {
-        let spreads =
-            runs.iter().zip(columns).map(|(run, at)| Some(spread(pooled(run.fit(), at?))));
-        (name, spreads.collect())
+    let exponentiated = |(place, run): (usize, &Run)| {
+        let columns = Vec::from_iter(elements.iter().filter_map(|element| element.columns[place]));
+        let is_log = run.fit().on_log_scale(&columns);
+        columns
+            .into_iter()
+            .zip(is_log)
+            .filter(|it| it.1 && request.exponentiate)
+            .map(|it| it.0)
+            .collect()
     };
-    let table = elements.into_iter().map(row).collect();
-    Ok(kinds::forest(&run::names(runs), &table).with_note(&left_out))
+    let exponentiated: Vec<HashSet<usize>> = runs.iter().enumerate().map(exponentiated).collect();
+    let roles = Vec::from_iter(runs.iter().map(|run| run.fit().with_roles(|_| true)));
+
+    // Each variable's rows, and what kind of thing a formula says that it is.
+    let mut variables: Vec<(&str, Kin, Table)> = Vec::new();
+    for element in &elements {
+        let Some((place, _, column)) = element.places(runs).next() else { continue };
+        let is_log = exponentiated[place].contains(&column);
+        let part = roles[place].iter().flatten().find(|(.., columns)| columns.contains(&column));
+        let kin =
+            (is_log, part.map(|(part, ..)| (part.role, part.response, part.parameter.clone())));
+        let of_run = |(run, column): (&Run, &Option<usize>)| {
+            let draws = pooled(run.fit(), (*column)?).into_iter();
+            Some(spread(
+                draws.map(|it| if is_log { it.exp() } else { it }).collect(),
+                request.interval,
+            ))
+        };
+        let name = if is_log { format!("exp({})", element.name) } else { element.name.clone() };
+        let row = (name, runs.iter().zip(&element.columns).map(of_run).collect());
+        let stem = element.name.split('[').next().unwrap_or_default();
+        match variables.iter_mut().find(|own| own.0 == stem) {
+            Some(own) => own.2.push(row),
+            None => variables.push((stem, kin, vec![row])),
+        }
+    }
+    let mut tables: Vec<(Kin, Table)> = Vec::new();
+    for (_, kin, rows) in variables {
+        let is_near = |other: &Table| {
+            (1.0 / SAME_SCALE..=SAME_SCALE).contains(&(reach(other) / reach(&rows)))
+        };
+        match tables.iter_mut().find(|own| own.0 == kin && is_near(&own.1)) {
+            Some(own) => own.1.extend(rows),
+            None => tables.push((kin, rows)),
+        }
+    }
+    let tables =
+        Vec::from_iter(tables.into_iter().map(|((is_log, _), table)| (table, f64::from(is_log))));
+    let note = format!("Medians, with 50% and {} intervals.", request.interval);
+    Ok(kinds::forest(&run::names(runs), &tables).with_note(&note).with_note(&left_out))
+}
+
+/// Whether a variable is exponentiated, and in a regression its role, response and parameter.
+type Kin = (bool, Option<(Role, usize, String)>);
+
+/// The furthest that any range goes from zero.
+fn reach(table: &Table) -> f64 {
+    let spreads = table.iter().flat_map(|row| row.1.iter().flatten());
+    spreads.map(|own| own.outer.0.abs().max(own.outer.1.abs())).fold(f64::MIN_POSITIVE, f64::max)
 }

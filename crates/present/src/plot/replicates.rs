@@ -2,19 +2,28 @@
 
 use mixwell_analysis::prediction::Predictor;
 use mixwell_language::Response;
-use mixwell_plot::kinds::{self, Facet, Frequencies, Replicates};
+use mixwell_plot::kinds::{self, Facet, Frequencies, Replicates, Rootogram};
 use mixwell_plot::{Figure, Kde, Point};
-use mixwell_run::{Error, Result};
-use mixwell_stats::quantiles;
+use mixwell_run::{Error, Interval, Result};
+use mixwell_stats::{mean, quantiles};
 
 use super::Request;
 use super::run::{self, Run, spread};
+use super::statistic::Statistic;
 use super::subject::Subject;
 
 const ROWS: usize = 20_000;
 /// Data sets that are drawn as curves, and that are summarised as ranges.
 const CURVES: usize = 40;
 const DATA_SETS: usize = 200;
+/// A statistic's histogram takes more, within this many simulated values.
+const STATISTIC_SETS: usize = 1_000;
+const MOST_VALUES: usize = 4_000_000;
+/// The most groups that get a panel each, and that get a range each.
+const MOST_PANELS: usize = 24;
+const MOST_GROUPS: usize = 100;
+/// The most counts in a rootogram.
+const MOST_COUNTS: f64 = 100.0;
 /// The most bars that counts are grouped into.
 const BARS: f64 = 16.0;
 /// A density of fewer values shows its kernel more than its data.
@@ -23,6 +32,8 @@ const SURVIVAL_POINTS: usize = 100;
 
 /// Observations, and data sets simulated for the same rows.
 struct Simulation {
+    /// Its run, if there are several, and its group.
+    title: String,
     name: String,
     response: Response,
     /// Each value, and the side on which it is censored.
@@ -32,29 +43,48 @@ struct Simulation {
 }
 
 impl Simulation {
-    fn new(run: &Run, request: &Request) -> Result<Self> {
+    /// One for all the rows, or one for each level of the request's `by`.
+    fn each(run: &Run, runs: &[Run], request: &Request) -> Result<Vec<Self>> {
         if let [line] = run.fit().model()?.observed()
-            && let (false, Some(column)) = (line.by_row, &line.column)
+            && let (false, Some(column), None) = (line.by_row, &line.column, &request.by)
         {
-            return Self::of_whole_column(run, column);
+            return Ok(vec![Self {
+                title: run::title("", run, runs),
+                ..Self::of_whole_column(run, column)?
+            }]);
         }
         let subject = Subject::new(run, request, ROWS)?.by_case(request.rows.unwrap_or(ROWS))?;
         let found = subject.observations()?;
-        let mut rows: Vec<_> =
-            (found.values.into_iter().zip(found.censored.into_iter().map(f64::from)))
-                .zip(subject.predictor().draws(Some(DATA_SETS)).replicates()?)
-                .collect();
-        rows.retain(|((value, _), _)| !value.is_nan());
-        let data_sets = 0..rows.first().map_or(0, |(_, draws)| draws.len());
-        Ok(Self {
-            simulated: data_sets
-                .map(|set| rows.iter().map(|(_, draws)| draws[set]).collect())
+        let many = (MOST_VALUES / found.values.len()).clamp(DATA_SETS, STATISTIC_SETS);
+        let sets = if request.statistics.is_empty() { DATA_SETS } else { many };
+        let drawn = subject.predictor().draws(Some(sets)).replicates()?;
+        let mut groups = vec![(String::new(), Vec::from_iter(0..drawn.len()))];
+        if let Some(name) = &request.by {
+            let levels = subject.table().column(name)?.levels();
+            groups = levels.labels().iter().map(|label| (label.clone(), Vec::new())).collect();
+            for (row, &code) in levels.codes().iter().enumerate() {
+                groups.get_mut(code as usize).into_iter().for_each(|group| group.1.push(row));
+            }
+        }
+        groups.iter_mut().for_each(|group| group.1.retain(|&row| !found.values[row].is_nan()));
+        let mut note = subject.note();
+        if found.censored.contains(&2) {
+            note += " An interval counts as its middle.";
+        }
+        let of_group = |(label, rows): (String, Vec<usize>)| Self {
+            title: run::title(&label, run, runs),
+            simulated: (0..drawn[0].len())
+                .map(|set| rows.iter().map(|&row| drawn[row][set]).collect())
                 .collect(),
-            observed: rows.iter().map(|(observation, _)| *observation).collect(),
+            observed: rows
+                .iter()
+                .map(|&row| (found.values[row], (found.censored[row] % 2).into()))
+                .collect(),
             response: subject.line.response.clone(),
-            note: subject.note(),
-            name: subject.name,
-        })
+            note: note.trim().into(),
+            name: subject.name.clone(),
+        };
+        Ok(groups.into_iter().filter(|group| !group.1.is_empty()).map(of_group).collect())
     }
 
     /// For a line that observes all its rows as one, as a Gaussian process does.
@@ -65,6 +95,7 @@ impl Simulation {
         let simulated = (0..simulator.count()).map(|set| values(&simulator.table(set)?));
         let observed = run.fit().model()?.table().map(values).transpose()?.unwrap_or_default();
         Ok(Self {
+            title: String::new(),
             name: column.into(),
             response: Response::Continuous,
             observed: observed.into_iter().map(|value| (value, 0.0)).collect(),
@@ -91,7 +122,7 @@ impl Simulation {
     fn survival(&self, side: f64) -> Replicates<Vec<Point>> {
         let turned = |curve: Vec<Point>| curve.into_iter().map(|(x, y)| (side * x, y)).collect();
         let observed = kaplan_meier(
-            self.observed.iter().map(|&(y, flag)| (side * y, flag.abs() == 1.0)).collect(),
+            self.observed.iter().map(|&(y, flag)| (side * y, flag != 0.0, 1.0)).collect(),
         );
         let (low, high) = (observed[0].0, observed[observed.len() - 1].0);
         self.curves(turned(observed), |values| {
@@ -105,7 +136,7 @@ impl Simulation {
         })
     }
 
-    fn frequencies(&self) -> Frequencies {
+    fn frequencies(&self, interval: Interval) -> Frequencies {
         let (names, first, width) = match &self.response {
             Response::Classes(labels) => (labels.to_vec(), 0.0, 1.0),
             _ => bins(self.values()),
@@ -122,11 +153,45 @@ impl Simulation {
             (
                 names[bin].clone(),
                 count,
-                spread(simulated.iter().map(|counts| counts[bin]).collect()),
+                spread(simulated.iter().map(|counts| counts[bin]).collect(), interval),
             )
         };
         let outcomes = tally(&self.values()).into_iter().enumerate().map(outcome).collect();
         Frequencies { response: self.name.clone(), outcomes }
+    }
+
+    /// Every count from zero, or from the least if that is far from it, and how many rows lie beyond.
+    fn rootogram(&self, interval: Interval) -> (Rootogram, usize) {
+        let [least, usual, most] = quantiles(&mut self.values(), [0.0, 0.95, 1.0]);
+        let first = if usual < MOST_COUNTS { least.min(0.0) } else { least };
+        // A long tail would leave the first bars too thin to read.
+        let last = most.min(usual.max(first + 2.0 * BARS));
+        let len = (last + 2.0 - first).min(MOST_COUNTS) as usize;
+        let tally = |values: &[f64]| {
+            let mut counts = vec![0.0; len];
+            let places = values
+                .iter()
+                .filter(|&&value| value >= first)
+                .map(|value| (value - first) as usize);
+            places.filter(|&place| place < len).for_each(|place| counts[place] += 1.0);
+            counts
+        };
+        let (seen, simulated) =
+            (tally(&self.values()), Vec::from_iter(self.simulated.iter().map(|it| tally(it))));
+        let count = |place: usize| {
+            let each = Vec::from_iter(simulated.iter().map(|counts| counts[place]));
+            (first + place as f64, seen[place], mean(&each), spread(each, interval).outer)
+        };
+        let beyond = self.observed.len() - seen.iter().sum::<f64>() as usize;
+        (Rootogram { response: self.name.clone(), counts: (0..len).map(count).collect() }, beyond)
+    }
+
+    fn statistic(&self, statistic: &Statistic) -> kinds::Statistic {
+        kinds::Statistic {
+            name: format!("{} of {}", statistic.name, self.name),
+            observed: statistic.of(&self.values()),
+            simulated: self.simulated.iter().map(|values| statistic.of(values)).collect(),
+        }
     }
 }
 
@@ -148,39 +213,123 @@ fn bins(mut counts: Vec<f64>) -> (Vec<String>, f64, f64) {
     ((0..=last).map(name).collect(), least, width)
 }
 
-/// The steps of the share that lies above each value, from values that may be only lower bounds.
-fn kaplan_meier(mut values: Vec<(f64, bool)>) -> Vec<Point> {
+/// The steps of the share that lies above each value, from values that may be only lower bounds,
+/// with their weights.
+pub(super) fn kaplan_meier(mut values: Vec<(f64, bool, f64)>) -> Vec<Point> {
     // A value that is censored at the time of an event was at risk of it.
     values.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
     let (mut share, mut steps) = (1.0, Vec::new());
-    for (place, &(value, censored)) in values.iter().enumerate() {
+    let mut at_risk: f64 = values.iter().map(|value| value.2).sum();
+    for (value, censored, weight) in values {
         steps.push((value, share));
         if !censored {
-            share *= 1.0 - 1.0 / (values.len() - place) as f64;
+            share *= (1.0 - weight / at_risk).max(0.0);
             steps.push((value, share));
         }
+        at_risk -= weight;
     }
     steps
 }
 
+/// The simulations of each run and group.
+fn simulations(runs: &[Run], request: &Request) -> Result<Vec<Simulation>> {
+    let mut all = Vec::new();
+    for run in runs {
+        all.extend(Simulation::each(run, runs, request)?);
+    }
+    let most = if request.statistics.is_empty() { MOST_PANELS } else { MOST_GROUPS };
+    match all.len() {
+        0 => Err(Error::invalid("no row has an observation to check")),
+        count if count > most => Err(Error::invalid(format!(
+            "{count} groups are too many: a check has at most {MOST_PANELS} panels, or {MOST_GROUPS} \
+             groups with a statistic"
+        ))),
+        _ => Ok(all),
+    }
+}
+
+fn facets<T>(each: &[Simulation], data: impl Fn(&Simulation) -> T) -> Vec<Facet<T>> {
+    each.iter().map(|own| Facet { title: own.title.clone(), data: data(own) }).collect()
+}
+
+/// Simulated values are not censored, so they cannot be counted or summed beside bounds.
+fn require_exact(each: &[Simulation], what: &str) -> Result<()> {
+    if each.iter().flat_map(|own| &own.observed).all(|own| own.1 == 0.0) {
+        return Ok(());
+    }
+    Err(Error::invalid(format!("censored data have no {what}; use plain `ppc`, or `residuals`")))
+}
+
+pub(super) fn rootogram(runs: &[Run], request: &Request) -> Result<Figure> {
+    let each = simulations(runs, request)?;
+    if let Some(other) = each.iter().find(|own| own.response != Response::Counts) {
+        return Err(Error::invalid(format!(
+            "a rootogram needs a model of counts, which that of `{}` is not; try `ppc`",
+            other.name
+        )));
+    }
+    require_exact(&each, "rootogram")?;
+    let found = facets(&each, |own| own.rootogram(request.interval));
+    let beyond = match found.iter().map(|own| own.data.1).sum::<usize>() / runs.len() {
+        0 => String::new(),
+        rows => format!("Rows beyond the last count shown: {rows}."),
+    };
+    let found = Vec::from_iter(
+        found.into_iter().map(|Facet { title, data }| Facet { title, data: data.0 }),
+    );
+    let band =
+        format!("If the model fits, about {} of the bars end in the band.", request.interval);
+    Ok(kinds::rootogram(&found).with_note(&band).with_note(&beyond).with_note(&each[0].note))
+}
+
+fn by_statistic(each: &[Simulation], request: &Request) -> Result<Figure> {
+    require_exact(each, "statistics")?;
+    let statistics =
+        request.statistics.iter().map(|name| Statistic::named(name)).collect::<Result<Vec<_>>>()?;
+    if statistics.len() * if request.by.is_some() { 1 } else { each.len() } > MOST_PANELS {
+        return Err(Error::invalid(format!("a check has at most {MOST_PANELS} panels")));
+    }
+    let Some(grouping) = &request.by else {
+        let mut all =
+            Vec::from_iter(statistics.iter().flat_map(|it| facets(each, |own| own.statistic(it))));
+        for Facet { title, data } in &mut all {
+            let above = data.simulated.iter().filter(|&&it| it >= data.observed).count();
+            let share = format!(
+                "{:.0}% at least as high",
+                100.0 * above as f64 / data.simulated.len() as f64
+            );
+            *title = if title.is_empty() { share } else { format!("{title}: {share}") };
+        }
+        return Ok(kinds::statistics(&all));
+    };
+    let facet = |statistic| {
+        let found = facets(each, |own| own.statistic(statistic));
+        let title = found[0].data.name.clone();
+        let row = |Facet { title, data }: Facet<kinds::Statistic>| {
+            (title, data.observed, spread(data.simulated, request.interval))
+        };
+        Facet { title, data: found.into_iter().map(row).collect() }
+    };
+    let facets = Vec::from_iter(statistics.iter().map(facet));
+    Ok(kinds::statistics_by_group(grouping, &facets)
+        .with_note(&within_ranges("observed values lie", request)))
+}
+
+fn within_ranges(what: &str, request: &Request) -> String {
+    format!(
+        "If the model fits, most {what} within the 50% or {} range of its simulations.",
+        request.interval
+    )
+}
+
 pub(super) fn check(runs: &[Run], request: &Request) -> Result<Figure> {
-    let each = runs.iter().map(|run| Simulation::new(run, request)).collect::<Result<Vec<_>>>()?;
-    if each.iter().any(|own| own.observed.is_empty()) {
-        return Err(Error::invalid("no row has an observation to check"));
-    }
-    fn facets<T>(
-        runs: &[Run],
-        each: &[Simulation],
-        data: impl Fn(&Simulation) -> T,
-    ) -> Vec<Facet<T>> {
-        let facet = |(run, own)| Facet { title: run::title("", run, runs), data: data(own) };
-        runs.iter().zip(each).map(facet).collect()
-    }
+    let each = simulations(runs, request)?;
     let is_censored =
         |side: f64| each.iter().flat_map(|own| &own.observed).any(|own| own.1 == side);
     let is_discrete =
         |own: &Simulation| matches!(own.response, Response::Counts | Response::Classes(_));
     let figure = match (is_censored(1.0), is_censored(-1.0)) {
+        _ if !request.statistics.is_empty() => by_statistic(&each, request)?,
         (true, true) => {
             return Err(Error::invalid(
                 "these data are censored on both sides, so they have no curve of their own; \
@@ -188,15 +337,16 @@ pub(super) fn check(runs: &[Run], request: &Request) -> Result<Figure> {
             ));
         }
         (false, false) if each.iter().all(is_discrete) => {
-            kinds::predictive_frequencies(&facets(runs, &each, Simulation::frequencies))
+            kinds::predictive_frequencies(&facets(&each, |own| own.frequencies(request.interval)))
+                .with_note(&within_ranges("bars end", request))
         }
-        (false, false) if each[0].observed.len() < FEWEST_FOR_DENSITY => {
-            kinds::predictive_curves("share below", &facets(runs, &each, |own| own.survival(-1.0)))
+        (false, false) if each.iter().any(|own| own.observed.len() < FEWEST_FOR_DENSITY) => {
+            kinds::predictive_curves("share below", &facets(&each, |own| own.survival(-1.0)))
         }
-        (false, false) => kinds::predictive_density(&facets(runs, &each, Simulation::densities)),
+        (false, false) => kinds::predictive_density(&facets(&each, Simulation::densities)),
         (right, _) => {
             let (side, height) = if right { (1.0, "share above") } else { (-1.0, "share below") };
-            kinds::predictive_curves(height, &facets(runs, &each, |own| own.survival(side)))
+            kinds::predictive_curves(height, &facets(&each, |own| own.survival(side)))
                 .with_note("The data's curve is Kaplan and Meier's, which allows for censoring.")
         }
     };
@@ -211,7 +361,8 @@ mod tests {
 
     #[test]
     fn a_censored_value_leaves_the_risk_set_without_a_step() {
-        let steps = kaplan_meier(vec![(4.0, true), (1.0, false), (2.0, true), (3.0, false)]);
+        let steps =
+            kaplan_meier(vec![(4., true, 1.), (1., false, 1.), (2., true, 1.), (3., false, 1.)]);
         assert_eq!(steps, [(1., 1.), (1., 0.75), (2., 0.75), (3., 0.75), (3., 0.375), (4., 0.375)]);
     }
 

@@ -2,15 +2,16 @@
 
 use std::str::FromStr;
 
-use mixwell_run::{Error, Result};
+use mixwell_analysis::prediction::{Estimand, Groups};
+use mixwell_run::{Error, Interval, Result};
 
-use super::Kind;
+use super::{Kind, Look};
 
 /// The choices that shape a picture. The defaults show all draws of a readable number of variables.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Request {
     /// Patterns, as [`Fit::select`](mixwell_run::Fit::select) takes them. For an effect they are
-    /// the names of predictors.
+    /// predictors, or interactions such as `x:g`, and for residuals they are columns.
     pub variables: Vec<String>,
     /// The most variables to show. With `None`, as many as the kind of picture can hold.
     pub most: Option<usize>,
@@ -32,6 +33,26 @@ pub struct Request {
     pub contrasts: bool,
     /// Whether three or more variables in pairs have their histograms too.
     pub margins: bool,
+    /// The outer interval of bands and ranges.
+    pub interval: Interval,
+    /// Whether a forest is of `exp` of the coefficients.
+    pub exponentiate: bool,
+    /// For an effect: columns, and the values to give them.
+    pub at: Vec<(String, Vec<String>)>,
+    /// For an effect: a parameter of the family, or an expression, in place of the response.
+    pub parameter: Option<String>,
+    /// For an effect: whether it is of the linear predictor.
+    pub link: bool,
+    /// For an effect: which effects the groups have.
+    pub groups: Option<Groups>,
+    /// Whether an effect is drawn over the data.
+    pub data: bool,
+    /// For a predictive check: statistics to compare, such as `sd` or `zeros`.
+    pub statistics: Vec<String>,
+    /// For a predictive check or a rootogram: a column whose levels are checked apart.
+    pub by: Option<String>,
+    /// Titles, axes and size.
+    pub look: Look,
 }
 
 impl Default for Request {
@@ -48,6 +69,16 @@ impl Default for Request {
             lags: None,
             prior: true,
             contrasts: false,
+            interval: Interval::default(),
+            exponentiate: false,
+            at: Vec::new(),
+            parameter: None,
+            link: false,
+            groups: None,
+            data: true,
+            statistics: Vec::new(),
+            by: None,
+            look: Look::default(),
         }
     }
 }
@@ -56,6 +87,16 @@ impl Request {
     /// The defaults, for some variables.
     pub fn of(variables: impl IntoIterator<Item: Into<String>>) -> Self {
         Self { variables: variables.into_iter().map(Into::into).collect(), ..Self::default() }
+    }
+
+    pub(super) fn estimand(&self) -> Estimand<'_> {
+        let (response, parameter) = (self.response.as_deref(), self.parameter.as_deref());
+        Estimand { response, parameter, link: self.link, groups: self.groups }
+    }
+
+    /// Whether an effect is on the scale of the data.
+    pub(super) fn is_of_response(&self) -> bool {
+        self.parameter.is_none() && !self.link
     }
 
     /// Refuses what makes no sense, and what `kind` would ignore.
@@ -69,8 +110,12 @@ impl Request {
         if let Some((name, _)) = counts.into_iter().find(|(_, count)| *count == Some(0)) {
             return Err(Error::invalid(format!("{name} must be at least 1")));
         }
-        let scores = matches!(kind, Kind::Predictive | Kind::Confusion | Kind::Calibration);
-        let predicts = scores || kind == Kind::Effect;
+        let (is_effect, simulates) =
+            (kind == Kind::Effect, matches!(kind, Kind::Predictive | Kind::Rootogram));
+        let scores = simulates || matches!(kind, Kind::Confusion | Kind::Calibration);
+        let predicts = scores || is_effect || kind == Kind::Residuals;
+        let has_intervals =
+            (predicts && kind != Kind::Confusion) || matches!(kind, Kind::Forest | Kind::Boxes);
         let particular = [
             ("variables", !self.variables.is_empty(), !scores && kind != Kind::Comparison),
             (
@@ -80,6 +125,15 @@ impl Request {
             ),
             ("--response", self.response.is_some(), predicts),
             ("--rows", self.rows.is_some(), predicts),
+            ("--interval", self.interval != Interval::default(), has_intervals),
+            ("--exponentiate", self.exponentiate, kind == Kind::Forest),
+            ("--at", !self.at.is_empty(), is_effect),
+            ("--parameter", self.parameter.is_some(), is_effect),
+            ("--scale", self.link, is_effect),
+            ("--groups", self.groups.is_some(), is_effect),
+            ("--no-data", !self.data, is_effect),
+            ("--stat", !self.statistics.is_empty(), kind == Kind::Predictive),
+            ("--by", self.by.is_some(), simulates),
             ("--lags", self.lags.is_some(), kind == Kind::Autocorrelation),
             ("--no-prior", !self.prior, kind == Kind::Density),
             ("--contrasts", self.contrasts, kind == Kind::Boxes),

@@ -1,7 +1,7 @@
 //! A run as a picture sees it: named, and cut down to the draws that were asked for.
 
 use mixwell_plot::Spread;
-use mixwell_run::{Chain, Error, Fit, Result};
+use mixwell_run::{Chain, Error, Fit, Interval, Result};
 use mixwell_stats::quantiles;
 
 use super::{DrawRange, Request};
@@ -60,6 +60,11 @@ impl<'a> Run<'a> {
     }
 }
 
+/// One draw in `thin` of a run, unless that is all of them.
+pub(crate) fn thinned(fit: &Fit, thin: usize) -> Result<Option<Fit>> {
+    Ok(Run::new("", fit, &Request { thin, ..Request::default() })?.part)
+}
+
 /// One column's draws, a chain after another.
 pub(super) fn pooled(fit: &Fit, column: usize) -> Vec<f64> {
     fit.chains().iter().flat_map(|chain| chain.column(column)).copied().collect()
@@ -79,8 +84,9 @@ pub(super) fn title(subject: &str, run: &Run, runs: &[Run]) -> String {
     }
 }
 
-/// The median, with the central 50% and 90% of the values.
-pub(super) fn spread(mut values: Vec<f64>) -> Spread {
-    let [q5, q25, centre, q75, q95] = quantiles(&mut values, [0.05, 0.25, 0.5, 0.75, 0.95]);
-    Spread { centre, inner: (q25, q75), outer: (q5, q95) }
+/// The median, with the central 50% of the values and their `interval`.
+pub(super) fn spread(mut values: Vec<f64>, interval: Interval) -> Spread {
+    let [low, high] = interval.ends();
+    let [low, q25, centre, q75, high] = quantiles(&mut values, [low, 0.25, 0.5, 0.75, high]);
+    Spread { centre, inner: (q25, q75), outer: (low, high) }
 }

@@ -3,22 +3,20 @@
 use mixwell_analysis::prediction::{self, Evaluation, Refit, Scores};
 use mixwell_plot::Figure;
 use mixwell_plot::kinds::{self, Band, Facet, Score};
-use mixwell_run::{Error, Result};
-use mixwell_stats::mean_of_cases;
+use mixwell_run::{Error, Interval, Result};
+use mixwell_stats::{mean_of_cases, normal_quantile};
 
 use super::run::{self, Run};
 use super::subject::Subject;
 use super::{MAX_SERIES, Request};
 
 const MOST_CLASSES: usize = 50;
-/// The normal quantile that leaves 5% in each tail.
-const Z: f64 = 1.644_853_626_951_472;
 /// Predicted probabilities are grouped into at most this many bins, of at least this many cases.
 const BINS: usize = 10;
 const FEWEST_CASES: f64 = 15.0;
 const QUANTILES: usize = 20;
 
-fn manner(scores: &Scores) -> &'static str {
+pub(super) fn manner(scores: &Scores) -> &'static str {
     match scores.name {
         "loo" => "leave-one-out",
         "prior" => "from the prior",
@@ -59,16 +57,21 @@ pub(super) fn confusion(runs: &[Run], request: &Request) -> Result<Figure> {
     Ok(kinds::confusion(&facets).with_note(&note))
 }
 
-/// A share of `count` cases, with Wilson's 90% interval.
-fn with_interval(predicted: f64, share: f64, count: f64) -> (f64, f64, (f64, f64)) {
-    let weight = Z * Z / count;
+/// A share of `count` cases, with Wilson's interval.
+fn with_interval(
+    predicted: f64,
+    share: f64,
+    count: f64,
+    interval: Interval,
+) -> (f64, f64, (f64, f64)) {
+    let weight = normal_quantile(interval.ends()[1]).powi(2) / count;
     let centre = (share + weight / 2.0) / (1.0 + weight);
     let reach = (weight * share * (1.0 - share) + weight * weight / 4.0).sqrt() / (1.0 + weight);
     (predicted, share, (centre - reach, centre + reach))
 }
 
 /// How often something happened against its predicted probability, in bins of equal size.
-fn reliability(mut rows: Vec<(f64, bool, f64)>) -> Band {
+fn reliability(mut rows: Vec<(f64, bool, f64)>, interval: Interval) -> Band {
     rows.sort_by(|a, b| a.0.total_cmp(&b.0));
     let cases: f64 = rows.iter().map(|row| row.2).sum();
     let size = cases / (cases / FEWEST_CASES).floor().clamp(1.0, BINS as f64);
@@ -86,13 +89,17 @@ fn reliability(mut rows: Vec<(f64, bool, f64)>) -> Band {
         let weights: Vec<f64> = bin.iter().map(|row| row.2).collect();
         let predicted = mean_of_cases(bin.iter().map(|row| row.0), &weights);
         let share = mean_of_cases(bin.iter().map(|row| row.1.into()), &weights);
-        band.push(with_interval(predicted, share, weights.iter().sum()));
+        band.push(with_interval(predicted, share, weights.iter().sum(), interval));
     }
     band
 }
 
 /// The names of the classes that are drawn, and a band for each. Of two, the second says it all.
-fn by_class(evaluation: &Evaluation, scores: &Scores) -> (Vec<String>, Vec<Band>) {
+fn by_class(
+    evaluation: &Evaluation,
+    scores: &Scores,
+    interval: Interval,
+) -> (Vec<String>, Vec<Band>) {
     let classes = &evaluation.classes;
     let rows = |class: usize| {
         let rows = scores.expected.chunks_exact(classes.len()).zip(&evaluation.observed);
@@ -101,16 +108,18 @@ fn by_class(evaluation: &Evaluation, scores: &Scores) -> (Vec<String>, Vec<Band>
         })
     };
     if classes.len() > MAX_SERIES {
-        let pooled = reliability((0..classes.len()).flat_map(rows).collect());
+        let pooled = reliability((0..classes.len()).flat_map(rows).collect(), interval);
         return (vec!["all classes".into()], vec![pooled]);
     }
     let drawn = usize::from(classes.len() == 2)..classes.len();
-    drawn.map(|class| (classes[class].clone(), reliability(rows(class).collect()))).unzip()
+    drawn
+        .map(|class| (classes[class].clone(), reliability(rows(class).collect(), interval)))
+        .unzip()
 }
 
 /// The share of rows below each predicted quantile. A row is spread evenly over the ranks that it
 /// could have, as Czado, Gneiting and Held (2009) do for counts.
-fn quantile_shares(ranks: &[[f64; 2]], weights: &[f64]) -> Band {
+fn quantile_shares(ranks: &[[f64; 2]], weights: &[f64], interval: Interval) -> Band {
     let point = |step: usize| {
         let level = step as f64 / QUANTILES as f64;
         let below = |&[low, high]: &[f64; 2]| match level {
@@ -118,7 +127,12 @@ fn quantile_shares(ranks: &[[f64; 2]], weights: &[f64]) -> Band {
             _ if level <= low => 0.0,
             _ => (level - low) / (high - low),
         };
-        with_interval(level, mean_of_cases(ranks.iter().map(below), weights), weights.iter().sum())
+        with_interval(
+            level,
+            mean_of_cases(ranks.iter().map(below), weights),
+            weights.iter().sum(),
+            interval,
+        )
     };
     (1..QUANTILES).map(point).collect()
 }
@@ -140,10 +154,14 @@ pub(super) fn calibration(runs: &[Run], request: &Request) -> Result<Figure> {
         let (own, data) = if evaluation.classes.is_empty() {
             (
                 Vec::new(),
-                vec![quantile_shares(&possible_ranks(&evaluation, scores), &evaluation.weights)],
+                vec![quantile_shares(
+                    &possible_ranks(&evaluation, scores),
+                    &evaluation.weights,
+                    request.interval,
+                )],
             )
         } else {
-            by_class(&evaluation, scores)
+            by_class(&evaluation, scores, request.interval)
         };
         if !facets.is_empty() && own != classes {
             return Err(Error::invalid("the runs predict different classes, so draw them apart"));
@@ -166,7 +184,9 @@ pub(super) fn calibration(runs: &[Run], request: &Request) -> Result<Figure> {
         let data = facets.into_iter().flat_map(|facet| facet.data).collect();
         kinds::calibration(&run::names(runs), labels, &[Facet { title: String::new(), data }])
     };
-    Ok(figure.with_note(notes.trim_end()))
+    Ok(figure
+        .with_note(&format!("Whiskers are {} intervals.", request.interval))
+        .with_note(notes.trim_end()))
 }
 
 pub(super) fn comparison(runs: &[Run]) -> Result<Figure> {
@@ -187,7 +207,7 @@ mod tests {
     #[test]
     fn the_interval_is_wilsons() {
         // scipy.stats.binomtest(3, 20).proportion_ci(0.9, "wilson")
-        let (_, _, (low, high)) = with_interval(0.5, 0.15, 20.0);
+        let (_, _, (low, high)) = with_interval(0.5, 0.15, 20.0, Interval::default());
         assert!(
             (low - 0.061582410477368316).abs() < 1e-12 && (high - 0.3218280756753068).abs() < 1e-12
         );
@@ -195,14 +215,17 @@ mod tests {
 
     #[test]
     fn equal_predictions_share_a_bin() {
-        let band = reliability((0..100).map(|row| (0.25, row < 25, 1.0)).collect());
+        let band =
+            reliability((0..100).map(|row| (0.25, row < 25, 1.0)).collect(), Interval::default());
         assert_eq!(band.len(), 1);
         assert!((band[0].1 - 0.25).abs() < 1e-14);
     }
 
     #[test]
     fn a_fair_coin_is_calibrated_at_every_quantile() {
-        for (level, share, _) in quantile_shares(&[[0.0, 0.5], [0.5, 1.0]], &[1.0; 2]) {
+        for (level, share, _) in
+            quantile_shares(&[[0.0, 0.5], [0.5, 1.0]], &[1.0; 2], Interval::default())
+        {
             assert!((level - share).abs() < 1e-15);
         }
     }

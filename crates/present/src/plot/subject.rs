@@ -48,11 +48,7 @@ impl<'a> Subject<'a> {
     /// Whether a row can be predicted without the rows around it.
     pub fn has_separate_rows(&self) -> bool {
         self.model.observed().iter().all(|line| !line.lagged && !line.latent_by_row)
-    }
-
-    /// The columns that predictions are made from.
-    pub fn predictors(&self) -> Result<Vec<String>> {
-        Ok(self.model.cases(None)?.predictors().into_iter().map(String::from).collect())
+            && !self.model.is_serial()
     }
 
     /// The rows in use.
@@ -63,11 +59,6 @@ impl<'a> Subject<'a> {
     /// Predicts the rows in use.
     pub fn predictor(&self) -> Predictor<'_> {
         Predictor::of_fitted(self.fit, self.some.as_ref()).response(self.response)
-    }
-
-    /// Predicts other rows.
-    pub fn predictor_of<'t>(&'t self, table: &'t Table) -> Predictor<'t> {
-        Predictor::new(self.fit, Some(table)).response(self.response)
     }
 
     /// What the rows in use observed. An interval is shown at its middle.

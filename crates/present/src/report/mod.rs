@@ -8,7 +8,9 @@ mod reproduce;
 mod table;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use mixwell_run::{Digits, Fit, MAX_DIVERGENT, MAX_RHAT, MIN_ESS, Result, Verdict};
+use mixwell_run::{Digits, Fit, Interval, MAX_DIVERGENT, MAX_RHAT, MIN_ESS, Result, Verdict};
+
+use pictures::Section;
 
 const STYLE: &str = include_str!("style.css");
 /// Forbids scripts and every request, whatever the page should come to hold.
@@ -16,12 +18,21 @@ const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src dat
 /// A model of more lines than this is folded away.
 const LONGEST_OPEN_MODEL: usize = 80;
 
-/// An HTML page: the verdict, the model and its priors, the estimates, the pictures that suit the
+/// An HTML page: the verdict, the estimates, the effects, the checks of the fit and of the chains, the
 /// model, and how to make the run again. Its heading is `title`, or the formula or the run's name.
 pub fn report(fit: &Fit, title: Option<&str>) -> Result<String> {
+    report_within(fit, title, Interval::default())
+}
+
+/// The [`report`], with another interval in its tables and pictures.
+pub fn report_within(fit: &Fit, title: Option<&str>, interval: Interval) -> Result<String> {
     fit.require_draws()?;
     let name = fit.path().and_then(|path| path.file_name()).map(|name| name.to_string_lossy());
     let title = title.or(fit.note("formula")).or(name.as_deref()).unwrap_or("A mixwell run");
+    let pictures = pictures::Pictures::new(fit, interval)?;
+    let has_failed = !fit.verdict().converged();
+    let chains = html! { (table::mixing(fit, interval)) (pictures.of(Section::Mixing)) };
+    let groups = pictures.of(Section::Groups);
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -37,9 +48,19 @@ pub fn report(fit: &Fit, title: Option<&str>) -> Result<String> {
                 main {
                     h1 { (title) }
                     section #verdict { (verdict(fit)) }
-                    section #model { h2 { "Model and priors" } (model(fit)) }
-                    section #estimates { h2 { "Estimates" } (table::estimates(fit)) }
-                    section #pictures { (pictures::pictures(fit)) }
+                    @if has_failed { section #chains { h2 { "How the chains mixed" } (chains) } }
+                    section #estimates { h2 { "Estimates" } (table::estimates(fit, interval)) (pictures.of(Section::Estimates)) }
+                    @if pictures.has(Section::Effects) {
+                        section #effects { h2 { "Effects" } (pictures.of(Section::Effects)) }
+                        section #checks { h2 { "How the model fits" } (pictures.of(Section::Checks)) }
+                    }
+                    section #model { h2 { "Model and priors" } (model(fit)) (pictures.of(Section::Priors)) }
+                    @if pictures.has(Section::Groups) {
+                        section #groups { h2 { "Group effects" } details { summary { "Each group's effects" } (groups) } }
+                    }
+                    @if !has_failed {
+                        section #chains { h2 { "How the chains mixed" } details { summary { "Diagnostics, traces and ranks" } (chains) } }
+                    }
                     section #reproduce { h2 { "How to reproduce this run" } (reproduce::recipe(fit)) }
                 }
             }

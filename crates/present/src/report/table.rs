@@ -1,50 +1,57 @@
 //! The report's tables.
 
 use maud::{Markup, html};
-use mixwell_run::{Fit, Frame, MAX_RHAT, MIN_ESS, Values};
+use mixwell_run::{Fit, Frame, Interval, MAX_RHAT, MIN_ESS, Style, Values};
 
 use crate::plot::worst_mixing_first;
 
-/// A run that passes, with no more rows than this, is shown whole and in the model's order.
+/// A variable with more elements than this is no main quantity of model text.
 const LONGEST_WHOLE: usize = 64;
-/// Otherwise this many are shown, and the rest are folded away, up to a number that keeps the
-/// page quick to open.
+/// Of those that mix worst, this many are shown and the rest are folded away, up to a number that
+/// keeps the page quick to open.
 const SHOWN: usize = 25;
 const MOST_ROWS: usize = 10_000;
 
-/// The summary, and the operators' acceptance rates if there are any.
-pub(super) fn estimates(fit: &Fit) -> Markup {
-    let count = fit.names().len();
-    let natural = count <= LONGEST_WHOLE && fit.verdict().converged();
-    let mut order = if natural { (0..count).collect() } else { worst_mixing_first(fit) };
-    order.truncate(MOST_ROWS);
-    let (shown, folded) = order.split_at(if count <= LONGEST_WHOLE { count } else { SHOWN });
-    let main = if folded.is_empty() { Vec::new() } else { main_columns(fit) };
-    let rows = |columns: &[usize]| table("Estimates", &fit.summary_of(columns));
+fn rows(fit: &Fit, columns: &[usize], interval: Interval) -> Markup {
+    table("Estimates", &fit.summary_in(columns, Style { interval, ..Style::default() }))
+}
+
+/// What a reader looks for: a formula's coefficients and spreads, or else the short variables.
+pub(super) fn estimates(fit: &Fit, interval: Interval) -> Markup {
+    let short =
+        fit.layout().map(|(_, columns)| columns).filter(|columns| columns.len() <= LONGEST_WHOLE);
+    let mut main = fit.headline().unwrap_or_else(|| short.flatten().collect());
+    main.truncate(MOST_ROWS);
+    let (shown, folded) = main.split_at(main.len().min(LONGEST_WHOLE));
+    let [low, high] = interval.names();
     html! {
         p.aside {
-            @if !natural { b { "The quantities that mix worst come first. " } }
-            "q5 and q95 bound the central 90% of the draws. mcse_mean is the mean's Monte Carlo error, \
-             ESS the number of independent draws that would say as much, and R-hat is 1 when the \
+            (low) " and " (high) " bound the central " (interval) " of the draws. mcse_mean is the mean's Monte \
+             Carlo error, ESS the number of independent draws that would say as much, and R-hat is 1 when the \
              chains agree. A figure that fails its check is marked †."
         }
-        (rows(shown))
-        @if !folded.is_empty() {
-            details { summary { "The next " (folded.len()) " of " (count) " rows" } (rows(folded)) }
+        @if !shown.is_empty() { (rows(fit, shown, interval)) }
+        @if !folded.is_empty() { details { summary { "The next " (folded.len()) " rows" } (rows(fit, folded, interval)) } }
+        @if main.len() < fit.names().len() {
+            p.aside { "The run has " (fit.names().len()) " quantities in all. They are listed under “How the chains mixed”." }
         }
-        @if count > MOST_ROWS { p.aside { code { "mixwell summary" } " prints every row." } }
-        @if !main.is_empty() { h3 { "The main quantities" } (rows(&main)) }
-        @if let Some(operators) = fit.operators() { h3 { "The sampler's operators" } (table("Operators", &operators)) }
     }
 }
 
-/// What a reader of a large model looks for: a formula's coefficients, or else the short variables.
-fn main_columns(fit: &Fit) -> Vec<usize> {
-    let headline = fit.headline();
-    let short =
-        fit.layout().map(|(_, columns)| columns).filter(|columns| columns.len() <= LONGEST_WHOLE);
-    let leads = |column: &usize| headline.as_ref().is_none_or(|own| own.contains(column));
-    short.flatten().filter(leads).take(2 * LONGEST_WHOLE).collect()
+/// Every quantity from the one that mixes worst, and the operators' acceptance rates if there are any.
+pub(super) fn mixing(fit: &Fit, interval: Interval) -> Markup {
+    let (count, mut order) = (fit.names().len(), worst_mixing_first(fit));
+    order.truncate(MOST_ROWS);
+    let (shown, folded) = order.split_at(count.min(SHOWN));
+    html! {
+        p.aside { b { "The quantities that mix worst come first." } }
+        (rows(fit, shown, interval))
+        @if !folded.is_empty() {
+            details { summary { "The next " (folded.len()) " of " (count) " rows" } (rows(fit, folded, interval)) }
+        }
+        @if count > MOST_ROWS { p.aside { code { "mixwell summary" } " prints every row." } }
+        @if let Some(operators) = fit.operators() { h3 { "The sampler's operators" } (table("Operators", &operators)) }
+    }
 }
 
 fn fails(name: &str, values: &Values, row: usize) -> bool {

@@ -1,6 +1,7 @@
-//! A table of results, which prints for people, as CSV or as JSON.
+//! A table of results, which prints for people, as CSV or JSON, or for a document.
 
 mod digits;
+mod markup;
 mod print;
 
 pub use digits::Digits;
@@ -8,7 +9,7 @@ pub use print::Format;
 
 use crate::Warning;
 
-/// Named columns of equal length. Only [`Format::Table`] rounds.
+/// Named columns of equal length. CSV and JSON keep every digit, and the other formats round.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Frame {
     columns: Vec<(String, Values)>,

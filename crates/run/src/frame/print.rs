@@ -17,6 +17,39 @@ pub enum Format {
     Csv,
     /// An array with an object for each row, at full precision. A missing number is `null`.
     Json,
+    /// A pipe table, as GitHub and Pandoc read it.
+    Markdown,
+    /// A `tabular`, with the rules of the `booktabs` package.
+    Latex,
+    /// A `<table>` element.
+    Html,
+}
+
+impl Format {
+    /// Whether it is for programs, and keeps every digit.
+    pub fn is_exact(self) -> bool {
+        matches!(self, Self::Csv | Self::Json)
+    }
+}
+
+impl std::str::FromStr for Format {
+    type Err = crate::Error;
+
+    fn from_str(name: &str) -> crate::Result<Self> {
+        Ok(match name {
+            "table" => Self::Table,
+            "csv" => Self::Csv,
+            "json" => Self::Json,
+            "markdown" => Self::Markdown,
+            "latex" => Self::Latex,
+            "html" => Self::Html,
+            _ => {
+                return Err(crate::Error::invalid(format!(
+                    "a format is table, csv, json, markdown, latex or html, not `{name}`"
+                )));
+            }
+        })
+    }
 }
 
 impl Frame {
@@ -26,6 +59,9 @@ impl Frame {
             Format::Table => write!(out, "{self}"),
             Format::Csv => self.write_csv(out),
             Format::Json => self.write_json(out),
+            Format::Markdown => self.write_markdown(out),
+            Format::Latex => self.write_latex(out),
+            Format::Html => self.write_html(out),
         }
     }
 

@@ -4,6 +4,7 @@ mod abridge;
 mod modes;
 mod policy;
 mod priors;
+mod style;
 mod trajectories;
 mod verdict;
 mod wording;
@@ -12,9 +13,10 @@ use mixwell_stats::{Summariser, Summary};
 use mixwell_system::parallel;
 
 use crate::fit::OperatorTally;
-use crate::{Digits, Fit, Frame};
+use crate::{Digits, Fit, Frame, Interval};
 
 pub use policy::{MAX_AUTOMATIC_DRAWS, MAX_RETUNES, next_goal};
+pub use style::{Style, side_by_side, stacked};
 pub use trajectories::{MAX_EXHAUSTED, MIN_BFMI};
 pub(crate) use verdict::Fault;
 pub use verdict::{MAX_DIVERGENT, MAX_RHAT, MIN_ESS, Verdict};
@@ -91,15 +93,21 @@ impl Fit {
 
 /// The summary table, with digits that follow each row's standard deviation.
 pub fn tabulate(names: Vec<String>, rows: &[Summary]) -> Frame {
+    tabulate_within(names, rows, Interval::default())
+}
+
+/// The same, where `q5` and `q95` hold the ends of `interval`.
+fn tabulate_within(names: Vec<String>, rows: &[Summary], interval: Interval) -> Frame {
+    let [low, high] = interval.names();
     let spread = || Digits::Uncertain(rows.iter().map(|row| row.sd).collect());
     let column = |figure: fn(&Summary) -> f64| rows.iter().map(figure);
     Frame::new()
         .text("variable", names)
         .numbers("mean", column(|row| row.mean), spread())
         .numbers("sd", column(|row| row.sd), spread())
-        .numbers("q5", column(|row| row.q5), spread())
+        .numbers(low, column(|row| row.q5), spread())
         .numbers("median", column(|row| row.median), spread())
-        .numbers("q95", column(|row| row.q95), spread())
+        .numbers(high, column(|row| row.q95), spread())
         .numbers("mcse_mean", column(|row| row.mcse_mean), Digits::Significant(2))
         .numbers("ess_bulk", column(|row| row.ess_bulk), Digits::Decimals(0))
         .numbers("ess_tail", column(|row| row.ess_tail), Digits::Decimals(0))

@@ -1,0 +1,56 @@
+# Holds `mixwell effects` to marginaleffects and emmeans on rstanarm's fits: Rscript effects.R MIXWELL
+#
+# Each side fits its own model under weak priors. A gap is in posterior standard deviations, and a time is
+# processor seconds: one call in a warm R, against a whole process that starts from the run's file.
+suppressMessages({ library(rstanarm); library(marginaleffects); library(emmeans) })
+options(marginaleffects_posterior_center = "mean", warn = -1)
+mixwell <- normalizePath(commandArgs(TRUE)[1])
+setwd(tempdir())
+
+# At an effective size of 1,000 on each side, two 5% quantiles differ by 0.095 sd. Four times that is allowed.
+MOST_GAP <- 0.38
+REPEATS <- 20
+
+run <- function(...) system2(mixwell, shQuote(c(...)), stdout = TRUE, stderr = FALSE)
+fit <- function(name, formula, data, family) {
+  write.csv(data, "data.csv", row.names = FALSE)
+  invisible(run("fit", formula, "data.csv", "--family", family, "--seed", 1, "--out", name))
+}
+seconds <- function(time) sum(time[c("user.self", "sys.self", "user.child", "sys.child")])
+figures <- function(found) {
+  if (!inherits(found, "emmGrid")) return(as.data.frame(found)[c("estimate", "conf.low", "conf.high")])
+  draws <- as.matrix(coda::as.mcmc(found))
+  data.frame(colMeans(draws), t(apply(draws, 2, quantile, c(0.05, 0.95))))
+}
+check <- function(theirs, ...) {
+  peer <- seconds(system.time(theirs <- figures(suppressMessages(theirs))))
+  arguments <- c("effects", ..., "--format", "csv")
+  ours <- read.csv(text = run(arguments))
+  loop <- sprintf("for i in $(seq %d); do %s; done", REPEATS, paste(shQuote(c(mixwell, arguments)), collapse = " "))
+  own <- seconds(system.time(system2("sh", c("-c", shQuote(loop)), stdout = FALSE, stderr = FALSE))) / REPEATS
+  gap <- max(abs(as.matrix(ours[c("mean", "q5", "q95")]) - as.matrix(theirs)) / ours$sd)
+  cat(sprintf("%-62s gap %.2f  R %6.3f s  mixwell %.4f s  %4.0f times\n", paste(c(...), collapse = " "), gap, peer, own, peer / own))
+  gap < MOST_GAP
+}
+
+wells <- transform(rstanarm::wells, edu = cut(educ, c(-1, 0, 8, 20), labels = c("a", "b", "c")))
+epil <- MASS::epil
+linear <- stan_glm(len ~ supp * factor(dose), data = ToothGrowth, prior = normal(0, 100), refresh = 0, seed = 1)
+logistic <- stan_glm(switch ~ dist * edu + log(arsenic), binomial, wells, QR = TRUE, prior = normal(0, 100), refresh = 0, seed = 1)
+mixed <- stan_glmer(y ~ trt + lbase + period + (1 | subject), epil, poisson, prior = normal(0, 10), refresh = 0, seed = 1)
+fit("linear", "len ~ supp * factor(dose)", ToothGrowth, "gaussian")
+fit("logistic", "switch ~ dist * edu + log(arsenic)", wells, "bernoulli")
+fit("mixed", "y ~ trt + lbase + period + (1 | subject)", epil, "poisson")
+
+agree <- c(
+  check(avg_predictions(linear, variables = list(dose = c(0.5, 1, 2)), conf_level = 0.9), "linear", "dose"),
+  check(pairs(emmeans(linear, ~ supp | dose), reverse = TRUE), "linear", "supp", "--by", "dose", "--contrast", "pairwise"),
+  check(avg_comparisons(logistic, variables = list(edu = "pairwise"), conf_level = 0.9), "logistic", "edu", "--contrast", "pairwise"),
+  check(avg_slopes(logistic, variables = "arsenic", by = "edu", conf_level = 0.9), "logistic", "arsenic", "--slope", "--by", "edu"),
+  check(emmeans(logistic, ~ edu, at = list(dist = 50, arsenic = 2)), "logistic", "edu", "--at", "dist=50,arsenic=2", "--scale", "link"),
+  check(avg_predictions(mixed, variables = "trt", re.form = NA, conf_level = 0.9), "mixed", "trt"),
+  check(avg_comparisons(mixed, variables = "trt", comparison = "ratioavg", conf_level = 0.9), "mixed", "trt", "--ratio", "--groups", "fitted"),
+  check(avg_slopes(mixed, variables = "period", conf_level = 0.9), "mixed", "period", "--slope", "--groups", "fitted"),
+  check(emmeans(mixed, ~ trt), "mixed", "trt", "--at", "lbase=mean,period=mean", "--scale", "link")
+)
+quit(status = !all(agree))
