@@ -90,8 +90,8 @@ def to_companion(data: Any, reader: Reader) -> Table:
         if matrix.ndim != 2:
             raise Error(f"an array in data2 must have two dimensions, not shape {matrix.shape}")
         # The rows of an `np.matrix` have two dimensions too.
-        columns = np.asarray(matrix).T if isinstance(matrix, np.matrix) else matrix.T
-        data = {f"V{number}": cells for number, cells in enumerate(columns, 1)}
+        turned = np.asarray(matrix).T if isinstance(matrix, np.matrix) else matrix.T
+        data = {f"V{number}": cells for number, cells in enumerate(turned, 1)}
     elif isinstance(data, pd.DataFrame):
         is_labelled = len(data) == len(data.columns) and not isinstance(data.index, pd.MultiIndex)
         named = {_label(name): cells for name, cells in data.items()}

@@ -101,11 +101,18 @@ pub(crate) struct Axis {
     pub scale: Scale,
     /// Whether numbers are placed by their logarithms.
     pub log: bool,
+    /// Labelled places, in order, to mark a horizontal axis with in place of round numbers.
+    pub ticks: Vec<(f64, String)>,
 }
 
 impl Axis {
     fn of_numbers(label: &str, low: Option<f64>, high: Option<f64>, whole: bool) -> Self {
-        Self { label: label.into(), scale: Scale::Numbers { low, high, whole }, log: false }
+        Self {
+            label: label.into(),
+            scale: Scale::Numbers { low, high, whole },
+            log: false,
+            ticks: Vec::new(),
+        }
     }
 
     pub fn numbers(label: &str) -> Self {
@@ -129,7 +136,12 @@ impl Axis {
     }
 
     pub fn categories(label: &str, labels: Vec<String>, slots: usize) -> Self {
-        Self { label: label.into(), scale: Scale::Categories { labels, slots }, log: false }
+        Self {
+            label: label.into(),
+            scale: Scale::Categories { labels, slots },
+            log: false,
+            ticks: Vec::new(),
+        }
     }
 }
 

@@ -36,7 +36,7 @@ pub use mixwell_formula::{Part, Role};
 pub use model_file::read_model;
 pub use options::Options;
 pub use output::{Output, Staged};
-pub use summary::{MAX_AUTOMATIC_DRAWS, MAX_RETUNES, next_goal, tabulate};
+pub use summary::{MAX_AUTOMATIC_DRAWS, MAX_RETUNES, next_goal, tabulate, tabulate_within};
 pub use summary::{MAX_DIVERGENT, MAX_EXHAUSTED, MAX_RHAT, MIN_BFMI, MIN_ESS, Verdict};
 pub use summary::{Style, side_by_side, stacked};
 pub use warning::Warning;

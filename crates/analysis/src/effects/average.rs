@@ -16,7 +16,7 @@ const MOST_CELLS: usize = 2_000_000;
 /// Sets of new groups in each draw. The posterior's spread is at least that of one set's mean, so
 /// this many widen an interval by at most 3%.
 const NEW_SETS: usize = 16;
-/// The half-width of a central difference, as a share of the column's range. A latent process is
+/// The half-width of a central difference, as a share of the column's range. A process is
 /// drawn with a little noise at each point, so it needs a wider one.
 const STEP: f64 = 1e-5;
 const LATENT_STEP: f64 = 0.02;
@@ -65,8 +65,21 @@ impl Averager<'_> {
             (0..cells.len()).flat_map(|cell| sides.iter().map(move |&side| (cell, side))),
         );
         let size = table.rows() * (table.columns().len() + self.set.len());
+        // Copies that are evaluated apart share their random numbers, so each row's unknowns cancel in
+        // a contrast. It also keeps a process from being drawn at every point of every copy at once.
+        let model = &self.question.model;
+        let is_open =
+            |name: &&str| table.get(name).is_some_and(|column| column.first_missing().is_some());
+        let is_absent =
+            |name: &&str| table.get(name).is_none() && self.set.iter().all(|it| it.name != *name);
+        let inputs = model.process_inputs();
+        let is_set = |name: &&str| self.set.iter().any(|axis| axis.name == *name);
+        let is_apart = *is_serial
+            || model.observed().iter().any(|line| line.latent_by_row)
+            || model.optional_predictors().iter().any(|name| is_open(name) || is_absent(name))
+            || (sides.len() == 1 && inputs.iter().any(is_set) && !inputs.iter().all(is_set));
         let at_once =
-            if *is_serial { 1 } else { (MOST_CELLS / size).max(1).next_multiple_of(sides.len()) };
+            if is_apart { 1 } else { (MOST_CELLS / size).max(1).next_multiple_of(sides.len()) };
         let is_new = self.question.groups == Groups::New && !self.question.effects.is_empty();
 
         let lines = cells.len() * strata.len();
@@ -126,12 +139,13 @@ impl Averager<'_> {
                 table.with_column(axis.column(&Vec::from_iter(copies.iter().flat_map(each))))?;
         }
         let mut factors = vec![1.0; table.rows()];
-        let is_latent = self.question.model.observed().iter().any(|line| line.latent_by_row);
+        let inputs = self.question.model.process_inputs();
         let name = |copy: &(usize, f64)| cells[copy.0].slope.map(|axis| &axis.name);
         let mut start = 0;
         for run in copies.chunk_by(|a, b| name(a) == name(b)) {
             let Some(Axis { name, numbers: Some(ends), .. }) = cells[run[0].0].slope else { break };
             let (low, high) = (ends[0], ends[ends.len() - 1]);
+            let is_latent = inputs.contains(&name.as_str());
             let width = if high > low { high - low } else { low.abs().max(1.0) };
             let mut values = table.column(name)?.numbers()?.to_vec();
             for (row, side) in

@@ -191,11 +191,6 @@ impl Effects<'_> {
         if all_elements {
             estimand.response = Some(&first);
         }
-        // Earlier residuals say nothing of what a predictor does.
-        let target = Predictor::new(fit, None).estimand(estimand).target().ok();
-        let is_series = is_plain && self.times.is_empty() && fit.family_parameters().is_some();
-        let series = target.filter(|target| is_series && target.observed.lagged);
-        estimand.parameter = estimand.parameter.or(series.map(|_| "mu"));
 
         // A grouping's own levels differ only by their fitted effects.
         let model = fit.model()?;
@@ -211,14 +206,8 @@ impl Effects<'_> {
             };
             !self.columns.iter().chain(self.at.iter().map(|it| &it.0)).any(is_grouping)
         });
-        let mut question =
-            typical.map_or_else(|| Question::new(fit, estimand, Groups::Fitted), Ok)?;
-        if let Some(target) = series {
-            question.name = target.name();
-        }
-        if let Some(model) = question.model.per_trial().filter(|_| self.times.is_empty()) {
-            (question.model, question.name) = (model, format!("{} per trial", question.name));
-        }
+        let question = typical.map_or_else(|| Question::new(fit, estimand, Groups::Fitted), Ok)?;
+        let question = question.of_one_case(fit, self.times.is_empty());
         Ok((question, all_elements))
     }
 

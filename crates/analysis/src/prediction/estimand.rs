@@ -94,6 +94,18 @@ impl Question {
         Ok(Self { model, name, groups, effects, response, groupings })
     }
 
+    /// The question about a case that stands alone: with no errors carried over from earlier rows of a
+    /// regression, and perhaps with one trial.
+    pub fn of_one_case(mut self, fit: &Fit, per_trial: bool) -> Self {
+        if fit.roles().is_some() && self.model.is_serial() {
+            self.model = self.model.without_history();
+        }
+        if let Some(model) = self.model.per_trial().filter(|_| per_trial) {
+            (self.model, self.name) = (model, format!("{} per trial", self.name));
+        }
+        self
+    }
+
     /// Whether it is of the response itself, which can be drawn.
     pub fn is_response(&self) -> bool {
         self.response.is_some()

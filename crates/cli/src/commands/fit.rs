@@ -63,7 +63,8 @@ impl Args {
             drop_missing,
         };
         if let Some(column) = &self.by {
-            return self.by_group(&Groups::new(&self.formula, &table, &choices, column)?);
+            let groups = Groups::new(&self.formula, &table, &choices, column)?;
+            return self.by_group(&groups.interval(self.sampling.session.interval.get()));
         }
         let regression = Regression::new(&self.formula, &table, &choices)?;
         let model = regression.model()?;

@@ -1,7 +1,7 @@
 //! The same regression in each group of rows. Groups share nothing, so each can be fitted anywhere.
 
 use mixwell_data::Table;
-use mixwell_run::{Error, Fit, Frame, Options, Result, Warning, tabulate};
+use mixwell_run::{Error, Fit, Frame, Interval, Options, Result, Style, Warning, tabulate_within};
 use mixwell_system::parallel;
 
 use super::{Choices, Regression, Role};
@@ -9,6 +9,7 @@ use super::{Choices, Regression, Role};
 /// A formula, and a table that is split by the levels of one column.
 #[derive(Debug)]
 pub struct Groups {
+    interval: Interval,
     column: String,
     /// Without the column that splits it.
     table: Table,
@@ -67,7 +68,19 @@ impl Groups {
                 .map_err(|_| error)
         })?;
         let table = others.select(formula.columns())?;
-        Ok(Self { column: column.into(), table, groups, formula, baselines })
+        Ok(Self {
+            interval: Interval::default(),
+            column: column.into(),
+            table,
+            groups,
+            formula,
+            baselines,
+        })
+    }
+
+    /// Sets the interval of the joint table.
+    pub fn interval(self, interval: Interval) -> Self {
+        Self { interval, ..self }
     }
 
     /// The groups' labels, in order.
@@ -117,10 +130,18 @@ impl Groups {
                 });
                 let mut columns = fit.headline().unwrap_or_default();
                 columns.extend(effects.into_iter().flatten().flat_map(|(.., columns)| columns));
-                (fit.summary_of(&columns), if converged { "converged" } else { "unconverged" })
+                let style = Style { interval: self.interval, ..Style::default() };
+                (
+                    fit.summary_in(&columns, style),
+                    if converged { "converged" } else { "unconverged" },
+                )
             }
             Err(_) => (
-                tabulate(vec![String::new()], &[mixwell_stats::Summariser::new().summarise(&[])]),
+                tabulate_within(
+                    vec![String::new()],
+                    &[mixwell_stats::Summariser::new().summarise(&[])],
+                    self.interval,
+                ),
                 "failed",
             ),
         };

@@ -119,6 +119,7 @@ pub(super) fn bind(program: &Program, table: &Table, fitted: &[usize]) -> Result
             unseen[dim.0].clear();
         }
     }
+    program.processes().iter().for_each(|(dim, _)| unseen[dim.0].clear());
     let grown = program.dims.iter().zip(unseen).filter(|(_, new)| !new.is_empty());
     let new_levels = grown.map(in_order).collect();
     Ok(Bound { extension: Extension { rows, places, lens, cells }, gaps, latent, new_levels })

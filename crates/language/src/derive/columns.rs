@@ -2,7 +2,7 @@
 
 use super::is_operation;
 use crate::Model;
-use crate::program::{DimId, Field, FieldId, Op, TermId};
+use crate::program::{DimId, Field, FieldId, Form, Op, Program, TermId};
 
 impl Model {
     /// The columns that a prediction for a new row reads, those of a latent process included.
@@ -32,6 +32,12 @@ impl Model {
         all.filter(|name| seen.insert(*name)).collect()
     }
 
+    /// The columns that are the inputs of a process, which has an element for each of their values
+    /// and can be drawn at any others.
+    pub fn process_inputs(&self) -> Vec<&str> {
+        self.columns_of(self.program().processes().into_iter().map(|own| own.1).collect())
+    }
+
     /// Whether a row's prediction reads the rows before it.
     pub fn is_serial(&self) -> bool {
         let program = self.program();
@@ -42,6 +48,9 @@ impl Model {
     /// The levels of `column` in the model's order, if the model takes each of its values as a level.
     pub fn levels_of(&self, column: &str) -> Option<Vec<String>> {
         let own = self.table()?.get(column)?;
+        if self.process_inputs().contains(&column) && own.numbers().is_ok() {
+            return None;
+        }
         let mut factors = Vec::new();
         for field in &self.program().fields {
             match field {
@@ -85,5 +94,30 @@ impl Model {
         }
         added.retain(|name| !others.contains(name));
         added
+    }
+}
+
+impl Program {
+    /// Each dimension along which a joint prior is made from the very numbers that label it, and the
+    /// field that places rows along it.
+    pub(crate) fn processes(&self) -> Vec<(DimId, FieldId)> {
+        let is_joint = |dim: DimId| {
+            let mut laws = self.parameters.iter().flat_map(|it| &it.pieces).map(|piece| &piece.law);
+            laws.any(|law| {
+                matches!(law.form, Form::Joint(_)) && law.shape.dims.last() == Some(&dim)
+            })
+        };
+        let mut found = Vec::new();
+        for cells in &self.cells {
+            for &(field, axis) in &cells.fields {
+                let (field, (dim, codes)) = (&self.fields[field.0], cells.axes[axis]);
+                let labels = self.fields[codes.0].columns();
+                let is_own = field.columns().iter().any(|name| labels.contains(name));
+                if is_own && !matches!(field, Field::Codes { .. }) && is_joint(dim) {
+                    found.push((dim, codes));
+                }
+            }
+        }
+        found
     }
 }

@@ -1,13 +1,9 @@
 //! Group effects at their centres, or drawn afresh.
 
-use foldhash::HashMap;
-
 use super::is_operation;
 use crate::Model;
 use crate::error::{ModelError, Result};
-use crate::program::{
-    Axis, Field, Form, Op, Origin, Parameter, Program, Shape, Term, TermId, Univariate,
-};
+use crate::program::{Axis, Field, Form, Op, Origin, Parameter, Program, TermId, Univariate};
 
 /// The families whose argument `mu` is their centre.
 const SYMMETRIC: [&str; 8] = [
@@ -25,10 +21,12 @@ impl Model {
     /// The parameters that look like group effects: each has an element for every level of a column,
     /// and a spread that is learnt, in its prior or as a factor that multiplies it.
     pub fn group_effects(&self) -> Vec<String> {
-        let program = self.program();
+        let (program, processes) = (self.program(), self.program().processes());
         let is_grouping = |dim| {
             let indexes = |field: &Field| matches!(field, Field::Codes { dim: own, open: true, .. } if *own == dim);
-            program.dim(dim).origin == Origin::Found && program.fields.iter().any(indexes)
+            program.dim(dim).origin == Origin::Found
+                && processes.iter().all(|own| own.0 != dim)
+                && program.fields.iter().any(indexes)
         };
         let is_effect = |&(index, it): &(usize, &Parameter)| {
             let is_learnt = |term| program.term(term).random;
@@ -48,61 +46,25 @@ impl Model {
     /// The model with the parameters called `names` at zero or, unless `zero`, at the centres of their
     /// priors. It needs no column that only picks or multiplies them.
     pub fn centring(&self, names: &[String], zero: bool) -> Result<Model> {
-        let mut program = self.program().clone();
-        let (count, nothing) = (program.terms.len(), program.constant(0.0));
-        // The terms that have become one number throughout.
-        let mut uniform: HashMap<TermId, TermId> = HashMap::default();
-        for id in (0..count).map(TermId) {
-            let is_zero = |id: &TermId| uniform.get(id) == Some(&nothing);
-            let op = &program.term(id).op;
-            let number = match op {
-                Op::Parameter(index) if names.contains(&program.parameters[*index].name) => {
-                    let centre = if zero { nothing } else { program.centre(*index)? };
-                    let (own, its) = (&program.shape(id).dims, &program.shape(centre).dims);
-                    if !its.is_empty() {
-                        let axis = |dim| {
-                            Axis::Keep(own.iter().position(|it| it == dim).unwrap_or(own.len() - 1))
-                        };
-                        program.terms[id.0].op = Op::View(centre, its.iter().map(axis).collect());
-                        continue;
-                    }
-                    let is_nothing =
-                        matches!(&program.term(centre).op, Op::Constant(it) if it[0] == 0.0);
-                    Some(if is_nothing { nothing } else { centre })
-                }
-                Op::View(source, _) => uniform.get(source).copied(),
-                Op::Contract(a, b) => (is_zero(a) || is_zero(b)).then_some(nothing),
-                Op::Reduce(crate::program::Reduction::Sum, it) => is_zero(it).then_some(nothing),
-                Op::Apply(_, all)
-                    if all.iter().any(is_zero) && is_operation(op, |x| x[0] * x[1]) =>
-                {
-                    Some(nothing)
-                }
-                Op::Apply(_, all) if all.iter().all(is_zero) && is_sum(op) => Some(nothing),
-                Op::Apply(function, all) if all.iter().any(|it| uniform.contains_key(it)) => {
-                    let number = |id: &TermId| {
-                        uniform
-                            .get(id)
-                            .copied()
-                            .or((*program.shape(*id) == Shape::SCALAR).then_some(*id))
+        let (mut program, mut fixed) = (self.program().clone(), Vec::new());
+        for id in (0..program.terms.len()).map(TermId) {
+            let Op::Parameter(index) = program.term(id).op else { continue };
+            if !names.contains(&program.parameters[index].name) {
+                continue;
+            }
+            let centre = (!zero).then(|| program.centre(index)).transpose()?;
+            let own = &program.shape(id).dims;
+            match centre.map(|it| (it, &program.shape(it).dims)) {
+                Some((centre, dims)) if !dims.is_empty() => {
+                    let axis = |dim| {
+                        Axis::Keep(own.iter().position(|it| it == dim).unwrap_or(own.len() - 1))
                     };
-                    let Some(numbers) = all.iter().map(number).collect() else { continue };
-                    let op = Op::Apply(*function, numbers);
-                    program.terms.push(Term {
-                        op,
-                        shape: Shape::SCALAR,
-                        ..program.term(id).clone()
-                    });
-                    Some(TermId(program.terms.len() - 1))
+                    program.terms[id.0].op = Op::View(centre, dims.iter().map(axis).collect());
                 }
-                _ => None,
-            };
-            if let Some(number) = number {
-                uniform.insert(id, number);
-                program.terms[id.0].op = Op::Apply(|x| x[0], vec![number]);
+                _ => fixed.push((id, centre)),
             }
         }
-        Ok(self.with_program(program))
+        Ok(self.with_program(program.fixing(&fixed)))
     }
 
     /// The model with the parameters called `names` drawn from their priors in each draw, as those
@@ -122,10 +84,6 @@ impl Model {
         }
         Ok(self.with_program(program))
     }
-}
-
-fn is_sum(op: &Op) -> bool {
-    is_operation(op, |x| x[0] + x[1]) || is_operation(op, |x| x[0] - x[1])
 }
 
 impl Program {

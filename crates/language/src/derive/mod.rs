@@ -3,6 +3,7 @@
 //! [`Model::cases`], not for sampling.
 
 mod columns;
+mod fixing;
 mod groups;
 
 use mixwell_distributions::{Domain, Family};
@@ -72,6 +73,16 @@ impl Model {
             }
         }
         found.then(|| self.with_program(program))
+    }
+
+    /// The model with zero for everything that looks at earlier rows, so that a series has no errors
+    /// carried over.
+    pub fn without_history(&self) -> Model {
+        let program = self.program().clone();
+        let serial =
+            (0..program.terms.len()).map(TermId).filter(|&id| program.term(id).is_serial());
+        let fixed = Vec::from_iter(serial.map(|id| (id, None)));
+        self.with_program(program.fixing(&fixed))
     }
 
     /// For a line that observes vectors made of named columns, those names.

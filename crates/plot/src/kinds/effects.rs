@@ -16,6 +16,8 @@ pub type Band = Vec<(f64, f64, (f64, f64))>;
 pub struct Effect {
     /// The predictor's name.
     pub predictor: String,
+    /// Places along it with their labels, as for dates. With none, it is marked with round numbers.
+    pub ticks: Vec<(f64, String)>,
     /// The name of what is predicted.
     pub response: String,
     /// The names of the series.
@@ -55,8 +57,9 @@ pub enum Course {
 /// Curves with their bands, ranges or surfaces, over the data.
 pub fn effect(facets: &[Facet<Effect>]) -> Figure {
     let panel = |Facet { title, data }: &Facet<Effect>| {
-        let Effect { predictor, response, names, course } = data;
-        let (x, lines) = (Axis::numbers(predictor), keys(names, curve_swatch));
+        let Effect { predictor, ticks, response, names, course } = data;
+        let (x, lines) =
+            (Axis { ticks: ticks.clone(), ..Axis::numbers(predictor) }, keys(names, curve_swatch));
         match course {
             Course::Curves { bands, observed } => {
                 let marks = curves(bands, observed);

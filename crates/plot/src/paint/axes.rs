@@ -29,13 +29,14 @@ struct Ruler {
     step: f64,
     /// From the lowest tick to the highest.
     labels: Vec<String>,
-    log: Option<Logarithmic>,
+    own: Option<OwnTicks>,
 }
 
-/// `kuva` has ticks only at even steps, so a log axis is a stretch between two of them, with its own.
-struct Logarithmic {
-    /// The logarithms of its ends.
+/// `kuva` has ticks only at even steps, so any other axis is a stretch between two of them, with its own.
+struct OwnTicks {
+    /// Its ends, or their logarithms.
     ends: (f64, f64),
+    log: bool,
     ticks: Vec<f64>,
 }
 
@@ -82,23 +83,48 @@ impl Ruler {
             unit: 1.0,
             step: 1.0,
             labels,
-            log: Some(Logarithmic { ends, ticks }),
+            own: Some(OwnTicks { ends, log: true, ticks }),
+        }
+    }
+
+    /// Those of `marks` whose labels have room.
+    fn marked(
+        ends: (f64, f64),
+        marks: &[(f64, String)],
+        length: f64,
+        room: impl Fn(&str) -> f64,
+    ) -> Self {
+        let (mut ticks, mut labels, mut free_from) = (Vec::new(), Vec::new(), -2.0 * CELL.0);
+        for (tick, label) in marks {
+            let (middle, half) = (length * (tick - ends.0) / (ends.1 - ends.0), room(label) / 2.0);
+            if middle - half >= free_from && middle + half <= length + RIGHT_MARGIN {
+                ticks.push(*tick);
+                labels.push(label.clone());
+                free_from = middle + half;
+            }
+        }
+        Self {
+            range: (0.25, 0.75),
+            unit: 1.0,
+            step: 1.0,
+            labels,
+            own: Some(OwnTicks { ends, log: false, ticks }),
         }
     }
 
     /// A value in the units that `kuva` is given.
     fn scaled(&self, value: f64) -> f64 {
-        match &self.log {
-            Some(_) if value <= 0.0 => f64::NEG_INFINITY,
-            Some(Logarithmic { ends, .. }) => {
-                0.25 + 0.5 * (value.ln() - ends.0) / (ends.1 - ends.0)
+        match self.own {
+            Some(OwnTicks { ends, log, .. }) => {
+                let place = if log { value.clamp(0.0, f64::INFINITY).ln() } else { value };
+                0.25 + 0.5 * (place - ends.0) / (ends.1 - ends.0)
             }
             None => value / self.unit,
         }
     }
 
     fn own_ticks(&self) -> impl Iterator<Item = (f64, &String)> {
-        self.log.iter().flat_map(|log| log.ticks.iter().copied()).zip(&self.labels)
+        self.own.iter().flat_map(|own| own.ticks.iter().copied()).zip(&self.labels)
     }
 
     /// A `unit` of -1 runs the categories down the page.
@@ -112,7 +138,7 @@ impl Ruler {
             unit,
             step: 1.0,
             labels,
-            log: None,
+            own: None,
         }
     }
 
@@ -133,7 +159,7 @@ impl Ruler {
                 step => step,
             };
             let ticks = generate_ticks_with_step(range.0, range.1, step);
-            Self { range, unit, step, labels: tick_labels(&ticks, step, power), log: None }
+            Self { range, unit, step, labels: tick_labels(&ticks, step, power), own: None }
         };
         let mut best = with_ticks(6);
         for count in (1..6).rev() {
@@ -295,7 +321,15 @@ impl<'a> Frame<'a> {
                 let room = |label: &str| canvas.measure(label, TICK_SIZE) + 2.0 * CELL.0;
                 match self.panel.x.log {
                     true => Ruler::logarithmic(self.x_extent, length, room),
-                    false => Ruler::numbers(limits(low, high, self.x_extent), whole, length, room),
+                    false if self.panel.x.ticks.is_empty() => {
+                        Ruler::numbers(limits(low, high, self.x_extent), whole, length, room)
+                    }
+                    false => Ruler::marked(
+                        limits(low, high, self.x_extent),
+                        &self.panel.x.ticks,
+                        length,
+                        room,
+                    ),
                 }
             }
         };

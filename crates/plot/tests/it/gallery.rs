@@ -112,6 +112,7 @@ impl Inputs {
             predictor: labels.0.into(),
             response: labels.1.into(),
             names: names.clone(),
+            ticks: Vec::new(),
             course: Course::Curves {
                 bands: self.each(|series| band(series, units)),
                 observed: vec![points(0)],

@@ -97,7 +97,7 @@ pub fn tabulate(names: Vec<String>, rows: &[Summary]) -> Frame {
 }
 
 /// The same, where `q5` and `q95` hold the ends of `interval`.
-fn tabulate_within(names: Vec<String>, rows: &[Summary], interval: Interval) -> Frame {
+pub fn tabulate_within(names: Vec<String>, rows: &[Summary], interval: Interval) -> Frame {
     let [low, high] = interval.names();
     let spread = || Digits::Uncertain(rows.iter().map(|row| row.sd).collect());
     let column = |figure: fn(&Summary) -> f64| rows.iter().map(figure);

@@ -135,3 +135,36 @@ fn weights_lags_classes_and_survival() {
     assert_near(numbers(&found, "mean")[1], 1.0 / 3.0, 1e-12);
     assert_near(numbers(&found, "mean")[6..].iter().sum(), 1.0, 1e-12);
 }
+
+#[test]
+fn errors_that_rows_carry_or_hide_do_not_blur_an_effect() {
+    let table = generated(["t", "x", "z", "y"], 60, |row, rng| {
+        let (x, z) = (normal(rng), normal(rng));
+        [row as f64, x, z, x + z + (row as f64 / 4.0).sin() + 0.3 * normal(rng)]
+    });
+    // Setting `x` in the earlier rows too would take a share of its effect away.
+    let series = fit("y ~ x + ar(time = t)", &table);
+    let (slope, b) = (Effects { slope: true, ..Effects::of(["x"]) }, draws(&series, "b[x]"));
+    assert_draws(&series, slope.clone(), 1, |_, at| b[at]);
+
+    let text =
+        "b ~ normal(0, 2); c ~ normal(0, 2); s[row] ~ normal(z, 0.3); y ~ normal(b * x + c * s, 1)";
+    let hidden = sample(text, &table);
+    let b = draws(&hidden, "b");
+    assert_draws(&hidden, slope, 1, |_, at| b[at]);
+}
+
+#[test]
+fn a_process_is_drawn_between_its_points_and_is_no_group_effect() {
+    let table = generated(["x", "y"], 13, |row, _| [row as f64 / 4.0, (row as f64 / 4.0).sin()]);
+    let text = "a ~ half_normal(1); f[x] ~ multi_normal(0, add_diag(gp_exp_quad_cov(columns(x), a, 1), 1e-8))
+                y ~ normal(f[x], 0.02)";
+    let fit = sample(text, &table);
+    for (slope, exact) in [(false, 1.1_f64.sin()), (true, 1.1_f64.cos())] {
+        let effects = Effects { slope, at: settings("x=1.1").unwrap(), ..Effects::of(["x"]) };
+        let found = effects.compute(&fit).unwrap().table(Interval::default());
+        let spread = numbers(&found, "sd")[0];
+        assert!(spread < 0.05 && found.warnings().is_empty(), "{found}");
+        assert_near(numbers(&found, "mean")[0], exact, 2.0 * spread);
+    }
+}

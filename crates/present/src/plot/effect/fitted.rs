@@ -71,7 +71,10 @@ pub(super) fn fitted(runs: &[Run], subjects: &[Subject], request: &Request) -> R
         let mut add = |title, response, names, bands: Result<Vec<Band>>| {
             let course = Course::Curves { bands: bands?, observed: observed.clone() };
             let predictor = column.unwrap_or("row").into();
-            facets.push(Facet { title, data: Effect { predictor, response, names, course } });
+            facets.push(Facet {
+                title,
+                data: Effect { predictor, ticks: Vec::new(), response, names, course },
+            });
             Ok::<_, Error>(())
         };
         if classes.len() > 2 {

@@ -2,7 +2,7 @@
 
 use mixwell_analysis::effects::{Axis, Effects};
 use mixwell_analysis::prediction::Groups;
-use mixwell_data::number_label;
+use mixwell_data::{Kind, number_label};
 use mixwell_run::{Error, Result};
 use mixwell_stats::quantiles;
 
@@ -18,14 +18,18 @@ const PROBES: usize = 1_024;
 const PROBE_DRAWS: usize = 6;
 const TOLERANCE: f64 = 0.003;
 const FEWEST_STEPS: usize = 16;
-/// The points on each side of a surface, and along a process that is drawn afresh at each.
+/// The points on each side of a surface, and along a curve that cannot be probed. A process costs
+/// the cube of its points.
 const SIDE: usize = 41;
+const PROCESS_SIDE: usize = 15;
 
 /// A predictor, and the values that it is given in turn.
 pub(super) struct Sweep {
     pub axis: Axis,
     /// Whether each row of the data has one of the values, or none that is near.
     pub is_factor: bool,
+    /// For a column of times, some of them to mark its axis with.
+    pub ticks: Vec<(f64, String)>,
     /// A sentence on any levels that are left out.
     pub note: String,
 }
@@ -84,7 +88,11 @@ pub(super) fn sweeps(
                 Axis::of_numbers(name, points)
             }
             Some(values) => Axis::stated(model, name, values)?,
-            None if place < along => Axis::grid(model, name, Some(SIDE))?,
+            None if place < along => Axis::grid(
+                model,
+                name,
+                Some(if along == 2 && is_process(subject, names) { PROCESS_SIDE } else { SIDE }),
+            )?,
             None if is_factor => {
                 let all = Axis::grid(model, name, None)?;
                 if all.len() > MOST_LEVELS {
@@ -102,14 +110,29 @@ pub(super) fn sweeps(
                 typical_values(subject, name)?
             }
         };
-        sweeps.push(Sweep { axis, is_factor, note });
+        let mut ticks = Vec::new();
+        if matches!(subject.table().column(name)?.kind(), Kind::Time(_)) {
+            let Axis { labels, numbers, .. } = Axis::grid(model, name, None)?;
+            ticks.extend(numbers.into_iter().flatten().zip(labels));
+        }
+        sweeps.push(Sweep { axis, is_factor, ticks, note });
     }
-    let is_latent = subjects.iter().any(|own| own.line.latent_by_row || own.model.is_serial());
+    // Unknowns that are drawn afresh make each point slow, and a probe too rough to read.
+    let is_latent = subjects.iter().any(|own| {
+        own.line.latent_by_row
+            || is_process(own, names)
+            || (!own.model.is_serial() && !own.model.optional_predictors().is_empty())
+    });
     if form == Form::Curves && !is_latent && given(&names[0]).is_none_or(|values| values.len() == 2)
     {
         sweeps[0].axis = fine_enough(subjects, &sweeps, request)?;
     }
     Ok((sweeps, form))
+}
+
+/// Whether any of the columns is an input of a process, which is drawn afresh at each new point.
+pub(super) fn is_process(subject: &Subject, names: &[String]) -> bool {
+    subject.model.process_inputs().iter().any(|input| names.iter().any(|name| name == input))
 }
 
 fn typical_values(subject: &Subject, name: &str) -> Result<Axis> {

@@ -6,6 +6,7 @@ mod grid;
 pub(super) mod predictors;
 
 use mixwell_analysis::effects::{Axis, EffectDraws, Effects};
+use mixwell_analysis::prediction::Predictor;
 use mixwell_language::Response;
 use mixwell_plot::kinds::{self, Band, Course, Effect, Facet, Surface};
 use mixwell_plot::{Figure, Spread};
@@ -22,6 +23,7 @@ const ROWS: usize = 5_000;
 const MOST_PANELS: usize = 24;
 /// Evaluations of a row in a draw for one term, which take about a tenth of a second.
 const WORK: usize = 20_000_000;
+const PROCESS_WORK: usize = 500_000;
 const TIMES: usize = 60;
 
 /// What is drawn along the horizontal axis.
@@ -71,7 +73,10 @@ impl Term {
                 (0..sweeps.len()).filter(|&it| known.contains(&&*sweeps[it].axis.name)),
             );
             let axes = Vec::from_iter(own.iter().map(|&it| &sweeps[it].axis));
-            let effects = Effects { times: times.to_vec(), ..asking(request, &axes) };
+            let mut effects = Effects { times: times.to_vec(), ..asking(request, &axes) };
+            if grid::is_process(subject, names) {
+                effects.work = Some(PROCESS_WORK);
+            }
             Ok((effects.compute(subject.fit)?, own))
         };
         let found = subjects.iter().map(compute).collect::<Result<Vec<_>>>()?;
@@ -144,9 +149,17 @@ impl Term {
                 others.iter().filter(|&&it| it < outcome).map(|&it| (&self.sweeps[it], places[it]));
             let course = self.course(&places, colour, &data.within(chosen)?, request)?;
             let predictor = self.axes[drawn[0]].0.clone();
+            let ticks =
+                self.sweeps.get(drawn[0]).map(|sweep| sweep.ticks.clone()).unwrap_or_default();
             Ok(Facet {
                 title,
-                data: Effect { predictor, response: response.into(), names: names.clone(), course },
+                data: Effect {
+                    predictor,
+                    ticks,
+                    response: response.into(),
+                    names: names.clone(),
+                    course,
+                },
             })
         };
         (0..count).map(facet).collect()
@@ -230,8 +243,14 @@ fn survival_times(subject: &Subject, request: &Request) -> Result<Vec<f64>> {
 }
 
 pub(super) fn effect(runs: &[Run], request: &Request) -> Result<Figure> {
+    // The elements of a lone vector are drawn together, and the first stands for them.
+    let targets = Predictor::new(runs[0].fit(), None).targets()?;
+    let is_vector =
+        request.response.is_none() && targets.len() > 1 && targets.iter().all(|it| it.line == 0);
+    let of_first = Request { response: Some(targets[0].name()), data: false, ..request.clone() };
+    let about = if is_vector { &of_first } else { request };
     let subjects =
-        runs.iter().map(|run| Subject::new(run, request, ROWS)).collect::<Result<Vec<_>>>()?;
+        runs.iter().map(|run| Subject::new(run, about, ROWS)).collect::<Result<Vec<_>>>()?;
     let (first, classes) = (&subjects[0], subjects[0].predictor().classes()?);
     for subject in &subjects {
         if subject.name != first.name || subject.predictor().classes()? != classes {
@@ -239,7 +258,7 @@ pub(super) fn effect(runs: &[Run], request: &Request) -> Result<Figure> {
         }
     }
     let times = survival_times(first, request)?;
-    let (terms, left_out) = predictors::choose(first, request)?;
+    let (terms, left_out) = predictors::choose(first, about)?;
     // Model text does not say which part of a series is the predictors' doing.
     let is_plain = |own: &Subject| own.has_separate_rows() || own.fit.family_parameters().is_some();
     let has_terms = !terms.is_empty() || !times.is_empty();
@@ -250,7 +269,7 @@ pub(super) fn effect(runs: &[Run], request: &Request) -> Result<Figure> {
         return Err(too_many_panels());
     }
 
-    let data = Data::new(first, request)?;
+    let data = Data::new(first, about)?;
     let (mut facets, mut notes) = (Vec::new(), Vec::new());
     let mut note =
         |text: &str| notes.extend((!notes.contains(&text.to_owned())).then(|| text.to_owned()));
@@ -261,6 +280,9 @@ pub(super) fn effect(runs: &[Run], request: &Request) -> Result<Figure> {
             _ if !times.is_empty() => "survival".into(),
             Some([_, success]) => format!("P({} = {success})", first.name),
             Some(_) => format!("P({})", first.name),
+            None if is_vector && request.is_of_response() => {
+                found.name.replacen(&first.name, "expected value", 1)
+            }
             None => found.name.clone(),
         };
         facets.extend(term.facets(&data, &response, request)?);
@@ -274,13 +296,13 @@ pub(super) fn effect(runs: &[Run], request: &Request) -> Result<Figure> {
             _ => format!("The expected value, with its {} interval.", request.interval),
         });
         note(if term.form == Form::Levels { "Thick lines hold 50%." } else { "" });
-        match found.rows {
-            (1, 1) => {}
-            (used, all) if used < all => note(&format!(
-                "Other predictors are averaged over a sample of the {all} distinct rows."
-            )),
-            _ => note("Other predictors keep each row's own values, and the rows are averaged."),
-        }
+        let (used, all) = found.rows;
+        note(if all > 1 {
+            "Other predictors keep each row's own values, and the rows are averaged."
+        } else {
+            ""
+        });
+        note(if used < all { "Where rows are many, a sample of them is averaged." } else { "" });
         note(found.about_groups());
         term.sweeps.iter().for_each(|sweep| note(&sweep.note));
     }

@@ -43,8 +43,8 @@ fn candidates(subject: &Subject, request: &Request) -> Result<Vec<String>> {
         .is_some_and(|it| it.contains("offset(") || it.contains("rate("));
     let of = |groups| {
         let estimand = Estimand { groups: Some(groups), ..request.estimand() };
-        let model = Question::new(subject.fit, estimand, groups)?.model;
-        let model = model.per_trial().unwrap_or(model);
+        let model =
+            Question::new(subject.fit, estimand, groups)?.of_one_case(subject.fit, true).model;
         let offsets = if has_offsets { model.added_columns() } else { Vec::new() };
         let is_held = |name: &str| request.at.iter().any(|(own, _)| own == name);
         let is_own = |name: &str| subject.line.column.as_deref() == Some(name);
