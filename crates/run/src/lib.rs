@@ -4,6 +4,7 @@
 //! them. Members that are hidden from the documentation are for the crates that make and read runs.
 
 mod centred;
+mod claim;
 mod error;
 mod estimate;
 mod fit;

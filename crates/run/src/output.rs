@@ -1,11 +1,12 @@
 //! Files that appear whole or not at all, and never in place of an input.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::TempPath;
+use tempfile::{PathPersistError, TempPath};
 
+use crate::claim::{claim, sole_writer};
 use crate::temporary::{self, Listed};
 use crate::{Error, Result};
 
@@ -84,14 +85,12 @@ impl Output {
             }
             Ok(_) => {
                 destination = fs::canonicalize(&self.path).map_err(&failed)?;
-                let old = File::options().append(true).open(&destination).map_err(&failed)?;
-                lock(&old, &self.path)?;
-                replaced = Some(old);
+                replaced = Some(claim(&self.path, "write")?);
             }
             Err(_) => {}
         }
         let folder = destination.parent().unwrap_or(Path::new(""));
-        let create = |path: &Path| File::options().append(true).create_new(true).open(path);
+        let create = |path: &Path| sole_writer().create_new(true).open(path);
         let (made, listed) =
             temporary::create(|hidden| hidden.make_in(folder, create)).map_err(failed)?;
         let (file, path) = made.into_parts();
@@ -119,12 +118,17 @@ impl Staged {
     pub fn publish(self) -> Result<PathBuf> {
         let Output { path, taken } = self.output;
         let Some((mut temporary, _listed)) = self.temporary else { return Ok(path) };
-        if taken == IfTaken::Replace && self.replaced.is_some() {
-            temporary.persist(&self.destination).map_err(|e| Error::io("write", &path)(e.error))?;
+        if let Some(old) = self.replaced {
+            let renamed = temporary.persist(&self.destination).or_else(|refusal| {
+                // Windows and its network shares cannot rename over a file that is open.
+                drop(old);
+                refusal.path.persist(&self.destination)
+            });
+            renamed.map_err(|refusal| Error::io("write", &path)(refusal.error))?;
             return Ok(path);
         }
         let (mut name, mut number) = (path.clone(), 1);
-        while let Err(refusal) = temporary.persist_noclobber(&name) {
+        while let Err(refusal) = rename_unless_taken(temporary, &name) {
             match (refusal.error.kind(), taken) {
                 (ErrorKind::AlreadyExists, IfTaken::Renumber) => temporary = refusal.path,
                 (ErrorKind::AlreadyExists, IfTaken::Refuse) => return Err(already_exists(&path)),
@@ -137,16 +141,19 @@ impl Staged {
     }
 }
 
-/// Claims `file` for this writer until it is closed. Readers take no lock.
-pub(crate) fn lock(file: &File, path: &Path) -> Result<()> {
-    match file.try_lock() {
-        Err(TryLockError::WouldBlock) => Err(Error::invalid(format!(
-            "another process is writing to {}; wait for it to finish, or stop it",
-            path.display()
-        ))),
-        // Some network file systems have no locks, and must still be usable.
-        Ok(()) | Err(TryLockError::Error(_)) => Ok(()),
+fn rename_unless_taken(temporary: TempPath, name: &Path) -> Result<(), PathPersistError> {
+    temporary.persist_noclobber(name).or_else(|refusal| match refusal.error.kind() {
+        ErrorKind::AlreadyExists => Err(refusal),
+        _ => reserve_and_rename(refusal.path, name),
+    })
+}
+
+/// For a file system with neither an exclusive rename nor hard links. The name is empty for a moment.
+fn reserve_and_rename(temporary: TempPath, name: &Path) -> Result<(), PathPersistError> {
+    if let Err(error) = File::create_new(name).map(drop) {
+        return Err(PathPersistError { error, path: temporary });
     }
+    temporary.persist(name).inspect_err(|_| drop(fs::remove_file(name)))
 }
 
 fn already_exists(path: &Path) -> Error {
@@ -163,4 +170,25 @@ fn numbered(path: &Path, number: usize) -> PathBuf {
         name.extend([".".as_ref(), extension]);
     }
     path.with_file_name(name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reserved_name_is_given_once() -> io::Result<()> {
+        let folder = tempfile::tempdir()?;
+        let name = folder.path().join("a.run");
+        let publish = |text: &str| -> io::Result<()> {
+            let mut file = tempfile::NamedTempFile::new_in(&folder)?;
+            file.write_all(text.as_bytes())?;
+            Ok(reserve_and_rename(file.into_temp_path(), &name)?)
+        };
+        publish("first")?;
+        assert_eq!(publish("second").map_err(|error| error.kind()), Err(ErrorKind::AlreadyExists));
+        assert_eq!(fs::read_to_string(&name)?, "first");
+        assert_eq!(fs::read_dir(&folder)?.count(), 1);
+        Ok(())
+    }
 }

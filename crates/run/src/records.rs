@@ -7,7 +7,8 @@ use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Cursor, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use crate::output::{Output, Staged, lock};
+use crate::claim::{claim, lock};
+use crate::output::{Output, Staged};
 use crate::{Error, Result};
 
 /// Four ASCII characters that say what a record holds.
@@ -75,12 +76,12 @@ impl Writer {
     /// Opens a file to add to it, and gives a reader of what it holds. A torn tail is cut off.
     pub fn open(path: &Path) -> Result<(Self, Reader<'static>)> {
         let failed = Error::io("write", path);
-        let file = File::options().append(true).open(path).map_err(Error::io("add to", path))?;
-        lock(&file, path)?;
+        let mut file = claim(path, "add to")?;
         let reader = Reader::open(path)?;
         if reader.is_torn() {
-            file.set_len(reader.end).map_err(failed)?;
+            file.set_len(reader.end).map_err(&failed)?;
         }
+        file.seek(SeekFrom::Start(reader.end)).map_err(failed)?;
         let file = BufWriter::with_capacity(BUFFER_LEN, file);
         Ok((Self { file, path: path.to_owned(), staged: None }, reader))
     }
@@ -116,11 +117,23 @@ impl Writer {
     pub fn sync(&mut self) -> Result<()> {
         self.flush()?;
         match self.file.get_ref().sync_data() {
-            // A device or a pipe has nothing to wait for.
-            Err(error) if error.kind() == io::ErrorKind::InvalidInput => Ok(()),
+            Err(error) if cannot_sync(&error) => Ok(()),
             result => result.map_err(Error::io("write", &self.path)),
         }
     }
+}
+
+/// Whether the file offers no way to wait for the disk, as a pipe or a network share may not.
+fn cannot_sync(error: &io::Error) -> bool {
+    // Rust has no kind for these: `ERROR_INVALID_FUNCTION` and `ERROR_NOT_SUPPORTED` on Windows, and
+    // `ENOTTY` and `ENOTSUP` on macOS.
+    let codes: &[i32] = match std::env::consts::OS {
+        "windows" => &[1, 50],
+        "macos" => &[25, 45],
+        _ => &[],
+    };
+    matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported)
+        || error.raw_os_error().is_some_and(|code| codes.contains(&code))
 }
 
 trait Source: Read + Seek + Send {}

@@ -3,6 +3,7 @@
 mod builder;
 mod flat;
 mod groups;
+mod portable;
 mod rows;
 mod turn;
 mod zarr;

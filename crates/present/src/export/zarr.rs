@@ -3,6 +3,7 @@
 //! The store has format 2, which every release of zarr-python reads, and is not compressed.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -12,6 +13,7 @@ use mixwell_system::parallel;
 use serde_json::{Map, Value, json};
 
 use super::groups::{Array, Cells, Contents, Group};
+use super::portable::portable_names;
 use super::turn::{VALUES_A_THREAD, write_by_draw};
 
 /// Writes the store out of sight, and then moves it to `path`.
@@ -79,9 +81,9 @@ impl Store {
                 json!({"zarr_format": 2}),
                 origin.clone(),
             )?;
-            for array in group.coordinates.iter().chain(&group.arrays) {
-                self.array(&format!("{}/{}/", group.name, array.name), array)?;
-            }
+            let all = || group.arrays.iter().chain(&group.coordinates);
+            let folders = portable_names(all().map(|array| array.name.as_str()));
+            all().try_for_each(|array| self.array(group.name, &folders, array))?;
         }
         let consolidated = json!({"zarr_consolidated_format": 1, "metadata": self.metadata});
         fs::write(self.root.join(".zmetadata"), consolidated.to_string())
@@ -94,7 +96,6 @@ impl Store {
         description: Value,
         attributes: Value,
     ) -> io::Result<()> {
-        // This fails where names differ only in case and the file system cannot tell them apart.
         fs::create_dir(self.root.join(prefix))?;
         for (file, contents) in [(kind, description), (".zattrs", attributes)] {
             let key = format!("{prefix}{file}");
@@ -105,9 +106,17 @@ impl Store {
     }
 
     /// An array of draws has a chunk for each chain; any other is one chunk.
-    fn array(&mut self, prefix: &str, array: &Array<Contents>) -> io::Result<()> {
-        let (names, shape): (Vec<&str>, Vec<usize>) =
-            array.dimensions.iter().map(|(name, len)| (name.as_str(), *len)).unzip();
+    fn array(
+        &mut self,
+        group: &str,
+        folders: &HashMap<&str, String>,
+        array: &Array<Contents>,
+    ) -> io::Result<()> {
+        let own = &folders[&array.name[..]];
+        let prefix = &format!("{group}/{own}/");
+        let (names, shape): (Vec<&str>, Vec<usize>) = (array.dimensions.iter())
+            .map(|(name, len)| (folders.get(&name[..]).unwrap_or(name).as_str(), *len))
+            .unzip();
         let count = if names.starts_with(&["chain", "draw"]) { shape[0] } else { 1 };
         let mut chunks: Vec<usize> = shape.iter().map(|&len| len.max(1)).collect();
         chunks[0] /= count;
@@ -119,7 +128,11 @@ impl Store {
             "zarr_format": 2, "shape": shape, "chunks": chunks, "dtype": dtype, "order": "C",
             "compressor": null, "filters": null, "fill_value": null,
         });
-        self.node(prefix, ".zarray", description, json!({"_ARRAY_DIMENSIONS": names}))?;
+        let mut attributes = json!({"_ARRAY_DIMENSIONS": names});
+        if *own != array.name {
+            attributes["long_name"] = json!(array.name);
+        }
+        self.node(prefix, ".zarray", description, attributes)?;
         let values = shape.iter().product::<usize>();
         let write = |place: usize| {
             let key = format!("{prefix}{place}{}", ".0".repeat(shape.len() - 1));
