@@ -180,7 +180,8 @@ impl Predictor<'_> {
     }
 
     /// Every draw of `series`, for each row. Unlike the summaries, this holds rows times draws.
-    fn by_row(&self, series: Series) -> Result<Vec<Vec<f64>>> {
+    #[doc(hidden)]
+    pub fn by_row(&self, series: Series) -> Result<Vec<Vec<f64>>> {
         let lines = self.model()?.observed().len();
         self.each_block(1, |block, scratch| {
             let mut values = block.evaluate(&[series], scratch);

@@ -1,0 +1,49 @@
+test_that("posterior and loo agree with the library", {
+  skip_if_not_installed("posterior")
+  skip_if_not_installed("loo")
+  table <- posterior::summarise_draws(growth)
+  expect_same(table$rhat[1:2], summary(growth)$fixed$Rhat)
+  expect_equal(as_draws_df(line, variable = "b_wt")$b_wt, c(as.matrix(line, "b_wt")))
+  flat <- mixwell(mpg ~ 1, mtcars, seed = 1)
+  ours <- compare_fits(line, flat, refit = FALSE)
+  expect_equal(loo(line)$estimates["elpd_loo", 1], ours$elpd_psis[1], tolerance = 1e-3)
+  expect_equal(loo_compare(flat, line)[2, "elpd_diff"], ours$elpd_diff[2], tolerance = 1e-3)
+  expect_named(loo::loo(line, flat)$loos, c("line", "flat"))
+})
+
+test_that("bayesplot draws a fit", {
+  skip_if_not_installed("bayesplot")
+  expect_contains(pp_check(line)$data$value, mtcars$mpg)
+  grouped <- bayesplot::pp_check(line, "intervals_grouped", group = "am", x = "wt")
+  expect_setequal(grouped$data$x, mtcars$wt)
+  expect_same(bayesplot::mcmc_intervals_data(line, "b_wt")$m, median(as.matrix(line, "b_wt")))
+})
+
+counts <- mixwell(breaks ~ wool * tension, warpbreaks, poisson(), seed = 1)
+
+test_that("emmeans gives the means of glm, on both scales", {
+  skip_if_not_installed("emmeans")
+  means <- function(fit, ...) summary(emmeans::emmeans(fit, ~ tension | wool, ...))
+  reference <- means(glm(breaks ~ wool * tension, poisson, warpbreaks), type = "response")
+  expect_lt(max(abs(means(counts, type = "response")$rate - reference$rate) / reference$SE), 0.2)
+  expect_equal(means(counts, epred = TRUE)$emmean, means(counts, type = "response")$rate)
+  trend <- summary(emmeans::emtrends(growth, ~1, "Time"))
+  expect_equal(trend$Time.trend, median(as.matrix(growth, "b_Time")))
+})
+
+test_that("marginaleffects agrees with effects()", {
+  skip_if_not_installed("marginaleffects")
+  theirs <- marginaleffects::avg_comparisons(counts, variables = "wool")
+  ours <- effects(counts, "wool", contrast = "baseline")
+  expect_same(c(theirs$estimate, theirs$conf.low), c(ours$median, ours$q2.5))
+  expect_warning(slopes <- marginaleffects::avg_slopes(growth, re_formula = NA), "not known")
+  expect_equal(slopes$estimate, median(as.matrix(growth, "b_Time")), tolerance = 1e-6)
+  grid <- marginaleffects::predictions(line, newdata = marginaleffects::datagrid(wt = 2:3))
+  expect_same(grid$estimate, fitted(line, data.frame(wt = 2:3), robust = TRUE)[, 1])
+})
+
+test_that("brms's hypothesis() takes a fit", {
+  skip_if_not_installed("brms")
+  found <- brms::hypothesis(line, "wt < -5")$hypothesis
+  expect_equal(found$Post.Prob, estimate(line, "b[wt] < -5")$mean)
+})
