@@ -41,7 +41,14 @@ pub struct Site {
 #[derive(Clone, Copy, Debug)]
 pub enum Pull {
     /// Each on its own element.
-    Each(NodeId),
+    Each {
+        /// The pulls.
+        pull: NodeId,
+        /// The precisions.
+        precision: NodeId,
+        /// The precision that each element leaves for a shift of its rows, once it is integrated out.
+        left: NodeId,
+    },
     /// On a jointly placed vector. They must follow the other parameters, or its factor would twist any
     /// common shift, as against an intercept, out of shape.
     Joint(NodeId),
@@ -67,7 +74,7 @@ impl<'g> Knobs<'g> {
     fn site(&self, coordinates: Expr, value: Expr, inverse: Expr, width: Expr) -> Site {
         let [coordinates, knobs, value, inverse, width] =
             [coordinates, self.all, value, inverse, width].map(Expr::id);
-        Site { coordinates, knobs, pull: Pull::Each(self.pull.id()), value, inverse, width }
+        Site { coordinates, knobs, pull: Pull::Unused, value, inverse, width }
     }
 }
 
@@ -84,7 +91,12 @@ pub(crate) fn locate<'g>(
     let standard = shrink * (coordinates + offset);
     let value = (location + scale * standard).mark();
     let inverse = (knobs.wanted - location) / scale / shrink - offset;
-    let site = knobs.site(coordinates, value, inverse, scale * shrink);
+    let [pull, precision, left] =
+        [knobs.pull, knobs.precision, knobs.precision * shrink.square()].map(Expr::id);
+    let site = Site {
+        pull: Pull::Each { pull, precision, left },
+        ..knobs.site(coordinates, value, inverse, scale * shrink)
+    };
     Located { value, standard, log_jacobian: -0.5 * gain.ln(), site }
 }
 
@@ -155,6 +167,6 @@ pub(crate) fn locate_along<'g>(
     let value = (location + scale * standard).mark();
     let inverse =
         change((knobs.wanted - location) / scale, &|component| (component - mean) / shrink);
-    let site = Site { pull: Pull::Unused, ..knobs.site(coordinates, value, inverse, scale) };
+    let site = knobs.site(coordinates, value, inverse, scale);
     Located { value, standard, log_jacobian: -0.5 * gain.ln(), site }
 }

@@ -4,6 +4,7 @@
 //! QR decomposition; a choice that the data makes is split into its two sets of rows; and rows
 //! that a term cannot tell apart are merged into one with a weight.
 
+mod dummies;
 mod merge;
 mod rows;
 mod squares;

@@ -73,6 +73,7 @@ fn leaves(vectors: &[Expr]) -> Vec<Rc<Node>> {
 }
 
 /// A partition of the rows.
+#[derive(Clone)]
 pub(crate) struct Classes {
     /// The class of each row.
     pub of_row: Vec<u32>,
@@ -81,6 +82,11 @@ pub(crate) struct Classes {
 }
 
 impl Classes {
+    /// One class of all `len` rows.
+    pub fn one(len: usize) -> Self {
+        Self { of_row: vec![0; len], leaders: vec![0] }
+    }
+
     /// Rows are in one class if all of `vectors` agree on them for any inputs. Gives up as soon as
     /// there are more than `limit` classes.
     pub fn of(vectors: &[Expr], len: usize, limit: usize) -> Option<Self> {
@@ -95,7 +101,7 @@ impl Classes {
                 _ => return None,
             }
         }
-        let mut classes = Self { of_row: vec![0; len], leaders: vec![0] };
+        let mut classes = Self::one(len);
         // Measurements come first, since they are the likeliest to end the search.
         for column in columns.into_iter().rev() {
             classes.refine(|row| column[row].to_bits(), limit)?;
@@ -117,7 +123,8 @@ impl Classes {
         Some(classes)
     }
 
-    fn refine(&mut self, key: impl Fn(usize) -> u64, limit: usize) -> Option<()> {
+    /// Splits the classes by `key`. Gives up, in no useful state, at more than `limit` of them.
+    pub fn refine(&mut self, key: impl Fn(usize) -> u64, limit: usize) -> Option<()> {
         // A row that agrees with its class's leader stays, so most rows need no hashing.
         let mut new: HashMap<(u32, u64), u32> = HashMap::default();
         for (row, class) in self.of_row.iter_mut().enumerate() {

@@ -54,7 +54,7 @@ fn check(value: Expr) -> f64 {
         );
     }
 
-    let reduced = graph.reduce(&[value])[0];
+    let reduced = graph.index_dummies(&graph.reduce(&[value]))[0];
     let plans = [Plan::new(graph, &outputs), Plan::new(graph, &[reduced, graph.gradient(reduced)])];
     for (plan, isa) in
         plans.iter().flat_map(|plan| Isa::available().into_iter().map(move |isa| (plan, isa)))

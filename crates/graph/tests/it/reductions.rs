@@ -68,6 +68,25 @@ fn equal_rows_merge() {
 }
 
 #[test]
+fn dummy_columns_cost_an_index() {
+    let graph = Graph::new();
+    let dummies = |count: u32, seed| {
+        let codes = positions(ROWS, count as usize, seed);
+        (1..count)
+            .map(move |level| codes.iter().map(|&code| f64::from(code == level) - 0.1).collect())
+    };
+    let saving = |columns: Vec<Vec<f64>>| {
+        let vector = graph.input(columns.len());
+        let matrix = Matrix::new(columns.into_iter().map(Into::into).collect());
+        check(graph.matvec(&matrix, vector).softplus().sum())
+    };
+    let mixed = dummies(60, 1).chain([noise(ROWS, 2)]).chain(dummies(3, 3)).chain([noise(ROWS, 4)]);
+    assert!(saving(mixed.chain(dummies(50, 5)).chain(dummies(30, 6)).collect()) > 1.5);
+    // Columns with two values that vary freely have no repeated rows.
+    assert!(saving((0..30).flat_map(|seed| dummies(2, 7 * seed)).collect()) < 1.1);
+}
+
+#[test]
 fn a_choice_that_the_data_makes_splits_the_rows() {
     let graph = Graph::new();
     let (x, chosen) = (graph.data(noise(ROWS, 1)), levels(&graph, 2, 2));

@@ -48,23 +48,24 @@ impl Origin {
         threads: usize,
         mut watch: impl FnMut() -> ControlFlow<()>,
     ) -> Result<Option<Self>, StartError> {
-        let (mut own, rng, density) =
-            (posterior.target(), &mut search_rng(seed), || posterior.target());
-        own.use_threads(threads);
-        let mut search = |own: &mut Target, watch: &mut dyn FnMut() -> ControlFlow<()>| {
-            with_workers(own, density, threads, watch, |it| Modes::search(it, settings, start, rng))
+        let density = || posterior.target();
+        let threaded = || {
+            let mut own = density();
+            own.use_threads(threads);
+            own
         };
-        let mut found = None;
         if let Some(linear) = linear {
-            if Pilots::want_search(&own) {
-                let Some(modes) = search(&mut own, &mut watch)? else { return Ok(None) };
-                found = Some(modes);
+            let (mut own, mut rng, mut rivals) = (threaded(), search_rng(seed), Vec::new());
+            if Pilots::want_search(&linear.model, &own) {
+                let search = |workers: &mut Workers| Modes::rivals(workers, &mut rng);
+                let Some(found) = with_workers(&mut own, density, threads, &mut watch, search)?
+                else {
+                    return Ok(None);
+                };
+                rivals = found;
             }
-            let rivals = found.iter().flat_map(|modes| modes.rivals(&mut own));
-            let optima: Vec<_> =
-                rivals.map(|x| linear.scales.iter().map(|&at| x[at]).collect()).collect();
-            let mut rng = search_rng(seed);
-            rng.long_jump();
+            let scales = |x: &Vec<f64>| linear.scales.iter().map(|&at| x[at]).collect();
+            let optima: Vec<_> = rivals.iter().map(scales).collect();
             match Pilots::run(
                 (&linear.model, &mut linear.target()),
                 (&own, &optima),
@@ -76,13 +77,10 @@ impl Origin {
                 ControlFlow::Continue(None) => {}
             }
         }
-        if found.is_none() {
-            found = search(&mut own, &mut watch)?;
-        }
-        let settle = |modes: Modes| {
-            with_workers(&mut own, density, threads, watch, |it| modes.settled(it, rng))
-        };
-        Ok(found.and_then(settle).map(|modes| {
+        let mut own = threaded();
+        let find =
+            |workers: &mut Workers| Modes::find(workers, settings, start, &mut search_rng(seed));
+        Ok(with_workers(&mut own, density, threads, watch, find)?.map(|modes| {
             let list = list(&modes, &mut own, parameters);
             Self::Modes(modes, list)
         }))

@@ -4,7 +4,7 @@
 //! centred on what its rows say once the others are taken off: its pull is linear in these *leaders*.
 //! Leaders come earlier in one order, which keeps the change of variables triangular, and so exact.
 
-use mixwell_graph::Expr;
+use mixwell_graph::{Expr, Graph};
 use mixwell_language::centring::{Pull, Site};
 
 /// The most single numbers that a pull follows. Each costs as much as a column of its length.
@@ -62,7 +62,7 @@ pub(super) fn arrange(
         let coordinates = |all: &[usize]| all.iter().copied().map(Leader::Coordinate).collect();
         match sites[own].pull {
             Pull::Joint(_) if outside.len() <= MAX_LEADERS => coordinates(outside),
-            Pull::Each(_) if !rows[own].is_empty() => {
+            Pull::Each { .. } if !rows[own].is_empty() => {
                 let mut leaders: Vec<_> = coordinates(&shared);
                 for (h, &other) in order[..place].iter().enumerate() {
                     let len = values[other].len();
@@ -78,6 +78,42 @@ pub(super) fn arrange(
         }
     };
     (0..order.len()).map(|place| (sites[order[place]], leaders_of(place))).collect()
+}
+
+/// A hierarchy that is nested in another.
+pub(super) struct Child {
+    pub hierarchy: usize,
+    /// The parent's place among its leaders.
+    pub leader: usize,
+    pub parents: Vec<u32>,
+}
+
+/// The next finer hierarchies under `parent`. What their rows say of it weakens as their scales grow.
+pub(super) fn children(
+    graph: &Graph,
+    arranged: &[(Site, Vec<Leader>)],
+    parent: usize,
+) -> Vec<Child> {
+    let values: Vec<_> = arranged.iter().map(|(site, _)| graph.expr(site.value)).collect();
+    let child = |(hierarchy, (site, leaders)): (usize, &(Site, Vec<Leader>))| {
+        let Pull::Each { left, .. } = site.pull else { return None };
+        let (leader, parents) =
+            leaders.iter().enumerate().find_map(|(at, leader)| match leader {
+                Leader::Parents(h, parents) if *h == parent => Some((at, parents.clone())),
+                _ => None,
+            })?;
+        // A scale that is itself in a hierarchy could close a circle.
+        let is_free = !values.iter().any(|&value| graph.expr(left).uses(value));
+        (is_free && parents.len() > values[parent].len()).then_some(Child {
+            hierarchy,
+            leader,
+            parents,
+        })
+    };
+    let mut all: Vec<_> = arranged.iter().enumerate().filter_map(child).collect();
+    let coarsest = all.iter().map(|own| own.parents.len()).min();
+    all.retain(|own| Some(own.parents.len()) == coarsest);
+    all
 }
 
 /// Those of the `outside` coordinates that the likelihood uses itself, from its shortest variables.

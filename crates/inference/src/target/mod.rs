@@ -59,7 +59,8 @@ impl Posterior {
         let wanted = [lowered.saved, lowered.log_prior, lowered.log_prior + lowered.log_likelihood];
         let (hierarchies, wanted) = Hierarchies::new(&lowered, &wanted);
         let (log_prior, reduced) = (wanted[1], graph.reduce(&wanted[2..]));
-        let (log_density, values) = (reduced[0], &reduced[1..]);
+        let indexed = graph.index_dummies(&reduced);
+        let (log_density, values) = (indexed[0], &indexed[1..]);
 
         let mut outputs = vec![log_density, graph.gradient(log_density)];
         if !values.is_empty() {
@@ -77,7 +78,7 @@ impl Posterior {
             prior: is_temperable
                 .then(|| Plan::new(&graph, &[log_prior, graph.gradient(log_prior)])),
             saved: Plan::new(&graph, &wanted[..1]),
-            separated: (!is_plain).then(|| graph.separate(log_density)).flatten(),
+            separated: (!is_plain).then(|| graph.separate(reduced[0])).flatten(),
             hierarchies,
             hints: ModelHints::new(model, wanted[2].constants()),
         }

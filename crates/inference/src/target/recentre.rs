@@ -9,7 +9,7 @@ use mixwell_language::centring::{Pull, Site};
 use mixwell_mcmc::chain_rng;
 use rand::RngExt;
 
-use super::leaders::{Leader, arrange};
+use super::leaders::{Child, Leader, arrange, children};
 
 /// Precision is measured at no more than this many of a window's draws.
 const PROBED_POINTS: usize = 6;
@@ -36,7 +36,10 @@ enum Output {
     Value,
     Inverse,
     Width,
+    Left,
 }
+
+const OUTPUTS: usize = 4;
 
 /// One parameter whose prior has a scale that is itself unknown.
 struct Hierarchy {
@@ -46,6 +49,10 @@ struct Hierarchy {
     /// What its pull follows, and the first of the knobs that say how: a vector for each.
     leaders: Vec<Leader>,
     first_slope: usize,
+    /// Its precision and pull are multiplied by a factor that is linear in what its children leave. The
+    /// knobs for that are the factor's constant less one, and then a vector of weights for each child.
+    children: Vec<Child>,
+    first_weight: usize,
 }
 
 /// The hierarchies of a model, each after those that it depends on.
@@ -75,27 +82,60 @@ impl Hierarchies {
         let outside: Vec<usize> = (0..is_outside.len()).filter(|&at| is_outside[at]).collect();
 
         let arranged = arrange(model.log_likelihood, &model.sites, &outside);
-        let own = |(site, _): &(Site, _)| [site.value, site.inverse, site.width];
+        let own = |(site, _): &(Site, _)| {
+            let left = if let Pull::Each { left, .. } = site.pull { left } else { site.width };
+            [site.value, site.inverse, site.width, left]
+        };
         let mut nodes: Vec<_> = arranged.iter().flat_map(own).map(|id| graph.expr(id)).collect();
         nodes.extend(outputs);
         let mut all = Vec::new();
-        for (site, leaders) in arranged {
+        // Each substitution reaches into those of the followers, which are made before it.
+        for (h, (site, leaders)) in arranged.iter().enumerate().rev() {
             let (coordinates, first_slope) = (positions(site.coordinates), graph.knob_len());
-            if let (Pull::Each(pull) | Pull::Joint(pull), [_, ..]) = (site.pull, &leaders[..]) {
-                let value = |leader: &Leader| match leader {
-                    Leader::Coordinate(at) => graph.inputs().at(*at),
-                    Leader::Element(h, j) => nodes[3 * h].at(*j),
-                    Leader::Parents(h, parents) => nodes[3 * h].gather(parents),
-                };
-                let follow = |led, leader| led + graph.knob(coordinates.len()) * value(leader);
-                let pull = graph.expr(pull);
-                nodes = graph.substitute(&nodes, &[(pull, leaders.iter().fold(pull, follow))]);
+            let (len, node) =
+                (coordinates.len(), |h: usize, it: Output| nodes[OUTPUTS * h + it as usize]);
+            let value = |leader: &Leader| match leader {
+                Leader::Coordinate(at) => graph.inputs().at(*at),
+                Leader::Element(h, j) => node(*h, Output::Value).at(*j),
+                Leader::Parents(h, parents) => node(*h, Output::Value).gather(parents),
+            };
+            let led = |pull| {
+                leaders.iter().fold(graph.expr(pull), |sum, it| sum + graph.knob(len) * value(it))
+            };
+            let first_weight = first_slope + len * leaders.len();
+            let (children, pairs) = match site.pull {
+                Pull::Each { pull, precision, .. } => {
+                    let (led, precision) = (led(pull), graph.expr(precision));
+                    let children = children(graph, &arranged, h);
+                    let share = |Child { hierarchy, parents, .. }: &Child| {
+                        (graph.knob(parents.len()) * node(*hierarchy, Output::Left))
+                            .scatter(parents, len)
+                    };
+                    let factor = match children.is_empty() {
+                        true => graph.scalar(1.0),
+                        false => {
+                            children.iter().fold(1.0 + graph.knob(len), |sum, it| sum + share(it))
+                        }
+                    };
+                    (
+                        children,
+                        vec![(graph.expr(pull), factor * led), (precision, factor * precision)],
+                    )
+                }
+                Pull::Joint(pull) => (Vec::new(), vec![(graph.expr(pull), led(pull))]),
+                Pull::Unused => Default::default(),
+            };
+            if !(leaders.is_empty() && children.is_empty()) {
+                nodes = graph.substitute(&nodes, &pairs);
             }
-            let first_knob = positions(site.knobs)[0];
-            all.push(Hierarchy { coordinates, first_knob, leaders, first_slope });
+            let (first_knob, leaders) = (positions(site.knobs)[0], leaders.clone());
+            all.insert(
+                0,
+                Hierarchy { coordinates, first_knob, leaders, first_slope, children, first_weight },
+            );
         }
-        let (priors, outputs) = nodes.split_at(3 * all.len());
-        let outputs = outputs.iter().chain(priors.iter().step_by(3)).copied().collect();
+        let (priors, outputs) = nodes.split_at(OUTPUTS * all.len());
+        let outputs = outputs.iter().chain(priors.iter().step_by(OUTPUTS)).copied().collect();
         (Some(Self { all: all.into(), priors: Plan::new(graph, priors) }), outputs)
     }
 
@@ -144,14 +184,48 @@ impl Hierarchies {
                 let force = mean(pulls.iter().map(|all| &all[h]));
                 let curvatures = mean(curvatures.iter());
                 self.all[h].tune(&mut new, &force, &curvatures, &means[h], (&centre, &means));
+                if !self.all[h].children.is_empty() {
+                    let left: Vec<_> = some(PROBED_POINTS)
+                        .map(|i| placer.read(&points[i], Output::Left))
+                        .collect();
+                    self.weigh_children(h, &mut new, |child| {
+                        mean(left.iter().map(|all| &all[child]))
+                    });
+                }
             }
             placer = self.under(&new);
             for (x, values) in points.iter_mut().zip(&values) {
-                (start..self.all.len()).for_each(|h| placer.place(h, &values[h], x));
+                values.iter().enumerate().for_each(|(h, wanted)| placer.place(h, wanted, x));
             }
             end = start;
         }
         new
+    }
+
+    /// Sets the knobs of a parent's factor, which is then 1 where its children leave what `left` gives.
+    fn weigh_children(&self, h: usize, knobs: &mut [f64], left: impl Fn(usize) -> Vec<f64>) {
+        let parent = &self.all[h];
+        let (len, mut weights) = (parent.coordinates.len(), Vec::new());
+        let mut received = vec![0.0; len];
+        for Child { hierarchy, leader, parents } in &parent.children {
+            let child = &self.all[*hierarchy];
+            let slopes = &knobs[child.first_slope + leader * parents.len()..];
+            for (j, (&at, left)) in parents.iter().zip(left(*hierarchy)).enumerate() {
+                let weight = (slopes[j] / knobs[child.first_knob + j]).powi(2);
+                let weight = if (weight * left).is_finite() { weight } else { 0.0 };
+                received[at as usize] += weight * left;
+                weights.push((at as usize, weight));
+            }
+        }
+        // The children cannot account for more than all of the parent's precision.
+        let whole =
+            |at: usize| received[at].max(knobs[parent.first_knob + at]).max(f64::MIN_POSITIVE);
+        let constants = (0..len).map(|at| -received[at] / whole(at));
+        let new: Vec<_> =
+            constants.chain(weights.iter().map(|&(at, weight)| weight / whole(at))).collect();
+        if new.iter().all(|knob| knob.is_finite()) {
+            knobs[parent.first_weight..][..new.len()].copy_from_slice(&new);
+        }
     }
 }
 
@@ -200,7 +274,7 @@ pub(super) struct Placer<'a> {
 
 impl Placer<'_> {
     fn output(&self, h: usize, output: Output) -> &[f64] {
-        self.priors.output(3 * h + output as usize)
+        self.priors.output(OUTPUTS * h + output as usize)
     }
 
     /// An output at `x`, for each hierarchy.

@@ -187,6 +187,21 @@ pub mod warmup {
     /// Fewer draws than this say too little about a tail to warp it.
     pub const DRAWS_TO_WARP: usize = 60;
 
+    /// Above this dimension, the coordinates that are all but normal set the cost of a trajectory.
+    const MANY: usize = 48;
+
+    /// What the worst misfit counts for. A scale that many normal coordinates share owes most of its
+    /// misfit to their noise, and not to a tail of its own.
+    pub fn telling_misfit(dim: usize, mean: f64, worst: f64) -> f64 {
+        if dim > MANY && mean < 0.05 { 0.4 * worst } else { worst }
+    }
+
+    /// Whether NUTS rotates a coordinate with this misfit as it would a standard normal's. Leapfrog steps
+    /// must shrink as normal coordinates grow many, but are the better in a long tail.
+    pub fn is_rotated(dim: usize, misfit: f64) -> bool {
+        dim > MANY && misfit < 0.4
+    }
+
     /// The least factor, as a logarithm, by which a direction is worth adding to a metric that is not
     /// dense. Small metrics cost next to nothing.
     pub fn least_stretch(dim: usize, metric_cost: usize, gradient_cost: usize) -> f64 {
@@ -299,9 +314,7 @@ pub mod gibbs {
     pub const PILOTS: usize = 4;
     pub const TUNING: usize = 40;
     pub const MEASURED: usize = 80;
-    /// The most optima of a search that each get a further pilot.
-    pub const MOST_OPTIMA: usize = 12;
-    /// Sweeps in which such a pilot's effects settle before its scales move.
+    /// Sweeps in which the effects of a pilot from an optimum settle before its scales move.
     pub const SETTLING: usize = 5;
     /// The effects of each grouping that are judged.
     pub const WATCHED: usize = 12;
@@ -311,7 +324,7 @@ pub mod gibbs {
     pub const SLACKENED: usize = 15;
     pub const SLACK: f64 = 1e-6;
 
-    /// Modes are also searched for as usual if a step of an ascent costs less than this.
+    /// A wave of ascents gives pilots further starts if one of its steps costs less than this.
     pub const CHEAP_SEARCH: f64 = 0.005 * MILLISECOND;
 
     /// The log density is a difference of sums of squares. No pilot may see them above the first size,

@@ -6,10 +6,10 @@ use mixwell_stats::{Summariser, Summary};
 use crate::regression::{assert_moments, generated, normal};
 use crate::runs::{bits, seeded};
 
-/// Unbalanced: `pupil` is nested in `school`, and both are crossed with `item` and with `form`.
+/// Unbalanced: `cell` is nested in `pupil`, and that in `school`. All are crossed with `item`.
 fn table() -> Table {
     let wave = |level: usize, speed: f64| 1.4 * (speed * (level * level + level) as f64).sin();
-    let names = ["pupil", "school", "item", "form", "x", "se", "y", "count"];
+    let names = ["pupil", "school", "cell", "item", "form", "x", "se", "y", "count"];
     generated(names, 500, |row, rng| {
         let (pupil, item, form) = ((row * row / 7 + row) % 60, row % 47, row % 3);
         let x = 0.5 + normal(rng);
@@ -17,9 +17,9 @@ fn table() -> Table {
             1.0 + 0.6 * wave(pupil, 1.0) + 0.5 * wave(pupil / 4, 2.0) + 0.4 * wave(item, 3.0);
         let y = mean + x * (0.5 + 0.3 * wave(pupil, 4.0)) + 0.3 * form as f64 + normal(rng);
         let count = (mean.exp() + (0.5 * mean).exp() * normal(rng)).round().max(0.0);
-        let [pupil, school, item, form, se] =
-            [pupil, pupil / 4, item, form, 1 + row % 2].map(|it| it as f64);
-        [pupil, school, item, form, x, se, y, count]
+        let [pupil, school, cell, item, form, se] =
+            [pupil, pupil / 4, 3 * pupil + form, item, form, 1 + row % 2].map(|it| it as f64);
+        [pupil, school, cell, item, form, x, se, y, count]
     })
 }
 
@@ -94,6 +94,18 @@ fn scales_that_several_priors_share() {
         u[pupil] ~ normal(0, tau); v[item] ~ normal(0, tau * max(1, ratio - 0.6))
         y ~ normal(a + b * x + u[pupil] + v[item] + w[form], sigma)";
     assert_sweeps_match_trajectories(text, &ModelOptions::default());
+}
+
+#[test]
+fn nested_groupings_with_strong_data_and_correlated_slopes() {
+    let text = "
+        a ~ normal(0, 5); b ~ normal(0, 5); s[1:2] ~ half_normal(1); tau[1:2] ~ half_normal(1)
+        rho[1:2, 1:2] ~ lkj_corr(1); u[pupil, 1:2] ~ multi_normal(0, covariance(tau, rho))
+        v[cell] ~ normal(0, s[1]); w[item] ~ normal(0, s[2])
+        y ~ normal(a + b * x + u[pupil, 1] + u[pupil, 2] * x + v[cell] + w[item], 0.3)";
+    assert_sweeps_match_trajectories(text, &ModelOptions::default());
+    let text = text.replace("u[pupil", "u[cell").replace("v[cell", "v[pupil");
+    assert_sweeps_match_trajectories(&text, &ModelOptions::default());
 }
 
 /// A row with two levels of `v` makes that no grouping.

@@ -1,7 +1,7 @@
 //! Steps along a Hamiltonian trajectory, halved where they go wrong.
 
 use mixwell_numerics::fearless_simd::{f64x8, prelude::*};
-use mixwell_numerics::{Isa, dispatch, rows};
+use mixwell_numerics::{Isa, LANES, Pack, Padded, dispatch, rows};
 
 use super::{Phase, Whitened};
 use crate::auto::policy::kernels::{MAX_HALVINGS, REFINE_ABOVE};
@@ -11,19 +11,19 @@ use crate::auto::policy::kernels::{MAX_HALVINGS, REFINE_ABOVE};
 pub struct Integrator {
     /// Signed.
     step: f64,
-    /// 1 if the drift carries the standard normal's force, and 0 if it is free.
+    /// 1 if every coordinate's drift is a rotation, and 0 if only those that the metric says are.
     stiffness: f64,
     /// How often a step may be halved.
     halvings: u32,
-    /// The drift is `y' = cos y + sin p` and `p' = cos p - stiffness sin y`.
+    /// Of the step.
     cos: f64,
     sin: f64,
 }
 
 impl Integrator {
-    /// The textbook method.
+    /// The textbook method, but for the coordinates that the metric has [rotated](super::Metric::rotated).
     pub fn leapfrog(step: f64) -> Self {
-        Self { step, stiffness: 0.0, halvings: 0, cos: 1.0, sin: step }
+        Self { stiffness: 0.0, ..Self::split(step) }
     }
 
     /// Exact for a standard normal, whose motion is a rotation; the kicks carry only what is left of
@@ -76,17 +76,23 @@ impl Whitened<'_> {
     /// Kick, drift, kick. It preserves volume, and the opposite step undoes it.
     fn step(&mut self, by: Integrator, from: &Phase, to: &mut Phase) {
         dispatch!(Isa::chosen(), simd => {
-            let half = 0.5 * by.step;
+            let (half, all) = (0.5 * by.step, Pack([by.stiffness; LANES]));
+            let rotated = self.metric.rotated.as_ref().filter(|_| by.stiffness == 0.0);
+            let stiffnesses = rotated.map_or(std::slice::from_ref(&all), Padded::packs).iter().cycle();
+            let (one, step) = (f64x8::splat(simd, 1.0), f64x8::splat(simd, by.step));
             let old = from.y.packs().iter().zip(from.gradient.packs()).zip(from.momentum.packs());
-            for (((y, gradient), p), (new_y, new_p)) in old.zip(to.y.packs_mut().iter_mut().zip(to.momentum.packs_mut())) {
-                let y = y.load(simd);
-                let p = y.mul_add(by.stiffness, gradient.load(simd)).mul_add(half, p.load(simd));
-                new_y.store(p.mul_add(by.sin, y * by.cos));
-                new_p.store(y.mul_add(-by.stiffness * by.sin, p * by.cos));
+            let new = to.y.packs_mut().iter_mut().zip(to.momentum.packs_mut());
+            for ((((y, gradient), p), (new_y, new_p)), stiffness) in old.zip(new).zip(stiffnesses.clone()) {
+                let (y, stiffness) = (y.load(simd), stiffness.load(simd));
+                let (cos, sin) = (stiffness.mul_add(by.cos - 1.0, one), stiffness.mul_add(by.sin - by.step, step));
+                let p = y.mul_add(stiffness, gradient.load(simd)).mul_add(half, p.load(simd));
+                new_y.store(p.mul_add(sin, y * cos));
+                new_p.store(y.mul_add(stiffness * -by.sin, p * cos));
             }
             self.evaluate_on(simd, to);
-            for ((y, gradient), p) in to.y.packs().iter().zip(to.gradient.packs()).zip(to.momentum.packs_mut()) {
-                p.store(y.load(simd).mul_add(by.stiffness, gradient.load(simd)).mul_add(half, p.load(simd)));
+            let new = to.y.packs().iter().zip(to.gradient.packs()).zip(to.momentum.packs_mut());
+            for (((y, gradient), p), stiffness) in new.zip(stiffnesses) {
+                p.store(y.load(simd).mul_add(stiffness.load(simd), gradient.load(simd)).mul_add(half, p.load(simd)));
             }
             to.energy = 0.5 * rows::dot(simd, to.momentum.packs(), to.momentum.packs()) - to.log_density;
         });

@@ -147,6 +147,8 @@ impl Map {
 pub struct Metric {
     pub centre: Padded,
     pub warp: Option<Warp>,
+    /// 1 for each coordinate that even a leapfrog step rotates, and 0 for the rest.
+    pub rotated: Option<Padded>,
     forward: Map,
     /// The transpose of the inverse of `A`, which has the same form and takes the same updates.
     dual: Map,
@@ -157,7 +159,7 @@ impl Metric {
     pub fn diagonal(centre: &[f64], scale: &[f64]) -> Self {
         let dual = Map::diagonal(scale.iter().map(|s| s.recip()).collect());
         let (forward, log_det) = (Map::diagonal(scale.into()), log_product(scale));
-        Self { centre: centre.into(), warp: None, forward, dual, log_det }
+        Self { centre: centre.into(), warp: None, rotated: None, forward, dual, log_det }
     }
 
     /// The logarithm of the determinant of `A`.

@@ -103,13 +103,13 @@ pub struct Warp([Padded; 4]);
 
 impl Warp {
     /// Fits whitened draws and their gradients, a row each. Gives the warp, if any coordinate gains
-    /// by one, and the misfit that is left.
-    pub fn fit(draws: &Dense, gradients: &Dense, may_bend: bool) -> (Option<Self>, Misfit) {
+    /// by one, and the misfit that is left in each.
+    pub fn fit(draws: &Dense, gradients: &Dense, may_bend: bool) -> (Option<Self>, Vec<f64>) {
         let (count, dim) = (draws.height(), draws.width());
         // Tukey's approximation to the normal quantile function.
         let score = |p: f64| 4.91 * (p.powf(0.14) - (1.0 - p).powf(0.14));
         let scores: Vec<f64> = (0..count).map(|i| score((i as f64 + 0.5) / count as f64)).collect();
-        let (mut warp, mut all) = (None, Misfit::default());
+        let (mut warp, mut all) = (None, Vec::new());
         for j in 0..dim {
             let mut pairs: Vec<_> =
                 (0..count).map(|i| (draws.row(i)[j], gradients.row(i)[j])).collect();
@@ -126,7 +126,7 @@ impl Warp {
                     misfit = left;
                 }
             }
-            all = Misfit { mean: all.mean + misfit / dim as f64, worst: all.worst.max(misfit) };
+            all.push(misfit);
         }
         (warp, all)
     }

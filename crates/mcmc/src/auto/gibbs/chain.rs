@@ -23,9 +23,9 @@ pub struct Pilots {
 }
 
 impl Pilots {
-    /// Whether a search for the modes of `target` is cheap enough to make besides.
-    pub fn want_search(target: &dyn LogDensity) -> bool {
-        step_cost(target) < policy::CHEAP_SEARCH
+    /// Whether pilots will run, and a brief search for the modes of `rival` is cheap beside them.
+    pub fn want_search(model: &LinearModel, rival: &dyn LogDensity) -> bool {
+        sweeps(model, rival, 1.0).is_some() && step_cost(rival) < policy::CHEAP_SEARCH
     }
 
     /// There are none unless sweeps are accurate, and likely to beat trajectories on `rival`, which is
@@ -36,9 +36,7 @@ impl Pilots {
         rng: &mut ChainRng,
         mut watch: impl FnMut() -> ControlFlow<()>,
     ) -> ControlFlow<(), Option<Self>> {
-        let sweeps =
-            |time| policy::sweeps(time, model.cost as f64 / step_cost(rival), model.scales);
-        if sweeps(1.0).is_none() || optima.len() > policy::MOST_OPTIMA {
+        if sweeps(model, rival, 1.0).is_none() {
             return ControlFlow::Continue(None);
         }
         let sides = [Start::Data, Start::Priors].into_iter().cycle().take(policy::PILOTS);
@@ -57,8 +55,13 @@ impl Pilots {
         let longest = times.fold(1.0, f64::max);
         let guesses: Vec<_> = (0..model.scales).map(|at| guess(&column(at).concat())).collect();
         states.iter_mut().for_each(|state| state.guesses.clone_from(&guesses));
-        ControlFlow::Continue(sweeps(longest).map(|sweeps| Self { states, sweeps }))
+        ControlFlow::Continue(sweeps(model, rival, longest).map(|sweeps| Self { states, sweeps }))
     }
+}
+
+/// The sweeps for each draw at this autocorrelation time, unless trajectories would do better.
+fn sweeps(model: &LinearModel, rival: &dyn LogDensity, time: f64) -> Option<u32> {
+    policy::sweeps(time, model.cost as f64 / step_cost(rival), model.scales)
 }
 
 /// The draws of each number that a pilot watches. The scales come first.

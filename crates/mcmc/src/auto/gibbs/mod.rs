@@ -9,11 +9,13 @@
 //! 3. The shared effects are drawn, and then the grouping's.
 //!
 //! So no effect ever waits for its scale or for an intercept (compare Papaspiliopoulos, Roberts and
-//! Zanella 2020, "Scalable inference for crossed random effects models").
+//! Zanella 2020, "Scalable inference for crossed random effects models"). A grouping that has
+//! others nested in it first trades with each of those by shifts.
 
 mod chain;
 mod grouping;
 mod model;
+mod nesting;
 mod priors;
 mod slice;
 mod sweep;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use mixwell_numerics::Dense;
 
 use super::grouping::{Crossing, Grouping, Levels};
+use super::nesting::Nesting;
 use super::priors::SharedPrior;
 use crate::auto::policy::gibbs as policy;
 
@@ -65,6 +66,8 @@ pub(super) struct Turn {
     pub grouping: Option<usize>,
     /// With each other grouping.
     pub crossings: Vec<(usize, Crossing)>,
+    /// With the groupings that are nested in it, and the scales that move with each one's shifts.
+    pub nestings: Vec<(Nesting, Vec<usize>)>,
     /// The scales that move in the first step, and in the second.
     pub moved: [Vec<usize>; 2],
 }
@@ -115,15 +118,26 @@ impl LinearModel {
             all().filter(|&i| !groupings.iter().any(|own| is_first(i, own))).collect();
         let turn = |g: usize| {
             let others = (0..levels.len()).filter(|&h| h != g);
+            let nestings = others.clone().flat_map(|h| Nesting::all(&levels[g], &levels, h));
+            let with_scales = |nesting: Nesting| {
+                let is_moved = |&i: &usize| {
+                    !changes[i][NOISE]
+                        && [g, nesting.child].iter().any(|&h| sets(i, &groupings[h].factor))
+                };
+                let moved = all().filter(is_moved).collect();
+                (nesting, moved)
+            };
             Turn {
                 grouping: Some(g),
+                nestings: nestings.map(with_scales).collect(),
                 crossings: others.map(|h| (h, Crossing::new(&levels[g], &levels[h]))).collect(),
                 moved: [all().filter(|&i| is_first(i, &groupings[g])).collect(), second.clone()],
             }
         };
         let mut turns: Vec<_> = (0..levels.len()).map(turn).collect();
         if turns.is_empty() {
-            turns.push(Turn { grouping: None, crossings: Vec::new(), moved: [Vec::new(), second] });
+            let (crossings, nestings) = Default::default();
+            turns.push(Turn { grouping: None, crossings, nestings, moved: [Vec::new(), second] });
         }
         let cost = |turn: &Turn| {
             let own = turn.grouping.map(|g| &groupings[g]);
@@ -136,7 +150,7 @@ impl LinearModel {
                 moved: turn.moved.each_ref().map(Vec::len),
                 spreads: scales.cost(),
             };
-            work.cost()
+            work.cost() * (1 + turn.nestings.len())
         };
         Some(Self {
             dim: projections.len(),

@@ -67,7 +67,7 @@ pub(super) fn log_density(factor: &[f64], count: f64, products: &[f64]) -> f64 {
 }
 
 /// The inverse of `factor factor'`, and the logarithm of the factor's determinant.
-fn precision(factor: &[f64], n: usize) -> (Vec<f64>, f64) {
+pub(super) fn precision(factor: &[f64], n: usize) -> (Vec<f64>, f64) {
     let diagonal = |i: usize| factor[i * (n + 1)].max(LEAST_SCALE);
     let mut inverse = vec![0.0; n * n];
     for (i, j) in (0..n).flat_map(|i| (0..=i).map(move |j| (i, j))) {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::grouping::{Covariances, Grouping};
 use super::model::{LOG_PRIOR, LinearModel, NOISE, Scales, Turn};
+use super::nesting::Nesting;
 use super::priors;
 use super::slice::Guess;
 use crate::ChainRng;
@@ -83,6 +84,9 @@ impl State {
     /// Leaves the posterior invariant, under any guesses.
     pub fn sweep(&mut self, model: &LinearModel, scales: &mut dyn Scales, rng: &mut ChainRng) {
         for turn in &model.turns {
+            for (nesting, moved) in &turn.nestings {
+                self.trade((turn, nesting, moved), model, scales, rng);
+            }
             self.take(turn, model, scales, rng);
         }
         if model.priors.iter().any(|own| own.freedom.is_some()) {
@@ -106,11 +110,7 @@ impl State {
             return self.move_shared(turn, model, scales, &mut |_| (gram.clone(), 0.0), rng);
         };
         let own = &model.groupings[g];
-        let crossed: Vec<_> = turn
-            .crossings
-            .iter()
-            .map(|(h, it)| (*h, it.times(&self.groupings[*h].values)))
-            .collect();
+        let crossed = self.crossed(turn);
         let mut sums = own.projections.clone();
         crossed.iter().for_each(|(_, product)| sums.add_scaled(-1.0, product));
         let sums_given = |shared: &[f64]| {
@@ -132,7 +132,7 @@ impl State {
             condition(spreads, &mut covariances);
             log_likelihood(model, spreads, squares - covariances.explained(&products))
                 - covariances.log_determinant
-                + self.gain_of_others(model, turn, &start, spreads)
+                + self.gain_of_others(model, turn.grouping.as_slice(), &start, spreads)
                 + self.gain_of_shared(model, &start, spreads)
         });
         self.scales = point;
@@ -152,14 +152,63 @@ impl State {
         let spreads = scales.spreads(&self.scales);
         condition(spreads, &mut covariances);
         let values = own.draw(&covariances, &sums_given(&self.shared), spreads[NOISE], rng);
-        for (h, product) in &crossed {
+        self.set(model, g, values, &crossed);
+    }
+
+    /// The product of each of a turn's crossings with the other grouping's effects.
+    fn crossed(&self, turn: &Turn) -> Vec<(usize, Padded)> {
+        turn.crossings.iter().map(|(h, it)| (*h, it.times(&self.groupings[*h].values))).collect()
+    }
+
+    fn set(&mut self, model: &LinearModel, g: usize, values: Padded, crossed: &[(usize, Padded)]) {
+        for (h, product) in crossed {
             let both = 2.0 * values.dot(product);
             (self.groupings[g].crossed[*h], self.groupings[*h].crossed[g]) = (both, both);
         }
-        let (effects, (products, fitted)) = (&mut self.groupings[g], own.totals(&values));
+        let (own, effects) = (&model.groupings[g], &mut self.groupings[g]);
+        let (products, fitted) = own.totals(&values);
         own.shared.dots(Isa::chosen(), values.packs(), &mut effects.shared);
         effects.alone = fitted - 2.0 * values.dot(&own.projections);
         (effects.products, effects.values) = (products, values);
+    }
+
+    /// Moves some scales with a nesting's shifts integrated out, and then draws those. The turn must
+    /// follow, since what is known of its grouping's fit is left out of date.
+    fn trade(
+        &mut self,
+        (turn, nesting, moved): (&Turn, &Nesting, &[usize]),
+        model: &LinearModel,
+        scales: &mut dyn Scales,
+        rng: &mut ChainRng,
+    ) {
+        let Some(parent) = turn.grouping else { return };
+        let both = [parent, nesting.child];
+        let mut values = both.map(|g| self.groupings[g].values.clone());
+        let families =
+            nesting.families([&values[0], &values[1]], both.map(|g| model.groupings[g].size));
+        let factors = both.map(|g| &model.groupings[g].factor);
+        let (mut point, start) = (self.scales.clone(), scales.spreads(&self.scales).to_vec());
+        // To keep the noise as it is spares the likelihood, and restricts the move both ways alike.
+        let log_density = |point: &[f64]| {
+            let spreads = scales.spreads(point);
+            if spreads[NOISE] != start[NOISE] || !is_allowed(model, spreads) {
+                return f64::NEG_INFINITY;
+            }
+            let others = self.gain_of_others(model, &both, &start, spreads);
+            spreads[LOG_PRIOR]
+                + others
+                + self.gain_of_shared(model, &start, spreads)
+                + families.log_marginal(factors.map(|own| &spreads[own.clone()]))
+        };
+        self.move_scales(&mut point, moved, rng, log_density);
+        let spreads = scales.spreads(&point);
+        let [parents, children] = &mut values;
+        families.shift(factors.map(|own| &spreads[own.clone()]), [parents, children], rng);
+        let [parents, children] = values;
+        self.scales = point;
+        self.set(model, parent, parents, &[]);
+        let crossed = self.crossed(&model.turns[nesting.child]);
+        self.set(model, nesting.child, children, &crossed);
     }
 
     /// The second step of a turn, and the draw of the shared effects. `eliminated` gives the upper
@@ -202,7 +251,7 @@ impl State {
             matrix.cholesky(Isa::chosen(), lower, &mut scratch);
             log_determinant += (0..p).map(|i| lower[i * (p + 2)].ln()).sum::<f64>();
             log_likelihood(model, spreads, lower[p * (p + 2)].powi(2) / precision) - log_determinant
-                + self.gain_of_others(model, turn, &start, spreads)
+                + self.gain_of_others(model, turn.grouping.as_slice(), &start, spreads)
         };
         let mut point = self.scales.clone();
         self.move_scales(&mut point, &turn.moved[1], rng, |point| log_marginal(point, &mut lower));
@@ -251,8 +300,15 @@ impl State {
     }
 
     /// What the priors of the groupings that are held still gain by a move. It is seldom anything.
-    fn gain_of_others(&self, model: &LinearModel, turn: &Turn, from: &[f64], to: &[f64]) -> f64 {
-        let others = turn.crossings.iter().map(|&(h, _)| (h, &model.groupings[h].factor));
+    fn gain_of_others(
+        &self,
+        model: &LinearModel,
+        moving: &[usize],
+        from: &[f64],
+        to: &[f64],
+    ) -> f64 {
+        let others = model.groupings.iter().map(|own| &own.factor).enumerate();
+        let others = others.filter(|(h, _)| !moving.contains(h));
         let changed = others.filter(|&(_, factor)| from[factor.clone()] != to[factor.clone()]);
         changed.map(|(h, _)| self.log_prior(model, h, to) - self.log_prior(model, h, from)).sum()
     }

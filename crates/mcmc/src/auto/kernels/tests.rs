@@ -69,14 +69,16 @@ fn funnel_draw(rng: &mut ChainRng) -> [f64; 3] {
     [z[0], z[1] * z[0].exp(), z[2] * z[0].exp()]
 }
 
-/// A poor metric for the funnel, with a warp that suits a skewed target and not this one.
+/// A poor metric for the funnel, with a warp that suits a skewed target and not this one. One
+/// coordinate is rotated.
 fn poor_metric(rng: &mut ChainRng) -> Metric {
     let skewed = Dense::from_fn(200, 3, |_, _| rng.sample::<f64, _>(Exp1).ln());
     let gradients = Dense::from_fn(200, 3, |i, j| 1.0 - skewed.row(i)[j].exp());
-    let (warp, misfit) = Warp::fit(&skewed, &gradients, true);
-    assert!(misfit.worst < 0.3 * Warp::fit(&skewed, &gradients, false).1.worst);
+    let ((warp, misfits), worst) =
+        (Warp::fit(&skewed, &gradients, true), |all: Vec<f64>| all.into_iter().fold(0.0, f64::max));
+    assert!(worst(misfits) < 0.3 * worst(Warp::fit(&skewed, &gradients, false).1));
     let mut metric = Metric::diagonal(&[0.2, 0.0, -0.1], &[0.8, 1.0, 1.5]);
-    metric.warp = warp;
+    (metric.warp, metric.rotated) = (warp, Some(vec![0.0, 1.0, 0.0].into()));
     metric
 }
 

@@ -63,44 +63,30 @@ impl Modes {
         given: &[Option<f64>],
         rng: &mut ChainRng,
     ) -> Result<Option<Self>, StartError> {
-        Ok(Self::search(workers, settings, given, rng)?
-            .and_then(|found| found.settled(workers, rng)))
-    }
-
-    /// The first half of [`find`](Self::find). No chain can start until the result is [settled](Self::settled).
-    pub fn search(
-        workers: &mut Workers,
-        settings: Settings,
-        given: &[Option<f64>],
-        rng: &mut ChainRng,
-    ) -> Result<Option<Self>, StartError> {
-        let Some(contenders) = search::search(workers, given, rng)? else { return Ok(None) };
+        let Some(contenders) = search::search(workers, (given, false), rng)? else {
+            return Ok(None);
+        };
         let (distinct, repeats) = Default::default();
-        Ok(Some(Self {
-            settings,
-            contenders,
-            distinct,
-            repeats,
-            are_joined: false,
-            is_complete: true,
-        }))
+        let modes =
+            Self { settings, contenders, distinct, repeats, are_joined: false, is_complete: true };
+        Ok(if modes.contenders.len() > 1 { modes.weighed(workers, rng) } else { Some(modes) })
     }
 
-    /// The plain coordinates of the optima that may matter, if there are several.
-    pub fn rivals(&self, target: &mut dyn LogDensity) -> Vec<Vec<f64>> {
+    /// The plain coordinates of the optima that a few ascents reach, if several may matter.
+    pub fn rivals(
+        workers: &mut Workers,
+        rng: &mut ChainRng,
+    ) -> Result<Option<Vec<Vec<f64>>>, StartError> {
+        let Some(found) = search::search(workers, (&[], true), rng)? else { return Ok(None) };
+        let target = workers.target();
         let plain = |(normal, _): &(Normal, usize)| {
             target.set_knobs(&normal.coordinates.knobs);
             target.plain(&normal.coordinates.metric.centre)
         };
-        self.contenders.iter().filter(|_| self.contenders.len() > 1).map(plain).collect()
+        Ok(Some(found.iter().filter(|_| found.len() > 1).map(plain).collect()))
     }
 
-    /// The same with any rivals weighed.
-    pub fn settled(self, workers: &mut Workers, rng: &mut ChainRng) -> Option<Self> {
-        if self.contenders.len() > 1 { self.weighed(workers, rng) } else { Some(self) }
-    }
-
-    /// The same with every mode [listed](Self::all), even a lone one.
+    /// The modes with every one [listed](Self::all), even a lone one.
     pub fn weighed(mut self, workers: &mut Workers, rng: &mut ChainRng) -> Option<Self> {
         if self.distinct.is_empty() {
             let work = &mut Workspace::new(workers.target().dim());

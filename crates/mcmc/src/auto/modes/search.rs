@@ -43,10 +43,11 @@ pub struct Search {
     is_rugged: bool,
 }
 
-/// The optima that may matter, the heaviest first, or `None` if the workers were stopped.
+/// The optima that may matter, the heaviest first, or `None` if the workers were stopped. A search that
+/// `is_brief` makes only its first wave.
 pub fn search(
     workers: &mut Workers,
-    given: &[Option<f64>],
+    (given, is_brief): (&[Option<f64>], bool),
     rng: &mut ChainRng,
 ) -> Result<Option<Vec<(Normal, usize)>>, StartError> {
     let target = workers.target();
@@ -80,9 +81,10 @@ pub fn search(
         if search.take_in(ends.into_iter().flatten().collect(), workers, rng).is_none() {
             return Ok(None);
         }
-        if outlook == Outlook::Regular
-            && search.found.len() == 1
-            && search.found[0].normal.is_some()
+        if is_brief
+            || outlook == Outlook::Regular
+                && search.found.len() == 1
+                && search.found[0].normal.is_some()
         {
             break;
         }

@@ -9,7 +9,7 @@ use mixwell_numerics::{Dense, Isa, Padded, extreme_eigenpairs};
 
 use crate::ChainRng;
 use crate::auto::geometry::{Metric, Misfit, Warp, Workspace, fill_normal};
-use crate::auto::policy::warmup::{DRAWS_TO_WARP, least_stretch};
+use crate::auto::policy::warmup::{DRAWS_TO_WARP, is_rotated, least_stretch, telling_misfit};
 
 /// The present metric counts as this many draws.
 const PRIOR_DRAWS: f64 = 2.0;
@@ -144,9 +144,12 @@ pub fn update(
     metric.centre = centre;
 
     sample.whiten(&raw, metric, work);
-    let (warp, misfit) = Warp::fit(&sample.draws, &sample.gradients, raw.len() >= DRAWS_TO_WARP);
-    metric.warp = warp;
-    Refit { change, misfit }
+    let (warp, misfits) = Warp::fit(&sample.draws, &sample.gradients, raw.len() >= DRAWS_TO_WARP);
+    let rotated: Padded =
+        misfits.iter().map(|&misfit| f64::from(is_rotated(dim, misfit))).collect();
+    (metric.warp, metric.rotated) = (warp, rotated.contains(&1.0).then_some(rotated));
+    let (mean, worst) = (mixwell_stats::mean(&misfits), misfits.into_iter().fold(0.0, f64::max));
+    Refit { change, misfit: Misfit { mean, worst: telling_misfit(dim, mean, worst) } }
 }
 
 /// The directions in which draws and gradients differ most in variance, with a factor for each.
