@@ -1,11 +1,7 @@
 # Copies the Rust sources into src/rust, so that a source package needs nothing outside itself.
 # Run it in this folder before `R CMD build`. pkgbuild, remotes and pak run it themselves.
 
-files <- c(
-  "Cargo.toml",
-  "Cargo.lock",
-  file.path("crates", list.files("../crates", "^Cargo\\.toml$|\\.(rs|css|js)$", recursive = TRUE))
-)
+files <- c("Cargo.toml", "Cargo.lock", paste0("crates/", dir("../crates", recursive = TRUE)))
 files <- files[!grepl("^crates/[^/]+/tests/", files)]
 copies <- file.path("src", "rust", files)
 unlink("src/rust", recursive = TRUE)
