@@ -1,9 +1,10 @@
-# Copies the Rust sources into src/rust, so that a source package needs nothing outside itself.
-# Run it in this folder before `R CMD build`. pkgbuild, remotes and pak run it themselves.
+# Packs the Rust sources into src/rust.tar.gz, so that a source package needs nothing else.
+# Run it in this folder before `R CMD build`. pkgbuild and remotes run it themselves.
+#
+# A plain copy would not do, since `R CMD build` leaves out any folder that is called `check`.
 
-files <- c("Cargo.toml", "Cargo.lock", paste0("crates/", dir("../crates", recursive = TRUE)))
-files <- files[!grepl("^crates/[^/]+/tests/", files)]
-copies <- file.path("src", "rust", files)
-unlink("src/rust", recursive = TRUE)
-for (folder in unique(dirname(copies))) dir.create(folder, recursive = TRUE, showWarnings = FALSE)
-stopifnot(file.copy(file.path("..", files), copies))
+archive <- file.path(getwd(), "src", "rust.tar.gz")
+here <- setwd("..")
+files <- c("Cargo.toml", "Cargo.lock", file.path("crates", dir("crates", recursive = TRUE)))
+utils::tar(archive, files[!grepl("^crates/[^/]+/tests/", files)], "gzip", tar = "internal")
+setwd(here)

@@ -8,14 +8,16 @@ structural <- c(
   "Surv", "trials", "weights", "cens", "trunc", "se", "rate", "bhaz", "subset", "index", "step"
 )
 
+factor_makers <- c("factor", "as.factor", "ordered", "cut", "interaction", "droplevels", "relevel")
+
 # The library computes these as R does, so the run can predict without R.
 arithmetic <- c(
   "%%", "%/%", "==", "!=", "<", "<=", ">", ">=", "&", "!", "seq", "poly", "bs", "ns", "log", "log2",
   "log10", "log1p", "exp", "expm1", "sqrt", "lgamma", "round", "signif", "floor", "ceiling", "abs",
   "sign", "ifelse", "pmin", "pmax", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh",
   "tanh", "asinh", "atanh", "plogis", "qlogis", "pnorm", "scale", "mean", "median", "sd", "var",
-  "IQR", "min", "max", "range", "sum", "quantile", "factor", "cut", "ordered", "interaction",
-  "droplevels", "paste", "paste0", "relevel", "as.logical", "as.character", "as.factor"
+  "IQR", "min", "max", "range", "sum", "quantile", "paste", "paste0", "as.logical", "as.character",
+  factor_makers
 )
 
 function_name <- function(node) {
@@ -28,6 +30,10 @@ function_name <- function(node) {
 is_for_r <- function(node, env, state) {
   name <- function_name(node)
   if (name %in% structural || any(all.vars(node) %in% state$reserved)) return(FALSE)
+  if (name %in% factor_makers && state$side == 3) {
+    made <- tryCatch(suppressWarnings(eval(node, state$data, env)), error = function(error) NULL)
+    if (is.factor(made) && needs_coding(made)) return(TRUE)
+  }
   if (!is.name(node[[1]])) return(!name %in% arithmetic)
   found <- get0(name, env, mode = "function")
   if (is.null(found)) return(FALSE)
@@ -67,13 +73,17 @@ substitute_r <- function(node, env, state) {
   value <- evaluate_in_r(node, state$data, env)
   if (NROW(value) != nrow(state$data)) return(as.vector(value))
   name <- gsub("`", "", as_text(node))
-  recipe <- list(
-    call = stats::makepredictcall(value, node), env = env, makes = name,
-    needs = intersect(all.vars(node), names(state$data))
-  )
-  state$data[[name]] <- if (is.matrix(value) && ncol(value) == 1) value[, 1] else value
-  state$recipes <- c(state$recipes, list(recipe))
+  add_recipe(state, name, node, call = stats::makepredictcall(value, node), env = env)
+  state$data[[name]] <- as_column(value)
   as.name(name)
+}
+
+# A recipe `makes` columns by a `call` or by `terms`, from those that it `needs`.
+add_recipe <- function(state, makes, source, ...) {
+  needs <- intersect(all.vars(source), names(state$data))
+  factors <- lapply(Filter(is.factor, state$data[needs]), function(x) x[0])
+  recipe <- list(makes = makes, needs = needs, factors = factors, ...)
+  state$recipes <- c(state$recipes, list(recipe))
 }
 
 summands <- function(node) {
@@ -101,10 +111,7 @@ spread_response <- function(left, state) {
       fail("`", left, "` and the data have different columns called `", names[j], "`")
     }
     state$data[[names[j]]] <- cells[, j]
-    recipe <- list(
-      call = bquote(.(left)[, .(j)]), env = baseenv(), makes = names[j], needs = paste(left)
-    )
-    state$recipes <- c(state$recipes, list(recipe))
+    add_recipe(state, names[j], left, call = bquote(.(left)[, .(j)]), env = baseenv())
   }
   as.call(c(quote(cbind), lapply(names, as.name)))
 }
@@ -170,12 +177,10 @@ matrix_columns <- function(labels, wanted, intercept, env, state) {
     state$data[[names[i]]] <- cells
   }
   sources <- lapply(labels[wanted], function(label) all.vars(str2lang(label)))
-  recipe <- list(
-    terms = terms, levels = stats::.getXlevels(terms, frame), contrasts = attr(design, "contrasts"),
-    places = places, makes = names, needs = intersect(all.vars(formula), names(state$data)),
-    hides = unlist(sources)
+  add_recipe(
+    state, names, formula, terms = terms, levels = stats::.getXlevels(terms, frame),
+    contrasts = attr(design, "contrasts"), places = places, hides = unlist(sources)
   )
-  state$recipes <- c(state$recipes, list(recipe))
   unname(split(lapply(names, as.name), attr(design, "assign")[places]))
 }
 
@@ -210,7 +215,10 @@ resolve_model <- function(model, data, further, knots) {
   resolved <- map_formulas(model, function(formula) {
     env <- environment(formula) %||% globalenv()
     if (!is.null(knots)) formula[[3]] <- add_knots(formula[[3]], knots)
-    for (side in 2:3) formula[[side]] <- substitute_r(formula[[side]], env, state)
+    for (side in 2:3) {
+      state$side <- side
+      formula[[side]] <- substitute_r(formula[[side]], env, state)
+    }
     formula[[2]] <- spread_response(formula[[2]], state)
     if (!isTRUE(attr(formula, "nl")) && !has_dot) {
       formula[[3]] <- code_terms(formula[[3]], env, state)
@@ -224,18 +232,29 @@ resolve_model <- function(model, data, further, knots) {
   list(model = resolved, data = state$data, recipes = state$recipes)
 }
 
+# Gives columns the levels of the fitted `factors`, on which a function's result may depend.
+with_levels <- function(data, factors) {
+  for (name in names(factors)) {
+    labels <- as.character(data[[name]])
+    levels <- levels(factors[[name]])
+    unknown <- setdiff(labels, c(levels, NA))
+    if (length(unknown) > 0) fail("`", name, "` has the new level ", quoted(unknown[1]))
+    data[[name]] <- factor(labels, levels, exclude = NULL, ordered = is.ordered(factors[[name]]))
+  }
+  data
+}
+
 # Adds the columns whose inputs are there. The library names any that it then lacks.
 compute_columns <- function(recipes, data) {
   for (recipe in recipes) {
     if (!all(recipe$needs %in% names(data))) next
+    inputs <- with_levels(data, recipe$factors)
     if (is.null(recipe$terms)) {
-      value <- evaluate_in_r(recipe$call, data, recipe$env)
+      value <- evaluate_in_r(recipe$call, inputs, recipe$env)
       if (NROW(value) != nrow(data)) fail("`", recipe$makes, "` does not follow the new rows")
-      data[[recipe$makes]] <- if (is.matrix(value) && ncol(value) == 1) value[, 1] else value
+      data[[recipe$makes]] <- as_column(value)
       next
     }
-    inputs <- data
-    inputs[] <- lapply(data, `attr<-`, "contrasts", NULL)
     frame <- tryCatch(
       stats::model.frame(recipe$terms, inputs, xlev = recipe$levels, na.action = stats::na.pass),
       error = function(error) fail(conditionMessage(error))

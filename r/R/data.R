@@ -7,10 +7,12 @@ as_rows <- function(data, name) {
   if (length(rows) != 1 || is.null(names(data))) {
     fail("the columns of `", name, "` must have names, and be of one length")
   }
-  # scale() leaves a matrix of one column.
-  columns <- lapply(data, function(x) if (is.matrix(x) && ncol(x) == 1) x[, 1] else x)
+  columns <- lapply(data, as_column)
   structure(columns, class = "data.frame", row.names = .set_row_names(as.integer(rows)))
 }
+
+# scale() leaves a matrix of one column.
+as_column <- function(x) if (is.matrix(x) && ncol(x) == 1) x[, 1] else x
 
 encode_column <- function(x) {
   if (inherits(x, "POSIXlt")) x <- as.POSIXct(x)
@@ -25,8 +27,7 @@ encode_column <- function(x) {
   if (is.character(cells)) {
     # The baseline is R's, whose order depends on the locale.
     labels <- sort(unique(cells))
-    kind <- if (identical(labels, sort(labels, method = "radix"))) "text" else "factor"
-    return(list(kind = kind, cells = match(cells, labels), labels = labels))
+    return(list(kind = "text", cells = match(cells, labels), labels = labels))
   }
   kinds <- c(
     logical = is.logical(x), date = inherits(x, "Date"), time = inherits(x, "POSIXct"),

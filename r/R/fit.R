@@ -96,7 +96,7 @@ formula.mixwellfit <- function(x, ...) x$formula$forms[[1]]$formula
 #' @export
 model.frame.mixwellfit <- function(formula, ...) {
   needs <- unlist(lapply(formula$recipes, `[[`, "needs"))
-  formula$data[names(formula$data) %in% c(formula$columns, needs)]
+  droplevels(formula$data[names(formula$data) %in% c(formula$columns, needs)])
 }
 
 #' @importFrom stats family

@@ -15,7 +15,7 @@
 #' @param formula A formula, or the result of [bf()].
 #' @param data A data frame.
 #' @param family A [family][families], or its name. By default it is chosen from the response:
-#'   bernoulli for two classes or 0 and 1, categorical for more classes, and otherwise gaussian.
+#'   bernoulli for two classes or 0 and 1, categorical or cumulative for more, and else gaussian.
 #' @param prior The result of [prior()], or strings such as `"b ~ normal(0, 1)"`.
 #' @param data2 A named list of further tables or matrices, such as the `A` of `gr(g, cov = A)`.
 #' @param knots A named list of the knots of each column's smooths.
@@ -132,6 +132,11 @@ pose <- function(formula, data, family, prior, data2, knots, sample_prior, env) 
   model <- as_model(formula, env)
   data <- as_rows(data, "data")
   resolved <- resolve_model(model, data, names(data2), knots)
+  first <- model$forms[[1]]
+  response <- data[[as_text(first$formula[[2]])]]
+  if (length(model$forms) == 1 && is.ordered(response) && nlevels(response) > 2) {
+    if (is.null(first$family)) family <- family %||% "cumulative"
+  }
   columns <- names(resolved$data)
   used <- variables_of(resolved$model)
   if (!"." %in% used) {
@@ -185,6 +190,7 @@ update.mixwellfit <- function(object, formula., newdata = NULL, ...) {
   }
   given <- as.list(match.call())[-1]
   object$call$data <- given$newdata %||% object$call$data
+  object$call <- object$call[!names(object$call) %in% outdated]
   for (name in names(changes)) object$call[name] <- given[name]
   fit$call <- object$call
   fit

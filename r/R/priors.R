@@ -41,6 +41,7 @@ set_prior <- function(prior, class = "b", coef = "", group = "", resp = "", dpar
 
 #' @export
 c.mixwellprior <- function(...) {
+  if (!all(vapply(list(...), is.data.frame, NA))) fail("join priors and text with `list()`")
   do.call(rbind, lapply(list(...), function(x) x[names(..1)]))
 }
 

@@ -24,6 +24,7 @@ test_that("the session's contrasts are used, in group terms too", {
   old <- options(contrasts = c("contr.sum", "contr.poly"))
   on.exit(options(old))
   fit <- quick(yield ~ N + (N | block), npk)
+  expect_near(mixwell(mpg ~ factor(cyl), mtcars, seed = 1), lm(mpg ~ factor(cyl), mtcars))
   options(old)
   expect_equal(dimnames(ranef(fit)$block)[[3]], c("Intercept", "N1"))
   expect_same(posterior_epred(fit, npk[3, ]), posterior_epred(fit)[, 3])
@@ -60,6 +61,8 @@ test_that("R computes its users' functions and variables, on new data too", {
     reference <- lm(formula, d)
     expect_lt(max(abs(fitted(fit)[, 1] - fitted(reference)) / fitted(fit)[, 2]), 0.3)
   }
+  labelled <- transform(d[7:8, ], cyl = as.character(cyl))
+  expect_same(posterior_epred(fit, labelled), posterior_epred(fit)[, 7:8])
   expect_near(mixwell(mpg ~ outside, d, seed = 1), lm(mpg ~ outside, d))
 })
 
@@ -87,4 +90,10 @@ test_that("a response may be a matrix", {
   fit <- quick(y ~ wt, d[c("y", "wt")], multinomial())
   expect_identical(fixef(fit), fixef(quick(cbind(cyl, gear) ~ wt, d, multinomial())))
   expect_same(log_lik(fit, d[1:2, c("y", "wt")]), log_lik(fit)[, 1:2])
+})
+
+test_that("only an ordered factor makes a response ordinal", {
+  expect_match(model_code(g ~ wt, transform(mtcars, g = ordered(gear))), "ordered_logistic")
+  words <- transform(mtcars, g = c("low", "Mid", "high")[gear - 2])
+  expect_error(model_code(g ~ wt, words, cumulative()), "order", class = "mixwell_error")
 })
