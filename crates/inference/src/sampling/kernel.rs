@@ -83,7 +83,7 @@ impl Recipe {
             |chain: &&Chain| chain.checkpoint.as_ref().is_none_or(|it| it.encoding != ENCODING);
         for seed in chains.filter(is_unstarted).map(|chain| chain.identity.seed) {
             if searches && !self.origins.contains_key(&seed) {
-                let model = (&self.posterior, self.linear.as_ref(), self.model.parameter_len());
+                let model = (&self.model, &self.posterior, self.linear.as_ref());
                 let found =
                     Origin::new(model, (self.settings, &self.start, seed), threads, &mut watch);
                 let Some(origin) = found.map_err(|fault| self.explain(fault.into()))? else {

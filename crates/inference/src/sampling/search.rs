@@ -2,7 +2,8 @@
 
 use std::ops::ControlFlow;
 
-use mixwell_mcmc::auto::gibbs::Pilots;
+use mixwell_language::Model;
+use mixwell_mcmc::auto::gibbs::{Pilots, Trial};
 use mixwell_mcmc::auto::{Marginal, Modes, Settings, StartError, Workers};
 use mixwell_mcmc::{ChainRng, LogDensity, chain_rng};
 use mixwell_run::{ListedMode, ModeList};
@@ -41,13 +42,14 @@ pub(super) enum Origin {
 }
 
 impl Origin {
-    /// Searches, unless `watch` breaks. The first `parameters` saved values are the parameters.
+    /// Searches, unless `watch` breaks.
     pub fn new(
-        (posterior, linear, parameters): (&Posterior, Option<&Linear>, usize),
+        (model, posterior, linear): (&Model, &Posterior, Option<&Linear>),
         (settings, start, seed): (Settings, &[Option<f64>], u64),
         threads: usize,
         mut watch: impl FnMut() -> ControlFlow<()>,
     ) -> Result<Option<Self>, StartError> {
+        let (mut start, parameters) = (start.to_vec(), model.parameter_len());
         let density = || posterior.target();
         let threaded = || {
             let mut own = density();
@@ -73,13 +75,20 @@ impl Origin {
                 &mut watch,
             ) {
                 ControlFlow::Break(()) => return Ok(None),
-                ControlFlow::Continue(Some(pilots)) => return Ok(Some(Self::Pilots(pilots))),
-                ControlFlow::Continue(None) => {}
+                ControlFlow::Continue(Trial::Passed(pilots)) => {
+                    return Ok(Some(Self::Pilots(pilots)));
+                }
+                ControlFlow::Continue(Trial::Doubtful(point)) => {
+                    let mut plain = model.plain_coordinates().evaluator();
+                    plain.run(&linear.target().saved(&point)[..parameters]);
+                    start = plain.output(0).iter().map(|&x| x.is_finite().then_some(x)).collect();
+                }
+                ControlFlow::Continue(Trial::Unfit) => {}
             }
         }
         let mut own = threaded();
         let find =
-            |workers: &mut Workers| Modes::find(workers, settings, start, &mut search_rng(seed));
+            |workers: &mut Workers| Modes::find(workers, settings, &start, &mut search_rng(seed));
         Ok(with_workers(&mut own, density, threads, watch, find)?.map(|modes| {
             let list = list(&modes, &mut own, parameters);
             Self::Modes(modes, list)

@@ -198,6 +198,39 @@ fn what_sweeps_would_get_wrong_goes_to_trajectories() {
     }
 }
 
+/// Either the intercept is near the data, or the groups' scale grows to bridge the gap. With the errors'
+/// scale all but known, the two modes' masses are a single integral.
+#[test]
+fn an_intercept_whose_prior_the_data_dispute_has_both_its_modes() {
+    let (groups, each) = (30, 12);
+    let effect = |g: usize| 5.3 + 0.4 * (g as f64 * 2.3).sin();
+    let table = generated(["g", "y"], groups * each, |row, _| {
+        [(row / each) as f64, effect(row / each) + if row % 2 == 0 { 1.0 } else { -1.0 }]
+    });
+    let text = "m ~ normal(0, 0.413); tau ~ half_cauchy(5); sigma ~ lognormal(0, 0.001); idle ~ exponential(1)
+                u[g] ~ normal(0, tau); y ~ normal(m + u[g], sigma)";
+    let means: Vec<_> = (0..groups).map(effect).collect();
+    let (centre, spread) = (mixwell_stats::mean(&means), mixwell_stats::sd(&means).powi(2));
+    let density = |tau: f64| {
+        let (own, freedom) = (tau * tau + 1.0 / each as f64, groups as f64 - 1.0);
+        let whole = own / groups as f64 + 0.413 * 0.413;
+        let deviance = freedom * (own.ln() + spread / own) + whole.ln() + centre * centre / whole;
+        (-0.5 * deviance).exp() / (25.0 + tau * tau)
+    };
+    let mass = |upto: u32| (0..upto).map(|i| density((f64::from(i) + 0.5) / 500.0)).sum::<f64>();
+    let share = mass(750) / mass(10_000);
+    assert!((0.1..0.9).contains(&share), "{share}");
+    let is_weighed = |&seed: &u64| {
+        let options = Options { seed: Some(seed), ..seeded(500) };
+        let fit = mixwell::sample(text, Some(&table), options).unwrap();
+        assert!(!is_by_sweeps(&fit));
+        let found = fit.derive("tau < 1.5").unwrap().diagnostics()[0];
+        (found.mean - share).abs() < 4.0 * found.mcse_mean.min(0.03)
+    };
+    // The dip between them is shallow, and one search in ten takes them for one.
+    assert!((1..=8).filter(is_weighed).count() >= 5);
+}
+
 #[test]
 fn nested_counts_match_plain_trajectories_in_few_steps() {
     let text = "

@@ -22,28 +22,39 @@ pub struct Pilots {
     sweeps: u32,
 }
 
+/// What came of the pilots.
+pub enum Trial {
+    /// Sweeps serve.
+    Passed(Pilots),
+    /// They disagreed or were slow. This is where one ended that began on the data's side, and so
+    /// perhaps in a mode that an ascent would miss.
+    Doubtful(Vec<f64>),
+    /// They would be costly or inaccurate.
+    Unfit,
+}
+
 impl Pilots {
     /// Whether pilots will run, and a brief search for the modes of `rival` is cheap beside them.
     pub fn want_search(model: &LinearModel, rival: &dyn LogDensity) -> bool {
         sweeps(model, rival, 1.0).is_some() && step_cost(rival) < policy::CHEAP_SEARCH
     }
 
-    /// There are none unless sweeps are accurate, and likely to beat trajectories on `rival`, which is
-    /// the same posterior. `optima` are the scales at the modes that a search has left in doubt.
+    /// Finds whether sweeps are accurate, and likely to beat trajectories on `rival`, which is the same
+    /// posterior. `optima` are the scales at the modes that a search has left in doubt.
     pub fn run(
         (model, scales): (&LinearModel, &mut dyn Scales),
         (rival, optima): (&dyn LogDensity, &[Vec<f64>]),
         rng: &mut ChainRng,
         mut watch: impl FnMut() -> ControlFlow<()>,
-    ) -> ControlFlow<(), Option<Self>> {
+    ) -> ControlFlow<(), Trial> {
         if sweeps(model, rival, 1.0).is_none() {
-            return ControlFlow::Continue(None);
+            return ControlFlow::Continue(Trial::Unfit);
         }
         let sides = [Start::Data, Start::Priors].into_iter().cycle().take(policy::PILOTS);
         let (mut states, mut traces) = (Vec::new(), Vec::new());
         for start in sides.chain(optima.iter().map(|own| Start::Optimum(own))) {
             let Some((state, trace)) = pilot(model, scales, start, rng, &mut watch)? else {
-                return ControlFlow::Continue(None);
+                return ControlFlow::Continue(Trial::Unfit);
             };
             states.push(state);
             traces.push(trace);
@@ -55,7 +66,14 @@ impl Pilots {
         let longest = times.fold(1.0, f64::max);
         let guesses: Vec<_> = (0..model.scales).map(|at| guess(&column(at).concat())).collect();
         states.iter_mut().for_each(|state| state.guesses.clone_from(&guesses));
-        ControlFlow::Continue(sweeps(model, rival, longest).map(|sweeps| Self { states, sweeps }))
+        ControlFlow::Continue(match sweeps(model, rival, longest) {
+            Some(sweeps) => Trial::Passed(Self { states, sweeps }),
+            None => {
+                let mut point = vec![0.0; model.dim];
+                states[0].write(model, &mut point);
+                Trial::Doubtful(point)
+            }
+        })
     }
 }
 

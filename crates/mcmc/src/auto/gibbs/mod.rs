@@ -20,7 +20,7 @@ mod priors;
 mod slice;
 mod sweep;
 
-pub use self::chain::{GibbsChain, Pilots};
+pub use self::chain::{GibbsChain, Pilots, Trial};
 pub use self::grouping::Levels;
 pub use self::model::{LinearModel, Regression, Scales};
 pub use self::priors::SharedPrior;
