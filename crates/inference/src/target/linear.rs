@@ -74,16 +74,11 @@ impl Linear {
                 Spread::Flat => {}
                 Spread::Alike(size, factor) => {
                     let factor = add(factor);
-                    let prior = |at| SharedPrior {
-                        effects: at..at + size,
-                        factor: factor.clone(),
-                        freedom: None,
-                    };
+                    let prior = |at| SharedPrior::new(at..at + size, factor.clone(), None);
                     priors.extend(starts.step_by(size).map(prior));
                 }
                 Spread::Each(scales, freedom) => {
-                    let prior =
-                        |(at, scale)| SharedPrior { effects: one(at), factor: one(scale), freedom };
+                    let prior = |(at, scale)| SharedPrior::new(one(at), one(scale), freedom);
                     priors.extend(starts.zip(add(scales)).map(prior));
                 }
             }

@@ -84,7 +84,7 @@ impl LinearModel {
             projections,
             shared,
             columns,
-            priors,
+            mut priors,
             groupings: levels,
             ..
         } = regression;
@@ -105,6 +105,7 @@ impl LinearModel {
         let mut point: Vec<f64> =
             (0..regression.scales).map(|i| 0.3 + 0.1 * (i as f64).sin()).collect();
         let before = scales.spreads(&point).to_vec();
+        priors.iter_mut().for_each(|own| own.expect(&before));
         let mut changes: Vec<Vec<bool>> = Vec::new();
         for i in 0..point.len() {
             let kept = std::mem::replace(&mut point[i], -0.2);

@@ -7,7 +7,7 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use super::grouping::Levels;
-use super::priors::{log_density, precision};
+use super::priors::{log_density, precision, squares};
 use crate::ChainRng;
 
 /// An effect of a grouping, and one of a finer grouping that has the same coefficients.
@@ -100,11 +100,6 @@ impl Conditional {
     fn gap(&self, effects: &[f64]) -> f64 {
         self.weights.iter().zip(effects).map(|(weight, x)| weight * x).sum()
     }
-
-    fn squares_of_rest(&self, effects: &[f64]) -> f64 {
-        let rows = self.rest.chunks(self.weights.len()).zip(effects);
-        rows.map(|(row, x)| x * row.iter().zip(effects).map(|(p, y)| p * y).sum::<f64>()).sum()
-    }
 }
 
 impl Families<'_> {
@@ -126,7 +121,7 @@ impl Families<'_> {
         let deviance = |(own, mean, count): (&[f64], &[f64], f64)| {
             let (pooled, gap) = (count * child.precision, parent.gap(own) + child.gap(mean));
             let total = parent.precision + pooled;
-            let rest = parent.squares_of_rest(own) + count * child.squares_of_rest(mean);
+            let rest = squares(&parent.rest, own) + count * squares(&child.rest, mean);
             rest + gap * gap * (pooled / total * parent.precision) + total.ln()
         };
         let counts = [self.each().count(), self.nesting.parents.len()].map(|count| count as f64);

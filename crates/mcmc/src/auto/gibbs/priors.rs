@@ -1,5 +1,6 @@
 //! The priors of effects, each given by a lower Cholesky factor among the [spreads](super::Scales).
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use mixwell_numerics::Dense;
@@ -14,39 +15,55 @@ const LEAST_SCALE: f64 = 1e-140;
 /// The prior of some neighbouring shared effects. One that has none has a flat prior.
 #[derive(Clone, Debug)]
 pub struct SharedPrior {
-    /// Their places among the shared effects.
-    pub effects: Range<usize>,
-    /// Where its factor is among the spreads.
-    pub factor: Range<usize>,
-    /// The degrees of freedom of a single effect with a Student prior. That is a normal one whose
-    /// precision is multiplied by a gamma variable, its *stiffness*.
-    pub freedom: Option<f64>,
+    pub(super) effects: Range<usize>,
+    pub(super) factor: Range<usize>,
+    pub(super) freedom: Option<f64>,
+    /// A factor that it is likely to keep, and its [`precision`] there.
+    usual: (Vec<f64>, (Vec<f64>, f64)),
 }
 
 impl SharedPrior {
+    /// From their places among the shared effects, and that of its factor among the spreads. A single
+    /// effect may have a Student prior with so many degrees of `freedom`. That is a normal one whose
+    /// precision is multiplied by a gamma variable, its *stiffness*.
+    pub fn new(effects: Range<usize>, factor: Range<usize>, freedom: Option<f64>) -> Self {
+        Self { effects, factor, freedom, usual: Default::default() }
+    }
+
+    /// Spares it the inversion of its factor wherever that is as in these spreads.
+    pub(super) fn expect(&mut self, spreads: &[f64]) {
+        let factor = &spreads[self.factor.clone()];
+        self.usual = (factor.to_vec(), precision(factor, self.effects.len()));
+    }
+
+    fn precision(&self, spreads: &[f64]) -> Cow<'_, (Vec<f64>, f64)> {
+        match &spreads[self.factor.clone()] {
+            factor if factor == self.usual.0 => Cow::Borrowed(&self.usual.1),
+            factor => Cow::Owned(precision(factor, self.effects.len())),
+        }
+    }
+
     /// Adds its precision to `matrix`, and gives the logarithm of its factor's determinant.
     pub(super) fn add_precision(&self, spreads: &[f64], stiffness: f64, matrix: &mut Dense) -> f64 {
-        let (factor, first) = (&spreads[self.factor.clone()], self.effects.start);
-        if let [scale] = factor {
+        let first = self.effects.start;
+        if let [scale] = spreads[self.factor.clone()] {
             let scale = scale.max(LEAST_SCALE);
             matrix.row_mut(first)[first] += stiffness / (scale * scale);
             return scale.ln();
         }
-        let size = self.effects.len();
-        let (precision, log_determinant) = precision(factor, size);
-        for (i, row) in precision.chunks(size).enumerate() {
+        let (precision, log_determinant) = &*self.precision(spreads);
+        for (i, row) in precision.chunks(self.effects.len()).enumerate() {
             matrix.row_mut(first + i)[first..]
                 .iter_mut()
                 .zip(row)
                 .for_each(|(x, p)| *x += stiffness * p);
         }
-        log_determinant
+        *log_determinant
     }
 
     pub(super) fn log_density(&self, spreads: &[f64], stiffness: f64, shared: &[f64]) -> f64 {
-        let own = &shared[self.effects.clone()];
-        let products = own.iter().flat_map(|a| own.iter().map(move |b| stiffness * a * b));
-        log_density(&spreads[self.factor.clone()], 1.0, &products.collect::<Vec<_>>())
+        let (precision, log_determinant) = &*self.precision(spreads);
+        -log_determinant - 0.5 * stiffness * squares(precision, &shared[self.effects.clone()])
     }
 
     /// A draw of the stiffness, given the effects.
@@ -64,6 +81,12 @@ pub(super) fn log_density(factor: &[f64], count: f64, products: &[f64]) -> f64 {
     let (precision, log_determinant) = precision(factor, factor.len().isqrt());
     let squares: f64 = precision.iter().zip(products).map(|(p, product)| p * product).sum();
     -count * log_determinant - 0.5 * squares
+}
+
+/// `v' precision v`.
+pub(super) fn squares(precision: &[f64], v: &[f64]) -> f64 {
+    let rows = precision.chunks(v.len()).zip(v);
+    rows.map(|(row, x)| x * row.iter().zip(v).map(|(p, y)| p * y).sum::<f64>()).sum()
 }
 
 /// The inverse of `factor factor'`, and the logarithm of the factor's determinant.
