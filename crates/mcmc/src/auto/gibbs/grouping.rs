@@ -229,8 +229,8 @@ impl Grouping {
         let mut products = Padded::zeros(self.slots());
         let sums = &mut products[..];
         sized!(self.size, K => for (own, &class) in vector.as_chunks::<K>().0.iter().zip(&self.class_of) {
-            for at in 0..K * K {
-                sums[slot(K, class as usize, at / K, at % K)] += own[at / K] * own[at % K];
+            for (a, x) in own.iter().enumerate() {
+                own.iter().enumerate().for_each(|(b, y)| sums[slot(K, class as usize, a, b)] += x * y);
             }
         });
         products
@@ -274,8 +274,8 @@ impl Grouping {
         sized!(self.size, K => {
             let levels = vector.as_chunks::<K>().0.iter().zip(out.as_chunks_mut::<K>().0);
             for ((own, out), &class) in levels.zip(&self.class_of) {
-                for at in 0..K * K {
-                    out[at / K] += matrices[slot(K, class as usize, at / K, at % K)] * own[at % K];
+                for (a, out) in out.iter_mut().enumerate() {
+                    (0..K).for_each(|b| *out += matrices[slot(K, class as usize, a, b)] * own[b]);
                 }
             }
         });
