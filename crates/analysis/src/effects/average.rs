@@ -57,7 +57,7 @@ struct Sum {
 impl Averager<'_> {
     /// The draws for each cell, stratum and series, with the last changing fastest.
     pub fn run(&self, cells: &[Cell]) -> Result<(Vec<Vec<f64>>, Vec<Warning>)> {
-        let Population { table, strata, is_serial, counts, weights, .. } = self.population;
+        let Population { table, strata, is_whole, counts, weights, .. } = self.population;
         let (draws, series) = (self.predictor.draw_count(), self.series.len());
         // A slope takes two copies, one on each side.
         let sides: &[f64] = if cells[0].slope.is_some() { &[-1.0, 1.0] } else { &[0.0] };
@@ -67,16 +67,10 @@ impl Averager<'_> {
         let size = table.rows() * (table.columns().len() + self.set.len());
         // Copies that are evaluated apart share their random numbers, so each row's unknowns cancel in
         // a contrast. It also keeps a process from being drawn at every point of every copy at once.
-        let model = &self.question.model;
-        let is_open =
-            |name: &&str| table.get(name).is_some_and(|column| column.first_missing().is_some());
-        let is_absent =
-            |name: &&str| table.get(name).is_none() && self.set.iter().all(|it| it.name != *name);
-        let inputs = model.process_inputs();
+        let inputs = self.question.model.process_inputs();
         let is_set = |name: &&str| self.set.iter().any(|axis| axis.name == *name);
-        let is_apart = *is_serial
-            || model.observed().iter().any(|line| line.latent_by_row)
-            || model.optional_predictors().iter().any(|name| is_open(name) || is_absent(name))
+        let is_apart = *is_whole
+            || self.population.has_unknowns
             || (sides.len() == 1 && inputs.iter().any(is_set) && !inputs.iter().all(is_set));
         let at_once =
             if is_apart { 1 } else { (MOST_CELLS / size).max(1).next_multiple_of(sides.len()) };
@@ -90,7 +84,7 @@ impl Averager<'_> {
         for (place, copies) in copies.chunks(at_once).enumerate() {
             let batch = self.batch(cells, copies)?;
             let mut predictor = self.predictor.asking(self.question, Some(&batch.table));
-            predictor.again = self.population.is_fitted && *is_serial;
+            predictor.again = self.population.is_fitted && *is_whole;
             if place == 0 {
                 let cases = predictor.cases()?;
                 let first = self.question.model.observed()[0].first_row;
@@ -177,7 +171,8 @@ impl Averager<'_> {
         for (own, row) in block.rows.clone().enumerate() {
             let weight = weights[row % rows];
             factors.push(weight * batch.factors[row]);
-            if weight == 0.0 || !block.can_predict(own) {
+            // A blank has no value to take a slope at.
+            if weight == 0.0 || batch.factors[row].is_nan() || !block.can_predict(own) {
                 continue;
             }
             let line = batch.cells[row / rows] * strata.len() + stratum[row % rows];

@@ -21,8 +21,10 @@ pub(super) struct Population {
     /// The combinations of the levels of `by` that occur.
     pub strata: Vec<Vec<usize>>,
     pub by: Vec<Axis>,
-    /// Whether a row's prediction reads the rows before it.
-    pub is_serial: bool,
+    /// Whether every row must stay in its place: in a series, or to keep what was learnt of its blanks.
+    pub is_whole: bool,
+    /// Whether each row has an unknown of its own.
+    pub has_unknowns: bool,
     /// Whether these are the fitted rows.
     pub is_fitted: bool,
     /// The number of rows before any thinning.
@@ -92,7 +94,16 @@ impl Population {
         let table = source.select(read.into_iter().chain(slopes.map(String::as_str)))?;
         let table = table.with_column(Column::from_numbers("", vec![0.0; source.rows()]))?;
         let (strata, counts) = (strata.into_keys().collect(), vec![1; source.rows()]);
-        let is_serial = question.model.is_serial();
+        let has_blanks = optional
+            .iter()
+            .any(|name| table.get(name).is_some_and(|it| it.first_missing().is_some()));
+        let is_whole = question.model.is_serial() || (has_blanks && request.over.is_none());
+        // Rows that each draw an unknown of their own do not predict alike.
+        let has_unknowns = has_blanks
+            || optional
+                .iter()
+                .any(|name| source.get(name).is_none() && set.iter().all(|it| it.name != *name))
+            || question.model.observed().iter().any(|line| line.latent_by_row);
         let mut all = Self {
             table,
             weights,
@@ -100,11 +111,12 @@ impl Population {
             stratum,
             strata,
             by,
-            is_serial,
+            is_whole,
+            has_unknowns,
             is_fitted: request.over.is_none(),
             distinct: 0,
         };
-        if !is_serial {
+        if !is_whole {
             all.merge();
         }
         Ok(Self { distinct: all.table.rows(), ..all })
@@ -113,6 +125,9 @@ impl Population {
     /// Joins equal rows, drops those of no weight, and puts each stratum together.
     fn merge(&mut self) {
         let mut kinds = self.stratum.clone();
+        if self.has_unknowns {
+            kinds = (0..kinds.len()).collect();
+        }
         for column in self.table.columns() {
             let cells: Vec<u64> = match column.as_numbers() {
                 Some(numbers) => numbers.iter().map(|number| number.to_bits()).collect(),
@@ -154,7 +169,7 @@ impl Population {
 
     /// Keeps a sample of about `most` rows, shared among the strata and drawn by weight.
     pub fn thin(&mut self, most: usize) {
-        if self.is_serial || self.table.rows() <= most {
+        if self.is_whole || self.table.rows() <= most {
             return;
         }
         let (each, mut kept) = (most.div_ceil(self.strata.len()), Vec::new());

@@ -1,5 +1,7 @@
 //! What a model expects as one predictor varies, over the data.
 
+use std::mem::discriminant;
+
 use super::{
     Facet, MOST_POINTS, Surface, Table, curve_swatch, evenly, keys, marker_swatch, ranges,
     share_scales,
@@ -85,8 +87,12 @@ pub fn effect(facets: &[Facet<Effect>]) -> Figure {
     };
     let mut panels: Vec<Panel> = facets.iter().map(panel).collect();
     // Panels of one predictor are there to be compared.
+    let is_alike = |a: &Facet<Effect>, b: &Facet<Effect>| {
+        a.data.predictor == b.data.predictor
+            && discriminant(&a.data.course) == discriminant(&b.data.course)
+    };
     let mut start = 0;
-    for alike in facets.chunk_by(|a, b| a.data.predictor == b.data.predictor) {
+    for alike in facets.chunk_by(is_alike) {
         share_scales(&mut panels[start..][..alike.len()]);
         start += alike.len();
     }

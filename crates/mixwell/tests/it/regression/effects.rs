@@ -151,7 +151,23 @@ fn errors_that_rows_carry_or_hide_do_not_blur_an_effect() {
         "b ~ normal(0, 2); c ~ normal(0, 2); s[row] ~ normal(z, 0.3); y ~ normal(b * x + c * s, 1)";
     let hidden = sample(text, &table);
     let b = draws(&hidden, "b");
-    assert_draws(&hidden, slope, 1, |_, at| b[at]);
+    assert_draws(&hidden, slope.clone(), 1, |_, at| b[at]);
+
+    // Setting `z` must not move the blanks of `x`, since it does not move the other rows' values.
+    let gapped = table.get("x").unwrap().numbers().unwrap();
+    let gapped =
+        Vec::from_iter((0..60).map(|row| if row % 3 == 0 { f64::NAN } else { gapped[row] }));
+    let text = "a ~ normal(0, 2); b ~ normal(0, 2); c ~ normal(0, 2); gaps = blanks(x)
+                m[gaps] ~ normal(a * z, 1); x ~ normal(a * z, 1)
+                y ~ normal(b * fill_blanks(x, m[gaps]) + c * z, 1)";
+    let imputed = sample(text, &table.with_column(Column::from_numbers("x", gapped)).unwrap());
+    let estimand = Estimand { response: Some("y"), ..Estimand::default() };
+    for (column, name) in [("x", "b"), ("z", "c")] {
+        let (exact, columns) = (draws(&imputed, name), vec![column.into()]);
+        assert_draws(&imputed, Effects { estimand, columns, ..slope.clone() }, 1, |_, at| {
+            exact[at]
+        });
+    }
 }
 
 #[test]
