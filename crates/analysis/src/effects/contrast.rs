@@ -47,11 +47,13 @@ impl Contrast {
     }
 
     /// Compares the combinations of the axes at `compared`, within each combination of the others.
+    /// Two that agree in every draw to the relative error `rounding` are equal.
     pub(super) fn apply(
         self,
         found: EffectDraws,
         compared: &[usize],
         ratio: bool,
+        rounding: f64,
     ) -> Result<EffectDraws> {
         let mut sets: BTreeMap<Vec<usize>, Vec<&Line>> = BTreeMap::new();
         for line in &found.lines {
@@ -81,7 +83,10 @@ impl Contrast {
                     places[axis] = axes[axis].len();
                     axes[axis].labels.push(label);
                 }
-                let pairs = later.draws.iter().zip(&earlier.draws);
+                let is_near = |(a, b): (&f64, &f64)| (a - b).abs() <= rounding * a.abs();
+                let is_equal = later.draws.iter().zip(&earlier.draws).all(is_near);
+                let pairs =
+                    later.draws.iter().zip(if is_equal { &later.draws } else { &earlier.draws });
                 let draws = pairs
                     .map(|(later, earlier)| if ratio { later / earlier } else { later - earlier });
                 lines.push(Line { places, draws: draws.collect() });

@@ -146,7 +146,8 @@ impl Effects<'_> {
         let compared = compared.into_iter().find(|places| !places.is_empty()).ok_or_else(|| {
             Error::invalid("a contrast needs a column with two or more values to compare")
         })?;
-        contrast.apply(found, &compared, self.ratio)
+        // A central difference keeps about half of the digits.
+        contrast.apply(found, &compared, self.ratio, if self.slope { 1e-7 } else { 1e-13 })
     }
 
     /// Refuses a column that is named twice, or that predicts nothing.

@@ -147,6 +147,13 @@ fn errors_that_rows_carry_or_hide_do_not_blur_an_effect() {
     let (slope, b) = (Effects { slope: true, ..Effects::of(["x"]) }, draws(&series, "b[x]"));
     assert_draws(&series, slope.clone(), 1, |_, at| b[at]);
 
+    let bend = Effects {
+        at: settings("x=0,1").unwrap(),
+        contrast: Some(Contrast::Baseline),
+        ..slope.clone()
+    };
+    assert!(bend.compute(&series).unwrap().lines[0].draws.iter().all(|&draw| draw == 0.0));
+
     let text =
         "b ~ normal(0, 2); c ~ normal(0, 2); s[row] ~ normal(z, 0.3); y ~ normal(b * x + c * s, 1)";
     let hidden = sample(text, &table);
