@@ -3,10 +3,12 @@
 use mixwell_run::{Error, Result};
 use mixwell_stats::{mean, quantiles, sd};
 
+type Measure = Box<dyn Fn(&mut [f64]) -> f64>;
+
 /// A function of a data set's values.
 pub(super) struct Statistic<'a> {
     pub name: &'a str,
-    measure: Box<dyn Fn(&mut [f64]) -> f64>,
+    measure: Measure,
 }
 
 impl<'a> Statistic<'a> {
@@ -14,7 +16,7 @@ impl<'a> Statistic<'a> {
         let quantile =
             |share: f64| Box::new(move |values: &mut [f64]| quantiles(values, [share])[0]);
         let percent = name.strip_prefix('q').and_then(|it| it.parse::<f64>().ok());
-        let measure: Box<dyn Fn(&mut [f64]) -> f64> = match (name, percent) {
+        let measure: Measure = match (name, percent) {
             ("mean", _) => Box::new(|values| mean(values)),
             ("sd", _) => Box::new(|values| sd(values)),
             ("min", _) => quantile(0.0),
