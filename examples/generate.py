@@ -110,6 +110,21 @@ def matches(rng: Random) -> Rows:
         yield {"home": home, "away": away, "result": "won" if won else "lost"}
 
 
+def change(rng: Random) -> Rows:
+    for week in range(1, 61):
+        yield {"week": week, "count": poisson(rng, 6 if week <= 25 else 3)}
+
+
+def doses(rng: Random) -> Rows:
+    for subject in range(1, 7):
+        volume = rng.lognormvariate(3, 0.3)
+        for hour in [0, 0.5, 1, 2, 4, 8, 12, 13, 16, 24]:
+            waits = [hour - given for given in (0, 12) if given < hour]
+            blood = sum(100 * 1.2 * (math.exp(-0.2 * t) - math.exp(-1.2 * t)) for t in waits)
+            level = "" if hour in (0, 12) else blood / volume * rng.lognormvariate(0, 0.15)
+            yield {"subject": subject, "hour": hour, "dose": 100 * (level == ""), "level": level}
+
+
 PLOTS = {f"{'ABCDEF'[i]}{j + 1}": (i, j) for i in range(6) for j in range(6)}
 
 
@@ -152,7 +167,7 @@ def write(example: Callable[[Random], Rows], folder: str = "") -> None:
 if __name__ == "__main__":
     for example in (
         *(collinear, iris, groups, slopes, counts, survival),
-        *(ordinal, mixture, series, process, curve, matches, fields, trial),
+        *(ordinal, mixture, series, process, curve, matches, change, doses, fields, trial),
     ):
         write(example)
     write(neighbours, "fields")

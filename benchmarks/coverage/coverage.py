@@ -17,6 +17,8 @@ from families import FAMILIES, TRIALS, Family, Numbers
 from numpy.random import Generator
 
 GROUPS = 5
+# The fits of one command share a seed, and so their Monte Carlo error. Many small commands average it.
+BATCH = 10
 
 
 @dataclass(frozen=True)
@@ -54,23 +56,26 @@ def table(family: Family, design: Design, sets: int, rng: Generator) -> str:
     return text.getvalue()
 
 
-def coverage(mixwell: str, name: str, design: Design, sets: int, seed: int) -> float:
-    """A data set that cannot be fitted counts as a miss."""
+def hits(mixwell: str, name: str, design: Design, seed: int) -> int:
+    """How many of one batch's intervals hold the truth. A set that cannot be fitted is a miss."""
     family = FAMILIES[name]
     left = family.left + (" | cens(c)" if design.censored else "")
     formula = f"{left} ~ x" + (" + (1 | g)" if design.group_sd else "")
     options = f"--by set --chains 1 --draws 500 --seed {seed} --format csv".split()
     done = subprocess.run(
         [mixwell, "fit", formula, "-", "--family", name, *options],
-        input=table(family, design, sets, np.random.default_rng(seed)),
+        input=table(family, design, BATCH, np.random.default_rng(seed)),
         capture_output=True,
         text=True,
         check=False,
     )
     rows = (it for it in csv.DictReader(io.StringIO(done.stdout)) if it["variable"] == family.slope)
-    return (
-        sum(float(it["q5"]) <= family.sign * design.slope <= float(it["q95"]) for it in rows) / sets
-    )
+    return sum(float(it["q5"]) <= family.sign * design.slope <= float(it["q95"]) for it in rows)
+
+
+def coverage(mixwell: str, name: str, design: Design, sets: int, seed: int) -> float:
+    seeds = range(seed * sets, (seed + 1) * sets, BATCH)
+    return sum(hits(mixwell, name, design, own) for own in seeds) / (BATCH * len(seeds))
 
 
 def main() -> int:

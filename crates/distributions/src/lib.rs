@@ -26,7 +26,8 @@ pub use domain::{Domain, Requirement};
 pub use families::{FAMILIES, family};
 pub use family::{Argument, Family, Outcome, Shape};
 pub use joint::Joint;
-pub use sampler::Sampler;
+pub use logs::log_sum_exp;
+pub use sampler::{Sampler, class as draw_class};
 pub use structure::Structure;
 pub use univariate::{Distribution, LocationScale};
 

@@ -240,10 +240,7 @@ pub(crate) fn positive_exp(x: f64) -> f64 {
 }
 
 /// A position, drawn in proportion to its weight. There is none if no weight is positive.
-pub(crate) fn class(
-    weights: impl Iterator<Item = f64> + Clone,
-    rng: &mut dyn Rng,
-) -> Option<usize> {
+pub fn class(weights: impl Iterator<Item = f64> + Clone, rng: &mut dyn Rng) -> Option<usize> {
     let mark = uniform(rng) * weights.clone().sum::<f64>();
     let mut reached = 0.0;
     weights.into_iter().position(|weight| {

@@ -138,9 +138,14 @@ impl<'g> Distribution<'g> {
             "`censored` and `weighted` describe observations, so they cannot be a parameter's prior",
         )?;
         ensure(
-            self.measure() == Measure::Continuous,
-            "a parameter needs a continuous prior; sum a discrete unknown out with `mixture`",
+            self.measure() == Measure::Continuous || self.is_discrete(),
+            "a parameter's prior must be either continuous or on whole numbers",
         )
+    }
+
+    /// Whether it gives only whole numbers.
+    pub fn is_discrete(&self) -> bool {
+        self.measure() == Measure::Discrete && self.outcome() != Outcome::Real
     }
 
     /// The lower and the upper end of the part of the support that is within `bounds`.
@@ -154,7 +159,12 @@ impl<'g> Distribution<'g> {
         self.parameter_within(free, [None; 2])
     }
 
-    /// The same, kept within a lower and an upper bound. Its density is not scaled up to make good
+    /// The value that has these coordinates, and the logarithm of its slope in each.
+    pub fn constrain(&self, free: Expr<'g>) -> (Expr<'g>, Expr<'g>) {
+        self.density.support().constrain(free)
+    }
+
+    /// A parameter that is kept within a lower and an upper bound. Its density is not scaled up to make good
     /// what they cut off.
     pub fn parameter_within(&self, free: Expr<'g>, bounds: [Option<Expr<'g>>; 2]) -> Parameter<'g> {
         let (value, log_slope) = self.support_within(bounds).constrain(free);

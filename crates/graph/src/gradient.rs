@@ -183,6 +183,7 @@ fn pull_back<'g>(y: Expr<'g>, position: usize, from: Share<'g>) -> Option<Share<
                 lag => carried * y.shifted(lag) * (1.0 - graph.head(y.len(), args.len() - 1)),
             }
         }
+        Op::Routine(call) => call.share(y, position, adjoint)?,
         Op::Detach | Op::Recur(_) => return None,
         op => unreachable!("{op:?} is never differentiated"),
     };

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use mixwell_numerics::special::{digamma, ln_gamma, normal_log_cdf, normal_log_cdf_slope};
 
 use crate::recur::Body;
+use crate::routine::Call;
 use crate::shared::{Index, Matrix, Values};
 
 /// An elementwise function of one argument that has a vector kernel.
@@ -185,6 +186,7 @@ pub(crate) enum Op {
     },
     /// The values of a recurrence that is not linear. No gradient flows through it.
     Recur(Arc<Body>),
+    Routine(Call),
 }
 
 impl Op {

@@ -215,7 +215,7 @@ impl<'g> Inspector<'_, 'g> {
         let program = self.lowerer.program;
         for &index in &program.order {
             let parameter = &program.parameters[index];
-            for piece in &parameter.pieces {
+            for piece in parameter.pieces.iter().filter(|_| parameter.discrete.is_none()) {
                 let law = self.law(Frame::NONE, &piece.law, piece.chosen().as_deref())?;
                 let value = self.lowerer.parameter(index);
                 let value = piece.places().map_or(value, |places| value.gather(&places));

@@ -32,6 +32,24 @@ fn within(count: usize, limit: usize, what: &str) -> Result<()> {
     }
 }
 
+/// A sum over so many combinations of discrete values, each with so many terms.
+pub(crate) fn cases(count: usize, terms: usize) -> Result<()> {
+    within(count, 10_000, "combinations of discrete values to sum over")?;
+    within(count.saturating_mul(terms), 100_000_000, "terms in a sum over discrete values")
+}
+
+pub(crate) fn states(count: usize) -> Result<()> {
+    within(count, 200, "differential equations")
+}
+
+pub(crate) fn steps(count: usize) -> Result<()> {
+    within(count, 1_000_000, "steps of the solver")
+}
+
+pub(crate) fn square(side: usize) -> Result<()> {
+    within(side.saturating_mul(side), ELEMENTS, "elements")
+}
+
 pub(crate) fn dimension(len: usize) -> Result<()> {
     within(len, LABELS, "labels along one dimension")
 }

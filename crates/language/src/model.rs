@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::check::{self, Functions, Scope, Usage};
 use crate::error::{ModelError, Result, counted, listed};
 use crate::inspect::Inspector;
-use crate::lower::{Coordinates, Lowered, Lowerer};
-use crate::program::Program;
+use crate::lower::{Coordinates, Lowered, Lowerer, check_sums};
+use crate::program::{Op, Program};
 use crate::syntax::{Statement, parse, parse_expression};
 use crate::variables::{Namer, Observed, Variable, variables};
 use mixwell_distributions::Distribution;
@@ -202,6 +202,11 @@ impl Model {
         self.program().has_moving_support()
     }
 
+    /// Whether it solves differential equations.
+    pub fn has_equations(&self) -> bool {
+        self.program().terms.iter().any(|term| matches!(term.op, Op::Ode(_)))
+    }
+
     /// A few lines that say what is observed and what is sampled.
     pub fn description(&self) -> String {
         const SHOWN: usize = 12;
@@ -297,7 +302,8 @@ fn verify(
 ) -> Result<()> {
     let Some(last) = program.parameters.iter().rfind(|it| it.free_len > 0) else {
         let help = "declare one with its prior, as in `mu ~ normal(0, 1)`";
-        return Err(ModelError::new("the model has no parameters").help(help));
+        let kind = if program.has_discrete() { "continuous " } else { "" };
+        return Err(ModelError::new(format!("the model has no {kind}parameters")).help(help));
     };
     let is_silent = program.observations.is_empty() && program.targets.is_empty();
     if let Some(table) = table.filter(|_| is_silent && !options.prior_only) {
@@ -326,7 +332,7 @@ fn verify(
         Some(row) => {
             Err(ModelError::new(format!("there is no row {} to hold out", u64::from(*row) + 1)))
         }
-        None => Ok(()),
+        None => check_sums(program, options),
     }
 }
 

@@ -1,6 +1,8 @@
 //! Draws from the prior: of every parameter, or of the elements that new data adds to some.
 
-use mixwell_graph::{Graph, Plan};
+use std::sync::Arc;
+
+use mixwell_graph::{Graph, Plan, Series};
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
 
@@ -8,7 +10,7 @@ use crate::Model;
 use crate::error::Result;
 use crate::lower::{Extension, Frame, Law, Lowerer};
 use crate::program::Program;
-use mixwell_distributions::Sampler;
+use mixwell_distributions::{Sampler, draw_class};
 
 /// Draws from a model's prior, one line after another.
 pub struct Prior {
@@ -57,6 +59,8 @@ enum Method {
     Independent(Sampler),
     /// Normal vectors of this size whose first elements are known, from a mean and a Cholesky factor.
     Conditional(usize),
+    /// Discrete values, from the log probability of each. A chain has those again after each value.
+    Discrete(Arc<[f64]>, Option<Series>),
 }
 
 impl Filler {
@@ -67,11 +71,31 @@ impl Filler {
         for &index in &program.order {
             let start: usize = (0..index).map(|before| lowerer.parameter(before).len()).sum();
             let size = lowerer.parameter(index).len();
-            for piece in program.parameters[index]
-                .pieces
-                .iter()
-                .filter(|_| known[start..][..size].contains(&false))
-            {
+            let parameter = &program.parameters[index];
+            if !known[start..][..size].contains(&false) {
+                continue;
+            }
+            if let Some(discrete) = &parameter.discrete {
+                let (count, series) = (discrete.values.len(), lowerer.series_of(index));
+                let first =
+                    discrete.chain.as_ref().map_or(&parameter.pieces[0].law, |it| &it.first);
+                let mut laws = vec![lowerer.law(Frame::NONE, first, None)];
+                laws.extend(
+                    series.iter().flat_map(|_| 0..count).map(|it| lowerer.law_after(index, it)),
+                );
+                let outcomes = (0..count).map(|place| graph.scalar(discrete.outcome(place)));
+                let each =
+                    laws.iter().flat_map(|law| outcomes.clone().map(|it| law.log_density(it)));
+                let outputs: Vec<_> = each.collect();
+                steps.push(Step {
+                    plan: Plan::new(&graph, &outputs),
+                    outputs: outputs.len(),
+                    method: Method::Discrete(discrete.values.clone(), series),
+                    places: (start..start + size).map(|at| (at, known[at])).collect(),
+                });
+                continue;
+            }
+            for piece in &parameter.pieces {
                 let mut cover =
                     piece.cover.clone().unwrap_or_else(|| (0..size as u32).zip(0..).collect());
                 let is_each = piece.is_independent();
@@ -111,6 +135,29 @@ impl Filler {
             let mut drawn = vec![0.0; step.places.len()];
             match step.method {
                 Method::Independent(ref sampler) => sampler.draw(&outputs, rng, &mut drawn),
+                Method::Discrete(ref values, ref series) => {
+                    let singles: Vec<u32> = (0..drawn.len() as u32).collect();
+                    let all: Vec<&[u32]> = series
+                        .as_ref()
+                        .map_or_else(|| singles.chunks(1).collect(), |it| it.each().collect());
+                    for rows in all {
+                        let mut laws = &outputs[..];
+                        for row in rows.iter().map(|&row| row as usize) {
+                            let chances = laws[..values.len()]
+                                .iter()
+                                .map(|it| it[row.min(it.len() - 1)].exp());
+                            let (place, is_known) = step.places[row];
+                            let case = match is_known {
+                                true => values.iter().position(|&it| it == parameters[place]),
+                                false => draw_class(chances, rng),
+                            };
+                            drawn[row] = case.map_or(f64::NAN, |case| values[case]);
+                            laws = outputs
+                                .get((1 + case.unwrap_or(0)) * values.len()..)
+                                .unwrap_or(laws);
+                        }
+                    }
+                }
                 Method::Conditional(size) => {
                     let (mean, factor, mut scores) = (outputs[0], outputs[1], vec![0.0; size]);
                     for (i, &(place, known)) in step.places.iter().enumerate() {

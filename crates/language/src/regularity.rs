@@ -27,6 +27,7 @@ impl Model {
         let priors = program.parameters.iter().flat_map(|it| &it.pieces).map(|piece| &piece.law);
         priors.chain(program.observations.iter().map(|line| &line.law)).any(LawSpec::is_mixture)
             || program.observations.iter().any(is_heavy)
+            || program.has_discrete()
     }
 
     /// Whether it is a generalised linear model, perhaps with groups and unknown scales. Its likelihood

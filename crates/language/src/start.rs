@@ -60,6 +60,7 @@ impl Model {
                         {
                             advice
                         }
+                        _ if width.1 == 0 => format!("it must be {support}"),
                         _ if support.contains(" bound") => {
                             format!("it must be {support}; give the parameters in its bounds too")
                         }
@@ -133,6 +134,11 @@ struct Inverse<'g> {
 
 fn inverse<'g>(lowerer: &mut Lowerer<'_, 'g>, bounds: &Bounds<'g>, index: usize) -> Inverse<'g> {
     let (pieces, ends) = lowerer.bounded_pieces(bounds, index);
+    if lowerer.program.parameters[index].discrete.is_some() {
+        let (supports, width) = (vec!["left out, since it is summed over".into()], (1, 0));
+        let never = lowerer.g.scalar(0.0).broadcast(lowerer.parameter(index).len());
+        return Inverse { pieces, ends, supports, outputs: [lowerer.g.data([]), never], width };
+    }
     let (mut free, mut allowed, mut supports, mut width) =
         (Vec::new(), Vec::new(), Vec::new(), (1, 1));
     for (piece, &ends) in pieces.iter().zip(&ends) {

@@ -5,7 +5,7 @@ use mixwell_graph::{Expr, Graph};
 
 use crate::Model;
 use crate::lower::{Frame, Law, Lowerer};
-use crate::program::{Form, Op, Origin, Program, TermId};
+use crate::program::{Form, Origin, Program, TermId};
 
 /// A proper prior with constant arguments, for some or all of a parameter's elements.
 pub struct TopPrior<'g> {
@@ -32,7 +32,9 @@ impl Model {
         let (mut lowerer, informed) = (Lowerer::of_data(graph, program), informed(program));
         for (index, parameter) in program.parameters.iter().enumerate() {
             let range = self.variables()[index].range();
-            for piece in parameter.pieces.iter().filter(|piece| piece.proper) {
+            for piece in
+                parameter.pieces.iter().filter(|it| it.proper && parameter.discrete.is_none())
+            {
                 if piece.law.terms().any(|term| program.term(term).random) {
                     continue;
                 }
@@ -81,11 +83,9 @@ fn informed(program: &Program) -> Vec<bool> {
     let lines = program.observations.iter().flat_map(|line| line.law.terms().chain([line.value]));
     let mut roots: Vec<TermId> = lines.chain(program.targets.iter().copied()).collect();
     while !roots.is_empty() {
-        for id in program.reach(std::mem::take(&mut roots), |term| term.random) {
-            if let Op::Parameter(index) = program.term(id).op
-                && !std::mem::replace(&mut informed[index], true)
-            {
-                roots.extend(program.parameters[index].pieces.iter().flat_map(|it| it.law.terms()));
+        for index in program.parameters_behind(std::mem::take(&mut roots)) {
+            if !std::mem::replace(&mut informed[index], true) {
+                roots.extend(program.parameters[index].laws().flat_map(|law| law.terms()));
             }
         }
     }

@@ -18,6 +18,8 @@ pub struct Variable {
     pub offset: usize,
     /// A parameter's unconstrained coordinates. A saved value has none.
     pub coordinates: Option<Range<usize>>,
+    /// Whether it is a parameter that is summed out and then drawn. Its coordinates are empty.
+    pub is_discrete: bool,
 }
 
 /// One dimension of a variable. Within a model, dimensions of one name have the same labels.
@@ -132,7 +134,7 @@ impl Namer {
             self.known.entry((id, repeats)).or_insert_with(make).clone()
         };
         let dimensions = dims.iter().enumerate().map(dimension).collect();
-        Variable { name: name.into(), dimensions, offset, coordinates: None }
+        Variable { name: name.into(), dimensions, offset, coordinates: None, is_discrete: false }
     }
 }
 
@@ -152,5 +154,7 @@ pub(crate) fn variables(program: &Program) -> Vec<Variable> {
         free += free_len.unwrap_or(0);
         variable
     };
-    parameters.chain(saved).map(variable).collect()
+    let mut all: Vec<Variable> = parameters.chain(saved).map(variable).collect();
+    program.discretes().for_each(|(index, _)| all[index].is_discrete = true);
+    all
 }

@@ -23,6 +23,12 @@ pub trait LogDensity {
         1000 * self.dim()
     }
 
+    /// For a density whose cost varies from point to point, as a solver's does: lets it take so many
+    /// more steps, after which it rejects every point. Gives what was left of the last ration.
+    fn ration(&mut self, _steps: usize) -> Option<usize> {
+        None
+    }
+
     /// Cheaper ways through large data.
     fn batches(&mut self) -> Option<&mut dyn Batches> {
         None

@@ -45,8 +45,10 @@ fn runs_of_0_3_0_give_what_they_gave() {
             .map(|fit| folder.write("again.run", fit.to_bytes()))
             .unwrap();
         for run in ["old.run", "again.run"] {
+            // That release had no medians among its predictions.
             let found = folder.succeeds(&format!(
-                "mixwell summary {run} --format csv; mixwell predict {run}; mixwell predict {run} new"
+                "mixwell summary {run} --format csv; \
+                 (mixwell predict {run}; mixwell predict {run} new) | cut -d, -f1-5"
             ));
             let [found, expected] =
                 [&found, &expected].map(|it| Vec::from_iter(it.split([',', '\n'])));

@@ -19,6 +19,7 @@ impl<'g> Joint<'g> {
     /// elements' own, which integrates to 1 when they share one distribution.
     pub fn ordered(each: Distribution<'g>, size: usize) -> Result<Self, Misuse> {
         each.check_prior()?;
+        ensure(!each.is_discrete(), "`ordered` needs a continuous distribution")?;
         let support = each.density.support();
         let is_shared = |bound: Expr| {
             let same = |vector: &[f64]| vector.iter().all(|x| *x == vector[0]);

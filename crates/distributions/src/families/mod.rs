@@ -8,6 +8,7 @@ mod categorical;
 mod cauchy;
 mod cumulative;
 mod dirichlet;
+mod discrete_uniform;
 mod exp_mod_normal;
 mod exponential;
 mod flat;
@@ -75,6 +76,7 @@ pub static FAMILIES: &[&Family] = &[
     &binomial::BINOMIAL,
     &binomial::BINOMIAL_LOGIT,
     &beta_binomial::BETA_BINOMIAL,
+    &discrete_uniform::DISCRETE_UNIFORM,
     &poisson::POISSON,
     &poisson::POISSON_LOG,
     &neg_binomial::NEG_BINOMIAL_2,

@@ -184,7 +184,7 @@ fn meaningless_combinations_are_refused() {
         let message = result.err().unwrap().to_string();
         assert!(message.contains(words), "{message}");
     }
-    assert!(poisson.check_prior().is_err() && inflated(half[0], normal).check_prior().is_err());
+    assert!(poisson.check_prior().is_ok() && inflated(half[0], normal).check_prior().is_err());
 }
 
 #[test]

@@ -215,6 +215,7 @@ LAWS: dict[str, Callable[..., Law]] = {
     "beta_binomial": lambda n, a, b: counts(
         lambda y: mp.binomial(n, y) * mp.beta(y + a, n - y + b) / mp.beta(a, b), n * a / (a + b)
     ),
+    "discrete_uniform": lambda a, b: counts(lambda y: (a <= y <= b) / (b - a + 1), (a + b) / 2),
     "poisson": lambda m: counts(lambda y: m**y * exp(-m) / gamma(y + 1), m),
     "poisson_log": lambda x: LAWS["poisson"](exp(x)),
     "neg_binomial_2": neg_binomial,
@@ -323,6 +324,8 @@ beta_binomial 15 2.5 4 | | 0 4 9 14 15
 beta_binomial 15 990 1010 | | 3 12
 beta_binomial 15 3e12 7e12 | | 3 12
 beta_binomial 15 0.5 0.7 | 1 12 | 5
+discrete_uniform 3 9 | | 3 5 9
+discrete_uniform 3 9 | 4 7 | 5
 poisson 3.2 | | 0 1 2 3 60
 poisson 1e-9 | | 0 1
 poisson 500 | | 300 500 700

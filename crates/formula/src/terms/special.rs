@@ -4,7 +4,7 @@
 use mixwell_data::number_label;
 use mixwell_language::design::moments::{mean, sd};
 use mixwell_language::design::{Design, Kind as Word, Node, Terms, Type};
-use mixwell_language::syntax::{Statement, Syntax};
+use mixwell_language::syntax::{Form, Statement, Syntax};
 
 use super::coefficients::stated_for_all;
 use super::{Linear, given, normal};
@@ -341,7 +341,8 @@ fn true_values(writer: &mut Writer, linear: &Linear, operands: &[&Node]) -> Resu
     let groups = operands.get(2).map(|it| writer.index(&[(*it).clone()])).transpose()?;
     let (x, error) = (writer.value(operands[0])?, writer.value(operands[1])?);
     let once = |value: &Syntax| {
-        groups.iter().fold(value.clone(), |it, by| {
+        let varies = !matches!(value.form, Form::Number(_));
+        groups.iter().filter(|_| varies).fold(value.clone(), |it, by| {
             Syntax::call("mean", [it]).with_argument("by", by.clone())
         })
     };

@@ -190,6 +190,7 @@ impl<'a> Builder<'a> {
                 Kernel::Whole(
                     Op::MatMul { k: n, .. } | Op::Cholesky { n } | Op::Solve { n, .. },
                 ) => *n,
+                Kernel::Whole(Op::Routine(call)) => call.cost(),
                 Kernel::Gather(_) | Kernel::Scatter(_) => 8,
                 _ => 4,
             };

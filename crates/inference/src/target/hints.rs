@@ -29,6 +29,10 @@ impl ModelHints {
         Self(Arc::new(Facts { model: model.clone(), numbers, columns, plans: OnceLock::new() }))
     }
 
+    pub fn has_equations(&self) -> bool {
+        self.0.model.has_equations()
+    }
+
     /// A random column, or now and then the single numbers.
     fn source(&self, rng: &mut ChainRng) -> &[f64] {
         let Facts { numbers, columns, .. } = &*self.0;

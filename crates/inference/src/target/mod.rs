@@ -195,6 +195,10 @@ impl LogDensity for Target {
         self.cost
     }
 
+    fn ration(&mut self, steps: usize) -> Option<usize> {
+        self.hints.has_equations().then(|| mixwell_graph::ration_steps(steps))
+    }
+
     fn batches(&mut self) -> Option<&mut dyn Batches> {
         (self.beta == 1.0).then_some(self)
     }

@@ -36,8 +36,8 @@ pub(super) fn of_terms(program: &Program, roots: &[TermId], rows: &Rows, fields:
                 let from = |row: usize| Some(rows.fields[field.0][0][row]).filter(|&it| it >= 0.0);
                 either(moved(source, &|row| from(row).map(|it| it as usize)), of(earlier))
             }
-            Op::Filter(_, _, earlier) | Op::Recur(_, _, _, Some(earlier)) => all().map(|gaps| {
-                let Op::Field(field) = program.term(*earlier).op else { return gaps };
+            op if let Some(earlier) = op.chain() => all().map(|gaps| {
+                let Op::Field(field) = program.term(earlier).op else { return gaps };
                 let (mut spread, mut is_spoilt) = (gaps.to_vec(), false);
                 for (row, place) in in_series(&rows.fields[field.0][0]) {
                     is_spoilt = gaps[row] || (is_spoilt && place > 0);

@@ -31,6 +31,9 @@ impl Usage {
                 Statement::Edition(_) => {}
                 Statement::Target(term) => search.visit(term),
                 Statement::Tilde { left, right, param } => {
+                    if right.is_call("recur") {
+                        search.define(left);
+                    }
                     search.visit(right);
                     match left.indexed_name() {
                         Some((name, ..)) if *param || table.get(name).is_none() => {
@@ -40,13 +43,16 @@ impl Usage {
                     }
                 }
                 Statement::Define { left, right, .. } => {
-                    if right.is_call("recur") {
+                    if right.is_call("recur") || right.is_call("ode") {
                         search.define(left);
                     }
                     search.visit(right);
                     search.define(left);
                 }
             }
+        }
+        if statements.iter().any(|it| it.sides().1.is_call("ode")) {
+            search.allow_blank_responses();
         }
         search.finish()
     }
@@ -71,6 +77,19 @@ struct Search<'a> {
 impl<'a> Search<'a> {
     fn new(table: &'a Table, defined: HashSet<&'a str>, gapped: Vec<String>) -> Self {
         Self { table, defined, usage: Usage { gapped, ..Usage::default() }, bare: BTreeMap::new() }
+    }
+
+    /// A row with no response still has a time, and may give a dose, so it must stay.
+    fn allow_blank_responses(&mut self) {
+        for (position, _) in self.usage.columns.iter().filter(|it| it.1.is_some()) {
+            let column = &self.table.columns()[*position];
+            let name = column.name().to_owned();
+            let is_response = !self.bare.contains_key(position);
+            if is_response && column.first_missing().is_some() && !self.usage.gapped.contains(&name)
+            {
+                self.usage.gapped.push(name);
+            }
+        }
     }
 
     fn finish(mut self) -> Result<Usage> {
@@ -118,6 +137,9 @@ impl<'a> Search<'a> {
     }
 
     fn define(&mut self, left: &'a Syntax) {
+        if let Form::List(states) = &left.form {
+            self.defined.extend(states.iter().filter_map(Syntax::name));
+        }
         if let Some((name, _, indices)) = left.indexed_name() {
             indices.iter().for_each(|index| self.visit(index));
             self.defined.insert(name);

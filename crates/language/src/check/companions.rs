@@ -2,8 +2,10 @@
 
 use mixwell_data::{Square, Table};
 
-use super::{Checker, Value};
+use super::calls::Call;
+use super::{Checker, Num, Value};
 use crate::error::{Result, listed};
+use crate::limits;
 use crate::program::{Dim, DimId, Op, Origin, Shape};
 
 /// The companion that `name` or `name.column` stands for, with its name and that of the column.
@@ -52,6 +54,27 @@ impl Checker<'_> {
             }
         };
         Ok(Value::Number(self.push(Op::Constant(values), Shape::flat([side; 2]))?.id))
+    }
+
+    /// `adjacency(from, to, group)`: 1 between the levels that a list of pairs joins, and 0 elsewhere.
+    pub(super) fn adjacency(&mut self, call: Call) -> Result<Num> {
+        let ([from, to, group], []) = self.bind(call, ["from", "to", "group"], [])?;
+        let side = self.dimension(group)?.0;
+        let [from, to] = [from, to].map(|end| {
+            let labels = self.value(end).and_then(|value| self.as_labels(value, end.span))?;
+            self.places(side, &labels, end.span)
+        });
+        let (from, to, len) = (from?, to?, self.len(side));
+        if from.len() != to.len() {
+            return Err(self.error("each pair needs both its ends, so the two lists are as long"));
+        }
+        limits::square(len)?;
+        let mut matrix = vec![0.0; len * len];
+        for (&a, &b) in from.iter().zip(&to).filter(|(a, b)| a != b) {
+            (matrix[a as usize * len + b as usize], matrix[b as usize * len + a as usize]) =
+                (1.0, 1.0);
+        }
+        self.push(Op::Constant(matrix.into()), Shape::flat([side; 2]))
     }
 
     /// The dimension that `value` repeats, if it is a square matrix.

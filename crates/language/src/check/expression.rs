@@ -82,6 +82,9 @@ impl Checker<'_> {
         if self.recurrence.as_ref().is_some_and(|it| it.name == name) {
             return Ok(Value::Number(self.push(Op::Previous(0), Shape::COLUMN)?.id));
         }
+        if let Some(place) = self.states.iter().position(|state| state == name) {
+            return Ok(Value::Number(self.push(Op::State(place), Shape::COLUMN)?.id));
+        }
         if let Some(definition) = self.scope.names.get_mut(name) {
             definition.used = true;
             return Ok(definition.value.clone());

@@ -123,6 +123,9 @@ impl Checker<'_> {
             &Value::Number(id) => {
                 let num = Num { id, span: index.span };
                 match (&self.shape(num).dims[..], self.shape(num).row) {
+                    ([], _) if self.is_discrete(num) => {
+                        return self.discrete_index(num, dim).map(Selection::ByRow);
+                    }
                     ([], true) => return self.computed_index(num, dim).map(Selection::ByRow),
                     ([], false) => None,
                     (&[made], false) => Some(made),
@@ -161,7 +164,9 @@ impl Checker<'_> {
         if self.term(num).random {
             return Err(self
                 .blame(num.span, "depends on a parameter, so it cannot be an index")
-                .help("sum over the choices with `mixture(weights, …)`"));
+                .help(
+                    "a discrete unknown can pick an element, as after `z[row] ~ categorical(p)`",
+                ));
         }
         if !self.shape(num).row {
             let labels = self.as_labels(Value::Number(num.id), num.span)?;

@@ -23,6 +23,8 @@ pub(super) struct Draft {
     pub coded: Option<Coded>,
     /// 1 in the rows where a count is known only to exceed its recorded value.
     pub above: Option<Num>,
+    /// The numbers that label an unknown's classes, unless they count from 1.
+    pub classes: Option<Vec<f64>>,
     arguments: Vec<Num>,
     /// While one distribution stands for all of a mixture's: their dimension, and the one at hand.
     component: Option<(DimId, usize)>,
@@ -30,7 +32,15 @@ pub(super) struct Draft {
 
 impl Draft {
     pub fn new(line: Line, response: Option<Value>) -> Self {
-        Self { line, response, coded: None, above: None, arguments: Vec::new(), component: None }
+        Self {
+            line,
+            response,
+            coded: None,
+            above: None,
+            classes: None,
+            arguments: Vec::new(),
+            component: None,
+        }
     }
 
     pub fn add(&mut self, argument: Num) -> usize {
@@ -228,12 +238,13 @@ impl Checker<'_> {
             } else if draft.response.is_some() {
                 let vector = self.number(syntax)?;
                 places.extend(self.class_arguments(family, vector, draft)?);
+            } else {
+                let vector = self.number(syntax)?;
+                places.extend(self.unknown_classes(family, vector, draft)?);
             }
         }
-        match (family.outcome(), &draft.response) {
-            (Outcome::Real, _) | (Outcome::Count | Outcome::Class, Some(_)) => {}
-            (_, Some(_)) => self.binary_response(draft)?,
-            (_, None) => return Err(self.discrete_unknown(family, draft)),
+        if family.outcome() == Outcome::Binary {
+            self.binary_response(draft)?;
         }
         Ok(Univariate::Family(family, places))
     }
@@ -263,33 +274,6 @@ impl Checker<'_> {
             Ok(draft.add(Num { span: syntax.span, ..component }))
         };
         (0..len).map(component).collect()
-    }
-
-    fn discrete_unknown(&mut self, family: &Family, draft: &Draft) -> ModelError {
-        let (line, name) = (&draft.line, self.written(draft.line.span));
-        let has_rows = draft.arguments.iter().any(|&argument| self.shape(argument).row);
-        if has_rows && line.shape.dims.is_empty() {
-            return self.varies_by_row(line);
-        }
-        let weights = match (family.name, draft.arguments.last()) {
-            ("bernoulli", Some(p)) => format!("[1 - {0}, {0}]", self.operand(p.span)),
-            ("bernoulli_logit", Some(x)) => format!("inv_logit([-{0}, {0}])", self.operand(x.span)),
-            _ => "weights".into(),
-        };
-        let advice = format!(
-            "sum it out, with a component for each of its values: \
-             `y ~ mixture({weights}, normal(mu[1], sigma), normal(mu[2], sigma))`"
-        );
-        let problem = "is not a column, and a discrete unknown cannot be sampled";
-        let columns = self.table.iter().flat_map(|table| table.names());
-        let columns = columns.filter(|column| !self.scope.column_numbers.contains_key(*column));
-        self.blame(line.span, problem).suggest(&name, columns, advice)
-    }
-
-    /// The text at `span`, in brackets unless it is a name.
-    fn operand(&self, span: syntax::Span) -> String {
-        let text = self.written(span);
-        if text.contains([' ', '+', '-']) { format!("({text})") } else { text }
     }
 
     /// The axis of a vector argument along which its components lie.

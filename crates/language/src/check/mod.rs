@@ -5,6 +5,8 @@ mod calls;
 mod columns;
 mod companions;
 mod design;
+mod discrete;
+mod equations;
 mod expression;
 mod functions;
 mod groups;
@@ -108,6 +110,8 @@ struct Checker<'a> {
     line: Option<Line>,
     /// The `recur` being checked.
     recurrence: Option<Recurrence>,
+    /// The states of the `ode` whose rates are being checked.
+    states: Vec<String>,
     /// Where each bare name first stood for a column.
     columns_read: HashMap<String, Span>,
     /// The parameters that would be observed lines if their names were columns.
@@ -218,6 +222,7 @@ impl<'a> Checker<'a> {
             at,
             line,
             recurrence,
+            states: Vec::new(),
             columns_read: HashMap::default(),
             suspects: Vec::new(),
             budget: Budget::default(),
@@ -263,7 +268,8 @@ impl<'a> Checker<'a> {
     fn push(&mut self, op: Op, shape: Shape) -> Result<Num> {
         let mut term = Term {
             random: matches!(op, Op::Parameter(_)),
-            moving: matches!(op, Op::Previous(_)),
+            discrete: matches!(op, Op::Parameter(it) if self.program.parameters[it].discrete.is_some()),
+            moving: matches!(op, Op::Previous(_) | Op::State(_)),
             listed: matches!(op, Op::Apply(..) | Op::View(..)),
             lead_in: 0,
             hops: 0,
@@ -273,6 +279,7 @@ impl<'a> Checker<'a> {
         };
         for operand in term.op.operands().into_iter().map(|id| self.program.term(id)) {
             term.random |= operand.random;
+            term.discrete |= operand.discrete;
             term.moving |= operand.moving;
             term.listed &= operand.listed || operand.shape.dims.is_empty();
             term.lead_in = term.lead_in.max(operand.lead_in);
@@ -282,6 +289,7 @@ impl<'a> Checker<'a> {
         match term.op {
             Op::Lag(_, rows, None) => term.lead_in += rows,
             Op::SumRows(..) => term.lead_in = 0,
+            Op::Ode(_) => term.moving = false,
             Op::Recur(..) => (term.lead_in, term.moving) = (0, false),
             _ => {}
         }
@@ -292,10 +300,12 @@ impl<'a> Checker<'a> {
 
     /// Refuses a term that makes no sense where it stands, or is past a limit.
     fn admit(&mut self, term: &Term) -> Result<()> {
-        if term.moving && !matches!(term.op, Op::Previous(_) | Op::Apply(..)) {
-            return Err(self.error(
-                "a recurrence can use its earlier values only in arithmetic on single numbers",
-            ));
+        if term.moving && !matches!(term.op, Op::Previous(_) | Op::State(_) | Op::Apply(..)) {
+            let what = match self.states[..] {
+                [] => "a recurrence can use its earlier values",
+                _ => "a rate can use the states",
+            };
+            return Err(self.error(format!("{what} only in arithmetic on single numbers")));
         }
         if term.lead_in > 0 && term.changes_rows() && !matches!(term.op, Op::Lag(_, _, None)) {
             return Err(self

@@ -7,13 +7,17 @@ use super::line::Line;
 use super::{Checker, Definition, Value};
 use crate::error::{ModelError, Result, line_number};
 use crate::lower::{Frame, Law};
-use crate::program::{DimId, Op, Parameter, Piece, Shape, offsets};
+use crate::program::{DimId, Discrete, Op, Parameter, Piece, Shape, offsets};
 use crate::syntax::{Span, Statement, Syntax};
 use foldhash::HashSet;
 
 impl Checker<'_> {
-    /// Checks a prior, and gives the coordinates that it takes.
-    fn prior(&mut self, line: Line, call: Call) -> Result<(Piece, usize)> {
+    /// Checks a prior, and gives the coordinates that it takes, or else the values.
+    pub(super) fn prior(
+        &mut self,
+        line: Line,
+        call: Call,
+    ) -> Result<(Piece, usize, Option<Discrete>)> {
         let size = self.program.size(&line.shape.dims);
         self.line = Some(line.clone());
         let mut draft = Draft::new(line, None);
@@ -31,7 +35,9 @@ impl Checker<'_> {
                 Err(misuse) => Err(ModelError::at(call.whole, misuse.to_string())),
             },
         })?;
-        Ok((Piece { law, proper, cover: None }, free_len))
+        let discrete = self.discrete(&law, &draft)?;
+        let free_len = if discrete.is_some() { 0 } else { free_len };
+        Ok((Piece { law, proper, cover: None }, free_len, discrete))
     }
 
     pub(super) fn declare(
@@ -53,20 +59,22 @@ impl Checker<'_> {
         }
         let dims = line.shape.dims.clone();
         self.budget.variables(self.program.size(&dims))?;
-        let (piece, free_len) = self.prior(line, call)?;
+        let (piece, free_len, discrete) = self.prior(line, call)?;
         if !param && dims.is_empty() && piece.law.terms().any(|it| self.program.term(it).random) {
             self.suspects.push((name.into(), span));
         }
         let index = self.program.parameters.len();
-        let whole = self.push(Op::Parameter(index), Shape::flat(dims.clone()))?;
-        let value = Value::Number(self.by_row(whole)?.id);
+        let shape = Shape::flat(dims.clone());
         self.program.parameters.push(Parameter {
             name: name.into(),
             span,
             dims,
             free_len,
             pieces: vec![piece],
+            discrete,
         });
+        let whole = self.push(Op::Parameter(index), shape)?;
+        let value = Value::Number(self.by_row(whole)?.id);
         self.program.order.push(index);
         self.scope
             .names
@@ -128,7 +136,10 @@ impl Checker<'_> {
                 .blame(call.span, "describes a whole parameter, not some of its elements")
                 .help("those can have `multi_normal`, `multi_student_t` or independent priors"));
         }
-        let (mut piece, _) = self.prior(line, call)?;
+        let (mut piece, _, discrete) = self.prior(line, call)?;
+        if discrete.is_some() || self.program.parameters[index].discrete.is_some() {
+            return Err(self.error("a discrete unknown has one prior for all its elements"));
+        }
         if used || self.scope.names[&name].used {
             return Err(self
                 .blame(span, "is already in use, so its prior can no longer change")

@@ -11,6 +11,12 @@ use crate::lower::{Frame, Law, Lowerer};
 use crate::program::{DimId, LawSpec, Op, Origin, Saved};
 use crate::syntax::{self, Span, Statement, Syntax};
 
+/// `syntax`, if it calls the function of this name.
+fn call_of<'s>(syntax: &'s Syntax, function: &str) -> Option<Call<'s>> {
+    let syntax::Form::Call(name, span, arguments) = &syntax.form else { return None };
+    (name == function).then_some(Call { name, span: *span, whole: syntax.span, arguments })
+}
+
 impl Checker<'_> {
     pub(super) fn statement(&mut self, statement: &Statement) -> Result<()> {
         self.line = None;
@@ -20,6 +26,12 @@ impl Checker<'_> {
                 let term = self.number(term)?;
                 self.program.targets.push(term.id);
                 Ok(())
+            }
+            Statement::Define { left, right, .. } if let Some(call) = call_of(right, "ode") => {
+                self.within(right.span, |this| this.equations(left, call))
+            }
+            Statement::Tilde { left, right, .. } if let Some(call) = call_of(right, "recur") => {
+                self.within(left.span, |this| this.declare_chain(left, call))
             }
             Statement::Define { left, right, local } => {
                 self.within(left.span, |this| this.define(left, right, *local))
@@ -61,8 +73,7 @@ impl Checker<'_> {
                 let help = format!("write `{} ~ {called}(…)`", self.written(left.span));
                 return Err(self.blame(*at, "is a distribution, not a value").help(help));
             }
-            syntax::Form::Call(called, at, arguments) if called == "recur" => {
-                let call = Call { name: called, span: *at, whole: right.span, arguments };
+            _ if let Some(call) = call_of(right, "recur") => {
                 Value::Number(self.within(right.span, |this| this.recur(name, call))?.id)
             }
             _ => self.value(right)?,

@@ -3,6 +3,7 @@
 use mixwell_data::number_label;
 use mixwell_graph::{Expr, Matrix};
 
+use super::discrete::{collapsed, places};
 use super::{Frame, Lowerer};
 use crate::program::{Axis, BASELINE, DimId, Elementwise, Reduction, Shape, TermId, offsets};
 
@@ -50,6 +51,9 @@ impl<'g> Lowerer<'_, 'g> {
             cells.iter().map(|&cell| self.choose(&values, cell, &picks)).collect()
         } else if picks.is_empty() {
             vec![values[0].gather(&cells)]
+        } else if picks.iter().any(|pick| pick.0.constant().is_none()) {
+            let elements = self.elements(frame, source);
+            cells.iter().map(|&cell| self.choose(&elements, cell, &picks)).collect()
         } else {
             self.pick(frame, values[0], &cells, &picks)
         }
@@ -91,7 +95,14 @@ impl<'g> Lowerer<'_, 'g> {
     }
 
     pub(super) fn position(&mut self, frame: Frame, number: TermId, dim: DimId) -> Expr<'g> {
-        let numbers = self.parts(frame, number)[0].constant().expect("an index is data");
+        let numbers = self.parts(frame, number)[0];
+        if self.program.term(number).discrete {
+            // An unknown counts from 1 along labels that are words.
+            let dim = self.program.dim(dim);
+            let counted = || (1..=dim.len).map(|place| place as f64).collect();
+            return places(collapsed(numbers), &dim.numbers().unwrap_or_else(counted));
+        }
+        let numbers = numbers.constant().expect("an index is data");
         let labels: Vec<String> = numbers.iter().copied().map(number_label).collect();
         let places = self.program.dim(dim).find_all(&labels);
         self.g.data(places.iter().map(|it| it.map_or(f64::NAN, f64::from)).collect::<Vec<_>>())

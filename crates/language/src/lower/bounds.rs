@@ -14,7 +14,7 @@ use mixwell_numerics::special::ln_gamma;
 use super::elimination::Elimination;
 use super::{Frame, Law, Lowerer};
 use crate::ModelOptions;
-use crate::program::{Form, LawSpec, Op, Piece};
+use crate::program::{Form, LawSpec, Piece};
 
 /// The bounds of all parameters, in terms of stand-ins for their values.
 pub(crate) struct Bounds<'g> {
@@ -46,7 +46,7 @@ impl<'g> Lowerer<'_, 'g> {
             unknowns: Vec::new(),
             found: HashMap::default(),
         };
-        if options.prior_only || !program.has_moving_support() {
+        if options.prior_only || !program.has_moving_support() || program.has_discrete() {
             return none();
         }
         let stand_in = |it: &crate::program::Parameter| self.g.placeholder(self.size(&it.dims));
@@ -191,9 +191,7 @@ impl<'g> Solver<'_, 'g> {
     fn parents(&self, index: usize) -> Vec<usize> {
         let program = self.lowerer.program;
         let arguments = program.parameters[index].pieces.iter().flat_map(|piece| piece.law.terms());
-        let parameter =
-            |id| if let Op::Parameter(it) = program.term(id).op { Some(it) } else { None };
-        program.reach(arguments, |term| term.random).into_iter().filter_map(parameter).collect()
+        program.parameters_behind(arguments)
     }
 
     /// The ends of a prior's support, if its elements can each be bounded alone.

@@ -60,6 +60,7 @@ impl Model {
         };
         let is_plain = line.about.by_row
             && program.targets.is_empty()
+            && !program.has_discrete()
             && options.tempered.is_none()
             && !options.prior_only;
         (is_plain && super::saturated::is_gaussian(each)).then_some(())?;

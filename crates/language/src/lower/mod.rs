@@ -7,8 +7,11 @@
 
 mod arrays;
 mod bounds;
+mod discrete;
 mod elimination;
+mod equations;
 mod law;
+mod likelihood;
 mod linear;
 mod posterior;
 mod saturated;
@@ -20,6 +23,7 @@ use foldhash::HashMap;
 use mixwell_graph::{Expr, Graph};
 
 pub(crate) use bounds::Bounds;
+pub(crate) use discrete::check_sums;
 pub(crate) use law::CHECKED;
 pub use law::Law;
 pub use linear::{Effects, Linear, Spread};
@@ -77,12 +81,21 @@ pub(crate) struct Lowerer<'a, 'g> {
     /// The parameters' values. With none at all, whatever depends on one is left as a stand-in.
     parameters: Option<Vec<Expr<'g>>>,
     known: HashMap<(Frame, TermId), Parts<'g>>,
+    /// A Markov chain, and the value that its lag is taken to have.
+    previous: Option<(TermId, Expr<'g>)>,
 }
 
 impl<'a, 'g> Lowerer<'a, 'g> {
     /// Computes only what depends on data alone.
     pub fn of_data(g: &'g Graph, program: &'a Program) -> Self {
-        Self { g, program, extension: None, parameters: None, known: HashMap::default() }
+        Self {
+            g,
+            program,
+            extension: None,
+            parameters: None,
+            known: HashMap::default(),
+            previous: None,
+        }
     }
 
     /// Takes the user's own parameters, end to end, as the graph's inputs.
@@ -190,6 +203,12 @@ impl<'a, 'g> Lowerer<'a, 'g> {
     ) -> Vec<Expr<'g>> {
         let shape = self.program.shape(id);
         let size = self.size(&shape.dims);
+        // One supposed value for all elements leaves the work on single numbers.
+        let is_discrete = self.program.term(id).discrete;
+        let function = |operands: &[Expr<'g>]| match is_discrete {
+            true => function(&Vec::from_iter(operands.iter().copied().map(discrete::collapsed))),
+            false => function(operands),
+        };
         if !shape.row {
             let values: Vec<_> = operands.iter().map(|&operand| self.flat(operand)).collect();
             return vec![function(&values).broadcast(size)];
@@ -242,6 +261,8 @@ impl<'a, 'g> Lowerer<'a, 'g> {
                 vec![self.filter(frame, *source, *coefficients, *earlier)]
             }
             Op::Previous(_) => unreachable!("a recurrence supplies its own earlier values"),
+            Op::State(_) => unreachable!("equations supply their own states"),
+            Op::Ode(equations) => self.solve(frame, id, equations),
             Op::Recur(first, next, order, Some(links)) => {
                 vec![self.recur_within(frame, [*first, *next, *links], *order)]
             }

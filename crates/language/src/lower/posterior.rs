@@ -4,9 +4,9 @@ use mixwell_graph::{Expr, Graph};
 
 use super::saturated::Saturated;
 use super::{Frame, Law, Lowerer};
+use crate::ModelOptions;
 use crate::centring::{Located, Site, locate, locate_jointly, unconstrained_normal};
 use crate::program::{Piece, Program};
-use crate::{ModelOptions, TemperedRow};
 use mixwell_distributions::{Distribution, Parameter, family};
 
 /// The most components of a multivariate normal that are each centred in their own degree.
@@ -50,12 +50,25 @@ impl<'a, 'g> Lowerer<'a, 'g> {
             .then(|| Saturated::find(program, options))
             .flatten();
         let is_later = |index: &usize| saturated.iter().any(|it| it.parameters.contains(index));
-        for &index in bounds.order.iter().filter(|index| !is_later(index)) {
+        for (index, discrete) in program.discretes() {
+            let first = g.scalar(discrete.values[0]);
+            let first = first.broadcast(program.size(&program.parameters[index].dims));
+            lowerer.parameters.iter_mut().for_each(|all| all[index] = first);
+        }
+        let is_continuous = |&&index: &&usize| program.parameters[index].discrete.is_none();
+        for &index in bounds.order.iter().filter(is_continuous).filter(|index| !is_later(index)) {
             let (pieces, ends) = lowerer.bounded_pieces(&bounds, index);
             let mut values = Vec::new();
             for (piece, ends) in pieces.iter().zip(ends) {
                 let law = lowerer.law(Frame::NONE, &piece.law, piece.chosen().as_deref());
                 let free = piece.places().map_or(free[index], |places| free[index].gather(&places));
+                if let (Law::Each(each), true) = (&law, program.is_summed_with(index)) {
+                    // Its density is in the sum, which leaves the Jacobian.
+                    let (value, log_slope) = each.constrain(free);
+                    log_prior = log_prior + log_slope.broadcast(free.len()).sum();
+                    values.push(value);
+                    continue;
+                }
                 let centred = (coordinates == Coordinates::Adaptive).then(|| match (&law, ends) {
                     (Law::Each(each), [Some(_), _] | [_, Some(_)]) => {
                         centred_within(each, ends, free, &mut sites)
@@ -76,8 +89,12 @@ impl<'a, 'g> Lowerer<'a, 'g> {
         if let Some(saturated) = &saturated {
             log_prior = log_prior + lowerer.place_saturated(saturated, &mut sites);
         }
-        let log_likelihood =
-            if options.prior_only { g.scalar(0.0) } else { lowerer.likelihood(options) };
+        let [summed_prior, log_likelihood] = match options.prior_only {
+            _ if program.has_discrete() => lowerer.sum_out(options),
+            true => [g.scalar(0.0); 2],
+            false => [g.scalar(0.0), lowerer.likelihood(options)],
+        };
+        log_prior = log_prior + summed_prior;
         let saved = lowerer.variables();
         (lowerer, Lowered { log_prior, log_likelihood, saved, sites })
     }
@@ -88,52 +105,6 @@ impl<'a, 'g> Lowerer<'a, 'g> {
             (0..self.program.parameters.len()).map(|it| self.parameter(it)).collect();
         all.extend(self.program.saved.iter().map(|saved| self.flat(saved.term)));
         self.g.concat(&all)
-    }
-
-    pub fn likelihood(&mut self, options: &ModelOptions) -> Expr<'g> {
-        let (g, program) = (self.g, self.program);
-        let is_whole = options.held_out.is_empty() && options.tempered.is_none();
-        let mut counted = vec![1.0; if is_whole { 0 } else { program.rows.len }];
-        options.held_out.iter().for_each(|&row| counted[row as usize] = 0.0);
-        let mut observed = counted.clone();
-        options.tempered.iter().for_each(|it| observed[it.row as usize] = 0.0);
-        let down_rows = |terms: Expr<'g>, frame: Frame, counted: &[f64]| match counted
-            .get(frame.start as usize..)
-        {
-            Some(counted @ [_, ..]) => {
-                g.data(counted).select(terms, 0.0).broadcast(frame.len).sum()
-            }
-            _ => terms.broadcast(frame.len).sum(),
-        };
-        let mut total = g.scalar(0.0);
-        for line in &program.observations {
-            let frame = Frame::fitted(program, line.about.first_row);
-            let terms =
-                self.law(frame, &line.law, None).log_density(self.joined(frame, line.value));
-            total = total
-                + if line.about.by_row { down_rows(terms, frame, &observed) } else { terms.sum() };
-            if let Some(TemperedRow { row, power, leeway }) = options.tempered
-                && line.about.by_row
-                && row as usize >= line.about.first_row
-            {
-                let frame = Frame { start: row as isize, len: 1, ..frame };
-                let (law, value) =
-                    (self.law(frame, &line.law, None), self.joined(frame, line.value));
-                total = total + g.scalar(power).mul_or_zero(law.log_density(value));
-                if leeway.is_finite() {
-                    total = total + law.clearance(value).lt(-leeway).select(f64::NEG_INFINITY, 0.0);
-                }
-            }
-        }
-        for &target in &program.targets {
-            let term = program.term(target);
-            let frame = Frame::fitted(program, term.lead_in);
-            for &part in self.parts(frame, target).iter() {
-                total = total
-                    + if term.shape.row { down_rows(part, frame, &counted) } else { part.sum() };
-            }
-        }
-        total
     }
 }
 

@@ -48,6 +48,7 @@ impl<'a> Saturated<'a> {
         let kept = frame.len.saturating_sub(options.held_out.len());
         if options.prior_only
             || program.has_moving_support()
+            || program.has_discrete()
             || kept < LEAST_ROWS
             || !is_few(kept, dim)
         {

@@ -64,7 +64,7 @@ impl<'g> Lowerer<'_, 'g> {
     }
 
     /// The rows of `frame`, out of a value for all its table's rows.
-    fn cut(&self, frame: Frame, whole: Expr<'g>) -> Expr<'g> {
+    pub(super) fn cut(&self, frame: Frame, whole: Expr<'g>) -> Expr<'g> {
         whole.gather(&frame.rows().map(|row| row as u32).collect::<Vec<_>>())
     }
 
@@ -148,6 +148,9 @@ impl<'g> Lowerer<'_, 'g> {
         earlier: TermId,
         first: TermId,
     ) -> Vec<Expr<'g>> {
+        if let Some((_, value)) = self.previous.filter(|it| it.0 == source) {
+            return vec![value];
+        }
         let whole = self.whole(frame.source);
         let earlier = self.parts(whole, earlier)[0].constant().expect("a field is data");
         let places: Vec<u32> = frame.rows().map(|row| earlier[row].max(0.0) as u32).collect();

@@ -50,6 +50,13 @@ impl Dim {
         self.labels.clone().unwrap_or_else(|| (0..self.len).map(|i| self.label(i)).collect())
     }
 
+    /// The labels, if they are all numbers.
+    pub fn numbers(&self) -> Option<Vec<f64>> {
+        (0..self.len)
+            .map(|i| self.label(i).parse().ok().filter(|it: &f64| it.is_finite()))
+            .collect()
+    }
+
     /// The first few labels, for a message.
     pub fn listing(&self) -> String {
         listed((0..self.len).map(|position| self.label(position)))

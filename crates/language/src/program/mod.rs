@@ -2,6 +2,7 @@
 //! whole-column statistics are frozen. Lowering it cannot fail.
 
 mod dimension;
+mod discrete;
 mod law;
 mod rows;
 mod sequence;
@@ -12,10 +13,11 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 pub(crate) use dimension::{Dim, DimId, Origin, offsets};
+pub(crate) use discrete::{Chain, Discrete};
 pub(crate) use law::{Form, LawSpec, Univariate};
 pub(crate) use rows::{BASELINE, Blanks, Cells, Factor, Field, FieldId, Grouping, Groups, Rows};
 pub(crate) use sequence::{NO_ROW, Sequence, in_series};
-pub(crate) use term::{Axis, Elementwise, Op, Quantity, Reduction, Shape, Term, TermId};
+pub(crate) use term::{Axis, Elementwise, Equations, Op, Quantity, Reduction, Shape, Term, TermId};
 
 use crate::Observed;
 use crate::error::{ModelError, Result};
@@ -50,6 +52,7 @@ pub(crate) struct Parameter {
     pub free_len: usize,
     /// One prior, unless later lines replaced it for some elements.
     pub pieces: Vec<Piece>,
+    pub discrete: Option<Discrete>,
 }
 
 /// A prior, and the elements that it is for.
@@ -79,6 +82,14 @@ pub(crate) struct Observation {
     pub skipped: Option<Arc<[bool]>>,
 }
 
+impl Parameter {
+    /// Every law that its prior is made of.
+    pub fn laws(&self) -> impl Iterator<Item = &LawSpec> {
+        let chain = self.discrete.iter().filter_map(|it| it.chain.as_ref());
+        self.pieces.iter().map(|piece| &piece.law).chain(chain.map(|it| &it.first))
+    }
+}
+
 impl Piece {
     /// Whether its elements are independent. A piece whose elements are not is never split.
     pub fn is_independent(&self) -> bool {
@@ -98,6 +109,27 @@ impl Piece {
 }
 
 impl Program {
+    pub fn discretes(&self) -> impl Iterator<Item = (usize, &Discrete)> {
+        self.parameters.iter().enumerate().filter_map(|(at, it)| Some((at, it.discrete.as_ref()?)))
+    }
+
+    pub fn has_discrete(&self) -> bool {
+        self.discretes().next().is_some()
+    }
+
+    /// Whether a parameter is discrete, or its prior depends on one that is.
+    pub fn is_summed_with(&self, index: usize) -> bool {
+        let parameter = &self.parameters[index];
+        let mut arguments = parameter.pieces.iter().flat_map(|piece| piece.law.terms());
+        parameter.discrete.is_some() || arguments.any(|it| self.term(it).discrete)
+    }
+
+    /// The parameters that `roots` read.
+    pub fn parameters_behind(&self, roots: impl IntoIterator<Item = TermId>) -> Vec<usize> {
+        let parameter = |id| if let Op::Parameter(it) = self.term(id).op { Some(it) } else { None };
+        self.reach(roots, |term| term.random).into_iter().filter_map(parameter).collect()
+    }
+
     pub fn improper(&self) -> Option<(&Parameter, &Piece)> {
         self.parameters
             .iter()

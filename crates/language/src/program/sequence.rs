@@ -20,6 +20,8 @@ pub(crate) struct Sequence {
     pub time: Option<Expression>,
     /// Whether the model states the order, and so allows for rows that are not there.
     pub is_stated: bool,
+    /// Whether rows may share a time. They then go in the table's order.
+    pub allows_ties: bool,
 }
 
 impl Sequence {
@@ -32,8 +34,9 @@ impl Sequence {
         let time = |row: usize| times.as_ref().map_or(row as f64, |times| times[row] + 0.0);
         let mut rows: Vec<usize> = (0..table.rows()).collect();
         rows.sort_by(|&a, &b| group(a).cmp(&group(b)).then(time(a).total_cmp(&time(b))));
-        let ties =
-            |pair: &&[usize]| group(pair[0]) == group(pair[1]) && time(pair[0]) == time(pair[1]);
+        let ties = |pair: &&[usize]| {
+            !self.allows_ties && group(pair[0]) == group(pair[1]) && time(pair[0]) == time(pair[1])
+        };
         if let (Some(column), Some(&[first, second])) = (&self.time, rows.windows(2).find(ties)) {
             let cell = column.column().and_then(|name| table.get(name)?.label(first));
             let within =

@@ -39,7 +39,10 @@ pub(crate) struct Term {
     pub span: Span,
     /// Whether it depends on a parameter.
     pub random: bool,
-    /// Whether it depends on the earlier values of a `recur` that is still being defined.
+    /// Whether it depends on a discrete one.
+    pub discrete: bool,
+    /// Whether it depends on the earlier values of a `recur`, or the states of an `ode`, that is
+    /// still being defined.
     pub moving: bool,
     /// Whether its dimensions come from lists alone, which fit any dimension of their length.
     pub listed: bool,
@@ -99,6 +102,23 @@ pub(crate) enum Op {
     /// A recurrence: its first rows, its step, how many first rows there are, and the links of its
     /// series, unless it runs down the table.
     Recur(TermId, TermId, usize, Option<TermId>),
+    /// One of the states of the enclosing equations.
+    State(usize),
+    /// The states of some differential equations, along its dimension.
+    Ode(Box<Equations>),
+}
+
+/// Differential equations down some series. The lists have a term for each state.
+#[derive(Clone)]
+pub(crate) struct Equations {
+    /// The column of times. In a rate it is the time itself.
+    pub time: TermId,
+    pub from: TermId,
+    pub links: TermId,
+    pub start: Vec<TermId>,
+    pub doses: Vec<TermId>,
+    pub rates: Vec<TermId>,
+    pub steps: usize,
 }
 
 /// What a view does with one dimension of its operand.
@@ -132,13 +152,19 @@ impl Op {
     pub fn chain(&self) -> Option<TermId> {
         match *self {
             Op::Filter(_, _, links) | Op::Recur(_, _, _, Some(links)) => Some(links),
+            Op::Ode(ref equations) => Some(equations.links),
             _ => None,
         }
     }
 
     pub fn operands(&self) -> Vec<TermId> {
         match self {
-            Op::Constant(_) | Op::Field(_) | Op::Parameter(_) | Op::Previous(_) => Vec::new(),
+            Op::Constant(_) | Op::Field(_) | Op::Parameter(_) | Op::Previous(_) | Op::State(_) => {
+                Vec::new()
+            }
+            Op::Ode(it) => {
+                [&[it.time, it.from, it.links], &it.start[..], &it.doses, &it.rates].concat()
+            }
             Op::Apply(_, all) | Op::Join(all) => all.clone(),
             Op::View(source, axes) => {
                 let codes = |axis: &Axis| if let Axis::ByRow(it) = axis { Some(*it) } else { None };
@@ -172,7 +198,7 @@ impl Term {
     /// Whether a row's value depends on the rows before it.
     pub fn is_serial(&self) -> bool {
         match self.op {
-            Op::Lag(..) | Op::LagWithin(..) | Op::Filter(..) | Op::Recur(..) => true,
+            Op::Lag(..) | Op::LagWithin(..) | Op::Filter(..) | Op::Recur(..) | Op::Ode(_) => true,
             Op::Running(_) => self.shape.dims.is_empty(),
             _ => false,
         }

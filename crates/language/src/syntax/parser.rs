@@ -157,7 +157,14 @@ impl<'a> Parser<'a> {
         let param = self.keyword("param");
         let local = !param && self.keyword("local");
         let def = !param && !local && self.keyword("def");
-        let left = self.expression()?;
+        let mut left = self.expression()?;
+        if left.name().is_some() && self.peek() == &Token::Comma {
+            let (start, mut names) = (left.span, vec![left]);
+            while self.eat(&Token::Comma) {
+                names.push(self.expression()?);
+            }
+            left = self.since(start, Form::List(names));
+        }
         let sign = self.peek().clone();
         let is_function = sign == Token::Assign && matches!(left.form, Form::Call(..));
         if def != is_function {

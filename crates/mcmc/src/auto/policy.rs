@@ -38,6 +38,10 @@ pub mod search {
     pub const WHOLE_HESSIAN: usize = 160;
     pub const EXTREME_DIRECTIONS: usize = 48;
 
+    /// Where a density's cost varies, an ascent or a scan may spend as much as this many evaluations
+    /// at the heaviest optimum do. Wild rates would otherwise take nearly all of a fit's time.
+    pub const RATION: usize = 1000;
+
     /// A region is passed over if the logarithm of its share of the mass is below minus this.
     pub const NEGLIGIBLE: f64 = 7.0;
 

@@ -43,7 +43,8 @@ impl From<&mixwell_language::Variable> for Variable {
         Self {
             name: variable.name.clone(),
             dimensions: variable.dimensions.iter().map(dimension).collect(),
-            parameter: variable.is_parameter(),
+            // A discrete unknown may rightly keep one value in every draw.
+            parameter: variable.is_parameter() && !variable.is_discrete,
         }
     }
 }

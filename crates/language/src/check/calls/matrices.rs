@@ -20,6 +20,7 @@ pub(super) const FUNCTIONS: &[Function<Num>] = &[
         it.numbers(call, ["x", "y"]).and_then(|[x, y]| it.contract(x, y))
     }),
     (&["outer"], |it, call| it.numbers(call, ["x", "y"]).and_then(|[x, y]| it.outer(x, y))),
+    (&["adjacency"], |it, call| it.adjacency(call)),
     (&["dot_self"], |it, call| it.numbers(call, ["x"]).and_then(|[x]| it.contract(x, x))),
     (&["transpose"], |it, call| it.numbers(call, ["x"]).and_then(|[x]| it.transpose(x))),
     (&["diagonal"], |it, call| it.square_argument(call).and_then(|(x, _)| it.diagonal(x))),

@@ -231,7 +231,8 @@ mod tests {
     fn the_manual_lists_every_function() {
         let manual = concat!(
             include_str!("../../../../../docs/language.md"),
-            include_str!("../../../../../docs/structures.md")
+            include_str!("../../../../../docs/structures.md"),
+            include_str!("../../../../../docs/equations.md")
         );
         for name in super::function_names() {
             assert!(

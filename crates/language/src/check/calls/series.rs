@@ -17,6 +17,10 @@ pub(super) const FUNCTIONS: &[Function<Num>] = &[
         let help = "write `name = recur(first = …, next = …)` on a line of its own";
         Err(checker.error("`recur` must be all that a name stands for").help(help))
     }),
+    (&["ode"], |checker, _| {
+        let help = "write `a, b = ode(at = t, start = […], rates = […])` on a line of its own";
+        Err(checker.error("`ode` must be all that its states stand for").help(help))
+    }),
     (&["cumulative_sum", "cumsum"], |checker, call| {
         let ([x], series) = checker.bind(call, ["x"], ["by", "order"])?;
         if series.iter().any(Option::is_some) {
@@ -42,7 +46,7 @@ pub(in crate::check) struct Recurrence {
 
 impl Checker<'_> {
     /// A single number, or one for each row.
-    fn plain_number(&mut self, syntax: &Syntax) -> Result<Num> {
+    pub(in crate::check) fn plain_number(&mut self, syntax: &Syntax) -> Result<Num> {
         let num = self.number(syntax)?;
         if self.shape(num).dims.is_empty() {
             return Ok(num);
@@ -54,7 +58,10 @@ impl Checker<'_> {
         Err(self.blame(num.span, problem))
     }
 
-    fn sequence(&mut self, [by, order]: [Option<&Syntax>; 2]) -> Result<Sequence> {
+    pub(in crate::check) fn sequence(
+        &mut self,
+        [by, order]: [Option<&Syntax>; 2],
+    ) -> Result<Sequence> {
         let table = self.table()?;
         let by = by.map(|by| self.value(by).and_then(|value| self.as_group(value, by.span)));
         let by = by.transpose()?.map(|group| self.group(group).grouping.clone());
@@ -72,14 +79,26 @@ impl Checker<'_> {
             Training::of(table).expression(&node).map(Some)
         };
         let time = order.map(time).transpose()?.flatten();
-        Ok(Sequence { by, time, is_stated: order.is_some() })
+        Ok(Sequence { by, time, is_stated: order.is_some(), allows_ties: false })
     }
 
     /// For each row, the one that is `steps` before it in its series.
-    fn earlier(&mut self, sequence: Sequence, steps: usize) -> Result<TermId> {
+    pub(in crate::check) fn earlier(&mut self, sequence: Sequence, steps: usize) -> Result<TermId> {
         let values = sequence.earlier(self.table()?, steps)?;
         let field = self.add_field(Field::Earlier(sequence, steps), vec![values]);
         Ok(self.push(Op::Field(field), Shape::COLUMN)?.id)
+    }
+
+    /// Runs `work` with its plain lags following `sequence`, and says how far back each of them looks.
+    pub(in crate::check) fn following<T>(
+        &mut self,
+        sequence: Sequence,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> (T, HashMap<TermId, usize>) {
+        let (name, steps) = Default::default();
+        self.recurrence = Some(Recurrence { name, sequence: Some(sequence), steps });
+        let done = work(self);
+        (done, self.recurrence.take().expect("it was just set").steps)
     }
 
     fn filter(&mut self, call: Call) -> Result<Num> {
@@ -124,6 +143,9 @@ impl Checker<'_> {
             rows.ok_or_else(|| self.error(format!("a lag is from 1 to {} rows", limits::LAG)))?;
         let first = first.map(|it| self.plain_number(it).map(|it| it.id)).transpose()?;
         match (by.or(order), first) {
+            _ if self.term(x).moving && !self.states.is_empty() => {
+                Err(self.error("a rate cannot depend on the earlier values of a state"))
+            }
             (None, None) if self.term(x).moving => self.shifted(x, rows),
             _ if self.term(x).moving => Err(self
                 .error("the lag of a recurrence takes neither `first` nor `by`")

@@ -6,6 +6,8 @@ mod companions;
 mod coordinates;
 mod definitions;
 mod dimensions;
+mod discrete;
+mod equations;
 mod functions;
 mod joint_priors;
 mod limits;
@@ -19,7 +21,7 @@ mod structures;
 mod text;
 
 use mixwell_data::Table;
-use mixwell_graph::{Graph, plain};
+use mixwell_graph::{Graph, Plan, plain};
 use mixwell_language::{Coordinates, Model, ModelOptions};
 
 /// Rows are separated by `/`.
@@ -64,6 +66,27 @@ fn evaluate(model: &Model, expression: &str, parameters: &[f64]) -> Vec<f64> {
     let graph = Graph::new();
     let (_, value) = model.lower_expression(&graph, expression).unwrap_or_else(|e| panic!("{e}"));
     plain::evaluate(&graph, &[value], parameters, &[]).remove(0)
+}
+
+/// Holds the planned gradient of the likelihood to central differences.
+#[track_caller]
+fn gradient_is_right(model: &Model, x: &[f64], tolerance: f64) {
+    let graph = Graph::new();
+    let value = graph.reduce(&[model.lower(&graph, Coordinates::Plain).log_likelihood])[0];
+    let mut evaluator = Plan::new(&graph, &[graph.gradient(value)]).evaluator();
+    evaluator.run(x);
+    for (at, &slope) in evaluator.output(0).iter().enumerate() {
+        let [behind, ahead] = [-1e-4, 1e-4].map(|step| {
+            let mut x = x.to_vec();
+            x[at] += step;
+            at_coordinates(model, Coordinates::Plain, &x).log_likelihood
+        });
+        let expected = (ahead - behind) / 2e-4;
+        assert!(
+            (slope - expected).abs() <= tolerance * (1.0 + slope.abs()),
+            "{slope}, not {expected}"
+        );
+    }
 }
 
 fn normal(y: f64, mean: f64, sd: f64) -> f64 {

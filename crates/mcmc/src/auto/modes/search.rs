@@ -10,7 +10,9 @@ use super::scan::scan;
 use super::starts::{random_point, start};
 use super::workers::{Worker, Workers};
 use crate::auto::StartError;
-use crate::auto::policy::search::{Budget, FIRST_WAVE, NEGLIGIBLE, WAVE, doubt, doubt_of_axes};
+use crate::auto::policy::search::{
+    Budget, FIRST_WAVE, NEGLIGIBLE, RATION, WAVE, doubt, doubt_of_axes,
+};
 use crate::auto::policy::step_cost;
 use crate::{ChainRng, LogDensity, Outlook};
 
@@ -41,6 +43,8 @@ pub struct Search {
     record: (f64, usize),
     scans: usize,
     is_rugged: bool,
+    /// The solver's steps that each job may take.
+    ration: usize,
 }
 
 /// The optima that may matter, the heaviest first, or `None` if the workers were stopped. A search that
@@ -62,6 +66,7 @@ pub fn search(
         record: (f64::NEG_INFINITY, 0),
         scans: 0,
         is_rugged: false,
+        ration: usize::MAX,
     };
     search.leads.push_back(Start::plain(given.to_vec(), Path::Direct));
 
@@ -69,7 +74,9 @@ pub fn search(
         let is_first = search.ascents == 0;
         let starts = search.next_starts(workers.target(), rng);
         let known: Vec<&Optimum> = search.found.iter().map(|found| &found.optimum).collect();
-        let job = |worker: &mut Worker, start| ascend(worker, start, &known);
+        let job = |worker: &mut Worker, start| {
+            worker.within(search.ration, |it| ascend(it, start, &known))
+        };
         let Some(ends) = workers.map(starts, STEPS, rng, job) else { return Ok(None) };
         // A user should hear that their own start is no good.
         if let Err(error) = &ends[0]
@@ -137,12 +144,15 @@ impl Search {
                 known => changed.extend(self.add(optimum, known)),
             }
         }
-        for optimum in
-            workers.map(strays, STEPS / 2, rng, |worker, stray| stray.polished(worker))?
-        {
+        self.set_ration(workers.target());
+        let ration = self.ration;
+        let polish =
+            |worker: &mut Worker, stray: Optimum| worker.within(ration, |it| stray.polished(it));
+        for optimum in workers.map(strays, STEPS / 2, rng, polish)? {
             let known = self.same_as(&optimum, workers.target().cheapest());
             changed.extend(self.add(optimum, known));
         }
+        self.set_ration(workers.target());
         changed.sort_unstable();
         changed.dedup();
         let masses = self.found.iter().map(|found| found.optimum.log_mass());
@@ -166,6 +176,18 @@ impl Search {
             (self.record, self.scans) = ((self.least_log_mass(), self.ascents), 0);
         }
         Some(())
+    }
+
+    fn set_ration(&mut self, target: &mut dyn LogDensity) {
+        let optima = self.found.iter().map(|found| &found.optimum);
+        let heaviest = optima.max_by(|a, b| a.log_mass().total_cmp(&b.log_mass()));
+        let Some(heaviest) = heaviest.filter(|_| target.ration(usize::MAX).is_some()) else {
+            return;
+        };
+        target.set_knobs(&heaviest.knobs);
+        target.value(&heaviest.x);
+        let spent = target.ration(usize::MAX).map_or(0, |left| usize::MAX - left);
+        self.ration = RATION * spent.max(1);
     }
 
     /// Records the end of an ascent, and gives its place if it has to be weighed.
@@ -211,7 +233,9 @@ impl Search {
         due.truncate(2.min(self.budget.scans.saturating_sub(self.scans)));
 
         let optima = due.iter().map(|&at| &self.found[at].optimum).collect();
-        let job = |worker: &mut Worker, from| scan(worker, from, &self.budget);
+        let job = |worker: &mut Worker, from| {
+            worker.within(self.ration, |it| scan(it, from, &self.budget))
+        };
         for (at, (leads, was_rugged)) in due.into_iter().zip(workers.map(optima, STEPS, rng, job)?)
         {
             self.found[at].is_scanned = true;

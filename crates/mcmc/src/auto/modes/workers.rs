@@ -30,6 +30,16 @@ pub struct Worker<'a> {
     pub is_stopped: &'a mut dyn FnMut() -> bool,
 }
 
+impl Worker<'_> {
+    /// Does a job on a [ration](LogDensity::ration).
+    pub fn within<T>(&mut self, steps: usize, job: impl FnOnce(&mut Self) -> T) -> T {
+        self.target.ration(steps);
+        let done = job(self);
+        self.target.ration(usize::MAX);
+        done
+    }
+}
+
 impl<'a> Workers<'a> {
     /// The caller's thread uses `own`, and calls `watch` often. If that breaks, the search stops.
     pub fn new(

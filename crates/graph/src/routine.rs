@@ -1,0 +1,129 @@
+//! Functions of whole vectors that bring their own derivative.
+
+use std::fmt::Debug;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use crate::expr::Expr;
+use crate::graph::Graph;
+use crate::op::Op;
+
+pub(crate) trait Routine: Debug + Send + Sync {
+    /// Fills `record` with the values, and then with whatever their derivatives will need.
+    fn run(&self, args: &[&[f64]], record: &mut [f64]);
+
+    /// Adds to each operand's adjoint, given that of the values.
+    fn pull_back(&self, args: &[&[f64]], record: &[f64], adjoint: &[f64], out: &mut [&mut [f64]]);
+
+    /// The work for each number of the record, in multiplications.
+    fn cost(&self) -> usize;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Stage {
+    /// From the operands.
+    Record,
+    /// From the record and the operands.
+    Values,
+    /// From the values' adjoint, the record and the operands: their adjoints, end to end.
+    Adjoints,
+}
+
+/// One stage of a routine. Two routines are equal only if they are one.
+#[derive(Clone, Debug)]
+pub(crate) struct Call {
+    pub routine: Arc<dyn Routine>,
+    pub stage: Stage,
+}
+
+impl PartialEq for Call {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.routine, &other.routine) && self.stage == other.stage
+    }
+}
+
+impl Eq for Call {}
+
+impl Hash for Call {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.stage.hash(state);
+    }
+}
+
+impl Call {
+    pub fn cost(&self) -> usize {
+        if self.stage == Stage::Record { self.routine.cost() } else { 4 }
+    }
+
+    pub fn run(&self, args: &[&[f64]], mut out: &mut [f64]) {
+        match self.stage {
+            Stage::Record => self.routine.run(args, out),
+            Stage::Values => out.copy_from_slice(&args[0][..out.len()]),
+            Stage::Adjoints => {
+                out.fill(0.0);
+                let own = |arg: &&[f64]| out.split_off_mut(..arg.len()).expect("each has room");
+                let mut each: Vec<_> = args[2..].iter().map(own).collect();
+                self.routine.pull_back(&args[2..], args[1], args[0], &mut each);
+            }
+        }
+    }
+
+    /// The adjoint of the operand of `y` at `position`, if any reaches it.
+    pub fn share<'g>(&self, y: Expr<'g>, position: usize, adjoint: Expr<'g>) -> Option<Expr<'g>> {
+        (self.stage == Stage::Values && position > 0).then_some(())?;
+        let args = y.args();
+        let before = |end: usize| args[1..end].iter().map(|arg| arg.len()).sum();
+        let op = Op::Routine(Call { stage: Stage::Adjoints, ..self.clone() });
+        let all = y.graph().push(op, &[&[adjoint], &args[..]].concat(), before(args.len()));
+        Some(all.slice(before(position), args[position].len()))
+    }
+}
+
+impl Graph {
+    /// The first `values` numbers of a record of `len`.
+    pub(crate) fn routine<'g>(
+        &'g self,
+        routine: Arc<dyn Routine>,
+        args: &[Expr<'g>],
+        [values, len]: [usize; 2],
+    ) -> Expr<'g> {
+        let stage = |stage| Op::Routine(Call { routine: routine.clone(), stage });
+        let record = self.push(stage(Stage::Record), args, len);
+        self.push(stage(Stage::Values), &[&[record], args].concat(), values)
+    }
+}
+
+/// The rows of one series after another.
+#[derive(Clone, Debug)]
+pub struct Series {
+    rows: Vec<u32>,
+    /// Where each starts among those, and then where the last ends.
+    bounds: Vec<usize>,
+}
+
+impl Series {
+    /// From each row in turn, with its place in its own series.
+    pub fn new(rows: &[(usize, usize)]) -> Self {
+        let starts = (0..rows.len()).filter(|&at| rows[at].1 == 0);
+        let bounds = starts.chain([rows.len()]).collect();
+        Self { rows: rows.iter().map(|&(row, _)| row as u32).collect(), bounds }
+    }
+
+    /// The rows of each, in order.
+    pub fn each(&self) -> impl ExactSizeIterator<Item = &[u32]> {
+        self.bounds.windows(2).map(|ends| &self.rows[ends[0]..ends[1]])
+    }
+
+    /// For each row, the series that it is in.
+    pub fn membership(&self) -> Vec<u32> {
+        let mut of_row = vec![0; self.rows.len()];
+        for (rows, series) in self.each().zip(0..) {
+            rows.iter().for_each(|&row| of_row[row as usize] = series);
+        }
+        of_row
+    }
+
+    pub(crate) fn rows(&self) -> usize {
+        self.rows.len()
+    }
+}
