@@ -1,11 +1,13 @@
 //! The top-level priors, whose arguments are constants: what a check of prior sensitivity varies.
 
+use std::f64::consts::LN_2;
+
 use mixwell_distributions::Distribution;
 use mixwell_graph::{Expr, Graph};
 
 use crate::Model;
 use crate::lower::{Frame, Law, Lowerer};
-use crate::program::{Form, Origin, Program, TermId};
+use crate::program::{Form, Observation, Op, Origin, Parameter, Program, TermId};
 
 /// A proper prior with constant arguments, for some or all of a parameter's elements.
 pub struct TopPrior<'g> {
@@ -51,20 +53,55 @@ impl Model {
                     Law::Each(each) => range.len() > 1 && each.is_standard_normal(),
                     Law::Joint(_) => matches!(piece.law.form, Form::Structured(_)),
                 };
-                let mut origins = parameter.dims.iter().map(|&dim| program.dim(dim).origin);
                 all.push(TopPrior {
                     variable: index,
                     columns,
                     law,
                     marginal,
-                    is_by_group: origins
-                        .any(|it| matches!(it, Origin::Found | Origin::Stated | Origin::Rows)),
+                    is_by_group: is_by_group(program, parameter),
                     is_standard,
                     is_informed: informed[index],
                 });
             }
         }
         all
+    }
+
+    /// The plain coordinates at which each scale that is there to spread effects is `factor` times its
+    /// prior's median, roughly. There are none if no parameter is by group.
+    pub fn scale_coordinates(&self, factor: f64) -> Vec<Option<f64>> {
+        let (program, graph) = (self.program(), Graph::new());
+        let is_long = |it: &Parameter| it.free_len > 0 && is_by_group(program, it);
+        if !program.parameters.iter().any(is_long) {
+            return Vec::new();
+        }
+        let sizes = Vec::from_iter((-40..40).map(|power| f64::from(power).exp()));
+        let mut given = vec![None; self.dim()];
+        for prior in self.top_priors(&graph).iter().filter(|prior| !prior.is_by_group) {
+            let (Law::Each(each), variable) = (&prior.law, &self.variables()[prior.variable])
+            else {
+                continue;
+            };
+            let is_noise = |line: &Observation| {
+                line.law.terms().any(
+                    |it| matches!(program.term(it).op, Op::Parameter(own) if own == prior.variable),
+                )
+            };
+            let lower = each.ends_within([None; 2])[0].and_then(Expr::constant);
+            if lower.is_none_or(|all| all[0] != 0.0) || program.observations.iter().any(is_noise) {
+                continue;
+            }
+            let first = |values: Expr| values.constant().map_or(f64::NAN, |all| all[0]);
+            let median =
+                sizes.partition_point(|&size| first(each.log_cdf(graph.scalar(size))) < -LN_2);
+            let free =
+                first(each.unconstrain(graph.scalar(factor * sizes[median.saturating_sub(1)])));
+            let start = variable.coordinates.as_ref().map_or(0, |own| own.start);
+            for column in &prior.columns {
+                given[start + column - variable.offset] = free.is_finite().then_some(free);
+            }
+        }
+        given
     }
 
     /// Adds the log likelihood to `graph`, whose next inputs become the parameters of one draw. Those
@@ -75,6 +112,11 @@ impl Model {
         let parameters = graph.concat(&parameters.collect::<Vec<_>>());
         (parameters, lowerer.likelihood(self.options()))
     }
+}
+
+fn is_by_group(program: &Program, parameter: &Parameter) -> bool {
+    let mut origins = parameter.dims.iter().map(|&dim| program.dim(dim).origin);
+    origins.any(|it| matches!(it, Origin::Found | Origin::Stated | Origin::Rows))
 }
 
 /// For each parameter, whether the likelihood depends on it.

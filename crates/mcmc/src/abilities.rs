@@ -86,6 +86,12 @@ pub trait Hints {
     /// Some plain coordinates of a random start, such as a draw from the prior.
     fn guess(&mut self, rng: &mut ChainRng) -> Vec<Option<f64>>;
 
+    /// The plain coordinates at which the scales of a model with groups are this many times what their
+    /// priors expect. It gives no others.
+    fn scales(&self, _factor: f64) -> Vec<Option<f64>> {
+        Vec::new()
+    }
+
     /// A random one of the numbers in the model and its data.
     fn datum(&mut self, rng: &mut ChainRng) -> f64;
 }

@@ -90,6 +90,10 @@ impl Hints for ModelHints {
         locate(&draw).into_iter().zip(from_prior).map(|(own, prior)| own.or(prior)).collect()
     }
 
+    fn scales(&self, factor: f64) -> Vec<Option<f64>> {
+        self.0.model.scale_coordinates(factor)
+    }
+
     fn datum(&mut self, rng: &mut ChainRng) -> f64 {
         let source = self.source(rng);
         source[rng.random_range(0..source.len())]

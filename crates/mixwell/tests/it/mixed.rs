@@ -227,8 +227,7 @@ fn an_intercept_whose_prior_the_data_dispute_has_both_its_modes() {
         let found = fit.derive("tau < 1.5").unwrap().diagnostics()[0];
         (found.mean - share).abs() < 4.0 * found.mcse_mean.min(0.03)
     };
-    // The dip between them is shallow, and one search in ten takes them for one.
-    assert!((1..=8).filter(is_weighed).count() >= 5);
+    assert_eq!((1..=8).filter(is_weighed).count(), 8);
 }
 
 #[test]

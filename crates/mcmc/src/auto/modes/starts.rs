@@ -12,6 +12,10 @@ use crate::{ChainRng, LogDensity};
 const NEAR: [f64; 2] = [0.02, RADIUS];
 const FAR: [f64; 2] = [3.0, 30.0];
 
+/// Factors on the scales that the priors expect.
+const POOLED: f64 = 1e-3;
+const UNPOOLED: f64 = 3.0;
+
 /// Makes the `count`th start of a search, given the optima that matter so far.
 pub fn start(
     count: usize,
@@ -19,12 +23,13 @@ pub fn start(
     contenders: &[&Optimum],
     rng: &mut ChainRng,
 ) -> Start {
-    let unknown = || Start::plain(Vec::new(), Path::Direct);
-    // Where prior and likelihood disagree, each may have a mode to itself.
+    let mut scales = |factor| target.hints().map_or_else(Vec::new, |hints| hints.scales(factor));
+    // Where prior and likelihood disagree, each may have a mode to itself. Group effects that spread
+    // widely can bridge the gap between them, and those that are pooled cannot.
     match count {
-        1 => return Start::plain(Vec::new(), Path::FromLikelihood),
+        1 => return Start::plain(scales(UNPOOLED), Path::FromLikelihood),
         2 => return Start::plain(Vec::new(), Path::FromPrior),
-        ..FIRST_WAVE => return unknown(),
+        ..FIRST_WAVE => return Start::plain(scales(POOLED), Path::Direct),
         _ => {}
     }
     let parent =
