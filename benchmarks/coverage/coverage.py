@@ -1,7 +1,7 @@
 """How often the 90% interval of a slope holds its true value, under the default priors.
 
-Each family is fitted to many data sets of each awkward design. The truths are fixed numbers. The exit
-status is 1 if any share is outside 85% to 95%.
+Each family is fitted to many data sets of each awkward design. The truths are fixed numbers.
+The exit status is 1 if any share is outside 85% to 95%.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from families import FAMILIES, TRIALS, Family, Numbers
 from numpy.random import Generator
 
 GROUPS = 5
-# The fits of one command share a seed, and so their Monte Carlo error. Many small commands average it.
+# The fits of one command share a seed, and so their Monte Carlo error. Small batches average it.
 BATCH = 10
 
 
@@ -92,10 +92,9 @@ def main() -> int:
         own = [coverage(args.mixwell, name, design, args.sets, args.seed) for design in designs]
         print(f"{name:28}", *(f"{share:8.1%}" for share in own), flush=True)
         shares += own
-    print(
-        f"{len(shares)} cells, from {min(shares):.1%} to {max(shares):.1%}; mean {np.mean(shares):.1%}"
-    )
-    return int(not 0.85 <= min(shares) <= max(shares) <= 0.95)
+    least, most = min(shares), max(shares)
+    print(f"{len(shares)} cells, from {least:.1%} to {most:.1%}; mean {np.mean(shares):.1%}")
+    return int(not 0.85 <= least <= most <= 0.95)
 
 
 if __name__ == "__main__":

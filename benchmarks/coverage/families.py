@@ -1,4 +1,4 @@
-"""Responses from each family, given a linear predictor. Nothing here comes from mixwell's priors."""
+"""Responses from each family, given a linear predictor. Nothing comes from mixwell's priors."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -54,6 +54,7 @@ impl Isa {
 #[macro_export]
 macro_rules! dispatch {
     ($isa:expr, $simd:ident => $body:expr) => {{
+        #[cfg(target_arch = "x86_64")]
         use $crate::fearless_simd::{Level, Simd};
         #[cfg(target_arch = "x86_64")]
         let result = match $isa.level() {
