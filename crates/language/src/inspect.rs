@@ -210,13 +210,27 @@ impl<'g> Inspector<'_, 'g> {
         Err(ModelError::at(spec.span, message))
     }
 
+    /// Blames a sum over discrete unknowns that is not finite, when no one line is at fault.
+    pub fn sum(&self, log_density: Expr<'g>) -> Result<()> {
+        let (program, total) = (self.lowerer.program, self.find(log_density, |it| !it.is_finite()));
+        let Some((index, _)) = total.and(program.discretes().next()) else { return Ok(()) };
+        let parameter = &program.parameters[index];
+        let problem = format!("the sum over `{}` has no value", parameter.name);
+        Err(ModelError::at(parameter.span, problem).help(
+            "either no value of it makes the data possible, or one puts an argument out of range",
+        ))
+    }
+
     /// The first thing that is wrong at the point.
     pub fn everything(&mut self, prior_only: bool) -> Result<()> {
         let program = self.lowerer.program;
         for &index in &program.order {
             let parameter = &program.parameters[index];
-            for piece in parameter.pieces.iter().filter(|_| parameter.discrete.is_none()) {
+            for piece in &parameter.pieces {
                 let law = self.law(Frame::NONE, &piece.law, piece.chosen().as_deref())?;
+                if parameter.discrete.is_some() {
+                    continue;
+                }
                 let value = self.lowerer.parameter(index);
                 let value = piece.places().map_or(value, |places| value.gather(&places));
                 self.density(Frame::NONE, &piece.law, law.log_density(value), parameter.span)?;

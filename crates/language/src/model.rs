@@ -276,12 +276,13 @@ impl Model {
     /// row and the argument. `None` if nothing is wrong with the density itself.
     pub fn explain(&self, point: &[f64]) -> Option<ModelError> {
         let graph = Graph::new();
-        let (lowerer, _) =
+        let (lowerer, lowered) =
             Lowerer::posterior(&graph, self.program(), Coordinates::Plain, self.options());
         let mut inspector =
             Inspector { lowerer, table: self.table(), text: self.text(), point: Some(point) };
         inspector
             .everything(self.options().prior_only)
+            .and_then(|()| inspector.sum(lowered.log_prior + lowered.log_likelihood))
             .err()
             .map(|error| error.shown_in(self.text()))
     }

@@ -127,7 +127,7 @@ fn informed(program: &Program) -> Vec<bool> {
     while !roots.is_empty() {
         for index in program.parameters_behind(std::mem::take(&mut roots)) {
             if !std::mem::replace(&mut informed[index], true) {
-                roots.extend(program.parameters[index].laws().flat_map(|law| law.terms()));
+                roots.extend(program.parameters[index].prior_terms());
             }
         }
     }

@@ -69,7 +69,7 @@ pub(super) fn bind(program: &Program, table: &Table, fitted: &[usize]) -> Result
     }
     let has_rows =
         |it: &&crate::program::Parameter| spread.is_some() && it.dims.contains(&DimId::ROWS);
-    let latent = program.parameters.iter().filter(has_rows).flat_map(|it| it.pieces[0].law.terms());
+    let latent = program.parameters.iter().filter(has_rows).flat_map(|it| it.prior_terms());
     let latent: Vec<TermId> = latent.collect();
 
     for field in program.fields_read(program.predictors().chain(latent.iter().copied())) {

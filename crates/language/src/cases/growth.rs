@@ -4,9 +4,7 @@ use crate::program::{Axis, DimId, Form, LawSpec, Op, Origin, Program, TermId};
 
 /// Every term that a prior or an observed line is made from.
 pub(super) fn terms_in_use(program: &Program) -> Vec<TermId> {
-    let chains = program.discretes().filter_map(|it| Some(it.1.chain.as_ref()?.links));
-    let priors = program.parameters.iter().flat_map(|it| it.laws()).flat_map(|law| law.terms());
-    let priors = priors.chain(chains);
+    let priors = program.parameters.iter().flat_map(|it| it.prior_terms());
     let lines = program.observations.iter().flat_map(|line| line.law.terms().chain([line.value]));
     program.reach(priors.chain(lines), |_| true)
 }

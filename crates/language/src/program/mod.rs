@@ -83,10 +83,11 @@ pub(crate) struct Observation {
 }
 
 impl Parameter {
-    /// Every law that its prior is made of.
-    pub fn laws(&self) -> impl Iterator<Item = &LawSpec> {
+    /// Every term that its prior reads.
+    pub fn prior_terms(&self) -> impl Iterator<Item = TermId> {
         let chain = self.discrete.iter().filter_map(|it| it.chain.as_ref());
-        self.pieces.iter().map(|piece| &piece.law).chain(chain.map(|it| &it.first))
+        let chain = chain.flat_map(|it| it.first.terms().chain([it.links]));
+        self.pieces.iter().flat_map(|piece| piece.law.terms()).chain(chain)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Functions that run down the rows: `lag`, `filter`, `recur` and running totals.
+//! Functions that run down the rows: `lag`, `filter`, `convolve`, `recur` and running totals.
 
 use foldhash::HashMap;
 
@@ -13,6 +13,7 @@ use crate::syntax::{Form, Syntax};
 pub(super) const FUNCTIONS: &[Function<Num>] = &[
     (&["lag"], |checker, call| checker.lag(call)),
     (&["filter"], |checker, call| checker.filter(call)),
+    (&["convolve"], |checker, call| checker.convolve(call)),
     (&["recur"], |checker, _| {
         let help = "write `name = recur(first = …, next = …)` on a line of its own";
         Err(checker.error("`recur` must be all that a name stands for").help(help))
@@ -108,12 +109,24 @@ impl Checker<'_> {
         self.filtered(x, coefficients, series)
     }
 
-    fn filtered(
-        &mut self,
-        x: &Syntax,
-        coefficients: Num,
-        series: [Option<&Syntax>; 2],
-    ) -> Result<Num> {
+    /// The first weight is on the row itself, and a series is 0 before it starts.
+    fn convolve(&mut self, call: Call) -> Result<Num> {
+        let ([x, weights], series) = self.bind(call, ["x", "weights"], ["by", "order"])?;
+        let weights = self.number(weights)?;
+        let (x, sequence) = (self.series_with(x, weights)?, self.sequence(series)?);
+        let (zero, dims) = (self.scalar(0.0)?, self.shape(weights).dims);
+        let mut total = zero;
+        for back in 0..self.program.size(&dims) {
+            let weight = if dims.is_empty() { weights } else { self.component(weights, 0, back)? };
+            let earlier = self.earlier(sequence.clone(), back)?;
+            let lag = self.push(Op::LagWithin(x.id, earlier, zero.id), Shape::COLUMN)?;
+            total = self.apply(|x| x[0] + x[1] * x[2], &[total, weight, lag])?;
+        }
+        Ok(total)
+    }
+
+    /// A series, and a check of the coefficients that go with its lags.
+    fn series_with(&mut self, x: &Syntax, coefficients: Num) -> Result<Num> {
         let x = self.plain_number(x)?;
         if !self.shape(x).row {
             return Err(self.blame(x.span, "does not vary by row, so it is no series"));
@@ -123,6 +136,16 @@ impl Checker<'_> {
             let problem = format!("must be a number, or a vector of at most {}", limits::LAG);
             return Err(self.blame(coefficients.span, problem));
         }
+        Ok(x)
+    }
+
+    fn filtered(
+        &mut self,
+        x: &Syntax,
+        coefficients: Num,
+        series: [Option<&Syntax>; 2],
+    ) -> Result<Num> {
+        let x = self.series_with(x, coefficients)?;
         let earlier = self.sequence(series).and_then(|it| self.earlier(it, 1))?;
         self.push(Op::Filter(x.id, coefficients.id, earlier), Shape::COLUMN)
     }

@@ -5,7 +5,7 @@ use mixwell_language::{Coordinates, Model, ModelOptions};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 
-use super::{at_coordinates, close, gradient_is_right, model, normal, try_model};
+use super::{at_coordinates, close, gradient_is_right, model, normal, table, try_model};
 
 const ROWS: &str = "g,t,y,k / a,2,0.3,0 / b,1,2.4,0 / a,1,1.9,2 / b,2,-0.4,0 / a,3,2.2,0";
 const Y: [f64; 5] = [0.3, 2.4, 1.9, -0.4, 2.2];
@@ -180,6 +180,16 @@ fn the_prior_of_a_chain_is_drawn_row_by_row() {
         let share = draws.iter().map(|draw| draw[column]).sum::<f64>() / 2000.0;
         assert!((share - expected).abs() < 4.0 * (expected * (1.0 - expected) / 2000.0).sqrt());
     }
+}
+
+#[test]
+fn a_chain_starts_afresh_in_a_new_table() {
+    let text = "m ~ normal(0, 1); z[row] ~ recur(bernoulli(1), bernoulli(1 - lag(z)), order = t); \
+                y ~ normal(m * z, 1)";
+    let (model, mut inputs) = (model(text, "t,y / 1,0"), Vec::new());
+    let cases = model.cases(Some(&table("t / 6 / 5 / 7"))).unwrap();
+    cases.fill_inputs(&[0.5, 1.0], &mut SmallRng::seed_from_u64(1), &mut inputs);
+    assert_eq!(inputs, [0.5, 1.0, 0.0, 1.0, 1.0]);
 }
 
 #[test]

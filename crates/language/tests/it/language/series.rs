@@ -239,3 +239,11 @@ fn a_recurrence_s_untaken_branch_spoils_no_gradient() {
     let found = plain::evaluate(&graph, &[total, graph.gradient(total)], &[2.0], &[]).concat();
     all_close(&found, &[10.0 + 32f64.sqrt(), 1.0 + 8f64.sqrt()]);
 }
+
+#[test]
+fn a_convolution_weighs_the_earlier_rows_of_each_series() {
+    let text =
+        "w[1:3] ~ normal(0, 1); late = convolve(x, w, by = g, order = t); y ~ normal(late, 1)";
+    let model = model(text, "g,t,x,y / a,2,2,0 / b,1,7,0 / a,1,1,0 / a,4,4,0 / a,3,3,0");
+    all_close(&evaluate(&model, "late", &[1.0, 10.0, 100.0]), &[12.0, 7.0, 1.0, 234.0, 123.0]);
+}
