@@ -71,7 +71,7 @@ class Figure:
         return to_frame(self._figure.numbers())
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
-        """Write `.svg`, `.png`, or the numbers as `.csv`. Only `force` replaces a file."""
+        """Write `.svg`, `.png`, `.pdf`, or the numbers as `.csv`. Only `force` replaces a file."""
         self._figure.save(destination(path, force, []))
 
     def __repr__(self) -> str:

@@ -1,5 +1,6 @@
-//! A finished picture, and the three forms that it can take.
+//! A finished picture, and the forms that it can take.
 
+use kuva::backend::pdf::{PageSize, PdfBackend};
 use kuva::backend::{raster::RasterBackend, svg::SvgBackend, terminal::TerminalBackend};
 use kuva::render::render::Scene;
 
@@ -176,6 +177,15 @@ impl Figure {
             .with_scale(PNG_SCALE)
             .render_scene(&paint::figure(self, Medium::Png))
             .expect("a figure has a positive size, and is encoded in memory")
+    }
+
+    /// The figure as a PDF page of its own size, with its fonts embedded.
+    pub fn pdf(&self) -> Result<Vec<u8>, String> {
+        const POINTS_PER_UNIT: f64 = 72.0 / 96.0;
+        // Some viewers draw an SVG's dots, which are strokes of no length, as ovals.
+        let scene = paint::figure(self, Medium::Png);
+        let page = PageSize::points(scene.width * POINTS_PER_UNIT, scene.height * POINTS_PER_UNIT);
+        PdfBackend::new().with_page_size(page).render_scene(&scene)
     }
 
     /// The figure as lines of Braille and box-drawing characters.

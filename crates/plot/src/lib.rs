@@ -1,8 +1,8 @@
 //! Pictures of chains and posteriors, as functions of plain arrays.
 //!
 //! Each function of [`kinds`] describes a [`Figure`]: panels of marks in the data's own units.
-//! The figure is laid out only when it is asked for SVG, PNG or terminal text, so each medium
-//! gets margins and ticks that suit it. Axes and the three output formats are `kuva`'s.
+//! The figure is laid out only when it is asked for SVG, PNG, PDF or terminal text, so each medium
+//! gets margins and ticks that suit it. Axes and the output formats are `kuva`'s.
 
 mod figure;
 mod kde;

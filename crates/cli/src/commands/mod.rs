@@ -53,7 +53,7 @@ pub enum Command {
     Evidence(evidence::Args),
     /// Draw data sets from a run's posterior, or from its prior
     Simulate(simulate::Args),
-    /// Draw a picture of runs, in the terminal or as SVG or PNG
+    /// Draw a picture of runs, in the terminal or as SVG, PNG or PDF
     Plot(plot::Args),
     /// Write one HTML page about a run, with its verdict and pictures
     Report(report::Args),

@@ -19,7 +19,7 @@ Examples:
   mixwell plot trace schools.run mu tau
   mixwell plot density normal.run laplace.run \"b[Petal*]\" --out priors.svg
   mixwell plot effect sleep.run Days --out days.png
-  mixwell plot effect trial.run dose:arm --interval 0.95 --no-caption --size 6x4in --out dose.svg
+  mixwell plot effect trial.run dose:arm --interval 0.95 --no-caption --size 6x4in --out dose.pdf
   mixwell plot ppc counts.run --stat zeros,max --by site
   mixwell plot distribution \"laplace(0, 1)\" \"laplace(0, 2)\" --range=-10:10")]
 pub struct Args {
@@ -32,7 +32,7 @@ pub struct Args {
     /// A variable to show, even if a file has its name
     #[arg(short, long = "variable", value_name = "PATTERN", aliases = ["var", "variables"])]
     variables: Vec<String>,
-    /// Write an .svg or .png file, or the numbers as .csv [default: draw in the terminal]
+    /// Write an .svg, .png or .pdf file, or the numbers as .csv [default: draw in the terminal]
     #[arg(short, long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// Replace the file named by --out if it exists

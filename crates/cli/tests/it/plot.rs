@@ -115,6 +115,14 @@ fn files_are_svg_or_png_and_replace_nothing_unasked() {
     folder.fails(&format!("{plot} -o a.svg"), "already exists");
     folder.fails(&format!("{plot} -o a.gif"), "must end in .svg");
     assert_eq!(folder.names(), ["a.PNG", "a.svg"]);
+    folder.succeeds(&format!("{plot} -o a.pdf --size 6x4in"));
+    let pdf = String::from_utf8_lossy(&std::fs::read(folder.path("a.pdf")).unwrap())
+        .replace("Box [", "Box[");
+    assert!(
+        pdf.starts_with("%PDF")
+            && pdf.contains("/MediaBox[0 0 432 288]")
+            && pdf.contains("/FontFile")
+    );
 }
 
 #[test]

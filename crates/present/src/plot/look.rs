@@ -103,17 +103,20 @@ pub fn numbers(figure: &Figure) -> Frame {
     number(frame, ("value", |it| it.value))
 }
 
-/// Writes a figure as SVG or PNG, or its [`numbers`] as CSV, as the file's extension says, and
+/// Writes a figure as SVG, PNG or PDF, or its [`numbers`] as CSV, as the file's extension says, and
 /// returns the file's name.
 pub fn save(figure: &Figure, output: Output) -> Result<PathBuf> {
     let extension = output.path().extension().map(|extension| extension.to_ascii_lowercase());
     let bytes = match extension.as_ref().and_then(|extension| extension.to_str()) {
         Some("svg") => figure.svg().into_bytes(),
         Some("png") => figure.png(),
+        Some("pdf") => {
+            figure.pdf().map_err(|why| Error::invalid(format!("cannot make a PDF: {why}")))?
+        }
         Some("csv") => return output.write(|out| numbers(figure).write(out, Format::Csv)),
         _ => {
             let path = output.path().display();
-            return Err(Error::invalid(format!("{path} must end in .svg, .png or .csv")));
+            return Err(Error::invalid(format!("{path} must end in .svg, .png, .pdf or .csv")));
         }
     };
     output.write(|out| out.write_all(&bytes))
