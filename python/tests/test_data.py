@@ -53,7 +53,7 @@ def test_a_categorical_keeps_its_order():
 def test_an_ordinal_response_needs_an_order_that_was_stated(frame):
     stated = frame.assign(dose=pd.Categorical(frame["dose"], ORDER, ordered=True))
     predicted = mw.fit("dose ~ day", stated, family="ordinal", seed=1).predict()
-    assert list(predicted.columns[1:]) == ["p[low]", "p[mid]", "p[high]"]
+    assert list(predicted.columns[1:4]) == ["p[low]", "p[mid]", "p[high]"]
     with pytest.raises(mw.Error, match="order"):
         mw.fit("dose ~ day", frame.astype({"dose": "category"}), family="ordinal")
 

@@ -27,8 +27,8 @@ pub fn start(
     // Where prior and likelihood disagree, each may have a mode to itself. Group effects that spread
     // widely can bridge the gap between them, and those that are pooled cannot.
     match count {
-        1 => return Start::plain(scales(UNPOOLED), Path::FromLikelihood),
-        2 => return Start::plain(Vec::new(), Path::FromPrior),
+        1 => return Start::plain(Vec::new(), Path::FromLikelihood),
+        2 => return Start::plain(scales(UNPOOLED), Path::FromPrior),
         ..FIRST_WAVE => return Start::plain(scales(POOLED), Path::Direct),
         _ => {}
     }
