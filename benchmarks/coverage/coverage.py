@@ -33,7 +33,7 @@ class Design:
 
 DESIGNS = {
     # Doses that span three orders of magnitude, with a standard deviation far above their median.
-    "skew": Design(80, lambda rng, n: np.exp(rng.normal(0, 1.5, n)).clip(max=60), -0.5, 0.08),
+    "skew": Design(200, lambda rng, n: np.exp(rng.normal(0, 1.5, n)).clip(max=60), -0.5, 0.08),
     # A rare exposure, with an odds ratio or a rate ratio of 20.
     "large": Design(200, lambda _, n: 1.0 * (np.arange(n) % 5 == 0), -1.5, 3),
     "groups": Design(100, lambda rng, n: rng.normal(size=n), 0.2, 0.7, group_sd=0.7),
