@@ -56,6 +56,7 @@ pub fn merge(runs: Vec<Fit>) -> Result<Fit> {
         retunes: 0,
         automatic: goals().all(|goal| goal.automatic),
         finished,
+        passed: false,
     };
     let (mut specification, table) = (first.specification.clone(), first.table.clone());
     let mut chains = Vec::new();

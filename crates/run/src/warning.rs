@@ -158,7 +158,7 @@ impl fmt::Display for Warning {
 impl Fit {
     /// Why the draws may not be fit to predict from. The run is called `name`, or else by its path.
     pub fn warnings(&self, name: Option<&str>) -> Vec<Warning> {
-        let verdict = (!self.is_partial()).then(|| self.verdict());
+        let verdict = (!self.is_partial() && !self.goal.passed).then(|| self.verdict());
         let unconverged = verdict.filter(|verdict| !verdict.converged()).map(|verdict| {
             let path = self.path().map(|path| path.to_string_lossy());
             let run = name.or(path.as_deref()).unwrap_or("the run").into();

@@ -317,7 +317,7 @@ mod tests {
         assert!(searched.unwrap().is_continue());
 
         for retunes in 0..2 {
-            let goal = Goal { draws: 20, retunes, automatic: true, finished: false };
+            let goal = Goal { draws: 20, retunes, automatic: true, finished: false, passed: false };
             chain.discard_draws();
             while chain.len() < goal.draws {
                 let mut kernel = recipe.kernel(&chain, goal, 1).unwrap();

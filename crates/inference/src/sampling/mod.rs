@@ -81,6 +81,7 @@ impl<'a> Sampler<'a> {
             retunes: 0,
             automatic: options.draws.is_none(),
             finished: false,
+            passed: false,
         };
         // Options past the limits get no chains here, and their error from `run`.
         let count = if options.check().is_ok() { options.chains } else { 0 };
@@ -163,7 +164,7 @@ impl<'a> Sampler<'a> {
         let model = fit.model()?.clone();
         let before = fit.goal;
         if let Some(draws) = draws {
-            fit.goal = Goal { draws, automatic: false, finished: false, ..before };
+            fit.goal = Goal { draws, automatic: false, finished: false, passed: false, ..before };
         }
         check_goal(&fit)?;
         let mut recipe = Recipe::new(&model, fit.options())?;

@@ -184,3 +184,22 @@ fn extreme_locations_and_scales_come_back() {
     }
     assert!(fit.summary().to_string().contains(" 1700000000.0"));
 }
+
+#[test]
+fn a_pass_is_remembered_only_for_the_draws_that_earned_it() {
+    let reopened = |fit: Fit| Fit::from_bytes(&fit.to_bytes()).unwrap();
+    let good = reopened(run(GROUPS, seeded(None)));
+    assert!(good.goal.passed && good.verdict().converged());
+    assert!(good.warnings(None).is_empty());
+    assert!(!reopened(run(WALL, seeded(None))).warnings(None).is_empty());
+
+    // Each passes alone, but they disagree.
+    let side = |at: i32| {
+        let options = Options { first_chain: (at + 3) as usize * 4, ..seeded(None) };
+        let mut fit = run(&format!("x ~ normal({at}, 0.1)"), options);
+        fit.specification.model = "x ~ normal(0, 1)".into();
+        fit
+    };
+    let both = merge(vec![side(-1), side(1)]).unwrap();
+    assert!(!reopened(both).warnings(None).is_empty());
+}

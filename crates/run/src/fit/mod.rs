@@ -81,6 +81,9 @@ pub struct Goal {
     pub automatic: bool,
     /// Whether the goal was reached, and no other set.
     pub finished: bool,
+    /// Whether the draws were judged then, and passed. That spares later questions the diagnostics.
+    #[serde(default)]
+    pub passed: bool,
 }
 
 /// A run, in memory: its model, data and options, and the draws of each chain.
@@ -122,7 +125,7 @@ impl Fit {
     ) -> Self {
         assert!(chains.iter().all(|chain| chain.width() == specification.width()));
         let draws = chains.iter().map(Chain::len).min().unwrap_or(0);
-        let goal = Goal { draws, retunes: 0, automatic: false, finished: true };
+        let goal = Goal { draws, retunes: 0, automatic: false, finished: true, passed: false };
         Self {
             specification,
             table,

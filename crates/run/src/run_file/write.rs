@@ -58,7 +58,7 @@ fn write_header(out: &mut dyn Write, fit: &Fit) -> io::Result<()> {
         specification: fit.specification(),
         chains: fit.chains.iter().map(|chain| chain.identity).collect(),
         // Only the last record may say that the run is finished, or a cut file would.
-        goal: Goal { finished: false, ..fit.goal },
+        goal: Goal { finished: false, passed: false, ..fit.goal },
         data: fit.table().map(describe_table),
     };
     write_record(out, HEADER, &[&serde_json::to_vec(&header)?])?;

@@ -26,7 +26,8 @@ pub fn next_goal(fit: &Fit) -> (Goal, Option<String>) {
     let verdict = fit.verdict();
     let because = |action: &str| Some(format!("{}: {action}", verdict.finding()));
     match verdict.fault {
-        None | Some(Fault::NotFinite { .. } | Fault::Frozen { .. }) => finished,
+        None => (Goal { passed: true, ..finished.0 }, None),
+        Some(Fault::NotFinite { .. } | Fault::Frozen { .. }) => finished,
         // A chain sticks where its steps are too long, just as it diverges there.
         Some(Fault::Divergent | Fault::Stuck { .. }) => {
             if fit.options().sampler.is_some() || goal.retunes >= MAX_RETUNES {
@@ -65,7 +66,7 @@ fn is_hopeless(fit: &Fit, verdict: &Verdict) -> bool {
 impl Fit {
     /// If a run that judges itself has stopped without passing, says how far it went.
     pub fn gave_up(&self) -> Option<String> {
-        let Goal { draws, retunes, automatic, finished } = self.goal;
+        let Goal { draws, retunes, automatic, finished, .. } = self.goal;
         let verdict = (automatic && finished).then(|| self.verdict())?;
         Some(match verdict.fault? {
             Fault::Disagreement { .. }
