@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use mixwell_data::{Column, Table};
+use mixwell_language::listed;
 use mixwell_run::{Error, Result, Warning, memory};
-use mixwell_stats::dot;
 use rand::RngExt;
 
 use super::Axis;
@@ -132,6 +132,12 @@ impl Averager<'_> {
             table =
                 table.with_column(axis.column(&Vec::from_iter(copies.iter().flat_map(each))))?;
         }
+        if !self.set.is_empty() {
+            // A value that a term cannot take is then not blamed on the file.
+            let names = listed(self.set.iter().map(|axis| &axis.name));
+            let source = format!("{} with {names} set", table.source());
+            table = table.named(&source);
+        }
         let mut factors = vec![1.0; table.rows()];
         let inputs = self.question.model.process_inputs();
         let name = |copy: &(usize, f64)| cells[copy.0].slope.map(|axis| &axis.name);
@@ -186,13 +192,9 @@ impl Averager<'_> {
                 _ => runs.push((own..own + 1, place)),
             }
         }
-        block.each_draw(self.series, |draw, series, values| {
-            for (run, place) in &runs {
-                sums[*place].draws[series * draws + draw] += match run.len() {
-                    1 => values[run.start] * factors[run.start],
-                    _ => dot(&values[run.clone()], &factors[run.clone()]),
-                };
-            }
+        let (runs, places): (Vec<_>, Vec<_>) = runs.into_iter().unzip();
+        block.each_total(self.series, &runs, &factors, |draw, series, run, total| {
+            sums[places[run]].draws[series * draws + draw] += total;
         });
         sums
     }

@@ -71,6 +71,11 @@ impl Effects<'_> {
         self.check(fit)?;
         let (question, all_elements) = self.question(fit)?;
         let (outcome, series) = self.outputs(&question, all_elements)?;
+        if let Some(name) = self.columns.iter().find(|name| question.trials.contains(name)) {
+            return Err(Error::invalid(format!(
+                "`{name}` only counts the trials, and effects are on the probability in one trial"
+            )));
+        }
 
         let (slopes, set) = self.axes(fit)?;
         let lengths = set.iter().map(Axis::len).chain([slopes.len().max(1)]);

@@ -1,7 +1,8 @@
 //! The rows that an effect is averaged over.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use mixwell_data::{Column, LabelIndex, Table};
 use mixwell_run::{Error, Fit, Result};
 use rand::seq::SliceRandom;
@@ -45,14 +46,14 @@ impl Population {
         };
         let weights = match (request.weights, request.over) {
             (Some(name), _) => checked_weights(column(name)?)?,
-            (None, Some(over)) => vec![1.0; over.rows()],
-            (None, None) => {
+            (None, None) if model.has_weights() => {
                 let whole = Predictor::new(fit, None).estimand(request.estimand);
                 whole.target().map_or_else(
                     |_| whole.frequencies(),
                     |own| Ok(whole.observations(own)?.weights),
                 )?
             }
+            (None, _) => vec![1.0; source.rows()],
         };
 
         let (mut by, mut keys) = (Vec::new(), Vec::new());
@@ -73,8 +74,9 @@ impl Population {
             by.push(Axis::like(column, labels));
         }
         let key = |row: usize| Vec::from_iter(keys.iter().map(|places| places[row]));
-        let counted = (0..source.rows()).filter(|&row| weights[row] > 0.0);
-        let mut strata: BTreeMap<Vec<usize>, usize> = counted.map(|row| (key(row), 0)).collect();
+        let mut strata: BTreeMap<Vec<usize>, usize> = BTreeMap::new();
+        strata
+            .extend((0..source.rows()).filter(|&row| weights[row] > 0.0).map(|row| (key(row), 0)));
         if strata.is_empty() {
             return Err(Error::invalid(format!("{} has no row with any weight", source.source())));
         }
@@ -133,7 +135,7 @@ impl Population {
                 Some(numbers) => numbers.iter().map(|number| number.to_bits()).collect(),
                 None => column.levels().codes().iter().map(|&code| code.into()).collect(),
             };
-            let mut seen = HashMap::new();
+            let mut seen = HashMap::default();
             for (kind, cell) in kinds.iter_mut().zip(cells) {
                 let next = seen.len();
                 *kind = *seen.entry((*kind, cell)).or_insert(next);

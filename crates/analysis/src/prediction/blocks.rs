@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use mixwell_graph::{Expr, Graph, Plan};
+use mixwell_graph::{Evaluator, Expr, Graph, Plan};
 use mixwell_language::{Cases, Law, Prediction};
 use mixwell_mcmc::ChainRng;
 use mixwell_run::{Result, memory};
+use mixwell_stats::dot;
 use mixwell_system::parallel;
 use rand::SeedableRng;
 
@@ -19,6 +20,8 @@ const MOST_VALUES: usize = 1 << 23;
 const MOST_SHARED: usize = 1 << 26;
 /// Draws that are turned from columns to rows together: a cache line of them.
 const TILE: usize = 8;
+/// Rows that are worth summing before the draws, where a series is linear in the parameters.
+const LONG_RUN: usize = 64;
 
 /// Something that has a value in each row and each draw.
 #[derive(Clone, Copy)]
@@ -44,10 +47,30 @@ pub struct Block<'a> {
     cases: &'a Cases<'a>,
     /// Its rows in `cases`.
     own: Range<usize>,
-    /// The model's inputs in each draw, end to end.
-    inputs: &'a [f64],
+    inputs: &'a Inputs,
     draws: usize,
     seed: u64,
+}
+
+/// The model's inputs in each draw.
+#[derive(Default)]
+struct Inputs {
+    /// The draws, end to end.
+    values: Vec<f64>,
+    /// Where a draw's values go, if the rows read only some inputs, as in a typical group.
+    places: Option<Vec<usize>>,
+}
+
+impl Inputs {
+    /// One draw. `whole` has a place for every input, and may be used to hold it.
+    fn get<'a>(&'a self, draw: usize, whole: &'a mut [f64]) -> &'a [f64] {
+        let Some(places) = &self.places else {
+            return &self.values[draw * whole.len()..][..whole.len()];
+        };
+        let values = &self.values[draw * places.len()..];
+        places.iter().zip(values).for_each(|(&place, &value)| whole[place] = value);
+        whole
+    }
 }
 
 /// What a block's rows observed. Each list has one value a row.
@@ -101,32 +124,34 @@ fn block_size(rows: usize, series: usize, draws: usize, parameters: usize) -> us
 }
 
 impl Predictor<'_> {
-    /// Copies the parameters of the `index`th draw in use into `draw`.
-    pub(super) fn read_draw(
-        &self,
-        chains: &[&mixwell_run::Chain],
-        per_chain: usize,
-        index: usize,
-        draw: &mut [f64],
-    ) {
-        let all = chains.len() * per_chain;
+    /// The chain of the `index`th draw in use, and its place there.
+    pub(super) fn locate(&self, chains: usize, per_chain: usize, index: usize) -> (usize, usize) {
+        let all = chains * per_chain;
         let count = self.most_draws.map_or(all, |most| most.min(all));
         let place = (2 * index + 1) * all / (2 * count);
-        chains[place / per_chain].read_draw(place % per_chain, draw);
+        (place / per_chain, place % per_chain)
     }
 
     /// Each draw's parameters and its effects for the groups that only `cases` has.
-    fn inputs(&self, cases: &Cases, first_row: usize) -> Result<Vec<f64>> {
+    fn inputs(&self, cases: &Cases, first_row: usize) -> Result<Inputs> {
         let (chains, per_chain) = (self.fit.chains(), self.fit.draws_per_chain());
-        let (mut draw, mut filled) = (vec![0.0; self.fit.names().len()], Vec::new());
-        let mut inputs = memory::zeros(self.draw_count() * cases.input_len())?;
+        let read = cases.parameters_read();
+        let columns = Vec::from_iter(
+            chains.iter().map(|chain| Vec::from_iter(read.iter().map(|&it| chain.column(it)))),
+        );
+        let is_whole = read.len() == self.model()?.parameter_len();
+        let width = if is_whole { cases.input_len() } else { read.len() };
+        let (mut values, mut filled) = (memory::zeros(self.draw_count() * width)?, Vec::new());
         let mut rng = stream(self.seed, b"effects ", first_row);
-        for (index, inputs) in inputs.chunks_exact_mut(cases.input_len().max(1)).enumerate() {
-            self.read_draw(&chains, per_chain, index, &mut draw);
-            cases.fill_inputs(&draw, &mut rng, &mut filled);
-            inputs.copy_from_slice(&filled);
+        for (index, draw) in values.chunks_exact_mut(width.max(1)).enumerate() {
+            let (chain, place) = self.locate(chains.len(), per_chain, index);
+            draw.iter_mut().zip(&columns[chain]).for_each(|(value, column)| *value = column[place]);
+            if is_whole {
+                cases.fill_inputs(&draw[..read.len()], &mut rng, &mut filled);
+                draw.copy_from_slice(&filled);
+            }
         }
-        Ok(inputs)
+        Ok(Inputs { values, places: (!is_whole).then_some(read) })
     }
 
     /// What every row observed.
@@ -187,7 +212,7 @@ impl Predictor<'_> {
             self.new.filter(|_| (cases.input_len() - model.parameter_len()) * draws > MOST_VALUES);
         // That would cut a series short, and take fitted rows for new ones.
         let apart = apart.filter(|_| !model.is_series() && !self.again);
-        let shared = if apart.is_some() { Vec::new() } else { self.inputs(&cases, 0)? };
+        let shared = if apart.is_some() { Inputs::default() } else { self.inputs(&cases, 0)? };
         let run = |scratch: &mut Vec<f64>, start: usize| {
             let rows = start..rows.min(start + size);
             let Some(table) = apart else {
@@ -288,21 +313,20 @@ impl Block<'_> {
         parts.reduce(|sum, part| sum + part).unwrap_or(graph.scalar(0.0)).broadcast(self.len())
     }
 
-    fn plan(&self, series: &[Series]) -> (Plan, Vec<Source>) {
-        let graph = Graph::new();
-        let lines = self.cases.lower(&graph, self.own.clone());
+    fn lower<'g>(&self, graph: &'g Graph, series: &[Series]) -> (Vec<Expr<'g>>, Vec<Source>) {
+        let lines = self.cases.lower(graph, self.own.clone());
         let undefined = graph.scalar(f64::NAN);
         let mut probabilities = None;
         let (mut outputs, mut sources) = (Vec::new(), Vec::new());
         for &series in series {
             let output = match series {
-                Series::LogLikelihood(line) => self.log_likelihood(&graph, &lines, line),
+                Series::LogLikelihood(line) => self.log_likelihood(graph, &lines, line),
                 Series::Clearance => {
                     let far = graph.scalar(f64::INFINITY);
                     let each = lines
                         .iter()
                         .enumerate()
-                        .map(|(at, line)| self.scored(&graph, at).select(line.clearance, far));
+                        .map(|(at, line)| self.scored(graph, at).select(line.clearance, far));
                     each.fold(far, Expr::min).broadcast(self.len())
                 }
                 Series::Mean(target) => {
@@ -342,17 +366,66 @@ impl Block<'_> {
             sources.push(Source::Output(outputs.len()));
             outputs.push(output);
         }
-        (Plan::new(&graph, &outputs), sources)
+        (outputs, sources)
+    }
+
+    /// Calls `visit` with each draw's number and the values of `outputs` in it.
+    fn run(&self, graph: &Graph, outputs: &[Expr], mut visit: impl FnMut(usize, &Evaluator)) {
+        let plan = Plan::new(graph, outputs);
+        let (mut evaluator, mut whole) = (plan.evaluator(), vec![f64::NAN; self.cases.input_len()]);
+        for draw in 0..self.draws {
+            evaluator.run(self.inputs.get(draw, &mut whole));
+            visit(draw, &evaluator);
+        }
+    }
+
+    /// Calls `visit` with the numbers of a draw, a series and a run of rows, and the sum over that run
+    /// of the series times `factors`. No series may be of new observations.
+    pub(crate) fn each_total(
+        &self,
+        series: &[Series],
+        runs: &[Range<usize>],
+        factors: &[f64],
+        mut visit: impl FnMut(usize, usize, usize, f64),
+    ) {
+        let graph = Graph::new();
+        let (outputs, _) = self.lower(&graph, series);
+        let pairs = || (0..series.len()).flat_map(|own| (0..runs.len()).map(move |run| (own, run)));
+        let total = |(own, run): (usize, usize)| {
+            let mut weights = vec![0.0; self.len()];
+            weights[runs[run].clone()].copy_from_slice(&factors[runs[run].clone()]);
+            outputs[own].linear_total(&weights)
+        };
+        let is_long = runs.len() * LONG_RUN <= self.len();
+        if let Some(totals) =
+            is_long.then(|| pairs().map(total).collect::<Option<Vec<_>>>()).flatten()
+        {
+            return self.run(&graph, &totals, |draw, found| {
+                pairs()
+                    .zip(found.outputs())
+                    .for_each(|((own, run), it)| visit(draw, own, run, it[0]))
+            });
+        }
+        self.run(&graph, &outputs, |draw, found| {
+            for (own, values) in found.outputs().enumerate() {
+                for (place, run) in runs.iter().enumerate() {
+                    let total = match run.len() {
+                        1 => values[run.start] * factors[run.start],
+                        _ => dot(&values[run.clone()], &factors[run.clone()]),
+                    };
+                    visit(draw, own, place, total);
+                }
+            }
+        });
     }
 
     /// Calls `visit` with a draw's number, a series' number and its value in each row.
     pub fn each_draw(&self, series: &[Series], mut visit: impl FnMut(usize, usize, &[f64])) {
-        let (plan, sources) = self.plan(series);
-        let mut evaluator = plan.evaluator();
+        let graph = Graph::new();
+        let (outputs, sources) = self.lower(&graph, series);
         let mut rng = stream(self.seed, b"new rows", self.rows.start);
-        let (width, mut drawn) = (self.cases.input_len(), Vec::new());
-        for draw in 0..self.draws {
-            evaluator.run(&self.inputs[draw * width..][..width]);
+        let mut drawn = Vec::new();
+        self.run(&graph, &outputs, |draw, evaluator| {
             for (place, source) in sources.iter().enumerate() {
                 match source {
                     Source::Output(output) => visit(draw, place, evaluator.output(*output)),
@@ -369,7 +442,7 @@ impl Block<'_> {
                     }
                 }
             }
-        }
+        });
     }
 
     /// Every draw of each series, arranged by row.

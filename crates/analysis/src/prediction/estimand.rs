@@ -53,6 +53,8 @@ pub struct Question {
     pub groups: Groups,
     /// The names of the group effects.
     pub effects: Vec<String>,
+    /// The columns that only gave numbers of trials, if it is about one trial.
+    pub(crate) trials: Vec<String>,
     /// The response, if it is that and not an expression.
     response: Option<String>,
     /// Under new groups, the columns that do nothing but name a row's groups.
@@ -91,7 +93,7 @@ impl Question {
                 model = model.redrawing(&effects)?;
             }
         }
-        Ok(Self { model, name, groups, effects, response, groupings })
+        Ok(Self { model, name, groups, effects, trials: Vec::new(), response, groupings })
     }
 
     /// The question about a case that stands alone: with no errors carried over from earlier rows of a
@@ -101,6 +103,9 @@ impl Question {
             self.model = self.model.without_history();
         }
         if let Some(model) = self.model.per_trial().filter(|_| per_trial) {
+            let read = model.predictors();
+            let unread = self.model.predictors().into_iter().filter(|it| !read.contains(it));
+            self.trials = unread.map(String::from).collect();
             (self.model, self.name) = (model, format!("{} per trial", self.name));
         }
         self

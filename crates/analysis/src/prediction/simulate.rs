@@ -96,7 +96,9 @@ impl Simulator<'_> {
     pub fn table(&self, index: usize) -> Result<Table> {
         let fit = self.predictor.fit;
         let mut draw = vec![0.0; fit.names().len()];
-        self.predictor.read_draw(&fit.chains(), fit.draws_per_chain(), index, &mut draw);
+        let chains = fit.chains();
+        let (chain, place) = self.predictor.locate(chains.len(), fit.draws_per_chain(), index);
+        chains[chain].read_draw(place, &mut draw);
         let mut table = self.pass(&self.planned, index, &draw)?;
         // Where an observation depends on earlier ones, draw again from the last pass's values with
         // the same random numbers. Each pass settles one more at least, and usually a great many.

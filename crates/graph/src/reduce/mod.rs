@@ -5,6 +5,7 @@
 //! that a term cannot tell apart are merged into one with a weight.
 
 mod dummies;
+mod linear;
 mod merge;
 mod rows;
 mod squares;

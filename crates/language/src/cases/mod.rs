@@ -4,6 +4,7 @@ mod bind;
 mod gaps;
 mod growth;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use mixwell_data::Table;
@@ -14,7 +15,7 @@ use crate::Model;
 use crate::error::Result;
 use crate::lower::{CHECKED, Extension, Frame, Law, Lowerer, Source};
 use crate::prior::Filler;
-use crate::program::{Field, Form, Observation, Program, Term, TermId, Univariate, offsets};
+use crate::program::{Field, Form, Observation, Op, Program, Term, TermId, Univariate, offsets};
 use gaps::Gaps;
 
 /// The rows of a table, read with the levels, means and bases that the model froze.
@@ -97,6 +98,18 @@ impl Model {
         let places = self.kept_rows().filter(|_| table.rows() > fitted.len()).unwrap_or(&fitted);
         assert!(places.iter().all(|&row| row < table.rows()), "these are not the fitted rows");
         self.bound(Some(table), places)
+    }
+
+    /// Whether any observed line gives its rows weights.
+    pub fn has_weights(&self) -> bool {
+        fn is_weighted(law: &Univariate) -> bool {
+            match law {
+                Univariate::Censored(inner, _) => is_weighted(inner),
+                _ => matches!(law, Univariate::Weighted(..)),
+            }
+        }
+        let mut lines = self.program().observations.iter();
+        lines.any(|line| matches!(&line.law.form, Form::Each(law) if is_weighted(law)))
     }
 
     /// Whether a row's prediction depends on the rows that come with it.
@@ -198,6 +211,20 @@ impl Cases<'_> {
     /// The number of inputs: the parameters, with any elements that this table adds to them.
     pub fn input_len(&self) -> usize {
         self.fresh.as_ref().map_or(self.model.parameter_len(), |fresh| fresh.len)
+    }
+
+    /// The places in a draw of the parameters that these rows depend on: all, if any input is fresh.
+    pub fn parameters_read(&self) -> Vec<usize> {
+        if self.fresh.is_some() {
+            return (0..self.model.parameter_len()).collect();
+        }
+        let program = self.model.program();
+        let roots = program.observations.iter().flat_map(|it| it.law.terms().chain([it.value]));
+        let parameter =
+            |id| if let Op::Parameter(index) = program.term(id).op { Some(index) } else { None };
+        let read =
+            BTreeSet::from_iter(program.reach(roots, |_| true).into_iter().filter_map(parameter));
+        read.into_iter().flat_map(|index| self.model.variables()[index].range()).collect()
     }
 
     /// Sets `inputs` for one draw. An unseen level gets a fresh effect from its prior.

@@ -75,11 +75,35 @@ fn a_logistic_model_s_effects_are_averages_of_probabilities() {
     );
 
     assert_refused(of("k").compute(&fit), &["no predictor `k`"]);
+    assert_refused(of("n").compute(&fit), &["`n` only counts the trials"]);
     assert_refused(Effects { slope: true, ..of("dose") }.compute(&fit), &["a slope needs"]);
     assert_refused(
         Effects { at: settings("dose=7").unwrap(), ..of("x") }.compute(&fit),
         &["`7` is not a level"],
     );
+}
+
+#[test]
+fn long_linear_averages_are_those_of_the_rows() {
+    let table = generated(["g", "f", "x", "y"], 2500, |row, rng| {
+        let (g, f, x) = ((row / 100) as f64, (row % 2) as f64, 1.0 + rng.random::<f64>());
+        [g, f, x, x.ln() + f * x + (g * 7.0).sin() + normal(rng)]
+    });
+    let fit = fit("y ~ f * x + log(x) + (x | g)", &table);
+    let estimand = Estimand { groups: Some(Groups::Fitted), ..Estimand::default() };
+    let each = Predictor::new(&fit, None).draws(Some(40)).predict_draws().unwrap();
+    let (each, x) = (numbers(&each, "expected"), table.get("x").unwrap().numbers().unwrap());
+    let by = vec!["f".to_owned()];
+    let effects =
+        Effects { by, estimand, weights: Some("x"), draws: Some(40), ..Effects::default() };
+    assert_draws(&fit, effects, 2, |level, at| {
+        let rows = || (level..2500).step_by(2);
+        rows().map(|row| x[row] * each[40 * row + at]).sum::<f64>()
+            / rows().map(|row| x[row]).sum::<f64>()
+    });
+    // The table is not at fault for a value that was set.
+    let zero = Effects { at: settings("x = 0").unwrap(), ..Effects::default() };
+    assert_refused(zero.compute(&fit), &["with `x` set", "`log(x)` is infinite"]);
 }
 
 #[test]
