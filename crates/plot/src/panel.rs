@@ -159,11 +159,13 @@ pub(crate) struct Panel {
     pub marks: Vec<Mark>,
     /// A legend of its own, where the figure's would not do for every panel.
     pub keys: Vec<(String, Swatch)>,
+    /// Whether a few rows of categories spread out to the height of other panels.
+    pub roomy: bool,
 }
 
 impl Panel {
     pub fn new(title: &str, x: Axis, y: Axis, marks: Vec<Mark>) -> Self {
-        Self { title: title.into(), x, y, marks, keys: Vec::new() }
+        Self { title: title.into(), x, y, marks, keys: Vec::new(), roomy: false }
     }
 
     /// The extents of the marks along `x` and `y`.
@@ -188,6 +190,7 @@ impl Panel {
                         .for_each(|x| cover((x, *y)));
                 }
                 Mark::Level(y) => cover((f64::NAN, *y)),
+                Mark::Upright(x) if self.x.log => cover((*x, f64::NAN)),
                 Mark::Cell { .. }
                 | Mark::Heights(_)
                 | Mark::Rug(..)

@@ -216,18 +216,22 @@ fn effects_and_checks_suit_the_model() {
         "mixwell fit 'k | trials(n) ~ factor(dose) + x * z' d.csv {QUICK} -o b.run
          mixwell fit 'k ~ x + offset(log(n)) + (1 | dose)' d.csv --family poisson {QUICK} -o p.run
          mixwell fit 'n | cens(c) ~ factor(dose)' d.csv --family weibull {QUICK} -o s.run
+         mixwell fit 'bf(z ~ me(x, n), sigma ~ c)' d.csv {QUICK} -o e.run
          mixwell plot rootogram p.run -o p.csv; mixwell plot effect b.run dose -o b.csv"
     ));
     shows(&folder, "effect b.run", &["↑ dose", "5╶", "k per trial"], &[" n\n"]);
     shows(&folder, "effect b.run x:dose", &["dose = 1", "dose = 5"], &[]);
     shows(&folder, "effect b.run x:z", &["surface", "↑ z"], &[]);
-    shows(&folder, "effect p.run", &["typical group"], &[" n\n", "↑ dose"]);
+    shows(&folder, "effect p.run", &["typical group", "offsets"], &[" n\n", "↑ dose"]);
+    shows(&folder, "effect e.run", &[" x\n"], &[" n\n", "↑ c"]);
+    shows(&folder, "effect e.run --parameter sigma", &["↑ c"], &[]);
+    shows(&folder, "rootogram p.run --by dose", &["dose = 5"], &[]);
     shows(&folder, "effect s.run", &["↑ survival", "dose = 2", "Kaplan"], &[]);
     shows(&folder, "residuals p.run dose", &["normal quantile", "expected k", "↑ dose"], &[]);
     shows(&folder, "ppc p.run --stat zeros,q90 --by dose", &["zeros of k", "q90 of k"], &[]);
     shows(
         &folder,
-        "forest p.run b --exp --log x --no-caption --x-label ratio",
+        "forest p.run b --exp --no-caption --x-label ratio",
         &["exp(b[x])", "ratio"],
         &["Medians"],
     );

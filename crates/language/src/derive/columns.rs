@@ -2,11 +2,30 @@
 
 use super::is_operation;
 use crate::Model;
-use crate::program::{DimId, Field, FieldId, Form, Op, Program, TermId};
+use crate::program::{DimId, Field, FieldId, Form, LawSpec, Op, Program, TermId};
 
 impl Model {
     /// The columns that a prediction for a new row reads, those of a latent process included.
     pub fn predictors(&self) -> Vec<&str> {
+        let program = self.program();
+        let priors = self.latent_priors().into_iter().flat_map(LawSpec::terms);
+        self.columns_of(program.fields_read(program.predictors().chain(priors)))
+    }
+
+    /// The columns that predict only by how widely a row's unknown may vary, as errors of measurement do.
+    pub fn error_columns(&self) -> Vec<&str> {
+        let program = self.program();
+        let alone =
+            self.latent_priors().into_iter().filter(|law| matches!(law.form, Form::Each(_)));
+        let spreads = alone.flat_map(|law| law.terms().skip(1));
+        let direct = self.columns_of(program.fields_read(program.predictors()));
+        let mut columns = self.columns_of(program.fields_read(spreads));
+        columns.retain(|name| !direct.contains(name));
+        columns
+    }
+
+    /// The priors of the unknowns that each row has to itself, and predicts from.
+    fn latent_priors(&self) -> Vec<&LawSpec> {
         let program = self.program();
         let by_row = program.reach(program.predictors(), |term| term.shape.row);
         let sources = by_row.into_iter().filter(|&id| matches!(program.term(id).op, Op::Spread(_)));
@@ -16,8 +35,7 @@ impl Model {
             _ => None,
         });
         let latent = latent.filter(|it| it.dims.contains(&DimId::ROWS));
-        let roots = program.predictors().chain(latent.flat_map(|it| it.pieces[0].law.terms()));
-        self.columns_of(program.fields_read(roots))
+        latent.map(|it| &it.pieces[0].law).collect()
     }
 
     /// The columns that the priors of a new group's effects read.

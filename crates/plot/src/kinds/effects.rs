@@ -51,8 +51,8 @@ pub enum Course {
     Levels {
         /// A range for each level and series.
         table: Table,
-        /// Each observation, with the index of its level.
-        observed: Vec<(f64, usize)>,
+        /// Each observation, with the index of its level: all together, or those of each series.
+        observed: Vec<Vec<(f64, usize)>>,
     },
 }
 

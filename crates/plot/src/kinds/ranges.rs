@@ -8,6 +8,8 @@ use crate::spacing::scatter;
 
 /// Past this many ranges, a single table is set in two columns.
 const LONGEST_COLUMN: usize = 40;
+/// A forest takes in zero if that is within this many times the width of its ranges.
+const NEAR_ZERO: f64 = 2.0;
 
 /// Named rows, each with a range for every series that has one.
 pub type Table = Vec<(String, Vec<Option<Spread>>)>;
@@ -26,8 +28,7 @@ impl<'a> Rows<'a> {
     /// One scale for all of `tables`.
     fn new<'t>(labels: (&str, &'a str), tables: impl Iterator<Item = &'t Table> + Clone) -> Self {
         let rows = tables.flatten();
-        let spreads = rows.clone().flat_map(|(_, spreads)| spreads).flatten();
-        let extent = Extent::of(spreads.flat_map(|s| [s.outer.0, s.centre, s.outer.1]));
+        let extent = extent_of(rows.clone());
         let slots = rows.map(|(_, spreads)| spreads.len()).max().unwrap_or(1).max(1);
         let x = Axis::between(labels.0, extent.padded(0.04));
         Self { x, y_label: labels.1, slots, boxed: false, behind: Mark::Upright(0.0) }
@@ -56,17 +57,29 @@ impl<'a> Rows<'a> {
     }
 }
 
+fn extent_of<'t>(rows: impl Iterator<Item = &'t (String, Vec<Option<Spread>>)>) -> Extent {
+    let spreads = rows.flat_map(|(_, spreads)| spreads).flatten();
+    Extent::of(spreads.flat_map(|s| [s.outer.0, s.centre, s.outer.1]))
+}
+
 fn figure(title: &str, panels: Vec<Panel>) -> Figure {
     let width = if panels.len() > 1 { 460.0 } else { 620.0 };
     Figure::abreast(title, panels, (width, 300.0))
 }
 
-/// A point range for each variable and series. Each table has a scale of its own, and a line at the
-/// value that goes with it.
-pub fn forest(names: &[String], tables: &[(Table, f64)]) -> Figure {
-    let panels = |(table, reference): &(Table, f64)| {
-        let rows = Rows::new(("value", "variable"), [table].into_iter());
-        let rows = Rows { behind: Mark::Upright(*reference), ..rows };
+/// A point range for each variable and series. Each table has a scale of its own, with a line at zero.
+/// One that is flagged as ratios has a logarithmic scale, with a line at one.
+pub fn forest(names: &[String], tables: &[(Table, bool)]) -> Figure {
+    let panels = |(table, are_ratios): &(Table, bool)| {
+        let mut rows = Rows::new(("value", "variable"), [table].into_iter());
+        let mut extent = extent_of(table.iter());
+        if *are_ratios {
+            (rows.x, rows.behind) =
+                (Axis { log: true, ..Axis::numbers("ratio") }, Mark::Upright(1.0));
+        } else if extent.low.max(-extent.high) < NEAR_ZERO * (extent.high - extent.low) {
+            extent.cover(0.0);
+            rows.x = Axis::between("value", extent.padded(0.04));
+        }
         match tables.len() {
             1 => rows.columns("", table),
             _ => vec![Rows { y_label: "", ..rows }.panel("", table)],
@@ -89,20 +102,24 @@ pub fn boxes(classes: &[String], labels: (&str, &str), facets: &[Facet<Table>]) 
     figure("Coefficients by class", panels).with_legend(keys(classes, Swatch::Box))
 }
 
-/// A panel of ranges over the `observed` pairs of a value and a row's index.
+/// A panel of ranges over the `observed` pairs of a value and a row's index: one set, or one a series.
 /// `labels` name the values and the rows.
 pub(super) fn over_data(
     title: &str,
     labels: (&str, &str),
     table: &Table,
-    observed: &[(f64, usize)],
+    observed: &[Vec<(f64, usize)>],
 ) -> Panel {
-    let jittered = |(index, &(value, row)): (usize, &(f64, usize))| {
-        (value, row as f64 + 0.6 * (scatter(index) - 0.5))
-    };
-    let points: Vec<_> = observed.iter().enumerate().map(jittered).collect();
+    let (mut points, sets) = (Vec::new(), observed.len());
+    for (series, own) in observed.iter().enumerate() {
+        for &(value, row) in own {
+            let jitter = (scatter(points.len()) - 0.5) * 0.7 / (sets + 1) as f64;
+            points.push((value, slot_position(row, series, sets) + jitter));
+        }
+    }
     let (x, behind) = (Axis::numbers(labels.0), Mark::Dots(evenly(&points, MOST_POINTS), GREY));
-    Rows { x, behind, ..Rows::new(labels, [table].into_iter()) }.panel(title, table)
+    let rows = Rows { x, behind, ..Rows::new(labels, [table].into_iter()) };
+    Panel { roomy: true, ..rows.panel(title, table) }
 }
 
 /// A model's expected log predictive density.

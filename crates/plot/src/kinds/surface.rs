@@ -54,7 +54,7 @@ impl Surface {
 
     pub(super) fn panel(&self, title: &str, across: &str, response: &str) -> Panel {
         let (low, high) = Extent::of(self.heights.iter().flatten().copied()).padded(0.0);
-        let step = compute_tick_step(low, high, 7);
+        let step = compute_tick_step(low, high, 10);
         let first = (low / step).floor();
         let count = ((high / step).ceil() - first).clamp(1.0, 16.0) as u32;
         let (mut marks, mut keys) = (Vec::new(), Vec::new());

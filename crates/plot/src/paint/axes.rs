@@ -16,6 +16,7 @@ use crate::panel::{Extent, Panel, Pen, Point, Scale};
 const NAME_SHARE: f64 = 0.42;
 const RIGHT_MARGIN: f64 = 16.0;
 const KEYS_INDENT: f64 = 40.0;
+const WIDEST_ROW: f64 = 90.0;
 
 /// Whether the panel needs room for the names of its rows.
 pub(super) fn has_named_rows(panel: &Panel) -> bool {
@@ -284,6 +285,9 @@ impl<'a> Frame<'a> {
                         x_names = (1..=labels.len()).map(|number| number.to_string()).collect();
                     }
                     pitch = if terminal { pitch } else { cell.clamp(18.0, 64.0).round() };
+                }
+                if panel.roomy && !terminal {
+                    pitch = pitch.max(((height - top - bottom) / count).min(WIDEST_ROW).floor());
                 }
                 if fixed {
                     pitch = ((height - top - bottom) / count).max(f64::from(TICK_SIZE));

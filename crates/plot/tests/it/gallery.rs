@@ -137,7 +137,7 @@ impl Inputs {
         let shares = self.facets(1, |_| self.each(|series| band(series, |x| x)));
         let observed: Vec<_> = self.draws(0, 0).into_iter().zip((0..table.len()).cycle()).collect();
         let levels = self.facets(1, |_| Effect {
-            course: Course::Levels { table: table.clone(), observed: observed.clone() },
+            course: Course::Levels { table: table.clone(), observed: vec![observed.clone()] },
             ..effects[0].data.clone()
         });
         vec![
@@ -146,7 +146,7 @@ impl Inputs {
             ("rank", rank(&ranks)),
             ("density", density(&self.names(1), &marginals)),
             ("pairs", pairs(&self.names(1), &self.names(paired), &[cloud], true)),
-            ("forest", forest(&names, &[(table.clone(), 0.0)])),
+            ("forest", forest(&names, &[(table.clone(), false)])),
             ("boxes", boxes(&names, labels, &self.facets(1, |_| table.clone()))),
             ("levels", effect(&levels)),
             ("comparison", comparison(&names.iter().enumerate().map(score).collect::<Vec<_>>())),

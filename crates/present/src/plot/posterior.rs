@@ -132,8 +132,7 @@ pub(super) fn forest(runs: &[Run], request: &Request) -> Result<Figure> {
             None => tables.push((kin, rows)),
         }
     }
-    let tables =
-        Vec::from_iter(tables.into_iter().map(|((is_log, _), table)| (table, f64::from(is_log))));
+    let tables = Vec::from_iter(tables.into_iter().map(|((is_log, _), table)| (table, is_log)));
     let note = format!("Medians, with 50% and {} intervals.", request.interval);
     Ok(kinds::forest(&run::names(runs), &tables).with_note(&note).with_note(&left_out))
 }

@@ -61,7 +61,12 @@ impl Simulation {
         let mut groups = vec![(String::new(), Vec::from_iter(0..drawn.len()))];
         if let Some(name) = &request.by {
             let levels = subject.table().column(name)?.levels();
-            groups = levels.labels().iter().map(|label| (label.clone(), Vec::new())).collect();
+            // Statistics have a row for each level, on an axis that is named already.
+            let named = |label: &String| match request.statistics.is_empty() {
+                true => format!("{name} = {label}"),
+                false => label.clone(),
+            };
+            groups = levels.labels().iter().map(|label| (named(label), Vec::new())).collect();
             for (row, &code) in levels.codes().iter().enumerate() {
                 groups.get_mut(code as usize).into_iter().for_each(|group| group.1.push(row));
             }

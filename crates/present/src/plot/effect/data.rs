@@ -34,6 +34,11 @@ impl<'a> Data<'a> {
         Ok(Self { subject, found, classes, rows, is_on_scale: request.is_of_response() })
     }
 
+    /// The same rows, with responses that cannot be read against the effect.
+    pub fn off_scale(self) -> Self {
+        Self { is_on_scale: false, ..self }
+    }
+
     /// Each row's place among a factor's values.
     fn levels(&self, sweep: &Sweep) -> Result<Vec<Option<usize>>> {
         let levels = self.subject.table().column(&sweep.axis.name)?.levels();
@@ -99,11 +104,14 @@ impl<'a> Data<'a> {
         Ok(self.split(by)?.iter().map(|own| own.exact().map(point).collect()).collect())
     }
 
-    /// Each number, with its place among a factor's values.
-    pub fn by_level(&self, sweep: &Sweep) -> Result<Vec<(f64, usize)>> {
+    /// Each number, with its place among a factor's values, for each level of `by`.
+    pub fn by_level(&self, sweep: &Sweep, by: Option<&Sweep>) -> Result<Vec<Vec<(f64, usize)>>> {
         let levels = self.levels(sweep)?;
-        let numbers = self.exact().filter(|_| self.classes == 0);
-        Ok(numbers.filter_map(|(row, y)| Some((y, levels[row]?))).collect())
+        let placed = |own: &Self| {
+            let numbers = own.exact().filter(|_| self.classes == 0);
+            numbers.filter_map(|(row, y)| Some((y, levels[row]?))).collect()
+        };
+        Ok(self.split(by)?.iter().map(placed).collect())
     }
 
     /// Where the rows are in two columns.

@@ -97,6 +97,16 @@ impl Term {
         self.axes[axis].1.len()
     }
 
+    /// Whether the first sweep changes nothing in any draw.
+    fn is_flat(&self) -> bool {
+        self.found.iter().all(|(found, own)| {
+            let (lines, each) = (&found.lines, found.lines.len() / self.len(0));
+            let is_same = |(a, b): (&f64, &f64)| (a - b).abs() <= 1e-12 * a.abs();
+            let mut pairs = lines.iter().zip(&lines[each..]);
+            own.first() != Some(&0) || pairs.all(|(a, b)| a.draws.iter().zip(&b.draws).all(is_same))
+        })
+    }
+
     fn spread(&self, places: &[usize], request: &Request) -> Spread {
         let outcome = self.sweeps.len();
         let (draws, own) = &self.found[places[outcome + 1]];
@@ -208,7 +218,7 @@ impl Term {
                     )
                 };
                 let table = self.axes[0].1.iter().enumerate().map(row).collect();
-                Course::Levels { table, observed: data.by_level(&self.sweeps[0])? }
+                Course::Levels { table, observed: data.by_level(&self.sweeps[0], by)? }
             }
             Form::Surface => {
                 let column =
@@ -269,12 +279,26 @@ pub(super) fn effect(runs: &[Run], request: &Request) -> Result<Figure> {
         return Err(too_many_panels());
     }
 
-    let data = Data::new(first, about)?;
+    let mut data = Data::new(first, about)?;
+    // A count over a long exposure would dwarf the effects, which are for the average one.
+    let has_offsets = times.is_empty()
+        && request.data
+        && request.is_of_response()
+        && !predictors::offsets(first, first.model).is_empty();
+    if has_offsets {
+        data = data.off_scale();
+    }
+    let names = terms.iter().map(Vec::as_slice).chain(terms.is_empty().then_some(&[][..]));
+    let term = |names| Term::new(runs, &subjects, names, &times, request);
+    let mut terms = names.map(term).collect::<Result<Vec<_>>>()?;
+    // A column may predict only the spread.
+    if request.variables.is_empty() && !terms.iter().all(Term::is_flat) {
+        terms.retain(|term| !term.is_flat());
+    }
     let (mut facets, mut notes) = (Vec::new(), Vec::new());
     let mut note =
         |text: &str| notes.extend((!notes.contains(&text.to_owned())).then(|| text.to_owned()));
-    for names in terms.iter().map(Vec::as_slice).chain(terms.is_empty().then_some(&[][..])) {
-        let term = Term::new(runs, &subjects, names, &times, request)?;
+    for term in &terms {
         let found = &term.found[0].0;
         let response = match classes.as_deref().filter(|_| request.is_of_response()) {
             _ if !times.is_empty() => "survival".into(),
@@ -312,6 +336,7 @@ pub(super) fn effect(runs: &[Run], request: &Request) -> Result<Figure> {
     let held = request.at.iter().filter(|(_, values)| values.len() == 1);
     let held = Vec::from_iter(held.map(|(name, values)| format!("{name} = {}", values[0])));
     notes.extend((!held.is_empty()).then(|| format!("Held at {}.", held.join(", "))));
+    notes.extend(has_offsets.then(|| "The rows have offsets, so they are not drawn.".into()));
     notes.extend([left_out, data.note(!times.is_empty())]);
     let figure =
         kinds::effect(&facets).with_title(if times.is_empty() { "Effects" } else { "Survival" });

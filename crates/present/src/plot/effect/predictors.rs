@@ -2,6 +2,7 @@
 
 use mixwell_analysis::prediction::{Estimand, Groups, Question};
 use mixwell_data::Column;
+use mixwell_language::Model;
 use mixwell_plot::spaced;
 use mixwell_run::{Error, Result};
 
@@ -34,24 +35,27 @@ pub(super) fn unknown(subject: &Subject, name: &str) -> Error {
     Error::invalid(format!("the model has no predictor `{name}`; it has `{listed}`"))
 }
 
-/// The columns that explain what is asked for: not trials, offsets, responses or those that are held,
-/// and groupings only if there is nothing else.
+/// The columns of `model` that the subject's formula has as offsets.
+pub(super) fn offsets<'m>(subject: &Subject, model: &'m Model) -> Vec<&'m str> {
+    let formula = subject.fit.note("formula");
+    let has_offsets = formula.is_some_and(|it| it.contains("offset(") || it.contains("rate("));
+    if has_offsets { model.added_columns() } else { Vec::new() }
+}
+
+/// The columns that explain what is asked for: not trials, offsets, errors of measurement, responses
+/// or those that are held, and groupings only if there is nothing else.
 fn candidates(subject: &Subject, request: &Request) -> Result<Vec<String>> {
-    let has_offsets = subject
-        .fit
-        .note("formula")
-        .is_some_and(|it| it.contains("offset(") || it.contains("rate("));
     let of = |groups| {
         let estimand = Estimand { groups: Some(groups), ..request.estimand() };
         let model =
             Question::new(subject.fit, estimand, groups)?.of_one_case(subject.fit, true).model;
-        let offsets = if has_offsets { model.added_columns() } else { Vec::new() };
+        let barred = [offsets(subject, &model), model.error_columns()].concat();
         let is_held = |name: &str| request.at.iter().any(|(own, _)| own == name);
         let is_own = |name: &str| subject.line.column.as_deref() == Some(name);
         let columns = model.predictors().into_iter();
         Ok(Vec::from_iter(
             columns
-                .filter(|it| !offsets.contains(it) && !is_held(it) && !is_own(it))
+                .filter(|it| !barred.contains(it) && !is_held(it) && !is_own(it))
                 .map(String::from),
         ))
     };
