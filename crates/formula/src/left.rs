@@ -28,6 +28,10 @@ pub(crate) struct Left {
     pub upto: Option<Node>,
     /// The number of splines in a baseline hazard.
     pub splines: Option<Node>,
+    /// The number of an ordinal model's thresholds.
+    pub thresholds: Option<Node>,
+    /// The factor whose levels each have their own thresholds, or their own baseline hazard.
+    pub strata: Option<Node>,
     /// The known standard error of each row, and whether there is a residual as well.
     pub error: Option<(Node, bool)>,
     /// The `t` of `rate(t)`.
@@ -91,6 +95,8 @@ impl Left {
             noise: None,
             upto: None,
             splines: None,
+            thresholds: None,
+            strata: None,
             error: None,
             exposure: None,
             bounds: [entry, None],
@@ -164,11 +170,24 @@ impl Left {
                 self.noise = addition.optional_arguments(["sdy"])?[0].cloned();
                 std::mem::replace(&mut self.imputes, true)
             }
-            Some("bhaz") => match addition.optional_arguments(["df", "gr"])? {
-                [_, Some(strata)] => return Err(lacking(strata, "a stratified baseline hazard")),
-                [df, None] => std::mem::replace(&mut self.splines, df.cloned()).is_some(),
-            },
-            Some(name @ ("thres" | "cat" | "dec" | "subset" | "index" | "vreal" | "vint")) => {
+            Some("bhaz") => {
+                let [strata, df] =
+                    addition.optional_arguments(["gr", "df"])?.map(Option::<&Node>::cloned);
+                std::mem::replace(&mut self.splines, df)
+                    .or(std::mem::replace(&mut self.strata, strata))
+                    .is_some()
+            }
+            Some("thres") => {
+                let [count, strata] =
+                    addition.optional_arguments(["x", "gr"])?.map(Option::<&Node>::cloned);
+                if let Some(count) = count.as_ref().filter(|it| !it.names().is_empty()) {
+                    return Err(lacking(count, "a number of thresholds that varies"));
+                }
+                std::mem::replace(&mut self.thresholds, count)
+                    .or(std::mem::replace(&mut self.strata, strata))
+                    .is_some()
+            }
+            Some(name @ ("cat" | "dec" | "subset" | "index" | "vreal" | "vint")) => {
                 return Err(lacking(addition, &format!("`{name}()`")));
             }
             _ => {

@@ -7,6 +7,8 @@
 
 mod caution;
 mod censoring;
+mod classes;
+mod constants;
 mod defaults;
 mod families;
 mod left;
@@ -26,7 +28,7 @@ mod writer;
 
 use mixwell_data::Table;
 use mixwell_language::design::{Design, Node, Training};
-use mixwell_language::syntax::Listing;
+use mixwell_language::syntax::{Listing, Span};
 use mixwell_language::{Model, ModelError, ModelOptions, listed};
 
 pub use caution::Caution;
@@ -152,6 +154,7 @@ impl Regression {
                 predictors,
                 own.constants.clone(),
                 family,
+                &priors,
                 &training,
             )?);
         }
@@ -248,6 +251,15 @@ impl Regression {
                 true => expansion.model = model,
                 false => expansion = write(&self.priors, &widening, observes)?.0,
             }
+            if self.priors.iter().any(|it| constants::constant(&it.distribution).is_some()) {
+                // What is constant is not among the draws.
+                let model = self.check(&expansion, table, !observes);
+                if let Ok(model) = &model {
+                    let is_drawn = |name: &str| model.variables().iter().any(|it| it.name == name);
+                    expansion.roles.retain(|it| is_drawn(&it.variable));
+                }
+                expansion.model = model.ok();
+            }
             expansion.cautions.extend(Caution::unbounded(widening.unbounded, &expansion.cautions));
             expansion.cautions.retain(|_| observes);
             Ok(expansion)
@@ -286,8 +298,12 @@ impl Regression {
 
 /// The error for a feature of brms that is not here, which `what` names.
 fn lacking(place: &Node, what: &str) -> ModelError {
+    lacking_at(place.span, what)
+}
+
+fn lacking_at(place: Span, what: &str) -> ModelError {
     let help = "print the model without it by --show-model, add it to that text, and run that with `mixwell sample`";
-    place.error(format!("mixwell's formulas do not have {what}")).help(help)
+    ModelError::at(place, format!("mixwell's formulas do not have {what}")).help(help)
 }
 
 /// `waiting`, with each after those that it `needs`; or else one that needs itself.

@@ -1,5 +1,7 @@
 //! Writes each response from the top down: its predictors, its constants and its likelihood.
 
+use std::collections::HashMap;
+
 use mixwell_language::ModelError;
 use mixwell_language::design::Node;
 use mixwell_language::design::moments::{quantile, sorted};
@@ -23,6 +25,9 @@ pub(crate) fn write(
     responses: &[Response],
     rescor: Option<&Node>,
 ) -> Result<()> {
+    if let Some(place) = rescor {
+        residuals::require_correlatable(responses, place)?;
+    }
     let drafts = (0..responses.len()).map(|place| Draft::new(writer, responses, place));
     let mut drafts = drafts.collect::<Result<Vec<_>>>()?;
     terms::write_shared(
@@ -112,6 +117,18 @@ impl Draft<'_> {
         stated.map(|(_, it)| Ok(Syntax::from(writer.training.number(it)?).at(it.span))).transpose()
     }
 
+    /// The parameter that `name` is said to equal, as in `sigma2 = "sigma1"`.
+    fn equated(&self, name: &str) -> Option<(&str, &Node)> {
+        let (_, node) = self.response.constants.iter().find(|(own, _)| own == name)?;
+        let stem = |name: &str| name.trim_end_matches(|it: char| it.is_ascii_digit()).to_owned();
+        match &node.kind {
+            mixwell_language::design::Kind::Text(other) if stem(other) == stem(name) => {
+                Some((other, node))
+            }
+            _ => None,
+        }
+    }
+
     /// What each component's distribution is made from.
     fn arguments(&self, writer: &mut Writer, nu: Option<Syntax>) -> Result<Vec<Arguments>> {
         let (response, left) = (self.response, &self.response.left);
@@ -134,22 +151,47 @@ impl Draft<'_> {
             .choice
             .components
             .iter()
-            .map(|it| Arguments { link: it.link, eta: 0.0.into(), named: common.clone() })
+            .map(|it| Arguments {
+                link: it.link,
+                eta: 0.0.into(),
+                named: common.clone(),
+                predicted: Vec::new(),
+            })
             .collect();
         // The locations' long lines come last, beside the likelihood.
         let (locations, others): (Vec<_>, Vec<_>) =
             response.choice.slots().into_iter().partition(|it| it.parameter.is_none());
-        for slot in others.iter().chain(&locations) {
+        let (copies, others): (Vec<_>, Vec<_>) =
+            others.into_iter().partition(|it| self.equated(&it.name).is_some());
+        let (mut logits, mut values) = (Vec::new(), HashMap::<&str, Syntax>::new());
+        for slot in others.iter().chain(&copies).chain(&locations) {
             let (arguments, eta) = (&mut all[slot.component], self.eta(writer, &slot.name));
-            let known =
-                eta.clone().map(|eta| slot.link.inverse(eta)).or(self.fixed(writer, &slot.name)?);
+            let known = match self.equated(&slot.name) {
+                Some((other, node)) => Some(values.get(other).cloned().ok_or_else(|| {
+                    node.error(format!(
+                        "`{}` can equal only a like parameter that is estimated",
+                        slot.name
+                    ))
+                })?),
+                None => eta
+                    .clone()
+                    .map(|eta| slot.link.inverse(eta))
+                    .or(self.fixed(writer, &slot.name)?),
+            };
             let Some(own) = slot.parameter else {
+                if !response.choice.components[0].locations.is_empty() {
+                    let logit = eta.clone().or(known).unwrap_or(0.0.into());
+                    writer.named.push(Parameter::new(response, &slot.name, &logit, eta.as_ref()));
+                    logits.push(logit);
+                    continue;
+                }
                 let value = known.unwrap_or(0.0.into());
                 writer.named.push(Parameter::new(response, &slot.name, &value, eta.as_ref()));
                 (arguments.link, arguments.eta) =
                     eta.map_or((Link::Identity, value), |eta| (slot.link, eta));
                 continue;
             };
+            arguments.predicted.extend(eta.as_ref().map(|_| own.name));
             let is_left_out = own.name == "disc"
                 || (own.name == "sigma" && matches!(left.error, Some((_, false))));
             let known = known.or(nu.clone().filter(|_| own.name == "nu"));
@@ -157,6 +199,7 @@ impl Draft<'_> {
             writer.named.extend(
                 value.as_ref().map(|it| Parameter::new(response, &slot.name, it, eta.as_ref())),
             );
+            values.extend(value.clone().map(|it| (&*slot.name, it)));
             if own.name == "sigma" {
                 value = value.map(|sigma| {
                     arguments.find("inflation").into_iter().fold(sigma, |sigma, it| sigma * it)
@@ -169,6 +212,13 @@ impl Draft<'_> {
                 }
             }
             arguments.named.extend(value.map(|it| (own.name, it)));
+        }
+        if !logits.is_empty() {
+            // Each is under its class's label, since a list would be read as the classes 1, 2, ….
+            let each = response.classes[1..].iter().zip(logits);
+            let columns = each
+                .fold(Syntax::call("columns", []), |all, (class, it)| all.with_argument(class, it));
+            all[0].eta = columns;
         }
         Ok(all)
     }
@@ -267,11 +317,11 @@ impl Draft<'_> {
         knots.dedup();
         let name = self.record(writer, "sbhaz", Role::SmoothCoefficients, LOCATION);
         let stated = writer.priors.whole(&[&name, "sbhaz"]).map(|it| it.distribution.clone());
-        let weights = writer.declare_shown(
-            &name,
-            &[range(1, knots.len() + 2)],
-            stated.unwrap_or(law("dirichlet", [1.0])),
-        );
+        let strata = self.response.left.strata.as_slice();
+        let strata = (!strata.is_empty()).then(|| writer.index(strata)).transpose()?;
+        let dimensions = Vec::from_iter(strata.iter().cloned().chain([range(1, knots.len() + 2)]));
+        let prior = stated.unwrap_or(law("dirichlet", [1.0]));
+        let weights = writer.declare_shown(&name, &dimensions, prior).indexed(strata);
         Ok([("baseline", weights), ("knots", Syntax::list(knots.into_iter().map(Syntax::from)))])
     }
 }

@@ -67,9 +67,8 @@ impl<'a> Draft<'a> {
             if scales.link.is_unitless() && (has_groups || !can_pilot(response)) {
                 scales.breadth *= 2.0;
             }
-            let has_classes =
-                response.support() == Support::Classes || response.support().is_vector();
-            let classes = (has_classes && name == LOCATION).then(|| observed.clone());
+            let classes =
+                (response.support().has_baseline() && name == LOCATION).then(|| observed.clone());
             linears.push(Linear {
                 classes,
                 is_free,

@@ -43,14 +43,28 @@ impl Predictor {
                 .names()
                 .into_iter()
                 .find(|(name, _)| names.contains(name) && table.get(name).is_none());
-            let terms = match unknown {
+            let mut terms = match unknown {
                 _ if formula.is_nonlinear => vec![Term::NonLinear(NonLinear::new(right, &names))],
                 Some((name, node)) => {
                     let problem = format!("`{name}` is a parameter, so this formula is not linear");
                     return Err(node.error(problem).help("add `nl = TRUE`"));
                 }
-                None => terms::parse(right, &dot, formula.is_centred, table)?,
+                None => terms::parse(right, &dot, formula, table)?,
             };
+            if let Some(node) = &formula.autocor {
+                for term in terms::parse(node, &[], formula, table)? {
+                    let has_series = terms.iter().any(|it| matches!(it, Term::Series(_)));
+                    match term {
+                        Term::Population(own) if own.terms.terms.is_empty() => {}
+                        Term::Series(_) if !has_series => terms.push(term),
+                        Term::Spatial(_) => terms.push(term),
+                        _ => {
+                            return Err(node
+                                .error("`autocor` holds `car`, or a predictor's one series term"));
+                        }
+                    }
+                }
+            }
             Ok(Self {
                 parameter: parameter.into(),
                 left: left.span,

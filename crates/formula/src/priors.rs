@@ -5,11 +5,13 @@ use std::cell::Cell;
 use mixwell_data::Table;
 use mixwell_language::ModelError;
 use mixwell_language::design::{Kind, Node, Training};
-use mixwell_language::syntax::{Span, Syntax, parse_expression_from};
+use mixwell_language::syntax::{Form, Span, Syntax, parse_expression_from};
 
-use crate::Result;
+use crate::constants::constant;
 use crate::source::Source;
 use crate::terms::Horseshoe;
+use crate::writer::law;
+use crate::{Result, lacking_at};
 
 /// One `parameter ~ distribution` or `parameter[term] ~ distribution`.
 #[derive(Debug, Clone)]
@@ -68,7 +70,7 @@ impl Prior {
                     Horseshoe::parse(&Node::parse(right, start)?, &Training::of(table))?;
                 (Syntax::call("horseshoe", []).at(Span::new(start, span.end)), Some(horseshoe))
             }
-            false => (parse_expression_from(&all[..span.end], start)?, None),
+            false => (in_the_language(parse_expression_from(&all[..span.end], start)?)?, None),
         };
         let unquoted = |term: &str| match Node::parse(term, 0).map(|node| node.kind) {
             Ok(Kind::Text(label) | Kind::Name(label)) => label,
@@ -111,6 +113,34 @@ impl Prior {
     }
 }
 
+/// A distribution as brms takes it, in the model language's words.
+fn in_the_language(mut stated: Syntax) -> Result<Syntax> {
+    let span = stated.span;
+    let Form::Call(name, _, arguments) = &mut stated.form else { return Ok(stated) };
+    for argument in arguments.iter_mut() {
+        argument.value = in_the_language(argument.value.clone())?;
+    }
+    let values = Vec::from_iter(arguments.iter().map(|it| it.value.clone()));
+    let meant = match (name.as_str(), &values[..]) {
+        ("c", _) => Syntax::list(values),
+        ("std_normal", []) => law("normal", [0.0, 1.0]),
+        ("chi_square", [nu]) => Syntax::call("gamma", [nu.clone() / 2.0, 0.5.into()]),
+        ("inv_chi_square", [nu]) => Syntax::call("inv_gamma", [nu.clone() / 2.0, 0.5.into()]),
+        ("truncated", [inner, ..]) if constant(inner).is_some() => inner.clone(),
+        ("constant", [] | [_, _, ..]) => {
+            return Err(ModelError::at(span, "`constant` takes one value"));
+        }
+        ("R2D2" | "lasso", _) => return Err(lacking_at(span, &format!("the {name} prior"))),
+        _ => return Ok(stated),
+    };
+    Ok(meant.at(span))
+}
+
+/// What brms calls the coefficient or the class `label`.
+pub(crate) fn brms_name(label: &str) -> String {
+    label.chars().filter(|&it| it.is_alphanumeric() || it == ':').collect()
+}
+
 /// A user's priors, each with whether a parameter has claimed it.
 pub(crate) struct Priors<'a>(Vec<(&'a Prior, Cell<bool>)>);
 
@@ -134,15 +164,17 @@ impl<'a> Priors<'a> {
         self.0.iter().any(|(prior, _)| prior.parameter == name)
     }
 
-    /// Claims the priors on parts of the parameter `name`, each with the elements that `find` gives
-    /// for its term. The widest come first, so that the narrowest prevail.
+    /// Claims the priors on parts of a parameter that has any of `names`, each with the elements that
+    /// `find` gives for its term. The widest come first, so that the narrowest prevail.
     pub fn parts(
         &self,
-        name: &str,
+        names: &[&str],
         find: impl Fn(&str) -> Vec<usize>,
     ) -> Vec<(&'a Prior, Vec<usize>)> {
         let mut parts = Vec::new();
-        for (prior, claimed) in self.0.iter().filter(|(prior, _)| prior.parameter == name) {
+        for (prior, claimed) in
+            self.0.iter().filter(|(prior, _)| names.contains(&&*prior.parameter))
+        {
             if let Some(elements) =
                 prior.term.as_deref().map(&find).filter(|elements| !elements.is_empty())
             {

@@ -5,7 +5,7 @@ use mixwell_language::syntax::Syntax;
 use mixwell_system::Shared;
 
 use crate::defaults::identification::fits_exactly;
-use crate::families::{Arguments, Family, Support};
+use crate::families::{Arguments, Support};
 use crate::linears::Draft;
 use crate::link::Link;
 use crate::response::Response;
@@ -73,14 +73,10 @@ pub(crate) fn require_some(writer: &Writer, draft: &Draft) -> Result<()> {
     Ok(())
 }
 
-/// Observes normal or Student responses together. `place` is the text that asks for it.
-pub(crate) fn correlate(
-    writer: &mut Writer,
-    responses: &[(&Response, Arguments)],
-    place: &Node,
-) -> Result<()> {
-    let family = responses[0].0.family();
-    for (response, arguments) in responses {
+/// Refuses responses whose residuals cannot be correlated. `place` is the text that asks for it.
+pub(crate) fn require_correlatable(responses: &[Response], place: &Node) -> Result<()> {
+    let family = responses[0].family();
+    for response in responses {
         let left = &response.left;
         if response.family() != family
             || !family.has_residuals()
@@ -89,21 +85,29 @@ pub(crate) fn correlate(
         {
             return Err(place.error("only several responses that are all gaussian, or all student, have correlated residuals"));
         }
-        let is_qualified = left.weights.is_some()
-            || left.censoring.is_some()
-            || left.imputes
-            || left.bounds.iter().any(Option::is_some);
-        if is_qualified
-            || arguments
-                .named
-                .iter()
-                .any(|(_, it)| it.name().is_none() && !it.children().is_empty())
-            || left.error.is_some()
-        {
-            let what = "correlated residuals where a response has `|` additions, or a formula for `sigma` or `nu`";
-            return Err(lacking(place, what).help("`set_rescor(FALSE)` fits another model, with independent residuals; --show-model prints that as a start for `sample`"));
+        let additions = [
+            (left.weights.is_some(), "weights"),
+            (left.censoring.is_some(), "censoring"),
+            (left.imputes, "`mi()`"),
+            (left.bounds.iter().any(Option::is_some), "truncation"),
+            (response.predictors.iter().any(|it| it.parameter == "nu"), "a formula for `nu`"),
+        ];
+        if let Some((_, what)) = additions.into_iter().find(|it| it.0) {
+            let help = "print the model with `set_rescor(FALSE)` by --show-model, add the correlation to that text, and run that with `mixwell sample`";
+            return Err(
+                lacking(place, &format!("correlated residuals together with {what}")).help(help)
+            );
         }
     }
+    Ok(())
+}
+
+/// Observes normal or Student responses together.
+pub(crate) fn correlate(
+    writer: &mut Writer,
+    responses: &[(&Response, Arguments)],
+    place: &Node,
+) -> Result<()> {
     writer.heading("The responses together");
     let observed =
         writer.columns("Y", &Vec::from_iter(responses.iter().map(|it| &it.0.left.value)))?;
@@ -118,13 +122,18 @@ pub(crate) fn correlate(
     let prior = writer.priors.whole(&[&name]).map_or(law("lkj_corr", [1.0]), |it| it.correlation());
     let rescor = writer.declare_shown(&name, &[observed.clone(), observed.clone()], prior);
     let each = |of: fn(&Arguments) -> Syntax| Syntax::list(responses.iter().map(|it| of(&it.1)));
-    let arguments =
-        [each(Arguments::mu), Syntax::call("covariance", [each(|it| it.get("sigma")), rescor])];
-    let law = match family {
-        Family::Student => {
-            Syntax::call("multi_student_t", [responses[0].1.get("nu")].into_iter().chain(arguments))
-        }
-        _ => Syntax::call("multi_normal", arguments),
+    let (mu, sigma) = (each(Arguments::mu), each(|it| it.get("sigma")));
+    let nu = responses[0].1.find("nu");
+    let name = if nu.is_some() { "multi_student_t" } else { "multi_normal" };
+    let is_steady = |it: &(&Response, Arguments)| {
+        it.1.predicted.is_empty() && it.0.left.error.is_none() && it.1.find("inflation").is_none()
+    };
+    let law = match responses.iter().all(is_steady) {
+        true => Syntax::call(
+            name,
+            nu.into_iter().chain([mu, Syntax::call("covariance", [sigma, rescor])]),
+        ),
+        false => Syntax::call(&format!("{name}_corr"), nu.into_iter().chain([mu, sigma, rescor])),
     };
     writer.observe(observed, law.at(place.span));
     Ok(())

@@ -10,6 +10,7 @@ use crate::families::{Choice, Family, Support};
 use crate::left::Left;
 use crate::link::Link;
 use crate::predictor::{self, Predictor};
+use crate::priors::Prior;
 use crate::terms::{Offset, Term};
 use crate::{Result, lacking};
 
@@ -39,6 +40,7 @@ impl Response {
         predictors: Vec<Predictor>,
         constants: Vec<(String, Node)>,
         asked: Option<&Choice>,
+        priors: &[Prior],
         training: &Training,
     ) -> Result<Self> {
         let family = asked.map(|it| it.components[0].family);
@@ -56,7 +58,6 @@ impl Response {
             response.count_successes(training)?;
         }
         response.check_additions(training)?;
-        response.predictors = predictor::arranged(&response)?;
         match response.support() {
             support if support.has_classes() => response.classes = response.classes_of(training)?,
             support if support.is_vector() => {
@@ -64,6 +65,10 @@ impl Response {
             }
             _ => response.check_values(training)?,
         }
+        if response.support().has_baseline() {
+            response.settle_classes(priors, training)?;
+        }
+        response.predictors = predictor::arranged(&response)?;
         if let Some(exposure) = &response.left.exposure {
             let offset = Term::Offset(Offset(exposure.inside("log")));
             let locations = response.choice.slots().into_iter().filter(|it| it.parameter.is_none());
@@ -171,6 +176,12 @@ impl Response {
             (left.bounds.iter().flatten().next(), "truncation", is_number),
             (imputed, "mi()", support.is_continuous() && self.family() != Family::ShiftedLognormal),
             (left.splines.as_ref(), "bhaz()", self.family() == Family::Cox),
+            (left.thresholds.as_ref(), "thres()", support == Support::OrderedClasses),
+            (
+                left.strata.as_ref(),
+                "strata",
+                support == Support::OrderedClasses || self.family() == Family::Cox,
+            ),
         ];
         if let Some((Some(node), what, _)) =
             additions.into_iter().find(|(node, _, suits)| node.is_some() && !suits)
@@ -246,10 +257,16 @@ impl Response {
         };
         let (file, row, name) =
             (training.kept.source(), training.kept.row_number(row), node.plain_name());
-        Err(node.error(format!(
+        let error = node.error(format!(
             "{file}, row {row}: `{name}` is {y}, and the {} family needs it to be {must}",
             self.choice
-        )))
+        ));
+        Err(match self.reason {
+            Some(_) if self.support() == Support::Successes => error.help(
+                "`cbind` holds successes and failures; for several responses, write mvbind(y, z)",
+            ),
+            _ => error,
+        })
     }
 
     /// The classes, of which there must be enough and in a known order. Where all rows are 0, or
@@ -261,6 +278,19 @@ impl Response {
             observed.numbers(training.kept)?;
         }
         let mut labels = classes(observed, training)?;
+        if let Some(node) = &self.left.thresholds {
+            let count = training.count(node, MOST_CLASSES - 1)? + 1;
+            let numbered = Vec::from_iter((1..=count).map(|it| it.to_string()));
+            if labels.iter().all(|it| numbered.contains(it)) {
+                labels = numbered;
+            } else if labels.len() != count {
+                let problem = format!(
+                    "these thresholds are for the classes 1 to {count}, and the response has {}",
+                    listed(&labels)
+                );
+                return Err(node.error(problem));
+            }
+        }
         let pairs = [["0", "1"], ["FALSE", "TRUE"], ["False", "True"], ["false", "true"]];
         let pair = match &labels[..] {
             _ if *observed.kind() == Type::Truth => Some(&pairs[0]),

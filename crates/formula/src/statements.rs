@@ -4,6 +4,7 @@ use mixwell_data::Table;
 use mixwell_language::design::{Argument, Kind, Node, Operator};
 
 use crate::families::{Choice, Family};
+use crate::priors::brms_name;
 use crate::{Result, lacking};
 
 /// The most formulas that may be joined.
@@ -28,6 +29,10 @@ pub(crate) struct Formula {
     pub is_nonlinear: bool,
     /// Whether a prior on the intercept is for the predictors at their means.
     pub is_centred: bool,
+    /// Whether a factor keeps all its levels if there is no intercept.
+    pub has_cell_means: bool,
+    /// Terms for its errors, which a non-linear formula has no other place for.
+    pub autocor: Option<Node>,
 }
 
 pub(crate) struct Statements {
@@ -75,7 +80,11 @@ impl Statements {
                     ["sigma", "shape"].contains(&name)
                         || slots.any(|it| it.parameter.is_some() && it.name == name)
                 }
-                None => Family::is_parameter(name) || last.formulas.iter().any(is_mentioned),
+                None => {
+                    Family::is_parameter(name)
+                        || name.starts_with("mu")
+                        || last.formulas.iter().any(is_mentioned)
+                }
             }
         };
         formula.children()[0]
@@ -88,6 +97,18 @@ impl Statements {
         self.responses
             .last_mut()
             .ok_or_else(|| place.error("this must follow a response's formula"))
+    }
+
+    /// The place of the response that `name` spells.
+    fn place_of(&self, name: &Node) -> Result<usize> {
+        let is_it = |it: &Stated| {
+            let value = it.left.split(Operator::Bar).map_or(&it.left, |sides| sides.0);
+            brms_name(&value.to_string()) == brms_name(&name.to_string())
+        };
+        let place = self.responses.iter().position(is_it);
+        place.ok_or_else(|| {
+            name.error("no response before this has that name and a `bf(…)` of its own")
+        })
     }
 
     /// A formula, or a sum of calls.
@@ -117,7 +138,8 @@ impl Statements {
                 self.option("nl", flag.unwrap_or(&node.with(Kind::Truth(true))))
             }
             Some("set_mecor") if !node.arguments(["mecor"])?.0.truth()? => Ok(()),
-            Some(name @ ("set_mecor" | "acformula")) => Err(lacking(node, &format!("`{name}`"))),
+            Some("acformula") => self.option("autocor", node.arguments(["autocor"])?.0),
+            Some("set_mecor") => Err(lacking(node, "`set_mecor`")),
             _ if Choice::is_call(node) => self.option("family", node),
             _ => match node.parts(Operator::Plus)[..] {
                 [_] => {
@@ -144,21 +166,23 @@ impl Statements {
         if let (Some(function @ ("lf" | "nlf" | "list")), Kind::Call(_, arguments)) =
             (node.function(), &node.kind)
         {
-            let mut first = function == "nlf";
-            for Argument { name, value } in arguments {
-                match name.as_deref() {
-                    None | Some("formula" | "flist") => {
-                        self.parameters(value, std::mem::take(&mut first))?
-                    }
-                    Some("center") => {
-                        let is_centred = value.truth()?;
-                        self.last(node)?
-                            .formulas
-                            .last_mut()
-                            .into_iter()
-                            .for_each(|it| it.is_centred = is_centred)
-                    }
-                    Some(name) => return Err(lacking(value, &format!("`{name}` in `{function}`"))),
+            let (formulas, options): (Vec<_>, Vec<_>) = arguments
+                .iter()
+                .partition(|it| matches!(it.name.as_deref(), None | Some("formula" | "flist")));
+            // The response that `resp` names is last while these are read.
+            let last = self.responses.len().saturating_sub(1);
+            let named = options.iter().find(|it| it.name.as_deref() == Some("resp"));
+            let place = named.map_or(Ok(last), |it| self.place_of(&it.value))?;
+            let before =
+                self.last(node).map(drop).map(|()| self.responses[place].formulas.len())?;
+            self.responses.swap(place, last);
+            for (number, formula) in formulas.iter().enumerate() {
+                self.parameters(&formula.value, function == "nlf" && number == 0)?;
+            }
+            self.responses.swap(place, last);
+            for formula in &mut self.responses[place].formulas[before..] {
+                for Argument { name, value } in &options {
+                    formula.set(name.as_deref().unwrap_or_default(), value)?;
                 }
             }
             return Ok(());
@@ -182,11 +206,10 @@ impl Statements {
         match name {
             "rescor" => self.rescor = Some((value.truth()?, value.clone())),
             "nl" => self.last(value)?.formulas[0].is_nonlinear = value.truth()?,
-            "center" => self.last(value)?.formulas[0].is_centred = value.truth()?,
+            "center" | "cmc" | "autocor" => self.last(value)?.formulas[0].set(name, value)?,
             "family" => self.last(value)?.family = Some(Choice::read(value)?),
             // These change only how Stan computes.
-            "decomp" | "sparse" | "loop" => {}
-            "autocor" | "cmc" | "unused" => return Err(lacking(value, &format!("`{name}`"))),
+            "decomp" | "sparse" | "loop" | "unused" => {}
             _ if self.responses.is_empty() => {
                 return Err(value.error("a formula has `~` after its response, and `==` compares"));
             }
@@ -197,12 +220,33 @@ impl Statements {
 }
 
 impl Formula {
+    fn set(&mut self, option: &str, value: &Node) -> Result<()> {
+        match option {
+            "center" => self.is_centred = value.truth()?,
+            "cmc" => self.has_cell_means = value.truth()?,
+            "autocor" if value.function() == Some("~") => {
+                self.autocor = Some(value.argument()?.clone())
+            }
+            "autocor" => return Err(value.error("expected a formula, as in ~ar(time, g)")),
+            "decomp" | "sparse" | "loop" | "resp" => {}
+            _ => return Err(lacking(value, &format!("`{option}` in a parameter's formula"))),
+        }
+        Ok(())
+    }
+
     fn read(node: &Node, is_nonlinear: bool) -> Result<Self> {
         let (left, right) = node.bare().split(Operator::Tilde).ok_or_else(|| {
             let error = node.error("a formula has a response, one `~`, and its terms");
             error.help("write it as \"y ~ x + z\"")
         })?;
-        Ok(Self { left: left.clone(), right: right.clone(), is_nonlinear, is_centred: true })
+        Ok(Self {
+            left: left.clone(),
+            right: right.clone(),
+            is_nonlinear,
+            is_centred: true,
+            has_cell_means: true,
+            autocor: None,
+        })
     }
 }
 

@@ -8,6 +8,7 @@ use mixwell_language::syntax::{Form, Listing, Statement, Syntax};
 use mixwell_language::{ModelError, listed};
 
 use crate::caution::Caution;
+use crate::constants::constant;
 use crate::defaults::{Unknown, Widening, can_pilot};
 use crate::families::Family;
 use crate::priors::Priors;
@@ -48,6 +49,8 @@ pub(crate) struct Writer<'a> {
     pub shared: Vec<(String, String)>,
     /// Every parameter that can be predicted.
     pub named: Vec<Parameter>,
+    /// A parameter that is being declared under another name, since some of it is constant.
+    pub renamed: Option<(String, String)>,
 }
 
 /// A distribution whose arguments are numbers.
@@ -86,6 +89,7 @@ impl<'a> Writer<'a> {
             parameters,
             shared,
             named,
+            renamed: None,
         }
     }
 
@@ -236,10 +240,22 @@ impl<'a> Writer<'a> {
 
     /// Declares the parameter `name` over `dimensions`, and gives it as a value.
     pub fn declare(&mut self, name: &str, dimensions: &[Syntax], right: Syntax) -> Syntax {
-        let (left, param) =
-            (Syntax::named(name).indexed(dimensions.to_vec()), self.table.get(name).is_some());
+        let sampled = self.sampled(name);
+        let right = match constant(&right) {
+            Some(value) if sampled == name => {
+                return self.define_over(name, dimensions, value.clone());
+            }
+            Some(_) => law("normal", [0.0, 1.0]),
+            None => right,
+        };
+        let left = Syntax::named(&sampled).indexed(dimensions.to_vec());
+        let param = self.table.get(&sampled).is_some();
         self.body.statement(&Statement::Tilde { left, right, param });
         Syntax::named(name)
+    }
+
+    fn sampled(&self, name: &str) -> String {
+        self.renamed.as_ref().filter(|it| it.0 == name).map_or(name, |it| &it.1).into()
     }
 
     /// The same, for one whose prior the user is shown and may replace.
@@ -251,7 +267,9 @@ impl<'a> Writer<'a> {
 
     /// Gives some elements of the parameter `name` a prior of their own.
     pub fn redeclare(&mut self, name: &str, indices: Vec<Syntax>, right: Syntax) {
-        self.observe(Syntax::named(name).indexed(indices), right);
+        if constant(&right).is_none() {
+            self.observe(Syntax::named(&self.sampled(name)).indexed(indices), right);
+        }
     }
 
     /// Adds `left ~ right`.

@@ -19,6 +19,7 @@ impl Model {
                 "cauchy",
                 "half_cauchy",
                 "multi_student_t",
+                "multi_student_t_corr",
                 "ordered_cauchit",
                 "von_mises",
             ];

@@ -25,6 +25,7 @@ mod multinomial;
 mod neg_binomial;
 mod normal;
 mod poisson;
+mod scaled;
 mod sequential;
 mod skew_double_exponential;
 mod skew_normal;
@@ -93,6 +94,8 @@ pub static FAMILIES: &[&Family] = &[
     &dirichlet::DIRICHLET,
     &multi_normal::MULTI_NORMAL,
     &multi_normal::MULTI_STUDENT_T,
+    &scaled::MULTI_NORMAL_CORR,
+    &scaled::MULTI_STUDENT_T_CORR,
     &multinomial::MULTINOMIAL,
     &multinomial::MULTINOMIAL_LOGIT,
     &sum_to_zero::SUM_TO_ZERO_NORMAL,

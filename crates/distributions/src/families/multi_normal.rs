@@ -13,7 +13,7 @@ use crate::logs::log_rising_excess;
 use crate::vectors::{are_many, components, element, positions, tile, total};
 use crate::{Argument, Distribution, Domain, Family, Outcome, sampler as random};
 
-const MEAN: Argument = vector("mu", Domain::Real);
+pub(super) const MEAN: Argument = vector("mu", Domain::Real);
 const COVARIANCE: Argument = matrix("Sigma", Domain::Covariance);
 
 pub static MULTI_NORMAL: Family = Family {
@@ -38,7 +38,7 @@ pub static MULTI_STUDENT_T: Family = Family {
     },
 };
 
-fn draw(
+pub(super) fn draw(
     nu: Option<&[f64]>,
     arguments: &[&[f64]],
     size: usize,
@@ -59,15 +59,30 @@ fn draw(
     }
 }
 
-struct Elliptical<'g> {
+pub(super) struct Elliptical<'g> {
     /// The degrees of freedom, unless it is normal.
-    nu: Option<Expr<'g>>,
-    mean: Expr<'g>,
-    covariance: Expr<'g>,
-    size: usize,
+    pub nu: Option<Expr<'g>>,
+    pub mean: Expr<'g>,
+    pub covariance: Expr<'g>,
+    pub size: usize,
 }
 
 impl<'g> Elliptical<'g> {
+    /// The law of each of `len` elements, once `moved` has changed its location and its scale.
+    pub fn each(
+        &self,
+        len: usize,
+        moved: impl Fn(Expr<'g>, Expr<'g>) -> [Expr<'g>; 2],
+    ) -> Distribution<'g> {
+        let variances =
+            self.covariance.gather(&positions(len, |i| i % self.size * (self.size + 1)));
+        let nu = self.nu.map(|nu| nu.gather(&positions(len, |i| i / self.size % nu.len())));
+        let arguments =
+            nu.into_iter().chain(moved(tile(self.mean, len), variances.sqrt())).collect();
+        let family = if nu.is_some() { &STUDENT_T } else { &NORMAL };
+        Distribution::new(variances.graph(), family, arguments)
+    }
+
     /// Each outcome's squared Mahalanobis distance from the mean.
     fn distances(&self, y: Expr<'g>, factor: Expr<'g>) -> Expr<'g> {
         let (size, count) = (self.size, y.len() / self.size);
@@ -112,12 +127,7 @@ impl<'g> JointDensity<'g> for Elliptical<'g> {
     }
 
     fn marginal(&self, len: usize) -> Option<Distribution<'g>> {
-        let variances =
-            self.covariance.gather(&positions(len, |i| i % self.size * (self.size + 1)));
-        let nu = self.nu.map(|nu| nu.gather(&positions(len, |i| i / self.size % nu.len())));
-        let arguments = nu.into_iter().chain([tile(self.mean, len), variances.sqrt()]).collect();
-        let family = if nu.is_some() { &STUDENT_T } else { &NORMAL };
-        Some(Distribution::new(variances.graph(), family, arguments))
+        Some(self.each(len, |mean, scale| [mean, scale]))
     }
 
     fn gaussian(&self) -> Option<(Expr<'g>, Expr<'g>)> {

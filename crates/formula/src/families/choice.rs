@@ -44,6 +44,10 @@ pub(crate) struct Component {
     links: Vec<Link>,
     /// Whether an ordinal model's cutpoints are evenly spaced.
     pub equidistant: bool,
+    /// The class that the others are compared with, if it is not the first.
+    pub baseline: Option<Node>,
+    /// The locations of the other classes, if each has a predictor of its own.
+    pub locations: Vec<String>,
 }
 
 /// A parameter of the response's distribution.
@@ -146,12 +150,10 @@ impl Choice {
         for (component, own) in self.components.iter().enumerate() {
             let number =
                 if self.is_mixture() { (component + 1).to_string() } else { String::new() };
-            slots.push(Slot {
-                name: format!("mu{number}"),
-                component,
-                link: own.link,
-                parameter: None,
-            });
+            let usual = own.locations.is_empty().then(|| format!("mu{number}"));
+            for name in usual.into_iter().chain(own.locations.clone()) {
+                slots.push(Slot { name, component, link: own.link, parameter: None });
+            }
             for (parameter, &link) in own.family.definition().parameters.iter().zip(&own.links) {
                 let name = format!("{}{number}", parameter.name);
                 slots.push(Slot { name, component, link, parameter: Some(parameter) });
@@ -165,7 +167,14 @@ impl Component {
     fn of(family: Family) -> Self {
         let definition = family.definition();
         let links = definition.parameters.iter().map(|it| it.link).collect();
-        Self { family, link: definition.links[0], links, equidistant: false }
+        Self {
+            family,
+            link: definition.links[0],
+            links,
+            equidistant: false,
+            baseline: None,
+            locations: Vec::new(),
+        }
     }
 
     fn read(node: &Node) -> Result<Self> {
@@ -212,6 +221,9 @@ impl Component {
                 ("threshold", Some(kind @ ("flexible" | "equidistant")), _) => {
                     component.equidistant = kind == "equidistant"
                 }
+                ("refcat", ..) if definition.support.has_baseline() && value.name().is_none() => {
+                    component.baseline = Some(value.clone())
+                }
                 ("threshold" | "refcat" | "bhaz", ..) => {
                     return Err(lacking(value, &format!("`{name} = {value}`")));
                 }
@@ -225,6 +237,9 @@ impl Component {
 fn link(node: &Node, links: &[Link], owner: &str) -> Result<Link> {
     // brms approximates the probit only for speed.
     let wanted = word(node).map(|name| name.trim_end_matches("_approx"));
+    if let Some(name @ ("squareplus" | "softit" | "log1p")) = wanted {
+        return Err(lacking(node, &format!("the {name} link")));
+    }
     links.iter().copied().find(|link| Some(link.name()) == wanted).ok_or_else(|| {
         let names: Vec<&str> = links.iter().map(|link| link.name()).collect();
         let help = "for another, print the model with --show-model, edit it and `sample` it";

@@ -163,6 +163,8 @@ pub(crate) struct Arguments {
     pub eta: Syntax,
     /// Each of the family's parameters, and whatever else it needs, such as `trials` or `cutpoints`.
     pub named: Vec<(&'static str, Syntax)>,
+    /// Those of the parameters that have formulas.
+    pub predicted: Vec<&'static str>,
 }
 
 impl Arguments {

@@ -45,7 +45,8 @@ pub(super) const ADJACENT: Definition = Definition {
 const DISC: Parameter = Parameter { name: "disc", ..gamma::SHAPE };
 
 fn thresholds(it: &Arguments) -> Syntax {
-    it.find("specific").into_iter().fold(it.get("cutpoints"), |cuts, own| cuts - own)
+    let specific = it.named.iter().filter(|(name, _)| *name == "specific");
+    specific.fold(it.get("cutpoints"), |cuts, (_, own)| cuts - own)
 }
 
 fn for_each_step(it: &Arguments, value: Syntax) -> Syntax {

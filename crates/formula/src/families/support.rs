@@ -39,6 +39,11 @@ impl Support {
         matches!(self, Self::ClassCounts | Self::ClassShares)
     }
 
+    /// Whether every class but one has its log odds against that one.
+    pub fn has_baseline(self) -> bool {
+        self == Self::Classes || self.is_vector()
+    }
+
     pub fn is_whole(self) -> bool {
         matches!(self, Self::Counts | Self::Successes | Self::ClassCounts)
     }

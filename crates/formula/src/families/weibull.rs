@@ -1,4 +1,7 @@
 //! Survival times, by their scale, as in `survreg`.
+//!
+//! brms has them by their mean, which moves only the intercept while the shape is the same in every
+//! row. Once the shape has a formula the two are different models, and this is then brms's.
 
 use super::*;
 
@@ -8,7 +11,14 @@ pub(super) const FAMILY: Definition = Definition {
     links: Link::POSITIVE,
     support: Support::Positive,
     parameters: &[SHAPE],
-    law: |it| Syntax::call("weibull", [it.get("shape"), it.mu()]),
+    law: |it| {
+        let shape = it.get("shape");
+        let scale = match it.predicted.contains(&"shape") {
+            true => it.mu() / Syntax::call("tgamma", [1.0 + 1.0 / shape.clone()]),
+            false => it.mu(),
+        };
+        Syntax::call("weibull", [shape, scale])
+    },
 };
 
 const SHAPE: Parameter = Parameter { prior: |_| law("lognormal", [0.0, 3.0]), ..gamma::SHAPE };

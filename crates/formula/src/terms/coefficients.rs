@@ -10,6 +10,7 @@ use mixwell_system::Shared;
 use super::{Linear, normal};
 use crate::Result;
 use crate::caution::Caution;
+use crate::constants::Constants;
 use crate::defaults::{
     Block, Kind, Shape, Unknown, blocks, identification, robust_spread, rounded,
 };
@@ -65,8 +66,11 @@ pub(super) fn declare(
             (0..labels.len()).filter(|&j| place.is_some() && design.terms()[j] == place).collect()
         }
     };
-    let (whole, parts) =
-        (stated_for_all(writer, linear, &own.name), writer.priors.parts(&own.name, find));
+    let (whole, parts) = (
+        stated_for_all(writer, linear, &own.name),
+        writer.priors.parts(&[&own.name, &linear.own("b")], find),
+    );
+    let constants = Constants::begin(writer, (&own.name, labels.len()), whole, &parts);
     // A user's prior for the `chosen` coefficients, which `index` picks.
     let stated = |writer: &mut Writer, prior: &Prior, chosen: &[usize], index: &Syntax| {
         let Some(horseshoe) = prior.horseshoe else {
@@ -104,6 +108,7 @@ pub(super) fn declare(
         chosen.iter().for_each(|&j| writer.show(&format!("{}[{}]", own.name, labels[j]), &shown));
         writer.redeclare(&own.name, vec![index], law);
     }
+    constants.finish(writer, &own.dimensions(), &own.matrix);
     linear.skew = skew;
     own.check_aliases(writer, &columns, terms.intercept != Some(false), whole.is_some());
     Ok(Some(Slopes { b: Syntax::named(&own.name), matrix: own.matrix, columns }))

@@ -8,8 +8,11 @@ use mixwell_language::syntax::Syntax;
 use mixwell_numerics::Dense;
 use mixwell_system::Shared;
 
+use super::slopes::Slope;
 use super::{Group, Linear, Term, product};
+use crate::constants::Constants;
 use crate::defaults::{BREADTH, robust_spread, rounded, rounded_for, scattered};
+use crate::priors::Prior;
 use crate::roles::Role;
 use crate::writer::{Writer, law};
 use crate::{Result, lacking};
@@ -19,6 +22,7 @@ const MOST_COLUMNS: usize = 50;
 const MOST_ROWS: usize = 4_000;
 
 /// What varies over a grouping.
+#[derive(Default)]
 pub(super) struct Varying {
     /// None if only an intercept does.
     pub dimension: Option<Syntax>,
@@ -27,6 +31,8 @@ pub(super) struct Varying {
     scales: [Vec<f64>; 2],
     /// The rows of the triangle that makes the columns uncorrelated.
     shear: Vec<Vec<f64>>,
+    /// Where terms share it: what ends the names of each column's predictor, and its label there.
+    owners: Vec<(String, String)>,
 }
 
 pub(super) struct Effects {
@@ -60,16 +66,58 @@ fn shear(columns: &[Shared<f64>]) -> Vec<Vec<f64>> {
     shear
 }
 
+/// The scale of the prior of the standard deviation of a group's intercept.
+fn reach(writer: &Writer, linear: &Linear, group: &Group) -> Result<f64> {
+    // Under a link, a spread can be any number of units, and many groups need no help to find it.
+    let many = (group.levels(&writer.training)? as f64 / 4.0).sqrt().clamp(1.0, 4.0);
+    Ok(BREADTH * linear.scales.unit * if linear.scales.link.is_unitless() { many } else { 1.0 })
+}
+
 impl Varying {
+    /// One column, whose standard deviation's prior has this `scale`.
+    fn single(label: &str, scale: f64) -> Self {
+        let (labels, scales) = (vec![label.into()], [vec![scale], vec![scale]]);
+        Self { labels, scales, shear: vec![vec![1.0]], ..Self::default() }
+    }
+
+    /// Adds the columns of `part`, which is of the predictor whose names end in `suffix`.
+    fn append(&mut self, part: &Self, suffix: &str, is_prefixed: bool) {
+        let (before, more) = (vec![0.0; self.labels.len()], vec![0.0; part.labels.len()]);
+        self.shear.iter_mut().for_each(|row| row.extend(&more));
+        self.shear.extend(part.shear.iter().map(|row| [&before[..], row].concat()));
+        self.scales.iter_mut().zip(&part.scales).for_each(|(all, own)| all.extend(own));
+        for label in &part.labels {
+            self.labels.push(match suffix.strip_prefix('_').filter(|_| is_prefixed) {
+                Some(prefix) => format!("{prefix}_{label}"),
+                None => label.clone(),
+            });
+            self.owners.extend(is_prefixed.then(|| (suffix.into(), label.clone())));
+        }
+    }
+
+    /// The user's priors on single standard deviations, under the names that their own predictors give them.
+    fn owners_priors<'a>(&self, writer: &Writer<'a>, stem: &str) -> Vec<(&'a Prior, Vec<usize>)> {
+        let mut all = Vec::new();
+        for (place, (suffix, label)) in
+            self.owners.iter().enumerate().filter(|it| !it.1.0.is_empty())
+        {
+            let names = [&*format!("sd_{stem}{suffix}"), &format!("sd{suffix}")];
+            let find = |term: &str| Vec::from_iter((term == label).then_some(place));
+            let whole = writer.priors.whole(&names).map(|it| (it, vec![place]));
+            all.extend(writer.priors.parts(&names[..1], find).pop().or(whole));
+        }
+        all
+    }
+
     pub fn of(writer: &mut Writer, linear: &Linear, group: &Group) -> Result<Self> {
-        // Under a link, a spread can be any number of units, and many groups need no help to find it.
-        let many = (group.levels(&writer.training)? as f64 / 4.0).sqrt().clamp(1.0, 4.0);
-        let reach = BREADTH
-            * linear.scales.unit
-            * if linear.scales.link.is_unitless() { many } else { 1.0 };
+        let reach = reach(writer, linear, group)?;
         if group.terms.terms.is_empty() {
-            let (labels, scales) = (vec![Design::INTERCEPT.into()], [vec![reach], vec![reach]]);
-            return Ok(Self { dimension: None, labels, scales, shear: vec![vec![1.0]] });
+            let has_intercept = group.terms.intercept == Some(true);
+            return Ok(if has_intercept {
+                Self::single(Design::INTERCEPT, reach)
+            } else {
+                Self::default()
+            });
         }
         let design = Design::new(&group.terms, &writer.training)?;
         let columns = design.matrix(writer.training.kept)?;
@@ -84,7 +132,13 @@ impl Varying {
             (0..columns.len()).map(|j| reach / robust_spread(&left(j))).collect(),
         ];
         let matrix = writer.design(&linear.own(&format!("Z_{}", group.stem())), &group.terms);
-        Ok(Self { dimension: Some(matrix), labels: design.labels().into(), scales, shear })
+        Ok(Self {
+            dimension: Some(matrix),
+            labels: design.labels().into(),
+            scales,
+            shear,
+            owners: Vec::new(),
+        })
     }
 
     /// Declares the effects over `groups`, under names that end in `stem`.
@@ -106,9 +160,11 @@ impl Varying {
         let is_skew =
             self.shear.iter().enumerate().any(|(i, row)| row[i + 1..].iter().any(|it| *it != 0.0));
         // A user's prior is on the user's own columns.
+        let owned = self.owners_priors(writer, stem);
         let is_centred = matrix.is_some()
             && is_skew
             && group.cov.is_none()
+            && owned.is_empty()
             && !names.any(|it| writer.priors.mentions(&it));
         let parameter =
             |writer: &mut Writer, name: &str, role: Role, centred: Role| match is_centred {
@@ -128,7 +184,7 @@ impl Varying {
             .transpose()?;
         let sd = parameter(writer, "sd", Role::GroupSpread, Role::Working);
         let sd = self
-            .spreads(writer, linear, &sd, by.as_ref(), &self.scales[usize::from(is_centred)])
+            .spreads(writer, linear, &sd, by.as_ref(), &self.scales[usize::from(is_centred)], owned)
             .indexed(by);
         let covariance = matrix.map(|matrix| {
             let cor = parameter(writer, "cor", Role::GroupCorrelation, Role::Working);
@@ -165,7 +221,6 @@ impl Varying {
             [usize::from(group.is_student) + 2 * usize::from(matrix.is_some())];
         let mut prior = Syntax::call(name, arguments);
         if let Some(cov) = &group.cov {
-            linear.require_one_value(cov)?;
             let alike = writer.companion(cov)?;
             if let Some(columns) = &self.dimension {
                 let z = linear.parameter(
@@ -223,15 +278,17 @@ impl Varying {
     }
 
     /// Declares the standard deviations `sd`, perhaps for each level of `by`.
-    fn spreads(
+    fn spreads<'a>(
         &self,
-        writer: &mut Writer,
+        writer: &mut Writer<'a>,
         linear: &Linear,
         sd: &str,
         by: Option<&Syntax>,
         scales: &[f64],
+        mut parts: Vec<(&'a Prior, Vec<usize>)>,
     ) -> Syntax {
-        let stated = writer.priors.whole(&[sd, &linear.own("sd")]).map(|prior| prior.bounded(None));
+        let whole = writer.priors.whole(&[sd, &linear.own("sd")]);
+        let stated = whole.map(|prior| prior.bounded(None));
         let default = |scale: Syntax| Syntax::call("half_student_t", [3.0.into(), scale]);
         let (labels, scales) = (&self.labels, Vec::from_iter(scales.iter().map(|&it| rounded(it))));
         let dimensions = Vec::from_iter(by.into_iter().chain(&self.dimension).cloned());
@@ -257,78 +314,83 @@ impl Varying {
             }
             default(scale)
         });
-        let declared = writer.declare(sd, &dimensions, prior);
         let find = |term: &str| {
             Vec::from_iter(labels.iter().position(|label| label == term).filter(|_| by.is_none()))
         };
-        for (prior, chosen) in writer.priors.parts(sd, find) {
+        parts.extend(writer.priors.parts(&[sd], find));
+        let constants = Constants::begin(writer, (sd, labels.len()), whole, &parts);
+        let declared = writer.declare(sd, &dimensions, prior);
+        for (prior, chosen) in parts {
             let (label, prior) = (&labels[chosen[0]], prior.bounded(None));
             writer.show(&format!("{sd}[{label}]"), &prior);
             writer.redeclare(sd, vec![Syntax::text(label)], prior);
         }
+        constants.finish(writer, &dimensions, dimension);
         declared
     }
 }
 
-/// Declares the effects that `(1 | id | g)` correlates across terms, and adds each term's to its predictor.
+/// Declares the effects that are more than one design's: those that `(1 | id | g)` correlates across
+/// terms, and those with [`Slope`]s. Adds each term's to its predictor.
 pub(crate) fn write_shared(writer: &mut Writer, linears: &mut [&mut Linear]) -> Result<()> {
-    let mut members: Vec<((String, String), usize, &Group)> = Vec::new();
+    let mut members: Vec<(usize, &Group)> = Vec::new();
     for (place, linear) in linears.iter().enumerate() {
         for term in &linear.predictor.terms {
-            let Term::Group(group @ Group { id: Some(id), .. }) = term else { continue };
-            if linear.classes.is_some() || group.by.is_some() {
-                return Err(lacking(
-                    &group.terms.node(),
-                    "an id with `by`, or with a predictor for each class",
-                ));
-            }
-            members.push(((id.clone(), group.name()), place, group));
+            let Term::Group(group) = term else { continue };
+            members.push((place, group));
         }
     }
-    members.sort_by(|a, b| a.0.cmp(&b.0));
-    for members in members.chunk_by(|a, b| a.0 == b.0).filter(|it| it.len() > 1) {
-        let (key, first, group) = &members[0];
-        writer.shared.push(key.clone());
-        let parts = members.iter().map(|&(_, place, own)| Varying::of(writer, linears[place], own));
-        let parts = parts.collect::<Result<Vec<_>>>()?;
-        let size: usize = parts.iter().map(|it| it.labels.len()).sum();
-        let mut whole = Varying {
-            dimension: None,
-            labels: Vec::new(),
-            scales: Default::default(),
-            shear: Vec::new(),
-        };
-        for (part, &(_, place, _)) in parts.iter().zip(members) {
-            let (before, prefix) =
-                (whole.labels.len(), linears[place].suffix.trim_start_matches('_'));
-            let padded = |row: &Vec<f64>| {
-                [vec![0.0; before], row.clone(), vec![0.0; size - before - row.len()]].concat()
-            };
-            whole.shear.extend(part.shear.iter().map(padded));
-            whole.labels.extend(
-                part.labels.iter().map(|it| {
-                    if prefix.is_empty() { it.clone() } else { format!("{prefix}_{it}") }
-                }),
-            );
-            whole.scales.iter_mut().zip(&part.scales).for_each(|(all, own)| all.extend(own));
+    let key = |group: &Group| group.id.clone().map(|id| (id, group.name()));
+    members.sort_by_key(|it| key(it.1));
+    for members in members.chunk_by(|a, b| a.1.id.is_some() && key(a.1) == key(b.1)) {
+        if members.len() > 1 || !members[0].1.specials.terms.is_empty() {
+            writer.shared.extend(key(members[0].1));
+            write_together(writer, linears, members)?;
         }
-        let labels = Syntax::list(whole.labels.iter().map(|it| Syntax::text(it)));
-        whole.dimension = Some(writer.data(&format!("varying_{}", group.stem()), labels));
-        let (owner, (groups, indices)) = (&linears[*first], group.indices(writer)?);
-        let owner =
-            Linear::new(owner.response, owner.place, owner.predictor, String::new(), owner.scales);
-        let effects = whole.declare(writer, &owner, group, &group.stem(), &groups)?.reported;
-        let mut labels = whole.labels.iter();
-        for (part, &(_, place, _)) in parts.iter().zip(members) {
-            for (own, shared) in part.labels.iter().zip(&mut labels) {
-                let effect = group.combined(writer, &indices, |index| {
-                    effects.indexed([index.clone(), Syntax::text(shared)])
-                })?;
-                let column = part.dimension.iter().filter(|_| own != Design::INTERCEPT);
-                linears[place].parts.push(
-                    column.fold(effect, |effect, it| it.indexed([Syntax::text(own)]) * effect),
-                );
-            }
+    }
+    Ok(())
+}
+
+/// `members` are group terms, each with the place of its predictor.
+fn write_together(
+    writer: &mut Writer,
+    linears: &mut [&mut Linear],
+    members: &[(usize, &Group)],
+) -> Result<()> {
+    let (mut whole, mut parts, is_shared) = (Varying::default(), Vec::new(), members.len() > 1);
+    for &(place, group) in members {
+        if let Some(by) = &group.by {
+            return Err(lacking(by, "`by` with an id, `mo`, `me`, `mi` or `cs`"));
+        }
+        let linear = &*linears[place];
+        let (part, slopes) =
+            (Varying::of(writer, linear, group)?, Slope::all(writer, linear, group)?);
+        whole.append(&part, &linear.suffix, is_shared);
+        for slope in &slopes {
+            let scale = reach(writer, linear, group)? / robust_spread(&slope.guess);
+            whole.append(&Varying::single(&slope.label, scale), &linear.suffix, is_shared);
+        }
+        parts.push((part, slopes));
+    }
+    let (first, group) = (&linears[members[0].0], members[0].1);
+    let suffix = if is_shared { String::new() } else { first.suffix.clone() };
+    let owner = Linear::new(first.response, first.place, first.predictor, suffix, first.scales);
+    let labels = Syntax::list(whole.labels.iter().map(|it| Syntax::text(it)));
+    whole.dimension = Some(writer.data(&owner.own(&format!("varying_{}", group.stem())), labels));
+    let (groups, indices) = group.indices(writer)?;
+    let effects = whole.declare(writer, &owner, group, &group.stem(), &groups)?.reported;
+    let at = |index: &Syntax, label: &str| effects.indexed([index.clone(), Syntax::text(label)]);
+    let mut labels = whole.labels.iter();
+    for ((part, slopes), &(place, _)) in parts.iter().zip(members) {
+        for (own, label) in part.labels.iter().zip(&mut labels) {
+            let effect = group.combined(writer, &indices, |(_, index)| at(index, label))?;
+            let column = part.dimension.iter().filter(|_| own != Design::INTERCEPT);
+            let effect = column.fold(effect, |effect, it| it.indexed([Syntax::text(own)]) * effect);
+            linears[place].parts.push(effect);
+        }
+        for (slope, label) in slopes.iter().zip(&mut labels) {
+            let each = |(member, index): (usize, &Syntax)| slope.times(member, at(index, label));
+            slope.add(linears[place], group.combined(writer, &indices, each)?);
         }
     }
     Ok(())

@@ -1,10 +1,12 @@
 //! `(1 + x | g)`: coefficients that vary over the levels of a grouping.
 
+use std::collections::HashMap;
+
 use mixwell_language::design::{Argument, Kind, Node, Operator, Terms, Training};
 use mixwell_language::syntax::Syntax;
 
 use super::effects::{Effects, Varying};
-use super::{Linear, MOST_TERMS, WHOLE, given, one_of, product, special};
+use super::{Linear, MOST_TERMS, WHOLE, given, one_of, product, slopes};
 use crate::left::labelled_column;
 use crate::writer::Writer;
 use crate::{Result, lacking};
@@ -19,6 +21,8 @@ pub(crate) struct Group {
     membership: Option<Membership>,
     /// What varies; its intercept is always stated.
     pub(super) terms: Terms,
+    /// What varies besides, and has no column in a design.
+    pub(super) specials: Terms,
     pub(super) is_correlated: bool,
     /// Terms with one id and one grouping are correlated, whatever they predict.
     pub(super) id: Option<String>,
@@ -56,8 +60,15 @@ impl Group {
     /// Adds `terms | groupings` to `groups`, where `a/b` is the two groupings `a` and `a:b`.
     pub(super) fn parse_into(groups: &mut Vec<Self>, node: &Node) -> Result<()> {
         let [left, mut right] = node.children()[..] else { return Ok(()) };
-        let mut terms = Terms::plain(left)?;
-        if !*terms.intercept.get_or_insert(true) && terms.terms.is_empty() {
+        let all = Terms::plain(left)?;
+        let is_special =
+            |term: &[usize]| term.iter().any(|&v| slopes::is_special(&all.variables[v]));
+        let (mut terms, specials) = (all.only(|term| !is_special(term)), all.only(is_special));
+        // As in brms, the intercept is inside `cs`.
+        if specials.variables.iter().any(|it| matches!(it.function(), Some("cs" | "cse"))) {
+            terms.intercept = Some(false);
+        }
+        if !*terms.intercept.get_or_insert(true) && all.terms.is_empty() {
             return Err(left.error("nothing varies by group here").help("write (1 | g)"));
         }
         for call in &terms.variables {
@@ -66,7 +77,7 @@ impl Group {
                     let help = "write s(x, g, bs = \"fs\"), or use a fixed basis such as ns(x, 3)";
                     return Err(call.error("a smooth cannot stand in a group term").help(help));
                 }
-                Some(name) if WHOLE.contains(&name) || special::is_special(call) => {
+                Some(name) if WHOLE.contains(&name) => {
                     return Err(lacking(call, &format!("`{name}()` in a group term")));
                 }
                 _ => {}
@@ -90,6 +101,7 @@ impl Group {
                 factors,
                 membership: None,
                 terms,
+                specials: specials.clone(),
                 is_correlated,
                 id,
                 by: None,
@@ -152,7 +164,14 @@ impl Group {
 
     pub(super) fn inputs(&self) -> Vec<&Node> {
         let weights = self.membership.iter().flat_map(|it| &it.weights);
-        self.terms.variables.iter().chain(&self.factors).chain(&self.by).chain(weights).collect()
+        let specials = self.specials.variables.iter().flat_map(Node::names).map(|it| it.1);
+        let variables = self.terms.variables.iter().chain(specials);
+        variables.chain(&self.factors).chain(&self.by).chain(weights).collect()
+    }
+
+    /// How many groups a row is in, if that is several.
+    pub(super) fn members(&self) -> Option<usize> {
+        self.membership.as_ref().map(|_| self.factors.len())
     }
 
     fn names(&self) -> Vec<String> {
@@ -189,6 +208,11 @@ impl Group {
 
     /// A number for each row's group, if each group has an intercept of its own.
     pub fn codes(&self, training: &Training) -> Result<Option<Vec<u64>>> {
+        let has_own = self.membership.is_none() && self.terms.intercept == Some(true);
+        has_own.then(|| self.combinations(training)).transpose()
+    }
+
+    fn combinations(&self, training: &Training) -> Result<Vec<u64>> {
         let mut codes = vec![0u64; training.kept.rows()];
         for factor in &self.factors {
             let levels = training.expression(factor)?.levels(training.kept)?;
@@ -198,7 +222,7 @@ impl Group {
                 .zip(levels.codes().iter())
                 .for_each(|(all, &own)| *all = all.wrapping_mul(count).wrapping_add(own.into()));
         }
-        Ok(Some(codes).filter(|_| self.membership.is_none() && self.terms.intercept == Some(true)))
+        Ok(codes)
     }
 
     /// The most levels that any of its factors has.
@@ -207,12 +231,33 @@ impl Group {
         self.factors.iter().try_fold(0, |most, it| count(it).map(|own: usize| own.max(most)))
     }
 
+    /// Refuses a `by` that has two values in one group.
+    fn require_constant(&self, by: &Node, training: &Training) -> Result<()> {
+        let levels = training.expression(by)?.levels(training.kept)?;
+        let mut first = HashMap::new();
+        for (row, group) in self.combinations(training)?.into_iter().enumerate() {
+            let earlier = *first.entry(group).or_insert(row);
+            if levels.codes()[earlier] != levels.codes()[row] {
+                let [earlier, row] = [earlier, row].map(|it| training.kept.row_number(it));
+                let problem = format!(
+                    "`{by}` must be constant within each `{}`, but differs in rows {earlier} and {row}",
+                    self.name()
+                );
+                return Err(by.error(problem));
+            }
+        }
+        Ok(())
+    }
+
     /// The dimension of its groups, and what picks each of a row's.
     pub(super) fn indices(&self, writer: &mut Writer) -> Result<(Syntax, Vec<Syntax>)> {
         let indices = match self.membership {
             Some(_) => self.factors.chunks(1).map(|it| writer.index(it)).collect::<Result<_>>()?,
             None => vec![writer.index(&self.factors)?],
         };
+        if let Some(by) = &self.by {
+            self.require_constant(by, &writer.training)?;
+        }
         let dimension = match (&self.cov, &indices[..]) {
             (Some(matrix), _) => Syntax::call("levels", [writer.companion(matrix)?]),
             (_, [only]) => only.clone(),
@@ -221,23 +266,24 @@ impl Group {
         Ok((dimension, indices))
     }
 
-    /// What a row gets, given what it would get `at` each of its groups.
+    /// What a row gets, given what it would get `at` each of its groups, by their places among them.
     pub(super) fn combined(
         &self,
         writer: &Writer,
         indices: &[Syntax],
-        at: impl Fn(&Syntax) -> Syntax,
+        at: impl Fn((usize, &Syntax)) -> Syntax,
     ) -> Result<Syntax> {
         let sum = |all: Vec<Syntax>| all.into_iter().reduce(|a, b| a + b).unwrap_or(0.0.into());
         let Some(Membership { weights, is_scaled }) = &self.membership else {
-            return Ok(at(&indices[0]));
+            return Ok(at((0, &indices[0])));
         };
         if weights.is_empty() {
-            return Ok(sum(indices.iter().map(at).collect()) / indices.len() as f64);
+            return Ok(sum(indices.iter().enumerate().map(at).collect()) / indices.len() as f64);
         }
         let weights = weights.iter().map(|it| writer.value(it)).collect::<Result<Vec<_>>>()?;
         let total = sum(indices
             .iter()
+            .enumerate()
             .zip(&weights)
             .map(|(index, weight)| weight.clone() * at(index))
             .collect());
@@ -245,7 +291,8 @@ impl Group {
     }
 
     pub(super) fn write(&self, writer: &mut Writer, linear: &mut Linear) -> Result<()> {
-        if self.id.as_ref().is_some_and(|id| writer.shared.contains(&(id.clone(), self.name()))) {
+        let is_shared = |id: &String| writer.shared.contains(&(id.clone(), self.name()));
+        if self.id.as_ref().is_some_and(is_shared) || !self.specials.terms.is_empty() {
             return Ok(());
         }
         let (dimension, indices) = self.indices(writer)?;
@@ -258,7 +305,7 @@ impl Group {
                 varying.declare(writer, linear, self, &stem, &dimension)?;
             let matrix =
                 varying.dimension.clone().map(|matrix| shear.into_iter().fold(matrix, product));
-            let at = |index: &Syntax| {
+            let at = |(_, index): (usize, &Syntax)| {
                 matrix.iter().fold(linear.picked(&sampled, index), |u, matrix| product(matrix, u))
             };
             let part = self.combined(writer, &indices, at)?;

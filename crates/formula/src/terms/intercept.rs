@@ -8,12 +8,13 @@ use mixwell_language::syntax::Syntax;
 
 use super::coefficients::stated_for_all;
 use super::{Linear, normal, range};
-use crate::Result;
+use crate::constants::constant;
 use crate::defaults::{Kind, Shape, Unknown, rounded, rounded_for};
 use crate::families::Support;
 use crate::priors::Prior;
 use crate::roles::Role;
 use crate::writer::{Writer, law};
+use crate::{Result, lacking};
 
 pub(super) enum Form<'a> {
     Absent,
@@ -60,7 +61,7 @@ impl<'a> Form<'a> {
         }
         let as_coefficient = (linear.is_free || !is_centred).then(|| {
             let find = |term: &str| Vec::from_iter((term == "Intercept").then_some(0));
-            let own = writer.priors.parts(&linear.own("b"), find).pop().map(|it| it.0);
+            let own = writer.priors.parts(&[&linear.own("b")], find).pop().map(|it| it.0);
             own.or(stated_for_all(writer, linear, &linear.own("b")))
                 .filter(|it| it.horseshoe.is_none())
         });
@@ -74,9 +75,9 @@ impl<'a> Form<'a> {
     }
 
     /// Declares it, and starts the linear predictor with it.
-    pub fn write(self, writer: &mut Writer, linear: &mut Linear) {
+    pub fn write(self, writer: &mut Writer, linear: &mut Linear) -> Result<()> {
         let stated = match self {
-            Self::Absent => return,
+            Self::Absent => return Ok(()),
             Self::Literal(prior) => Some(prior),
             Self::Centred(prior) => prior,
         };
@@ -90,12 +91,13 @@ impl<'a> Form<'a> {
         linear.heading(writer, &format!("{what}{aside}"));
         writer.offer(&linear.own(stem), &[]);
 
+        let strata = strata(writer, linear)?;
         let level = linear.level.clone().unwrap_or_else(|| {
             let name = match is_reported {
                 true => linear.parameter(writer, stem, role, None),
                 false => linear.parameter(writer, &format!("centred_{stem}"), Role::Working, None),
             };
-            declare(writer, linear, &name, stated)
+            declare(writer, linear, &name, stated, strata.as_ref())
         });
         if !is_reported {
             let name = writer.name(&linear.own(stem));
@@ -105,17 +107,53 @@ impl<'a> Form<'a> {
             writer.define(&name, linear.shifts.iter().fold(level.clone(), shifted), false);
         }
         match ordinal {
-            true => linear.named.extend([("cutpoints", level), ("steps", steps(linear).into())]),
+            true => {
+                let cutpoints = level.indexed(strata.map(|it| it.0));
+                linear.named.extend([("cutpoints", cutpoints), ("steps", steps(linear).into())])
+            }
             false => linear.parts.insert(0, level),
         }
+        Ok(())
     }
+}
+
+/// What picks each row's cutpoints, and how many sets there are, if there are several.
+fn strata(writer: &mut Writer, linear: &Linear) -> Result<Option<(Syntax, usize)>> {
+    let (response, training) = (linear.response, writer.training);
+    let Some(node) = response.left.strata.as_ref().filter(|_| is_ordinal(linear)) else {
+        return Ok(None);
+    };
+    if response.choice.components[0].equidistant {
+        return Err(lacking(node, "equidistant thresholds for each group"));
+    }
+    let groups = training.expression(node)?.levels(training.kept)?;
+    let classes = training.expression(&response.left.classified)?.levels(training.kept)?;
+    let mut highest = vec![0; groups.labels().len()];
+    for (&group, &class) in groups.codes().iter().zip(classes.codes().iter()) {
+        highest[group as usize] = class.max(highest[group as usize]);
+    }
+    // brms gives each group the thresholds up to its own highest class.
+    if response.left.thresholds.is_none() && highest.iter().any(|it| *it != highest[0]) {
+        let steps = steps(linear);
+        let what = format!(
+            "groups with different numbers of thresholds; thres({steps}, gr = {node}) gives each all {steps}"
+        );
+        return Err(lacking(node, &what));
+    }
+    Ok(Some((writer.index(std::slice::from_ref(node))?, highest.len())))
 }
 
 fn steps(linear: &Linear) -> f64 {
     (linear.response.classes.len() - 1) as f64
 }
 
-fn declare(writer: &mut Writer, linear: &Linear, name: &str, stated: Option<&Prior>) -> Syntax {
+fn declare(
+    writer: &mut Writer,
+    linear: &Linear,
+    name: &str,
+    stated: Option<&Prior>,
+    strata: Option<&(Syntax, usize)>,
+) -> Syntax {
     let component = &linear.response.choice.components[0];
     let is_ordered =
         is_ordinal(linear) && component.family == crate::Family::Ordinal && !component.equidistant;
@@ -126,7 +164,9 @@ fn declare(writer: &mut Writer, linear: &Linear, name: &str, stated: Option<&Pri
     };
     let prior = match stated {
         Some(prior) => prior.distribution.clone(),
-        None => default_prior(writer, linear, name, count, is_ordered),
+        None => {
+            default_prior(writer, linear, name, [strata.map_or(1, |it| it.1), count], is_ordered)
+        }
     };
     if linear.classes.is_some() {
         if stated.is_some() {
@@ -148,27 +188,28 @@ fn declare(writer: &mut Writer, linear: &Linear, name: &str, stated: Option<&Pri
         );
         return first + gap * range(0, steps(linear) as usize - 1);
     }
-    let prior = if is_ordered && !prior.is_call("ordered") {
+    let prior = if is_ordered && !prior.is_call("ordered") && constant(&prior).is_none() {
         Syntax::call("ordered", [prior])
     } else {
         prior
     };
-    writer.declare_shown(name, &[range(1, count)], prior)
+    let dimensions = strata.map(|it| it.0.clone()).into_iter().chain([range(1, count)]);
+    writer.declare_shown(name, &Vec::from_iter(dimensions), prior)
 }
 
-/// For `count` elements.
+/// For some `sets` of `count` elements.
 fn default_prior(
     writer: &mut Writer,
     linear: &Linear,
     name: &str,
-    count: usize,
+    [sets, count]: [usize; 2],
     is_ordered: bool,
 ) -> Syntax {
     let centre = if is_ordinal(linear) { -linear.scales.centre } else { linear.scales.centre };
     // The means are then far from most rows, and the predictor there is far from the response.
     let reach = linear.scales.reach() * f64::max(1.0, linear.skew / 2.0);
     let size = if is_ordered { count } else { 1 };
-    for first in (0..count).step_by(size) {
+    for first in (0..sets * count).step_by(size) {
         writer.pilot(linear.response, || Unknown {
             variable: name.into(),
             elements: (first..first + size).collect(),

@@ -1,15 +1,16 @@
 //! A predictor while it is being written, and what its terms have in common.
 
 use mixwell_language::design::Node;
-use mixwell_language::syntax::Syntax;
+use mixwell_language::syntax::{Span, Syntax};
 use mixwell_system::Shared;
 
+use crate::Result;
 use crate::defaults::{Scales, rounded};
+use crate::families::Support;
 use crate::predictor::{LOCATION, Predictor};
 use crate::response::Response;
 use crate::roles::{Part, Role};
 use crate::writer::{Writer, law};
-use crate::{Result, lacking};
 
 pub(crate) struct Linear<'a> {
     pub response: &'a Response,
@@ -31,6 +32,8 @@ pub(crate) struct Linear<'a> {
     pub level: Option<Syntax>,
     /// What an ordinal family needs besides: `cutpoints`, `steps` and `specific`.
     pub named: Vec<(&'static str, Syntax)>,
+    /// What groups add to the coefficients of `mo`, `me` and `mi` terms, with each one's label and place.
+    pub varying: Vec<(String, Span, Syntax)>,
     /// The columns of its population terms.
     pub columns: Vec<Shared<f64>>,
     /// The most that a long tail has swollen the spread of one of them, and so moved its mean.
@@ -59,6 +62,7 @@ impl<'a> Linear<'a> {
             level,
             named,
             columns,
+            varying: Vec::new(),
             skew: 1.0,
         }
     }
@@ -120,19 +124,17 @@ impl<'a> Linear<'a> {
         law("half_student_t", [3.0, rounded(factor * crate::defaults::BREADTH * self.scales.unit)])
     }
 
+    /// The number of thresholds, for a `term` that has coefficients at each.
+    pub(super) fn thresholds(&self, term: &Node) -> Result<usize> {
+        match self.response.support() == Support::OrderedClasses && self.is_location() {
+            true => Ok(self.response.classes.len() - 1),
+            false => Err(term.error("`cs` is for the location of an ordinal family")),
+        }
+    }
+
     /// The classes after the baseline, if each has its own coefficients.
     pub(super) fn contrasts(&self) -> Option<Syntax> {
         self.classes.clone().map(|classes| Syntax::call("drop_first", [classes]))
-    }
-
-    /// Refuses a `term` that cannot have coefficients for each class.
-    pub(super) fn require_one_value(&self, term: &Node) -> Result<()> {
-        match self.classes {
-            Some(_) => {
-                Err(lacking(term, &format!("`{term}` in the {} family", self.response.choice)))
-            }
-            None => Ok(()),
-        }
     }
 
     /// The dimensions of effects: `first`, any classes, and `last`. Every class has an effect, the

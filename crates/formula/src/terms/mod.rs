@@ -11,12 +11,13 @@ mod offset;
 mod population;
 mod process;
 mod series;
+mod slopes;
 mod smooth;
 mod spatial;
 mod special;
 
 use mixwell_data::Table;
-use mixwell_language::design::{Kind, Node, Terms};
+use mixwell_language::design::{Kind, Node, Terms, Training};
 use mixwell_language::syntax::{Form, Operator, Syntax};
 
 pub(crate) use effects::write_shared;
@@ -30,6 +31,7 @@ pub(crate) use population::Population;
 pub(crate) use series::Series;
 use {process::Process, smooth::Smooth, spatial::Spatial};
 
+use crate::statements::Formula;
 use crate::writer::Writer;
 use crate::{Result, lacking};
 
@@ -59,7 +61,7 @@ pub(crate) enum Term {
 pub(crate) fn parse(
     right: &Node,
     dot: &[String],
-    is_centred: bool,
+    formula: &Formula,
     table: &Table,
 ) -> Result<Vec<Term>> {
     let (all, extras, named) = Terms::expand(right, Some(dot))?;
@@ -116,10 +118,7 @@ pub(crate) fn parse(
             right.error(format!("a formula may have at most {MOST_TERMS} groupings and smooths"))
         );
     }
-    terms.insert(
-        0,
-        Term::Population(Population::new(&fixed, specific, is_centred && !names_intercept)?),
-    );
+    terms.insert(0, Term::Population(Population::new(&fixed, specific, formula, names_intercept)?));
     terms.extend(groups.into_iter().map(Term::Group));
     terms.extend(extras.offsets.into_iter().map(|node| Term::Offset(Offset(node))));
     Ok(terms)
@@ -137,6 +136,18 @@ impl Term {
             Self::Series(term) => term.inputs(),
             Self::Offset(term) => vec![&term.0],
             Self::NonLinear(term) => term.inputs(),
+        }
+    }
+
+    /// Whether it can have coefficients for every class at once.
+    pub fn serves_classes(&self, training: &Training) -> bool {
+        match self {
+            Self::Population(term) => !term.has_specials(),
+            Self::Smooth(term) => !term.is_multiplied(training),
+            Self::Group(term) => {
+                term.id.is_none() && term.cov.is_none() && term.specials.terms.is_empty()
+            }
+            _ => false,
         }
     }
 

@@ -38,11 +38,13 @@ impl NonLinear {
     }
 
     pub(super) fn write(&self, writer: &mut Writer, linear: &mut Linear) -> Result<()> {
-        linear.require_one_value(&self.node)?;
         if linear.response.support() == crate::families::Support::OrderedClasses
             && linear.is_location()
         {
-            super::intercept::Form::Centred(None).write(writer, linear);
+            super::intercept::Form::Centred(
+                writer.priors.whole(&[&linear.own("Intercept"), &linear.own("cut")]),
+            )
+            .write(writer, linear)?;
         }
         linear.parts.push(self.translate(writer, &self.node)?);
         Ok(())
@@ -50,6 +52,12 @@ impl NonLinear {
 
     /// What has no parameter in it is R's. The rest is the model language's, whose functions are Stan's.
     fn translate(&self, writer: &Writer, node: &Node) -> Result<Syntax> {
+        if super::special::is_special(node) {
+            let help = format!("put it in a parameter's linear formula, as in `a ~ 0 + {node}`");
+            return Err(node
+                .error("as in brms, this cannot stand in a non-linear formula")
+                .help(help));
+        }
         let is_data = !node.names().iter().any(|(name, _)| self.is_parameter(name));
         if is_data && (node.name().is_some() || writer.training.expression(node).is_ok()) {
             return writer.value(node);

@@ -11,9 +11,6 @@ pub(crate) struct Offset(pub Node);
 
 impl Offset {
     pub(super) fn write(&self, writer: &mut Writer, linear: &mut Linear) -> Result<()> {
-        if linear.classes.is_some() {
-            return Err(self.0.error("the categorical family cannot have an offset"));
-        }
         linear.parts.push(writer.value(&self.0)?);
         Ok(())
     }

@@ -6,7 +6,7 @@ use mixwell_language::syntax::Syntax;
 use super::special::{self, Specials};
 use super::{Linear, coefficients, intercept, product, range};
 use crate::Result;
-use crate::families::Support;
+use crate::statements::Formula;
 use crate::writer::Writer;
 
 #[derive(Debug, Clone)]
@@ -18,19 +18,32 @@ pub(crate) struct Population {
     specific: Option<Terms>,
     /// Whether a prior on `Intercept` is for the predictors at their means.
     is_centred: bool,
+    /// Whether a factor keeps all its levels if there is no intercept.
+    has_cell_means: bool,
 }
 
 impl Population {
-    pub(super) fn new(all: &Terms, specific: Vec<Node>, is_centred: bool) -> Result<Self> {
+    pub(super) fn new(
+        all: &Terms,
+        specific: Vec<Node>,
+        formula: &Formula,
+        names_intercept: bool,
+    ) -> Result<Self> {
+        let (is_centred, has_cell_means) =
+            (formula.is_centred && !names_intercept, formula.has_cell_means);
         let terms = all.only(|term| !term.iter().any(|&v| special::is_special(&all.variables[v])));
         let specific = specific.into_iter().reduce(|all, next| all.combine(Operator::Plus, &next));
         let specific = specific.map(|it| Terms::plain(&it)).transpose()?;
-        Ok(Self { terms, specials: Specials::new(all)?, specific, is_centred })
+        Ok(Self { terms, specials: Specials::new(all)?, specific, is_centred, has_cell_means })
     }
 
     pub(super) fn inputs(&self) -> Vec<&Node> {
         let specific = self.specific.iter().flat_map(|it| &it.variables);
         self.terms.variables.iter().chain(specific).chain(self.specials.inputs()).collect()
+    }
+
+    pub(super) fn has_specials(&self) -> bool {
+        self.specials.inputs().next().is_some()
     }
 
     /// Whether a predictor's true values are unknowns.
@@ -46,8 +59,8 @@ impl Population {
     pub(super) fn write(&self, writer: &mut Writer, linear: &mut Linear) -> Result<()> {
         let first_role = writer.roles.len();
         let form = intercept::Form::choose(writer, linear, &self.terms, self.is_centred)?;
-        let terms =
-            Terms { intercept: self.terms.intercept.filter(|&it| !it), ..self.terms.clone() };
+        let intercept = self.terms.intercept.filter(|&it| !it && self.has_cell_means);
+        let terms = Terms { intercept, ..self.terms.clone() };
         let times = |linear: &mut Linear, matrix: Syntax, b: Syntax| match form.is_centred() {
             true => {
                 linear.shifts.push(product(Syntax::call("mean", [matrix.clone()]), &b));
@@ -62,10 +75,7 @@ impl Population {
             linear.columns = slopes.columns;
         }
         if let Some(specific) = &self.specific {
-            if linear.response.support() != Support::OrderedClasses || !linear.is_location() {
-                return Err(specific.node().error("`cs` is for the location of an ordinal family"));
-            }
-            let steps = linear.response.classes.len() - 1;
+            let steps = linear.thresholds(&specific.node())?;
             let across = Some((range(1, steps), steps));
             if let Some(slopes) =
                 coefficients::declare(writer, linear, ["Xcs", "bcs"], specific, across)?
@@ -76,7 +86,7 @@ impl Population {
         }
         self.specials.write(writer, linear, form.is_centred())?;
         let slope_roles = writer.roles.len() - first_role;
-        form.write(writer, linear);
+        form.write(writer, linear)?;
         // The intercept is computed from the slopes, but a reader wants it first.
         writer.roles[first_role..].rotate_left(slope_roles);
         Ok(())

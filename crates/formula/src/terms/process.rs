@@ -66,7 +66,6 @@ impl Process {
     }
 
     pub(super) fn write(&self, writer: &mut Writer, linear: &mut Linear) -> Result<()> {
-        linear.require_one_value(&self.call)?;
         let [least, largest] = gp_distances(&Vec::from_iter(&self.variables), &writer.training)?;
         let unit = if self.is_scaled { largest } else { 1.0 };
         // As in brms, 98% of the prior is between the distances that the data can resolve.

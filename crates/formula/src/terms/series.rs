@@ -7,6 +7,7 @@ use mixwell_language::design::{Node, Operator};
 use mixwell_language::syntax::Syntax;
 
 use super::{Linear, given, normal, range};
+use crate::constants::constant;
 use crate::link::Link;
 use crate::roles::Role;
 use crate::writer::{Writer, law};
@@ -66,7 +67,6 @@ impl Series {
     /// It must be the last of its predictor's terms, since a residual is what they all leave.
     pub(super) fn write(&self, writer: &mut Writer, linear: &mut Linear) -> Result<()> {
         let (response, term) = (linear.response, self.call.to_string());
-        linear.require_one_value(&self.call)?;
         if !linear.is_location() {
             return Err(lacking(&self.call, "a series in the predictor of another parameter"));
         }
@@ -77,10 +77,10 @@ impl Series {
                 let name = linear.parameter(writer, stem, Role::Structure, Some(&term));
                 let stated = writer.priors.whole(&[&name]).map(|it| it.distribution.clone());
                 let prior = match (stated, is_bounded) {
-                    (Some(prior), true) => {
+                    (Some(prior), true) if constant(&prior).is_none() => {
                         Syntax::call("truncated", [prior, (-1.0).into(), 1.0.into()])
                     }
-                    (Some(prior), false) => prior,
+                    (Some(prior), _) => prior,
                     (None, true) => law("uniform", [-1.0, 1.0]),
                     (None, false) => normal(0.0, 2.5),
                 };

@@ -1,14 +1,21 @@
 //! `s(x)` and `t2(x, z)`: mgcv's smooths, each a part that is not penalised and parts whose bend is estimated.
 
 use mixwell_data::Table;
-use mixwell_language::design::{Argument, Kind, Node, Operator, Terms, Type, smooth_blocks};
+use mixwell_language::design::{
+    Argument, Kind, Node, Operator, Terms, Training, Type, smooth_blocks,
+};
 use mixwell_language::syntax::Syntax;
 
+use super::coefficients::stated_for_all;
 use super::{Linear, given, normal, product, range};
 use crate::defaults::{robust_spread, rounded};
 use crate::roles::Role;
 use crate::writer::Writer;
 use crate::{Result, lacking};
+
+/// The other bases of mgcv, and one that it has as a margin too.
+const LACKING: [&str; 12] =
+    ["ts", "cs", "bs", "cp", "ds", "gp", "ad", "sz", "so", "sos", "mrf", "re"];
 
 #[derive(Debug, Clone)]
 pub(crate) struct Smooth {
@@ -52,10 +59,17 @@ impl Smooth {
     pub(super) fn parse(call: &Node) -> Result<Self> {
         let names = ["by", "fx", "xt", "id", "sp", "pc", "full", "d", "bs", "k", "m", "knots"];
         let (variables, [by, fixed, extra, lacked @ .., bs, k, m, knots]) = call.variadic(names)?;
-        if let Some(node) =
-            lacked.into_iter().filter_map(given).find(|it| it.truth().ok() != Some(false))
-        {
-            return Err(lacking(node, "this argument of a smooth"));
+        let lacked =
+            names[3..].iter().zip(lacked).filter_map(|(name, it)| Some((name, given(it)?)));
+        if let Some((name, node)) = lacked.into_iter().find(|it| it.1.truth().ok() != Some(false)) {
+            return Err(lacking(node, &format!("`{name}` in a smooth")));
+        }
+        for node in bs.into_iter().flat_map(|it| it.children().into_iter().chain([it])) {
+            if let Kind::Text(word) = &node.kind
+                && LACKING.contains(&&**word)
+            {
+                return Err(lacking(node, &format!("the basis \"{word}\" in this smooth")));
+            }
         }
         let is_grouped = Self::basis(call) == Some("fs");
         if is_grouped && (variables.len() < 2 || given(by).is_some()) {
@@ -83,6 +97,11 @@ impl Smooth {
 
     pub(super) fn inputs(&self) -> Vec<&Node> {
         self.variables.iter().chain(&self.by).collect()
+    }
+
+    /// Whether `by` is a number, whose curve then has a level of its own.
+    pub(super) fn is_multiplied(&self, training: &Training) -> bool {
+        self.by.iter().flat_map(|it| training.expression(it)).any(|it| *it.kind() == Type::Number)
     }
 
     pub(super) fn write(&self, writer: &mut Writer, linear: &mut Linear) -> Result<()> {
@@ -166,11 +185,13 @@ impl Smooth {
                 ),
             };
             let role = if self.is_grouped { Role::GroupEffects } else { Role::SmoothCoefficients };
-            let (u, prior) = (
-                linear.parameter(writer, &format!("u_{stem}"), role, Some(&term)),
-                normal(0.0, scale),
-            );
+            let u = linear.parameter(writer, &format!("u_{stem}"), role, Some(&term));
+            // As in brms, the part with no penalty is among the population's coefficients.
+            let stated = is_fixed.then(|| stated_for_all(writer, linear, &u)).flatten();
+            let stated = stated.filter(|it| it.horseshoe.is_none());
+            let prior = stated.map_or(normal(0.0, scale), |it| it.distribution.clone());
             if is_fixed {
+                writer.offer(&u, &[]);
                 writer.show(&u, &prior);
             }
             let (dimension, columns) = columns.unzip();
@@ -182,10 +203,7 @@ impl Smooth {
                 (None, Some(own)) if linear.classes.is_some() => {
                     linear.picked(&writer.declare(&u, &linear.dimensions(own, None), prior), own)
                 }
-                _ => {
-                    linear.require_one_value(&self.call)?;
-                    writer.declare(&u, dimension.as_slice(), prior)
-                }
+                _ => writer.declare(&u, dimension.as_slice(), prior),
             };
             let part = columns.into_iter().fold(coefficients, |u, columns| product(columns, u));
             linear.parts.push(multiplier.iter().fold(part, |part, by| by.clone() * part));

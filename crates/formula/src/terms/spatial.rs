@@ -33,7 +33,6 @@ impl Spatial {
     }
 
     pub(super) fn write(&self, writer: &mut Writer, linear: &mut Linear) -> Result<()> {
-        linear.require_one_value(&self.call)?;
         let (neighbours, term) = (writer.companion(&self.neighbours)?, self.area.plain_name());
         linear.heading(writer, &format!("Effects of each {term}, given its neighbours"));
         let sd = linear.positive(

@@ -2,17 +2,20 @@
 //! error; and `mi(x)`, which has blanks. Each product of them and other terms has a coefficient in `bsp`.
 
 use mixwell_data::number_label;
+use mixwell_language::ModelError;
 use mixwell_language::design::moments::{mean, sd};
-use mixwell_language::design::{Design, Kind as Word, Node, Terms, Type};
+use mixwell_language::design::{Design, Node, Terms, Type};
 use mixwell_language::syntax::{Form, Statement, Syntax};
 
 use super::coefficients::stated_for_all;
 use super::{Linear, given, normal};
-use crate::Result;
+use crate::constants::Constants;
 use crate::defaults::{BREADTH, Kind, Shape, Unknown, robust_spread, rounded, rounded_for};
 use crate::left::labelled_column;
+use crate::priors::brms_name;
 use crate::roles::Role;
 use crate::writer::{Writer, law};
+use crate::{Result, lacking};
 
 /// The most levels of a monotonic predictor.
 const MOST_LEVELS: usize = 1_000;
@@ -46,8 +49,35 @@ fn operands(call: &Node) -> Result<Vec<&Node>> {
                     .help("write me(x, sdx)"));
             }
         },
-        _ => vec![call.argument()?],
+        Some("mo") => vec![call.arguments(["x", "id"])?.0],
+        _ => match call.arguments(["x", "idx"])? {
+            (_, [_, Some(index)]) => return Err(lacking(index, "`idx` in `mi()`")),
+            (x, _) => vec![x],
+        },
     })
+}
+
+/// What such a predictor is called, and what stands in for its values in choosing a prior.
+pub(super) fn stand_in(writer: &Writer, call: &Node) -> Result<(String, Vec<f64>)> {
+    let (function, x) = (call.function().unwrap_or_default(), operands(call)?[0]);
+    let guess = match (function, x.name()) {
+        ("mo", _) => steps(writer, x)?.1,
+        ("mi", Some(name)) => {
+            let values = writer.training.kept.column(name)?.numbers()?;
+            let centre = mean(&Vec::from_iter(values.iter().copied().filter(|it| !it.is_nan())));
+            values.iter().map(|&it| if it.is_nan() { centre } else { it }).collect()
+        }
+        _ => writer.training.numbers(x)?.to_vec(),
+    };
+    Ok((format!("{function}({x})"), guess))
+}
+
+/// Whether two labels have the same factors, in any order.
+fn is_same_product(one: &str, other: &str) -> bool {
+    let [mut one, mut other] = [one, other].map(|it| Vec::from_iter(it.split(':')));
+    one.sort_unstable();
+    other.sort_unstable();
+    one == other
 }
 
 impl Specials {
@@ -108,7 +138,13 @@ impl Specials {
         if !columns.is_empty() {
             declare(writer, linear, &columns, is_centred);
         }
-        Ok(())
+        match linear.varying.first() {
+            Some((label, place, _)) => Err(ModelError::at(
+                *place,
+                format!("`{label}` can vary by group only if it is a population term too"),
+            )),
+            None => Ok(()),
+        }
     }
 
     /// The columns of one variable in `term`. A monotonic one has no value yet, since each of its
@@ -122,17 +158,13 @@ impl Specials {
     ) -> Result<Vec<Factor>> {
         let (node, training) = (&self.all.variables[v], writer.training);
         if is_special(node) {
-            linear.require_one_value(node)?;
             let operands = operands(node)?;
-            let label = format!("{}({})", node.function().unwrap_or_default(), operands[0]);
-            let (value, guess) = match node.function() {
-                Some("mo") => (None, steps(writer, operands[0])?.1),
-                Some("me") => (
-                    Some(true_values(writer, linear, &operands)?),
-                    training.numbers(operands[0])?.to_vec(),
-                ),
-                _ => imputed(writer, operands[0])?,
+            let value = match node.function() {
+                Some("mo") => None,
+                Some("me") => Some(true_values(writer, linear, &operands)?),
+                _ => Some(imputed(writer, operands[0])?),
             };
+            let (label, guess) = stand_in(writer, node)?;
             return Ok(vec![Factor { label, value, guess }]);
         }
         // As in R, a factor loses its baseline when another term covers the rest of this one.
@@ -168,7 +200,7 @@ impl Specials {
         for (v, part) in parts {
             let value = match part.value {
                 Some(value) => value,
-                None => monotonic(writer, linear, self.all.variables[v].argument()?, &whole.label)?,
+                None => monotonic(writer, linear, &self.all.variables[v], &whole.label)?,
             };
             whole.value = Some(whole.value.map_or(value.clone(), |it| it * value));
             whole.guess.iter_mut().zip(part.guess).for_each(|(all, own)| *all *= own);
@@ -183,7 +215,13 @@ fn declare(writer: &mut Writer, linear: &mut Linear, columns: &[Factor], is_cent
     let labels: Vec<String> = columns.iter().map(|it| it.label.clone()).collect();
     let dimension = Syntax::list(labels.iter().map(|it| Syntax::text(it)));
     writer.offer(&name, &labels);
-    let prior = match stated_for_all(writer, linear, &name).filter(|it| it.horseshoe.is_none()) {
+    let whole = stated_for_all(writer, linear, &name).filter(|it| it.horseshoe.is_none());
+    let find = |term: &str| {
+        Vec::from_iter(labels.iter().position(|it| it == term || brms_name(it) == term))
+    };
+    let parts = writer.priors.parts(&[&linear.own("b"), &name], find);
+    let constants = Constants::begin(writer, (&name, labels.len()), whole, &parts);
+    let prior = match whole {
         Some(prior) => {
             writer.show(&name, &prior.distribution);
             prior.distribution.clone()
@@ -209,23 +247,20 @@ fn declare(writer: &mut Writer, linear: &mut Linear, columns: &[Factor], is_cent
             normal(0.0, writer.numbers(&format!("{name}_scale"), &dimension, &scales, &labels))
         }
     };
-    let coefficients = writer.declare(&name, &[dimension], prior);
-    for class in [linear.own("b"), name.clone()] {
-        for (prior, chosen) in writer
-            .priors
-            .parts(&class, |term| Vec::from_iter(labels.iter().position(|it| it == term)))
-        {
-            writer.show(&format!("{name}[{}]", labels[chosen[0]]), &prior.distribution);
-            writer.redeclare(
-                &name,
-                vec![Syntax::text(&labels[chosen[0]])],
-                prior.distribution.clone(),
-            );
-        }
+    let dimensions = [dimension];
+    let coefficients = writer.declare(&name, &dimensions, prior);
+    for (prior, chosen) in parts {
+        let label = &labels[chosen[0]];
+        writer.show(&format!("{name}[{label}]"), &prior.distribution);
+        writer.redeclare(&name, vec![Syntax::text(label)], prior.distribution.clone());
     }
+    constants.finish(writer, &dimensions, &dimensions[0]);
     for Factor { label, value, guess } in columns {
         let (b, value) =
             (coefficients.indexed([Syntax::text(label)]), value.clone().unwrap_or(1.0.into()));
+        let varying = linear.varying.extract_if(.., |it| is_same_product(it.0.as_str(), label));
+        let varying = Vec::from_iter(varying.map(|(.., effect)| effect * &value));
+        linear.parts.extend(varying);
         let centre = if is_centred { rounded_for(mean(guess), robust_spread(guess)) } else { 0.0 };
         if centre == 0.0 {
             linear.parts.push(b * value);
@@ -279,7 +314,12 @@ fn steps(writer: &Writer, x: &Node) -> Result<(Vec<String>, Vec<f64>)> {
 
 /// Declares the shares of the steps between levels. The value runs from 0 to the number of steps, so
 /// its coefficient is the average step, as in brms.
-fn monotonic(writer: &mut Writer, linear: &Linear, x: &Node, term: &str) -> Result<Syntax> {
+fn monotonic(writer: &mut Writer, linear: &Linear, call: &Node, term: &str) -> Result<Syntax> {
+    let (x, [_, id]) = call.arguments(["x", "id"])?;
+    let shared = given(id).map(|id| linear.own(&format!("mo({x}, {id})")));
+    if let Some(known) = shared.as_ref().and_then(|it| writer.latent.get(it)) {
+        return Ok(known.clone());
+    }
     let (labels, column) = (steps(writer, x)?.0, labelled_column(x).unwrap_or(x));
     let stated = Syntax::list(labels.iter().map(|it| Syntax::text(it)));
     let levels = Syntax::call("factor", [writer.levels(column)?, stated]).at(x.span);
@@ -287,16 +327,20 @@ fn monotonic(writer: &mut Writer, linear: &Linear, x: &Node, term: &str) -> Resu
     linear.heading(writer, &format!("The share of each step of {term}"));
     let name =
         linear.parameter(writer, &format!("simo_{}", column.plain_name()), Role::Steps, Some(term));
-    let prior = writer
-        .priors
-        .whole(&[&name, &linear.own("simo")])
+    let class = linear.own("simo");
+    let find = |it: &str| Vec::from_iter((it == term || it == brms_name(term) + "1").then_some(0));
+    let own = writer.priors.parts(&[&class], find).pop().map(|it| it.0);
+    let prior = own
+        .or(writer.priors.whole(&[&name, &class]))
         .map_or(law("dirichlet", [1.0]), |it| it.distribution.clone());
     let shares =
         writer.declare_shown(&name, &[Syntax::call("drop_first", [levels.clone()])], prior);
     let name = writer.name(&linear.own(&format!("mo_{}", column.plain_name())));
     let heights =
         writer.define(&name, (labels.len() - 1) as f64 * Syntax::call("cumsum", [shares]), true);
-    Ok(heights.indexed([levels]))
+    let value = heights.indexed([levels]);
+    writer.latent.extend(shared.map(|key| (key, value.clone())));
+    Ok(value)
 }
 
 /// Declares the true values behind a measurement, once for all the predictors that use it.
@@ -366,16 +410,10 @@ fn true_values(writer: &mut Writer, linear: &Linear, operands: &[&Node]) -> Resu
 }
 
 /// A response of another formula, with its blanks filled.
-fn imputed(writer: &Writer, x: &Node) -> Result<(Option<Syntax>, Vec<f64>)> {
-    let (Some(value), Word::Name(name)) = (writer.latent.get(&x.to_string()), &x.kind) else {
+fn imputed(writer: &Writer, x: &Node) -> Result<Syntax> {
+    writer.latent.get(&x.to_string()).cloned().ok_or_else(|| {
         let help =
             format!("add one, as in bf(y ~ mi({x})) + bf({x} | mi() ~ z) + set_rescor(FALSE)");
-        return Err(x.error(format!("`{x}` needs a formula of its own, with `mi()`")).help(help));
-    };
-    let values = writer.training.kept.column(name)?.numbers()?;
-    let centre = mean(&Vec::from_iter(values.iter().copied().filter(|it| !it.is_nan())));
-    Ok((
-        Some(value.clone()),
-        values.iter().map(|&it| if it.is_nan() { centre } else { it }).collect(),
-    ))
+        x.error(format!("`{x}` needs a formula of its own, with `mi()`")).help(help)
+    })
 }

@@ -141,6 +141,7 @@ fn the_spellings_of_brms_and_lme4() {
     );
     assert_holds("y | trunc(lb = 0) ~ x", "truncated(normal(eta, sigma), lower = 0)");
     assert_holds("y | se(t, sigma = TRUE) ~ 1", "sqrt(sigma^2 + t^2)");
+    assert_holds("bf(y ~ x) + lf(sigma ~ 0 + f, cmc = FALSE)", "X_sigma = design(f)\n");
     assert_holds("I(y > 2) ~ x", "I(y > 2) ~ bernoulli_logit(eta)");
     assert_holds("y ~ (1 | g/f)", "u_g[g] + u_g_f[g_f]");
     assert_holds("y ~ x + (1 | b) + (0 + x | factor(g))", "Z_g @ u_g[g]");
@@ -179,6 +180,15 @@ fn stated_priors_are_copied_as_they_are() {
         "ordered(k) ~ x --Intercept ~ normal(0, 1)",
         "centred_cut[1:4] ~ ordered(normal(0, 1))",
     );
+    assert_holds("y ~ x --b ~ std_normal() --sigma ~ chi_square(3)", "sigma ~ gamma(3 / 2, 0.5)");
+    assert_holds("y ~ x + (1 | g) --sd ~ constant(2)", "\nsd_g = 2\n");
+    assert_holds(
+        "y ~ x + t --b[t] ~ constant(2)",
+        "b[X] = if_else(b_is_constant, b_constant, free_b)",
+    );
+    assert_holds("y ~ s(x, k = 3) --b ~ normal(0, 7)", "u_s_x_line[1:1] ~ normal(0, 7)");
+    assert_holds("k ~ cs(x) --sratio --b[x] ~ normal(0, 7)", "bcs[\"x\"] ~ normal(0, 7)");
+    assert_holds("y ~ mo(k) --b[mok] ~ normal(0, 7)", "bsp[\"mo(k)\"] ~ normal(0, 7)");
     assert_holds("y ~ x + t --b ~ horseshoe(scale_global = 1 / 8)", "half_student_t(1, 0.125)");
     assert_holds("y ~ x --sigma ~ cauchy(0, 1)", "sigma ~ truncated(cauchy(0, 1), lower = 0)");
     assert_holds("y ~ x + f --b[f] ~ laplace(0, 1)", "b[[\"fb\", \"fc\"]] ~ laplace(0, 1)");
@@ -226,6 +236,11 @@ fn mistakes_say_where_and_what_to_write() {
         ("y ~ a * x; a ~ 1", "add `nl = TRUE`"),
         ("bf(y ~ a * x, nlf(a ~ c), nlf(c ~ a), nl = TRUE)", "in terms of itself"),
         ("y ~ mi(x)", "needs a formula of its own"),
+        ("y ~ (mo(k) | g)", "only if it is a population term too"),
+        ("y ~ (1 | gr(g, by = f))", "constant within each `g`, but differs in rows 1 and 2"),
+        ("cbind(y, x) ~ t", "mvbind(y, z)"),
+        ("class ~ x --categorical(refcat = 'pink')", "no class is called `pink`"),
+        ("y ~ x --b ~ R2D2()", "do not have the R2D2 prior"),
         ("y ~ mo(f)", "state their order"),
         ("y ~ cs(x)", "for the location of an ordinal family"),
         ("y ~ s(x):f", "s(x, by = f)"),
@@ -266,6 +281,7 @@ fn random_formulas_expand_or_are_refused() {
         "mo(k)",
         "me(x, t)",
         "(t | p | g)",
+        "(mo(k) | g)",
         "ar(x, g)",
         "gp(t, k = 3)",
         "s(x, by = b, k = 3)",

@@ -8,8 +8,11 @@ use crate::syntax::Span;
 /// The deepest nesting of brackets and operators.
 const DEEPEST: usize = 100;
 /// The arguments that take `TRUE` or `FALSE`.
-const FLAGS: [&str; 17] = [
+const FLAGS: [&str; 20] = [
     "center",
+    "cmc",
+    "fx",
+    "mecor",
     "cor",
     "cov",
     "iso",
@@ -167,6 +170,13 @@ impl Parser {
             _ => None,
         };
         self.at += 2 * usize::from(name.is_some());
+        // A formula with no left side is a call of `~`, as it is in R.
+        if self.depth > 0 && self.operator() == Some(Operator::Tilde) {
+            let start = self.tokens[self.at].1.start;
+            self.at += 1;
+            let right = self.expression(least)?.inside("~");
+            return Ok(Argument { name, value: self.node(right.kind, start) });
+        }
         let mut value = self.expression(least)?;
         // Where only a truth can stand, R's `T` and `F` and Python's spellings are not columns.
         if let (Some(name), Kind::Name(word)) = (name.as_deref(), &value.kind)

@@ -124,6 +124,8 @@ fn families_are_by_their_means() {
         let it = run("v ~ x", family, &[]);
         it.has_mean(None, 2, it.line("", 2).exp());
     }
+    let it = run("v ~ x; shape ~ z", "weibull", &[]);
+    it.has_mean(None, 2, it.line("", 2).exp());
     let it = run("v ~ x", "shifted_lognormal", &[]);
     it.has_mean(None, 2, it.at("ndt") + (it.line("", 2) + it.at("sigma").powi(2) / 2.0).exp());
     let it = run("I(y / 2) ~ x", "von_mises", &[]);
@@ -259,6 +261,70 @@ fn groups_of_every_structure() {
 }
 
 #[test]
+fn any_coefficient_can_vary_by_group() {
+    let it = run("y ~ mo(g) + (mo(g) | h)", "", &["simo[mog1] ~ dirichlet(c(2, 1, 1))"]);
+    let height = 3.0 * (it.at("simo_g[1]") + it.at("simo_g[2]"));
+    let slope = it.at("bsp[mo(g)]") + it.at("u_h[2,mo(g)]");
+    it.has_mean(None, 6, it.at("intercept") + it.at("u_h[2,Intercept]") + slope * height);
+
+    let it = run("y ~ x + (0 + mmc(x, z) | mm(g, h))", "", &[]);
+    let own = |group: usize, column| it.at(&format!("u_g_h[{group},mmc(x_z)]")) * cell(column, 1);
+    it.has_mean(None, 1, it.line("", 1) + (own(1, "x") + own(0, "z")) / 2.0);
+
+    let it = run("o ~ 1 + (cs(x) | g)", "acat", &[]);
+    let chance = |class| Predictor::new(&it.0, None).expected(Some(class)).unwrap()[1][0];
+    let gap = it.at("u_g[1,Intercept_2]") + it.at("u_g[1,x_2]") * cell("x", 1) - it.at("cut[2]");
+    assert_near((chance(2) / chance(1)).ln(), gap, 1e-9);
+}
+
+#[test]
+fn each_class_can_have_a_predictor_and_each_group_its_thresholds() {
+    let chance = |it: &Run, class| Predictor::new(&it.0, None).expected(Some(class)).unwrap()[1][0];
+    let it = run("bf(o ~ x, mu3 ~ 0 + z)", "categorical(refcat = '2')", &[]);
+    assert_near((chance(&it, 1) / chance(&it, 0)).ln(), it.line("_mu1", 1), 1e-9);
+    assert_near((chance(&it, 2) / chance(&it, 0)).ln(), it.at("b_mu3[z]") * cell("z", 1), 1e-9);
+    let it = run("cbind(g, h, o) ~ x", "multinomial", &["b_muh ~ normal(0, 1)"]);
+    let [h, o] = ["_muh", "_muo"].map(|suffix| it.line(suffix, 5).exp());
+    it.has_mean(Some("h"), 5, (cell("g", 5) + cell("h", 5) + cell("o", 5)) * h / (1.0 + h + o));
+
+    let it = run("o | thres(3, gr = g) ~ x", "cumulative", &[]);
+    let above = inv_logit(it.at("b[x]") * cell("x", 1) - it.at("cut[1,3]"));
+    assert_near(chance(&it, 3), above, 1e-9);
+}
+
+#[test]
+fn correlated_residuals_can_have_scales_that_vary() {
+    let it =
+        run("bf(y ~ x) + bf(v | se(t, sigma = TRUE) ~ x) + lf(sigma ~ x, resp = 'y')", "", &[]);
+    let (first, second) = (it.line("_sigma_y", 3).exp(), it.at("sigma_v").hypot(cell("t", 3)));
+    let (rho, score) = (it.at("rescor[y,v]"), (cell("y", 3) - it.line("_y", 3)) / first);
+    let mean = it.line("_v", 3) + rho * second * score;
+    let given = log_normal(cell("v", 3), mean, second * (1.0 - rho * rho).sqrt());
+    it.has_log_likelihood(3, log_normal(cell("y", 3), it.line("_y", 3), first) + given);
+}
+
+#[test]
+fn a_constant_is_not_estimated() {
+    // With the slope and the noise known, a flat intercept has the mean of what is left.
+    let priors =
+        ["b[x] ~ constant(2)", "sigma ~ constant(3)", "Intercept ~ flat()", "b ~ constant(0)"];
+    let fit = fit_with("y ~ x + z", &table(), &choices("", &priors));
+    let rest = (0..ROWS).map(|row| cell("y", row) - 2.0 * cell("x", row)).sum::<f64>();
+    assert_moments(summary(&fit, "intercept"), rest / ROWS as f64, 3.0 / (ROWS as f64).sqrt());
+
+    let priors = ["sd_sigma ~ constant(0.5)", "b[x] ~ constant(1)"];
+    let it = run("bf(y ~ x + z + (1 | p | g), sigma ~ (1 | p | g))", "", &priors);
+    assert_eq!([it.at("sd_g[sigma_Intercept]"), it.at("b[x]")], [0.5, 1.0]);
+    it.has_mean(None, 1, it.line("", 1) + it.at("b[z]") * cell("z", 1) + it.at("u_g[1,Intercept]"));
+    let it = run("bf(y ~ x, sigma2 = 'sigma1')", "mixture(gaussian, gaussian)", &[]);
+    let part = |k: usize| {
+        let own = log_normal(cell("y", 0), it.line(&format!("_mu{k}"), 0), it.at("sigma1"));
+        it.at(&format!("theta[{k}]")) * own.exp()
+    };
+    it.has_log_likelihood(0, (part(1) + part(2)).ln());
+}
+
+#[test]
 fn a_series_runs_in_the_order_of_its_time() {
     // Time falls down the file, so the last row of a group is its first.
     let it = run("y ~ x + arma(t, g)", "", &[]);
@@ -279,6 +345,9 @@ fn a_series_runs_in_the_order_of_its_time() {
             it.at("sigma") / (1.0 - it.at("ar[1]").powi(2)).sqrt(),
         ),
     );
+    let it = run("bf(y ~ a * x, a ~ 1, nl = TRUE, autocor = ~ar(t, g))", "", &[]);
+    let trend = |row| it.at("intercept_a") * cell("x", row);
+    it.has_mean(None, last - 4, trend(last - 4) + it.at("ar[1]") * (cell("y", last) - trend(last)));
     let it = run("k ~ x + ar(t, g)", "poisson", &[]);
     it.has_mean(
         None,
@@ -331,6 +400,13 @@ fn everything_after_the_fit_works_for_each_kind() {
         ("o ~ cs(factor(g)) + x", "acat(probit)"),
         ("o ~ x", "cumulative(threshold = 'equidistant')"),
         ("k ~ x", "mixture(poisson, negbinomial)"),
+        ("y ~ mo(g) + (mo(g) | h)", ""),
+        ("y ~ (mmc(x, z) | mm(g, h))", ""),
+        ("o ~ x + (cs(x) | h)", "acat"),
+        ("o | thres(2, gr = g) ~ x", "cumulative"),
+        ("v | bhaz(gr = g) ~ x", "cox"),
+        ("factor(o) ~ gp(x, k = 4) + (1 | p | h)", ""),
+        ("mvbind(y, v) | se(t / 50, sigma = TRUE) ~ x + z", "student"),
     ] {
         let Run(fit) = run(formula, family, &[]);
         let response = formula
@@ -354,10 +430,14 @@ fn everything_after_the_fit_works_for_each_kind() {
 fn what_is_lacking_is_named() {
     for (formula, family, what) in [
         ("y ~ sar(W)", "", "`sar()`"),
-        ("y ~ (mo(g) | h)", "", "`mo()` in a group term"),
+        ("y ~ (gp(x) | h)", "", "`gp()` in a group term"),
+        ("y ~ s(x, bs = 'ad')", "", "the basis \"ad\""),
+        ("y ~ s(x, id = 1)", "", "`id` in a smooth"),
+        ("k ~ x", "poisson(squareplus)", "the squareplus link"),
+        ("o | thres(gr = y > 1) ~ x", "cumulative", "different numbers of thresholds"),
         ("v | dec(g) ~ x", "", "`dec()`"),
         ("v ~ x", "wiener", "the wiener family"),
-        ("bf(y ~ x, sigma ~ x) + bf(v ~ x)", "", "correlated residuals"),
+        ("bf(y ~ mi(w)) + bf(w | mi() ~ x)", "", "correlated residuals together with `mi()`"),
     ] {
         assert_refused(
             Regression::new(formula, &table(), &choices(family, &[])),
