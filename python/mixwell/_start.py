@@ -23,7 +23,7 @@ from ._groups import GroupFits, fit_groups
 from ._jobs import Executor, Session, Settings, check_counts, check_names, sample_chains, spell_init
 from ._native import Error, Groups, Problem, Table
 from ._progress import Bar
-from ._warnings import DataWarning, SamplingWarning, warn
+from ._warnings import SamplingWarning, relay, warn
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -182,7 +182,7 @@ def fit(
     if options.get("out") is not None:
         raise Error("out is one run's file, so it cannot go with by; save each group's fit instead")
     groups = Groups(formula, table, choices, by)
-    warn(groups.remarks(), DataWarning)
+    relay(groups.warnings())
     with Bar(options.get("progress", True)) as bar:
         return fit_groups(
             groups,
@@ -255,7 +255,7 @@ def _choices(family: str | None, prior: str | Sequence[str], options: Options) -
 
 
 def _run(problem: Problem, settings: Settings, options: Options, inputs: list[str]) -> Fit:
-    warn(problem.remarks(), DataWarning)
+    relay(problem.warnings())
     out = options.get("out")
     session = Session(
         options.get("threads"),

@@ -10,7 +10,6 @@ mod failure;
 mod install;
 mod language;
 mod log;
-mod printf;
 mod quantities;
 
 use std::ffi::OsString;

@@ -4,8 +4,8 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use mixwell::text::command;
-use mixwell::{Error, Fit, Model, ModelOptions, Options, Output, Result, Sampler, Style};
+use mixwell::text::{command, counted};
+use mixwell::{Error, Fit, Model, ModelOptions, Options, Output, Result, Sampler, Style, Warning};
 
 use crate::Exit;
 use crate::commands::summary;
@@ -133,7 +133,7 @@ impl SamplingArgs {
 
     /// Says what `model` observes and samples, samples it into `output`, and prints the result.
     pub fn sample(&self, model: Model, notes: &[(&str, &str)], output: Output) -> Result<Exit> {
-        model.table().into_iter().flat_map(|table| table.remarks()).for_each(terminal::warn);
+        Warning::of_table(model.table()).iter().for_each(terminal::warn);
         let description = model.description();
         let mut sampler = Sampler::new(model, self.options()?).save_to(output);
         for &(name, text) in notes {
@@ -160,11 +160,11 @@ impl SessionArgs {
         }
         let path = fit.path().unwrap_or(Path::new(""));
         let (chains, draws) = (fit.chains().len(), fit.draws_per_chain());
-        let plural = if chains == 1 { "" } else { "s" };
         let seconds = mixwell::Digits::Significant(2).show(start.elapsed().as_secs_f64(), 0);
         terminal::note(format_args!(
-            "saved: {} ({chains} chain{plural} of {draws} draws, {seconds} s)\n",
-            path.display()
+            "saved: {} ({} of {draws} draws, {seconds} s)\n",
+            path.display(),
+            counted(chains, "chain")
         ));
         self.print_summary(&fit, path)?;
         Ok(fit.gave_up().map_or(Exit::Success, |how_far| {

@@ -6,18 +6,20 @@ use std::sync::{Arc, OnceLock};
 use foldhash::{HashMap, HashMapExt};
 use mixwell_numerics::first_where;
 use mixwell_system::Shared;
+use mixwell_text::{excerpt, number_label};
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::cells::{Cells, Held, Kind};
-use crate::error::{DataError, excerpt};
-use crate::levels::{Levels, canonical, finite, logical, number_label};
+use crate::error::DataError;
+use crate::levels::{Levels, canonical, finite, logical};
+use crate::remark::{Oddity, Remark};
 use crate::rules::{Edition, Rules};
 
 /// What is wrong with a column of lists, structures, bytes or objects.
 pub(crate) const UNUSABLE: &str = "holds neither numbers nor labels";
 
-const KEEP_AS_LABEL: &str =
+pub(crate) const KEEP_AS_LABEL: &str =
     "if it is a label, state which marks are missing, as `--missing ''` does";
 
 /// Where the rows of a table came from.
@@ -311,7 +313,7 @@ impl Column {
     }
 
     /// A warning, if some levels look like slips: a word among numbers, or two spellings of a label.
-    pub(crate) fn remark(&self) -> Option<String> {
+    pub(crate) fn remark(&self) -> Option<Remark> {
         let Cells::Labels(levels, kind) = &*self.require_cells().ok()?.cells else { return None };
         let labels = levels.labels();
         let place = |level: usize| {
@@ -319,26 +321,19 @@ impl Column {
         };
         if *kind == Kind::Number {
             if let Some(stray) = labels.iter().position(|label| finite(label).is_none()) {
-                let (place, label) = (place(stray), excerpt(&labels[stray]));
-                return Some(format!(
-                    "{place}: `{label}` is among numbers, and is a level of its own"
-                ));
+                return Some(Oddity::WordAmongNumbers(labels[stray].clone()).at(place(stray)));
             }
             let twin =
                 labels.windows(2).position(|pair| canonical(&pair[0]) == canonical(&pair[1]))?;
-            let (place, a, b) = (place(twin + 1), &labels[twin + 1], &labels[twin]);
-            return Some(format!(
-                "{place}: `{a}` and `{b}` are one number, but as groups they are two"
-            ));
+            let twins = Oddity::OneNumber(labels[twin + 1].clone(), labels[twin].clone());
+            return Some(twins.at(place(twin + 1)));
         }
         // North America, or Namibia.
         let is_code =
             |label: &String| label.len() == 2 && label.bytes().all(|it| it.is_ascii_uppercase());
         if self.missing_word == Some("NA") && labels.iter().any(is_code) {
-            let (file, name) = (&self.origin.file, excerpt(&self.name));
-            return Some(format!(
-                "{file}, column `{name}`: `NA` counts as missing; {KEEP_AS_LABEL}"
-            ));
+            let place = format!("{}, column `{}`", self.origin.file, excerpt(&self.name));
+            return Some(Oddity::CodeTakenAsMissing.at(place));
         } else if matches!(kind, Kind::Time(_)) {
             return None;
         }
@@ -353,13 +348,9 @@ impl Column {
             };
             let (rare, usual) =
                 if count(twin) < count(level) { (twin, level) } else { (level, twin) };
-            Some(format!(
-                "{}: `{}` and `{}` differ only in case, spacing or a full stop, and are two levels; \
-                 if they are one, spell them alike",
-                place(rare),
-                excerpt(&labels[rare]),
-                excerpt(&labels[usual])
-            ))
+            let slip =
+                Oddity::Misspelt { rare: labels[rare].clone(), usual: labels[usual].clone() };
+            Some(slip.at(place(rare)))
         })
     }
 

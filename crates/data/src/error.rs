@@ -48,17 +48,3 @@ impl DataError {
         Self::Malformed { file: file.into(), problem: problem.to_string() }
     }
 }
-
-/// `text` cut to a length that suits a message, with control characters made visible.
-pub(crate) fn excerpt(text: &str) -> String {
-    const LONGEST: usize = 60;
-    let mut shown = String::new();
-    for (count, letter) in text.chars().enumerate() {
-        match letter {
-            _ if count == LONGEST => return shown + "…",
-            _ if letter.is_control() => shown.extend(letter.escape_default()),
-            _ => shown.push(letter),
-        }
-    }
-    shown
-}

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashMapExt};
 use mixwell_system::Shared;
+use mixwell_text::number_label;
 use serde::{Deserialize, Serialize};
 
 use crate::order;
@@ -167,15 +168,6 @@ impl<'a> LabelIndex<'a> {
     /// The place of `label`, or else of the one label that has the same value.
     pub fn find(&self, label: &str) -> Option<u32> {
         self.exact.get(label).copied().or_else(|| *self.by_value.get(&canonical(label)?)?)
-    }
-}
-
-/// The label of a number: its shortest exact spelling, without a point if it is whole.
-pub fn number_label(value: f64) -> String {
-    if value == 0.0 || (1e-5..1e21).contains(&value.abs()) {
-        (value + 0.0).to_string()
-    } else {
-        format!("{value:e}")
     }
 }
 

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, WINDOWS_1252};
+use mixwell_text::excerpt;
 use serde::{Deserialize, Serialize};
 
-use crate::error::excerpt;
 use crate::levels::finite;
 
 /// How a table is read. A run keeps these, so that its new rows are read as its own were.

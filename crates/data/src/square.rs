@@ -1,8 +1,9 @@
 //! A table that stands for a square matrix, as R's `write.csv` and pandas' `to_csv` write one.
 
 use mixwell_system::Shared;
+use mixwell_text::excerpt;
 
-use crate::error::{DataError, excerpt};
+use crate::error::DataError;
 use crate::levels::LabelIndex;
 use crate::{Column, Table};
 

@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashMapExt};
 use mixwell_system::Shared;
+use mixwell_text::{excerpt, listed_up_to};
 use serde::{Deserialize, Serialize};
 
 use crate::cells::Cells;
 use crate::column::{Column, Origin, unnamed_origin};
-use crate::error::{DataError, excerpt};
+use crate::error::DataError;
+use crate::remark::{Oddity, Remark};
 use crate::rules::Rules;
 
 /// Named columns of one length. Cloning shares the cells.
@@ -23,7 +25,7 @@ pub struct Table {
     rows: usize,
     origin: Origin,
     /// What the reader passed over, such as a title.
-    notes: Vec<String>,
+    notes: Vec<Oddity>,
     rules: Rules,
     companions: Arc<BTreeMap<String, Table>>,
 }
@@ -84,7 +86,7 @@ impl Table {
         }
     }
 
-    pub(crate) fn with_notes(self, notes: Vec<String>) -> Self {
+    pub(crate) fn with_notes(self, notes: Vec<Oddity>) -> Self {
         Self { notes, ..self }
     }
 
@@ -196,17 +198,11 @@ impl Table {
     }
 
     fn find(&self, name: &str) -> Result<&Column, DataError> {
-        const LISTED: usize = 12;
         self.get(name).ok_or_else(|| {
-            let quote = |name: &str| format!("`{}`", excerpt(name));
             let hint = match self.names().find(|known| known.eq_ignore_ascii_case(name)) {
-                Some(near) => format!("did you mean {}?", quote(near)),
+                Some(near) => format!("did you mean `{}`?", excerpt(near)),
                 None if self.columns.is_empty() => "it has no columns".into(),
-                None => {
-                    let listed: Vec<String> = self.names().take(LISTED).map(quote).collect();
-                    let more = if self.columns.len() > LISTED { ", …" } else { "" };
-                    format!("it has {}{more}", listed.join(", "))
-                }
+                None => format!("it has {}", listed_up_to(12, self.names().map(excerpt))),
             };
             DataError::NoColumn { file: self.source().into(), name: name.into(), hint }
         })
@@ -278,8 +274,9 @@ impl Table {
 
     /// Warnings to show once a model has [selected](Self::select) its columns: lines that the
     /// reader passed over, and levels that look like slips.
-    pub fn remarks(&self) -> Vec<String> {
-        self.notes.iter().cloned().chain(self.columns.iter().filter_map(Column::remark)).collect()
+    pub fn remarks(&self) -> Vec<Remark> {
+        let notes = self.notes.iter().map(|note| note.clone().at(self.source()));
+        notes.chain(self.columns.iter().filter_map(Column::remark)).collect()
     }
 }
 

@@ -24,7 +24,7 @@ fn shown(value: f64) -> String {
     match value {
         _ if value.is_nan() => "not a number".into(),
         _ if value.is_infinite() => format!("{}infinity", if value < 0.0 { "minus " } else { "" }),
-        _ => number_label(format!("{value:.9e}").parse().unwrap_or(value)),
+        _ => number_label(mixwell_text::round_significant(value, 10)),
     }
 }
 

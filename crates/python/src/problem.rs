@@ -2,7 +2,7 @@
 
 use mixwell::calibrate::Calibrator;
 use mixwell::regression::{self, Regression};
-use mixwell::{Frame, Model, ModelOptions, Sampler};
+use mixwell::{Frame, Model, ModelOptions, Sampler, Warning};
 use pyo3::prelude::*;
 
 use crate::error::{detached, raise};
@@ -10,6 +10,7 @@ use crate::frame::{Columns, columns};
 use crate::run::Run;
 use crate::sampling::{Session, Settings};
 use crate::table::Table;
+use crate::warning::{Warnings, worded};
 
 /// What a formula leaves open: the family, the priors, `prior_only` and `drop_missing`.
 #[derive(FromPyObject)]
@@ -27,14 +28,13 @@ pub struct Problem {
     model: Model,
     notes: Vec<(String, String)>,
     /// What a formula's data leave to its priors. A worker has no need of them.
-    cautions: Vec<String>,
+    cautions: Vec<Warning>,
 }
 
 impl Problem {
     fn of(regression: &Regression) -> mixwell::Result<Self> {
         let notes = regression.notes().map(|(name, text)| (name.into(), text)).into();
-        let cautions = regression.warnings().iter().map(ToString::to_string).collect();
-        Ok(Self { model: regression.model()?, notes, cautions })
+        Ok(Self { model: regression.model()?, notes, cautions: regression.warnings() })
     }
 }
 
@@ -94,9 +94,8 @@ impl Problem {
     }
 
     /// Warnings about the data.
-    fn remarks(&self) -> Vec<String> {
-        let remarks = self.model.table().map(mixwell::Table::remarks).unwrap_or_default();
-        [remarks, self.cautions.clone()].concat()
+    fn warnings(&self) -> Warnings {
+        worded(&[self.cautions.clone(), Warning::of_table(self.model.table())].concat())
     }
 
     /// The table of a calibration, whether it passed, and its verdict in words.
@@ -155,8 +154,8 @@ impl Groups {
         self.0.labels().collect()
     }
 
-    fn remarks(&self) -> Vec<String> {
-        self.0.remarks()
+    fn warnings(&self) -> Warnings {
+        worded(&self.0.warnings())
     }
 
     fn problem(&self, py: Python, group: usize) -> PyResult<Problem> {

@@ -3,9 +3,7 @@
 use std::ops::ControlFlow;
 
 use mixwell::regression::{Choices, Regression};
-use mixwell::{
-    Error, Fit, Model, ModelOptions, Options, Result, Sampler, Table, Variable, Warning,
-};
+use mixwell::{Error, Fit, Model, ModelOptions, Options, Result, Sampler, Variable, Warning};
 
 use crate::value::Value;
 use crate::{Reply, Watch, runs, table};
@@ -71,8 +69,7 @@ pub fn sample(request: &Value, watch: Watch) -> Reply {
         }
     };
     let fit = run(sampler, None, request, watch)?;
-    let remarks = fit.model()?.table().map(Table::remarks).unwrap_or_default();
-    warnings.extend(remarks.into_iter().map(Warning::Table));
+    warnings.extend(Warning::of_table(fit.model()?.table()));
     about.extend(finished(fit, &mut warnings));
     Ok((Value::named(about), warnings))
 }

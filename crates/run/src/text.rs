@@ -2,21 +2,7 @@
 
 use std::path::Path;
 
-/// `text` with its control characters spelt out, so that a label cannot drive a terminal.
-pub fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        if c.is_control() { shown.extend(c.escape_default()) } else { shown.push(c) }
-    }
-    shown
-}
-
-/// The same for a message, which keeps its line ends and tabs.
-pub fn printable_lines(text: &str) -> String {
-    let lines =
-        text.split('\n').map(|line| Vec::from_iter(line.split('\t').map(printable)).join("\t"));
-    Vec::from_iter(lines).join("\n")
-}
+pub use mixwell_text::{counted, printable, printable_lines};
 
 /// `text` as one word of a shell command.
 pub fn shell_word(text: &str) -> String {

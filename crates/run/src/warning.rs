@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use mixwell_language::listed;
+use mixwell_data::{Remark, Table};
+use mixwell_text::listed;
 
 use crate::Fit;
-use crate::text::printable;
 
 /// A reason to doubt a result, or the data behind it. It prints as a sentence.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,7 +21,7 @@ pub enum Warning {
         finding: String,
     },
     /// A remark on a table, which may not hold what was meant.
-    Table(String),
+    Table(Remark),
     /// Something that a formula's data leave to its priors.
     Formula(mixwell_formula::Caution),
     /// Some rows lack a predictor.
@@ -81,6 +81,11 @@ pub enum Warning {
 }
 
 impl Warning {
+    /// The [remarks](Table::remarks) on a table, if there is one.
+    pub fn of_table(table: Option<&Table>) -> Vec<Self> {
+        table.into_iter().flat_map(Table::remarks).map(Self::Table).collect()
+    }
+
     /// Whether it is about the data, and not about the draws.
     pub fn is_about_data(&self) -> bool {
         matches!(
@@ -97,7 +102,8 @@ impl Warning {
 impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Incomplete(text) | Self::Table(text) => f.write_str(text),
+            Self::Incomplete(text) => f.write_str(text),
+            Self::Table(remark) => remark.fmt(f),
             Self::Formula(caution) => caution.fmt(f),
             Self::Unconverged { run, finding } => write!(f, "{run} has not converged: {finding}"),
             Self::Unpredicted { rows, first } => {
@@ -137,18 +143,10 @@ impl fmt::Display for Warning {
             }
             Self::FewDraws(draws) => write!(f, "the run has only {draws} draws"),
             Self::PriorConflict(names) => {
-                write!(
-                    f,
-                    "the prior conflicts with the data for {}",
-                    listed(names.iter().map(|it| printable(it)))
-                )
+                write!(f, "the prior conflicts with the data for {}", listed(names))
             }
             Self::PriorDrives(names) => {
-                write!(
-                    f,
-                    "the prior says more than the data about {}",
-                    listed(names.iter().map(|it| printable(it)))
-                )
+                write!(f, "the prior says more than the data about {}", listed(names))
             }
             Self::UnreliableScore { run, cause } => write!(f, "{run}: {cause}"),
         }

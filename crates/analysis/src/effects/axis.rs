@@ -4,6 +4,7 @@ use mixwell_data::{Column, Kind, LabelIndex, number_label};
 use mixwell_language::{Model, listed};
 use mixwell_run::{Error, Result};
 use mixwell_stats::{mean, quantiles};
+use mixwell_text::{round_decimals, round_significant};
 
 /// The points of a grid, and the most values of a column that are taken in place of one.
 const POINTS: usize = 11;
@@ -88,7 +89,7 @@ impl Axis {
             let digits = (3.0 - step.log10().floor()).clamp(0.0, 300.0) as usize;
             let point = |place: usize| match low + step * place as f64 {
                 _ if place == last => high,
-                x if place > 0 => format!("{x:.digits$}").parse().unwrap_or(x),
+                x if place > 0 => round_decimals(x, digits),
                 x => x,
             };
             if column.as_numbers().is_some() || points.is_some() {
@@ -161,9 +162,7 @@ fn range(text: &str) -> Option<Vec<f64>> {
     };
     let steps =
         Some((last - first) / step + 1e-9).filter(|it| (0.0..MOST_IN_RANGE).contains(it))?;
-    (0..=steps as usize)
-        .map(|place| format!("{:.14e}", first + step * place as f64).parse().ok())
-        .collect()
+    Some((0..=steps as usize).map(|at| round_significant(first + step * at as f64, 15)).collect())
 }
 
 /// Reads settings such as `age = 50, 70, sex = F`. A label with a comma or `=` in it goes in quotes.

@@ -14,6 +14,7 @@ mod loo;
 pub(crate) mod predict;
 mod simulate;
 
+use mixwell_data::Oddity;
 use mixwell_data::Table;
 use mixwell_language::{Cases, Model, Observed, Response};
 use mixwell_run::{Error, Fit, Interval, Result, Warning};
@@ -156,10 +157,9 @@ impl<'a> Predictor<'a> {
         let mut warnings = self.fit.warnings(None);
         if let (Some(new), Some(fitted)) = (self.new, self.fit.table()) {
             let used = new.select(fitted.names().filter(|name| new.get(name).is_some()))?;
-            warnings.extend(used.remarks().into_iter().map(Warning::Table));
+            warnings.extend(Warning::of_table(Some(&used)));
             let absent = |name: &&str| new.get(name).is_none();
-            let blank =
-                |name| format!("{} has no column `{name}`, so it is taken as blank", new.source());
+            let blank = |name: &str| Oddity::AbsentColumn(name.into()).at(new.source());
             let optional = self.model()?.optional_predictors().into_iter();
             warnings.extend(optional.filter(absent).map(blank).map(Warning::Table));
         }

@@ -2,7 +2,8 @@
 
 use std::io::Write;
 
-use crate::printf::G;
+use mixwell_text::printf::G;
+
 use crate::{Arguments, Formula, Out, Outcome, Program, define};
 
 pub const CALC: Program = Program {

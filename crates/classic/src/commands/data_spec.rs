@@ -2,9 +2,10 @@
 
 use std::io::{self, Write};
 
+use mixwell_text::printf::{F, G};
+
 use super::{open_before_iterations, record};
 use crate::arguments::{number, starts_with_digit};
-use crate::printf::{F, G};
 use crate::{
     Arguments, DataSpec, Failure, Integers, Items, Log, Out, Outcome, Program, Setting, Transform,
     note,

@@ -3,9 +3,10 @@
 use std::io::Write;
 use std::path::Path;
 
+use mixwell_text::printf::{E, F, G};
+
 use super::state::state_at;
 use crate::arguments::{is_index, is_positive};
-use crate::printf::{E, F, G};
 use crate::{Arguments, Density, Failure, Log, Out, Outcome, Program, Setting};
 
 pub const DIST_GRAD_TEST: Program = Program {

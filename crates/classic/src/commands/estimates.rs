@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use mixwell_stats::{self as stats, WeightedMean, Weights};
+use mixwell_text::printf::{E, F, G};
 
 use super::mean::print_adjusted_size;
 use crate::arguments::{number, starts_with_digit};
-use crate::printf::{E, F, G};
 use crate::{Arguments, Detail, Failure, Formula, Log, Out, Outcome, Program};
 
 pub const DIST_EST: Program = Program {

@@ -5,10 +5,10 @@ use std::path::Path;
 
 use mixwell_mcmc::{ChainRng, Fault};
 use mixwell_run::Output;
+use mixwell_text::printf::E;
 
 use super::state::state_at;
 use super::{present, record};
-use crate::printf::E;
 use crate::{
     Appender, Arguments, ClassicModel, Entry, Failure, Generator, Log, Out, Outcome, Program,
     Setting,

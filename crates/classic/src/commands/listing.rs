@@ -6,9 +6,9 @@ use mixwell_mcmc::{
     Adaptation, Direction, Integrator, Interval, Method, Operation, Operator, Schedule, Selection,
     SliceAxes, StepSize, Sweep,
 };
+use mixwell_text::printf::E;
 
 use crate::Out;
-use crate::printf::E;
 
 pub fn print(schedule: &Schedule, out: &mut Out) -> io::Result<()> {
     if !schedule.operations.is_empty() {

@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 
 use mixwell_stats::Weights;
+use mixwell_text::printf::{E, F, G};
 
 use super::{input_number, read_input};
-use crate::printf::{E, F, G};
 use crate::{Arguments, Failure, Out, Outcome, Program, note};
 
 pub const MEAN: Program = Program {

@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 
 use mixwell_stats::Realisations;
+use mixwell_text::printf::{E, F};
 
 use super::{input_number, read_input};
-use crate::printf::{E, F};
 use crate::{Arguments, Failure, Out, Outcome, Program};
 
 pub const SERIES: Program = Program {

@@ -4,10 +4,10 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use mixwell_mcmc::chain_rng;
+use mixwell_text::printf::G;
 
 use super::{derivatives, open_before_iterations, present, record};
 use crate::arguments::{is_positive, number};
-use crate::printf::G;
 use crate::{Appender, Arguments, Entry, Failure, Log, Name, Out, Outcome, Program, Setting};
 
 pub const DIST_INITIAL: Program = Program {

@@ -4,7 +4,8 @@ use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
 
-use crate::printf::{E, F};
+use mixwell_text::printf::{E, F};
+
 use crate::quantities::{Quantities, help};
 use crate::{Arguments, Failure, Indexes, Log, Out, Outcome, Program};
 

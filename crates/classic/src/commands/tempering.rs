@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 
 use mixwell_mcmc::Ladder;
+use mixwell_text::printf::F;
 
 use super::logs::{Numbering, transfer};
 use super::{open_before_iterations, record};
-use crate::printf::F;
 use crate::{
     Appender, Arguments, Detail, Failure, Indexes, Item, Log, Out, Outcome, Program, Setting, note,
 };

@@ -1,5 +1,7 @@
 //! Errors in classic formulas.
 
+use mixwell_text::MarkedLine;
+
 /// A formula or specification that cannot be used. Where it can, the message points at the place.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[error("{0}")]
@@ -8,12 +10,7 @@ pub struct ClassicError(pub(super) String);
 impl ClassicError {
     /// An error at byte `at` of `text`.
     pub(super) fn at(text: &str, at: usize, message: impl AsRef<str>) -> Self {
-        const CONTEXT: usize = 60;
-        let before = text[..at].chars().count();
-        let indent = before.min(CONTEXT);
-        let tidy = |c: char| if c.is_whitespace() || c.is_control() { ' ' } else { c };
-        let line: String = text.chars().skip(before - indent).take(2 * CONTEXT).map(tidy).collect();
-        Self(format!("{}\n  {line}\n  {}^", message.as_ref(), " ".repeat(indent)))
+        Self(format!("{}\n{}", message.as_ref(), MarkedLine::new(text, at..at)))
     }
 }
 

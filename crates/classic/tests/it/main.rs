@@ -66,7 +66,7 @@ fn formulas_mean_what_they_do_in_fbm() {
 fn errors_point_at_the_place_and_say_what_to_write() {
     assert_eq!(
         value("1 + 2*-a").unwrap_err().to_string(),
-        "a sign here needs brackets, as in 2*(-3)\n  1 + 2*-a\n        ^"
+        "a sign here needs brackets, as in 2*(-3)\n1 | 1 + 2*-a\n  |       ^"
     );
     for (text, words) in [
         ("a^0.5", "positive whole number"),

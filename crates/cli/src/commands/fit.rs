@@ -90,7 +90,7 @@ impl Args {
         let (labels, session) = (Vec::from_iter(groups.labels()), self.sampling.session);
         let outputs =
             self.sampling.out.as_deref().map(|folder| self.outputs(folder, &labels)).transpose()?;
-        groups.remarks().into_iter().for_each(terminal::warn);
+        groups.warnings().iter().for_each(terminal::warn);
         let seed = options.seed.unwrap_or_default();
         terminal::note(format_args!(
             "{}\ngroups: {}\nseed: {seed}",

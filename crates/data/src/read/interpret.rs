@@ -1,14 +1,15 @@
 //! Deciding what a column of texts holds. Each distinct text is looked at once.
 
 use foldhash::{HashMap, HashSet};
+use mixwell_text::{excerpt, number_label};
 use unicode_normalization::UnicodeNormalization;
 
 use super::Reader;
 use super::numbers::{Convention, Mark, Readings, Spelling, evident_mark};
 use crate::cells::{Cells, Kind};
 use crate::column::{Column, Origin};
-use crate::error::{DataError, excerpt};
-use crate::levels::{EXACT_INTEGERS, Levels, canonical, finite, logical, number_label};
+use crate::error::DataError;
+use crate::levels::{EXACT_INTEGERS, Levels, canonical, finite, logical};
 use crate::rules::{Edition, Rules, WORDS};
 use crate::texts::Texts;
 use crate::times::Notation;

@@ -14,8 +14,9 @@ use std::sync::Arc;
 
 use mixwell_system::parallel;
 
-use crate::column::{Column, Origin, UNUSABLE};
-use crate::error::{DataError, excerpt};
+use crate::column::{Column, Origin};
+use crate::error::DataError;
+use crate::remark::Oddity;
 use crate::rules::{Edition, Rules};
 use crate::table::Table;
 use source::Source;
@@ -120,12 +121,9 @@ impl Reader {
     pub fn table(&self, mut columns: Vec<Column>, name: &str) -> Result<Table, DataError> {
         self.rules.stated_encoding().map_err(|problem| DataError::malformed(name, problem))?;
         let rows = columns.first().map_or(0, Column::len);
-        let mut notes = Vec::new();
         // A column that was asked for by name stays, to say what is wrong if it is used.
-        for column in columns.extract_if(.., |it| self.wanted.is_none() && it.absence.is_some()) {
-            let column = excerpt(column.name());
-            notes.push(format!("{name}: column `{column}` {UNUSABLE}, so it was left out"));
-        }
+        let unusable = columns.extract_if(.., |it| self.wanted.is_none() && it.absence.is_some());
+        let notes = unusable.map(|column| Oddity::UnusableColumn(column.name)).collect();
         if self.rules.missing.is_some() {
             columns.iter_mut().for_each(|column| column.blank_stated_marks(&self.rules));
         }

@@ -9,6 +9,7 @@ use arrow_array::ArrayRef;
 use arrow_schema::{DataType, Field, Schema, TimeUnit};
 use bytes::Bytes;
 use mixwell_system::parallel;
+use mixwell_text::excerpt;
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
@@ -23,7 +24,7 @@ use super::numbers::{Convention, Mark};
 use super::source::{Place, Source};
 use super::{Reader, threads_for};
 use crate::column::Column;
-use crate::error::{DataError, excerpt};
+use crate::error::DataError;
 use crate::rules::Edition;
 use crate::table::Table;
 use crate::texts::Texts;

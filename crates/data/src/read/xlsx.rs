@@ -4,12 +4,13 @@
 use std::io::{Cursor, Read, Seek};
 
 use calamine::{DataRef, Reader as _, SheetType, SheetVisible, Xlsx, XlsxError};
+use mixwell_text::number_label;
 
 use super::Reader;
 use super::source::{LARGEST_UNPACKED, Source};
 use super::text::{Writer, read_str};
-use crate::error::{DataError, excerpt};
-use crate::levels::number_label;
+use crate::error::DataError;
+use crate::remark::Oddity;
 use crate::rules::Edition;
 use crate::table::Table;
 
@@ -39,15 +40,9 @@ pub(super) fn read(reader: &Reader, source: Source) -> Result<Table, DataError> 
     }
     let (sheet, text) =
         chosen.ok_or_else(|| DataError::malformed(source.name, "the workbook is empty"))?;
-    let note =
-        format!("{}: of {} sheets, `{}` was read", source.name, sheets.len(), excerpt(sheet));
-    read_str(
-        reader,
-        &text,
-        source.name,
-        Writer::Sheet,
-        if sheets.len() > 1 { vec![note] } else { Vec::new() },
-    )
+    let note = Oddity::OneSheet { sheets: sheets.len(), name: sheet.clone() };
+    let notes = Vec::from_iter((sheets.len() > 1).then_some(note));
+    read_str(reader, &text, source.name, Writer::Sheet, notes)
 }
 
 /// A worksheet as CSV, and whether any cell is a number.

@@ -32,10 +32,7 @@ fn parquet() {
          NA,9007199254740992,0,NA,FALSE,NA,NA,NA\n\
          -2,NA,7,a,NA,0.05,1969-12-31,2024-03-01\n"
     );
-    assert_eq!(
-        table.remarks(),
-        ["t.csv: column `list` holds neither numbers nor labels, so it was left out"]
-    );
+    assert_eq!(table.remarks(), [mixwell_data::Oddity::UnusableColumn("list".into()).at("t.csv")]);
 }
 
 #[test]
@@ -85,7 +82,7 @@ fn xlsx() {
         csv(&table),
         "dose,arm,day,ok\n1.234,\"a,\"\"b\"\"\",2024-02-29,TRUE\nNA,größe,2024-03-01 09:30:00,FALSE\n3,c,NA,NA\n"
     );
-    assert_eq!(table.remarks()[0], "t.csv: of 2 sheets, `Trial` was read");
+    assert_eq!(table.remarks()[0].to_string(), "t.csv: of 2 sheets, `Trial` was read");
 }
 
 #[test]

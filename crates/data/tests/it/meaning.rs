@@ -76,7 +76,9 @@ fn codes_that_are_spelt_differently_stay_apart() {
         assert_eq!(codes.levels().labels().len(), cells.split('|').count(), "{cells}");
         assert!(!codes.is_text() && codes.numbers().is_ok());
     }
-    assert!(read("x\n117\n0117\n").remarks()[0].contains("`0117` and `117` are one number"));
+    assert!(
+        read("x\n117\n0117\n").remarks()[0].to_string().contains("`0117` and `117` are one number")
+    );
     assert_eq!(labels(&column("01|02|10|10.0|2.50")), "1|2|2.5|10");
     let late = format!("{}0117", "117|".repeat(40_000));
     assert_eq!(labels(&column(&late)), "117|0117");
@@ -111,7 +113,7 @@ fn stated_marks_replace_those_that_could_be_labels() {
     }
     let table = read("region,y\nEU,1\nNA,2\n");
     assert!(table.columns()[0].error(1, "it is missing").to_string().contains("`NA` counts as"));
-    assert!(table.take_rows(&[0]).remarks()[0].contains("`NA` counts as"));
+    assert!(table.take_rows(&[0]).remarks()[0].to_string().contains("`NA` counts as"));
     assert!(read("arm,y\nplacebo,1\nNA,2\n").remarks().is_empty());
 }
 
@@ -127,10 +129,12 @@ fn extra_header_rows_are_passed_over_with_a_remark() {
     for extra in extras {
         let table = read(format!("g,x,y\n{extra}{rows}"));
         assert_eq!(csv(&table), format!("g,x,y\n{rows}"));
-        assert!(table.remarks()[0].contains("extra header"), "{extra}");
+        assert!(table.remarks()[0].to_string().contains("extra header"), "{extra}");
     }
     let joined = read(format!("g,x,y\n{rows}g,x,y\n{rows}"));
-    assert!(joined.rows() == 6 && joined.remarks()[0].contains("line 5 repeats the header"));
+    assert!(
+        joined.rows() == 6 && joined.remarks()[0].to_string().contains("line 5 repeats the header")
+    );
     for data in ["a,refused,refused\n", "c,NA,NA\n", "c,<1,<50\n", "c,ND,ND\n", "c,two,75\n"] {
         assert_eq!(read(format!("g,x,y\n{data}{rows}")).rows(), 4, "{data}");
     }
@@ -147,7 +151,7 @@ fn legacy_encodings_are_western_unless_they_cannot_be() {
         let text = format!("x,y\n{}", format!("{label},1\n").repeat(50));
         let table = read(encoding.encode(&text).0);
         assert_eq!(csv(&table), text);
-        assert!(table.remarks()[0].contains(encoding.name()));
+        assert!(table.remarks()[0].to_string().contains(encoding.name()));
     }
     let stating =
         |name: &str| Reader::new(Rules { encoding: Some(name.into()), ..Rules::default() });

@@ -11,7 +11,7 @@ fn is_clean(text: impl AsRef<[u8]>) -> Vec<String> {
     let table = read(text);
     assert_eq!(csv(&table), CLEAN);
     assert_eq!(table, read(CLEAN));
-    table.remarks()
+    table.remarks().iter().map(ToString::to_string).collect()
 }
 
 #[test]
@@ -137,7 +137,7 @@ fn a_stray_cell_never_makes_a_factor() {
             message.starts_with(&format!("t.csv, row {row}, column `x`: `12o` is not a number")),
             "{message}"
         );
-        assert!(table.remarks()[0].contains("`12o` is among numbers"));
+        assert!(table.remarks()[0].to_string().contains("`12o` is among numbers"));
         assert!(table.select(["g"]).unwrap().remarks().is_empty());
     }
     assert!(!read("x\n5%\n7%\n").columns()[0].is_text());
@@ -151,6 +151,7 @@ fn two_spellings_of_a_label_are_remarked() {
     let table = read("x,class\n1,setosa\n2,Setosa \n3, setosa\n");
     assert!(
         table.remarks()[0]
+            .to_string()
             .starts_with("t.csv, row 2, column `class`: `Setosa` and `setosa` differ only")
     );
     for twin in ["setosa.", "ｓｅｔｏｓａ"] {
@@ -183,7 +184,7 @@ fn refusals_name_the_cause_and_the_place() {
 
 #[test]
 fn an_empty_line_in_a_lone_column_is_remarked() {
-    assert!(read("y\n1\n\n2\n").remarks()[0].contains("write NA"));
+    assert!(read("y\n1\n\n2\n").remarks()[0].to_string().contains("write NA"));
     assert!(read("y\n1\n2\n\n").remarks().is_empty());
     assert_eq!(csv(&read("y\n1\n\"\"\n2\n")), "y\n1\nNA\n2\n");
 }

@@ -187,7 +187,7 @@ pub(crate) fn rounded(value: f64) -> f64 {
 pub(crate) fn rounded_for(value: f64, scale: f64) -> f64 {
     let digits = (value.abs().log10().floor() - scale.abs().log10().floor() + 2.0).min(16.0);
     match digits >= 0.0 {
-        true => format!("{value:.*e}", digits as usize).parse().unwrap_or(value),
+        true => mixwell_text::round_significant(value, digits as usize + 1),
         false => 0.0,
     }
 }

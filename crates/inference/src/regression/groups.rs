@@ -94,8 +94,8 @@ impl Groups {
     }
 
     /// Warnings about the table.
-    pub fn remarks(&self) -> Vec<String> {
-        self.table.remarks()
+    pub fn warnings(&self) -> Vec<Warning> {
+        Warning::of_table(Some(&self.table))
     }
 
     /// The rows of one group, in the columns that the formula reads.

@@ -116,9 +116,7 @@ impl Arguments<'_, '_> {
             return self.words.error("expected an operator here; the last takes no such argument");
         }
         let typed = self.name.to_lowercase();
-        let distance = |name: &&str| strsim::damerau_levenshtein(name, &typed);
-        let near = |name: &&str| typed.len() < 30 && distance(name) <= name.len() / 3;
-        let advice = match NAMES.split(' ').filter(near).min_by_key(distance) {
+        let advice = match mixwell_text::nearest(&typed, NAMES.split(' ')) {
             Some(name) => format!("did you mean `{name}`?"),
             None if typed == "hmc" => "write `heatbath hybrid STEPS STEPSIZE`".to_owned(),
             None => format!("the operators are {}", NAMES.replace(' ', ", ")),

@@ -1,34 +1,23 @@
 //! A cursor over the words of a schedule, and errors that point at one.
 
-use std::fmt;
 use std::ops::Range;
+
+use mixwell_text::MarkedLine;
 
 /// A schedule that cannot be read, or cannot be used on this density.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error("{message}\n{line}")]
 pub struct ScheduleError {
     /// What is wrong.
     pub message: String,
     /// The bytes of the schedule that it concerns.
     pub place: Range<usize>,
-    text: String,
+    line: MarkedLine,
 }
 
 impl ScheduleError {
     pub(crate) fn new(text: &str, place: Range<usize>, message: impl Into<String>) -> Self {
-        Self { message: message.into(), place, text: text.to_owned() }
-    }
-}
-
-impl fmt::Display for ScheduleError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const CONTEXT: usize = 60;
-        let tidy = |c: char| if c.is_whitespace() || c.is_control() { ' ' } else { c };
-        let before = &self.text[..self.place.start];
-        let indent = before.chars().count().min(CONTEXT);
-        let skipped = before.chars().count() - indent;
-        let line: String = self.text.chars().skip(skipped).take(2 * CONTEXT).map(tidy).collect();
-        let width = self.text[self.place.clone()].chars().count().clamp(1, CONTEXT);
-        write!(f, "{}\n  {line}\n  {}{}", self.message, " ".repeat(indent), "^".repeat(width))
+        Self { message: message.into(), line: MarkedLine::new(text, place.clone()), place }
     }
 }
 

@@ -36,7 +36,7 @@ fn arguments_land_in_their_places() {
 fn an_error_shows_the_place() {
     assert_eq!(
         Schedule::parse("heatbath hybird 25 0.01").unwrap_err().to_string(),
-        "no operator has this name; did you mean `hybrid`?\n  heatbath hybird 25 0.01\n           ^^^^^^"
+        "no operator has this name; did you mean `hybrid`?\n1 | heatbath hybird 25 0.01\n  |          ^^^^^^"
     );
     for (text, place, words) in [
         ("metropolis 0", "0", "other than zero"),

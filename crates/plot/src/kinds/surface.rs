@@ -59,7 +59,7 @@ impl Surface {
         let count = ((high / step).ceil() - first).clamp(1.0, 16.0) as u32;
         let (mut marks, mut keys) = (Vec::new(), Vec::new());
         let edge = |band: u32| (first + f64::from(band)) * step;
-        let shown = |band| format!("{:.11e}", edge(band)).parse::<f64>().unwrap_or(f64::NAN) + 0.0;
+        let shown = |band| mixwell_text::round_significant(edge(band), 12) + 0.0;
         for band in 0..count {
             let colour = Colour::of_height(f64::from(band) / f64::from(count - 1).max(1.0));
             let glyph = char::from_digit(band, 16).unwrap_or('#');

@@ -6,6 +6,7 @@ use kuva::render::axis::add_axes_and_grid;
 use kuva::render::layout::{ComputedLayout, Layout, TickFormat};
 use kuva::render::render::TextAnchor;
 use kuva::render::render_utils::{compute_tick_step, generate_ticks_with_step};
+use mixwell_text::{round_significant, shortest};
 
 use super::canvas::{Canvas, TERMINAL_SIZE, literal};
 use super::{CELL, LINE, TEXT_SIZE, TICK_SIZE, legend, marks};
@@ -46,10 +47,7 @@ impl Ruler {
     fn logarithmic(extent: Extent, length: f64, room: impl Fn(&str) -> f64) -> Self {
         let ends = Extent::of([extent.low.ln(), extent.high.ln()]).padded(0.04);
         let (low, high) = (ends.0.exp().max(1e-300), ends.1.exp().min(1e300));
-        let label = |tick: &f64| match format!("{tick:.9e}").parse::<f64>().unwrap_or(*tick) {
-            round if (1e-4..1e6).contains(&round) => round.to_string(),
-            round => format!("{round:e}"),
-        };
+        let label = |tick: &f64| shortest(round_significant(*tick, 10), 1e-4..1e6);
         let series = |leading: &[f64], stride: i32| {
             let powers =
                 (low.log10().floor() as i32..=high.log10() as i32).filter(|it| it % stride == 0);

@@ -109,15 +109,13 @@ impl Fit {
     }
 
     fn nothing_called(&self, pattern: &str) -> Error {
-        const LISTED: usize = 12;
         let stem = pattern.split('[').next().unwrap_or(pattern);
         let known: Vec<&str> = match self.variable(stem) {
             Some((_, columns)) => self.names()[columns].iter().map(String::as_str).collect(),
             None => self.variables().iter().map(|variable| variable.name.as_str()).collect(),
         };
-        let more = if known.len() > LISTED { " and more" } else { "" };
-        let listed = known[..known.len().min(LISTED)].join("`, `");
-        Error::invalid(format!("the run has no variable `{pattern}`; it has `{listed}`{more}"))
+        let known = mixwell_text::listed_up_to(12, known);
+        Error::invalid(format!("the run has no variable `{pattern}`; it has {known}"))
     }
 }
 

@@ -1,10 +1,9 @@
 //! A table of results, which prints for people, as CSV or JSON, or for a document.
 
-mod digits;
 mod markup;
 mod print;
 
-pub use digits::Digits;
+pub use mixwell_text::Digits;
 pub use print::Format;
 
 use crate::Warning;

@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 
 use mixwell_mcmc::{ChainRng, Event, Fault, Host, Operator, Schedule, State};
+use mixwell_text::printf::{E, F};
 
 use crate::commands::generate::Hottest;
-use crate::printf::{E, F};
 use crate::quantities::Quantities;
 use crate::{ClassicModel, Entry, Failure, Log, Out, Outcome};
 

@@ -5,12 +5,13 @@ use std::sync::Mutex;
 
 use csv::ByteRecord;
 use mixwell_system::parallel;
+use mixwell_text::excerpt;
 
 use super::Stop;
 use super::blocks::Blocks;
 use super::layout::Layout;
 use super::records::{Block, line_ends, start_of};
-use crate::error::{DataError, excerpt};
+use crate::error::DataError;
 use crate::read::numbers::PlainNumbers;
 use crate::read::source::Source;
 use crate::read::threads_for;

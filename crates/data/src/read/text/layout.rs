@@ -1,15 +1,18 @@
 //! How a text file is laid out: its separator, its header and its decimal mark.
 
+use mixwell_text::counted;
+
 use super::blocks::LONGEST_RECORD;
 use super::body::Mode;
 use super::header::{MOST_COLUMNS, Record, Sample, is_number};
 use super::records::{Separator, line_ends};
 use super::{Stop, Writer};
-use crate::error::{DataError, excerpt};
+use crate::error::DataError;
 use crate::read::Reader;
 use crate::read::interpret::tidy;
 use crate::read::numbers::{Convention, Mark, Readings, evident_mark, plain_number};
 use crate::read::source::Source;
+use crate::remark::Oddity;
 use crate::rules::Edition;
 
 const COMMA: Separator = Separator::Byte(b',');
@@ -29,7 +32,7 @@ pub(super) struct Layout {
     /// The cells that a row must have, and the cells that it may fill.
     pub(super) fewest_cells: usize,
     pub(super) most_cells: usize,
-    pub(super) notes: Vec<String>,
+    pub(super) notes: Vec<Oddity>,
 }
 
 impl Layout {
@@ -118,21 +121,12 @@ impl Layout {
         }
         let mut notes = Vec::new();
         if at > 0 {
-            let (title, name) = (
-                excerpt(first.text(0)),
-                excerpt(names.iter().find(|name| !name.is_empty()).map_or("", |name| name)),
-            );
-            notes.push(format!(
-                "the lines from `{title}` down to the header (`{name}`, …) were passed over"
-            ));
+            let name = names.iter().find(|name| !name.is_empty()).cloned().unwrap_or_default();
+            notes.push(Oddity::Title { title: first.text(0).into(), name });
         }
         if extra > 0 {
-            let second = &sample.records[at + 1];
-            let shown = excerpt(second.filled().next().unwrap_or(""));
-            let (rows, were) = if extra == 1 { ("row", "was") } else { ("rows", "were") };
-            notes.push(format!(
-                "{extra} extra header {rows} below the names (`{shown}`, …) {were} passed over"
-            ));
+            let first = sample.records[at + 1].filled().next().unwrap_or("").into();
+            notes.push(Oddity::ExtraHeaders { rows: extra, first });
         }
 
         let cells = rows.iter().flat_map(|row| &row.cells).filter(|cell| cell.contains(['.', ',']));
@@ -194,10 +188,7 @@ impl Layout {
             _ => "a label that holds the separator must be in quotes",
         };
         let header = if cells < self.fewest_cells { self.fewest_cells } else { self.most_cells };
-        format!(
-            "has {cells} cell{}, but the header has {header}; {advice}",
-            if cells == 1 { "" } else { "s" }
-        )
+        format!("has {}, but the header has {header}; {advice}", counted(cells, "cell"))
     }
 }
 

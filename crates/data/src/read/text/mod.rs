@@ -7,12 +7,14 @@ mod layout;
 mod records;
 
 use mixwell_system::Shared;
+use mixwell_text::excerpt;
 
 use super::Reader;
 use super::interpret::tidy;
 use super::source::Source;
 use crate::column::Column;
-use crate::error::{DataError, excerpt};
+use crate::error::DataError;
+use crate::remark::Oddity;
 use crate::table::Table;
 use body::{Body, Gathered, Mode};
 use layout::Layout;
@@ -52,13 +54,8 @@ pub(super) fn read(reader: &Reader, source: Source) -> Result<Table, DataError> 
         Err(Stop::NotUtf8) => {
             let (bytes, file) = (source.all()?, source.name);
             let (text, guess) = reader.rules.decode(&bytes);
-            let note = guess.map(|encoding| {
-                format!(
-                    "{file}: the text is not UTF-8, and was read as {encoding}; if its letters look \
-                     wrong, save it as UTF-8 or state its encoding"
-                )
-            });
-            read_str(reader, &text, file, Writer::Unknown, Vec::from_iter(note))
+            let notes = Vec::from_iter(guess.map(Oddity::GuessedEncoding));
+            read_str(reader, &text, file, Writer::Unknown, notes)
         }
         outcome => outcome.map_err(Stop::into_error),
     }
@@ -69,7 +66,7 @@ pub(super) fn read_str(
     text: &str,
     name: &str,
     writer: Writer,
-    notes: Vec<String>,
+    notes: Vec<Oddity>,
 ) -> Result<Table, DataError> {
     stream(reader, Source::memory(text.as_bytes(), name), writer, notes).map_err(Stop::into_error)
 }
@@ -78,7 +75,7 @@ fn stream(
     reader: &Reader,
     source: Source,
     writer: Writer,
-    mut notes: Vec<String>,
+    mut notes: Vec<Oddity>,
 ) -> Result<Table, Stop> {
     let (file, rules) = (source.name, &*reader.rules);
     let layout = Layout::find(source, writer, reader)?;
@@ -107,13 +104,9 @@ fn stream(
             .for_each(|(old, new)| *old = new);
     }
 
-    notes.extend(layout.notes.iter().map(|note| format!("{file}: {note}")));
-    if body.gaps {
-        notes.push(format!("{file}: empty lines were passed over; write NA for a missing value"));
-    }
-    if let Some(line) = body.repeat.map(|line| line + 1) {
-        notes.push(format!("{file}: line {line} repeats the header; such lines were passed over"));
-    }
+    notes.extend(layout.notes.iter().cloned());
+    notes.extend(body.gaps.then_some(Oddity::EmptyLines));
+    notes.extend(body.repeat.map(|line| Oddity::RepeatedHeader(line + 1)));
     let mut columns = Vec::with_capacity(layout.names.len());
     for (place, (name, cells)) in layout.names.iter().zip(body.columns).enumerate() {
         let column = match cells {
@@ -129,7 +122,7 @@ fn stream(
         if !name.is_empty() {
             columns.push(column);
         } else if !is_blank_or_row_numbers(&column) {
-            notes.push(format!("{file}: column {} has no name, so it was left out", place + 1));
+            notes.push(Oddity::UnnamedColumn(place + 1));
         }
     }
     let table = reader.table(columns, file)?.with_notes(notes);

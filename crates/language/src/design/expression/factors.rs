@@ -240,15 +240,7 @@ fn interval_labels(breaks: &[f64], digits: usize, right: bool, closed: bool) -> 
     (0..last).map(label).collect()
 }
 
-/// `value` as C's `%g` writes it.
+/// `value` as R's `formatC` writes it.
 fn significant(value: f64, digits: usize) -> String {
-    let written = format!("{:.*e}", digits - 1, value + 0.0);
-    let Some((mantissa, exponent)) = written.split_once('e') else {
-        return written.replace('i', "I");
-    };
-    let number = |text: &str| text.parse().unwrap_or(value);
-    match number(exponent) {
-        power if (-4.0..digits as f64).contains(&power) => number(&written).to_string(),
-        power => format!("{}e{power:+03}", number(mantissa)),
-    }
+    format!("{:.digits$}", mixwell_text::printf::G(value + 0.0)).replace('i', "I")
 }

@@ -16,10 +16,7 @@ fn quote_name(name: &str) -> String {
 impl fmt::Display for Node {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.kind {
-            Kind::Number(value) if *value != 0.0 && !(1e-5..1e16).contains(&value.abs()) => {
-                write!(f, "{value:e}")
-            }
-            Kind::Number(value) => write!(f, "{value}"),
+            Kind::Number(value) => f.write_str(&mixwell_text::shortest(*value, 1e-5..1e16)),
             Kind::Truth(truth) => f.write_str(if *truth { "TRUE" } else { "FALSE" }),
             Kind::Text(text) => f.write_str(&quote_text(text)),
             Kind::Name(name) => f.write_str(&quote_name(name)),

@@ -141,7 +141,7 @@ fn typical_values(subject: &Subject, name: &str) -> Result<Axis> {
     let exact = quantiles(&mut values, [0.1, 0.5, 0.9]);
     let place = ((exact[2] - exact[0]).max(1e-300).log10().floor() - 1.0).min(300.0);
     let round = |x: f64| match place < 0.0 {
-        true => format!("{x:.*}", -place as usize).parse().unwrap_or(x),
+        true => mixwell_text::round_decimals(x, -place as usize),
         false => x.round(),
     };
     // Rounding must not take a value to where a term has none.

@@ -30,16 +30,8 @@ pub(in crate::plot) fn is_factor(subject: &Subject, name: &str) -> bool {
 }
 
 pub(super) fn unknown(subject: &Subject, name: &str) -> Error {
-    let known = subject.model.predictors();
-    let listed = known[..known.len().min(40)].join("`, `");
-    Error::invalid(format!("the model has no predictor `{name}`; it has `{listed}`"))
-}
-
-/// The columns of `model` that the subject's formula has as offsets.
-pub(super) fn offsets<'m>(subject: &Subject, model: &'m Model) -> Vec<&'m str> {
-    let formula = subject.fit.note("formula");
-    let has_offsets = formula.is_some_and(|it| it.contains("offset(") || it.contains("rate("));
-    if has_offsets { model.added_columns() } else { Vec::new() }
+    let known = mixwell_text::listed_up_to(40, subject.model.predictors());
+    Error::invalid(format!("the model has no predictor `{name}`; it has {known}"))
 }
 
 /// The columns that explain what is asked for: not trials, offsets, errors of measurement, responses
