@@ -147,7 +147,7 @@ used = int(open("/proc/self/statm").read().split()[5]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_DATA, (used + 200_000_000,) * 2)
 try:
     mw.sample(f"m ~ normal(0, 1); y ~ normal(m + {terms}, 1)", data)
-except mw.Error as error:
+except MemoryError as error:
     print(error)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

@@ -47,7 +47,8 @@ enum Exit {
 /// It takes over the process, which it ends on a signal or for want of memory.
 pub fn run(args: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
     signals::listen();
-    let status = dispatch(&args.into_iter().map(Into::into).collect::<Vec<_>>());
+    let args = Vec::from_iter(args.into_iter().map(Into::into));
+    let status = mixwell::panics::reported(|| dispatch(&args));
     signals::received().map_or(status, |signal| signals::end_by(signal))
 }
 

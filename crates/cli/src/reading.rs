@@ -1,6 +1,5 @@
 //! Reading a table, with the options that `fit`, `sample` and `calibrate` share.
 
-use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 
 use mixwell::data::{Reader, Rules};
@@ -43,21 +42,10 @@ impl ReadingArgs {
     ) -> Result<Table> {
         let (missing, encoding) = (self.missing.clone(), self.encoding.clone());
         let rules = Rules { missing, encoding, ..Rules::default() };
-        let mut table = read(&mixwell::reader_for(texts, rules.clone()), path)?;
+        let mut table = mixwell::reader_for(texts, rules.clone()).read(path)?;
         for (name, path) in &self.companions {
-            table =
-                table.with_companion(name, read(&Reader::of_companion(rules.clone()), path)?)?;
+            table = table.with_companion(name, Reader::of_companion(rules.clone()).read(path)?)?;
         }
         Ok(table)
     }
-}
-
-/// Reads a table. The reader makes an error of a panic over a damaged Parquet page, and that error
-/// is all that the command should print.
-pub fn read(reader: &Reader, path: &Path) -> Result<Table> {
-    let usual = panic::take_hook();
-    panic::set_hook(Box::new(|_| ()));
-    let outcome = panic::catch_unwind(AssertUnwindSafe(|| reader.read(path)));
-    panic::set_hook(usual);
-    Ok(outcome.unwrap_or_else(|_| panic!("the reader failed on {}", path.display()))?)
 }

@@ -6,7 +6,7 @@ use mixwell::data::Reader;
 use mixwell::prediction::Predictor;
 use mixwell::{Fit, Result};
 
-use crate::{reading, terminal};
+use crate::terminal;
 
 #[derive(clap::Args)]
 pub struct RowsArgs {
@@ -33,7 +33,7 @@ impl RowsArgs {
     ) -> Result<T> {
         let fit = mixwell::open(&self.run)?;
         fit.require_draws()?;
-        let new = self.new.as_ref().map(|path| reading::read(&reader(&fit), path)).transpose()?;
+        let new = self.new.as_ref().map(|path| reader(&fit).read(path)).transpose()?;
         let predictor = Predictor::new(&fit, new.as_ref()).seed(self.seed);
         predictor.warnings()?.iter().for_each(terminal::warn);
         job(predictor)

@@ -1,6 +1,6 @@
 //! One named column, which can be asked for its numbers or for its levels.
 
-use std::panic::UnwindSafe;
+use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashMapExt};
@@ -79,14 +79,20 @@ impl Column {
     pub(crate) fn deferred(
         name: impl Into<String>,
         rows: usize,
-        make: impl FnOnce() -> Cells + Send + UnwindSafe + 'static,
+        make: impl FnOnce() -> Cells + Send + 'static,
     ) -> Self {
-        Self::holding(name.into(), Held::deferred(rows, Box::new(make)), unnamed_origin())
+        Self::holding(
+            name.into(),
+            Held::deferred(rows, Box::new(AssertUnwindSafe(make))),
+            unnamed_origin(),
+        )
     }
 
     /// Stands in for a column that was not [wanted](crate::Reader::only).
     pub fn unread(name: impl Into<String>, rows: usize) -> Self {
-        let blank = Self::deferred(name, rows, move || Cells::Numbers(vec![f64::NAN; rows].into()));
+        let blank = Self::deferred(name, rows, move || {
+            Cells::Numbers((0..rows).map(|_| f64::NAN).collect())
+        });
         Self { absence: Some("was not read"), ..blank }
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashMapExt};
-use mixwell_system::Shared;
+use mixwell_system::{Shared, memory};
 use mixwell_text::number_label;
 use serde::{Deserialize, Serialize};
 
@@ -81,6 +81,8 @@ impl Levels {
         codes: &[u32],
         order: impl Fn(&mut Vec<(&str, usize)>),
     ) -> Self {
+        // Each label gets a key to sort by, a place in a map, and a copy.
+        memory::require::<[u8; 200]>(labels.len());
         let mut present = vec![false; labels.len()];
         for &code in codes {
             if let Some(flag) = present.get_mut(code as usize) {
@@ -121,8 +123,12 @@ impl Levels {
         let key = |value: f64| (value + 0.0).to_bits();
         let mut places: HashMap<u64, u32> = HashMap::new();
         for &value in values.iter().filter(|value| !value.is_nan()) {
-            places.entry(key(value)).or_default();
+            places.entry(key(value)).or_insert_with(|| {
+                memory::require::<[u8; 40]>(1);
+                0
+            });
         }
+        memory::require::<[u8; 100]>(places.len());
         let mut distinct: Vec<f64> = places.keys().map(|&bits| f64::from_bits(bits)).collect();
         distinct.sort_unstable_by(f64::total_cmp);
         places.extend(distinct.iter().zip(0..).map(|(&value, code)| (key(value), code)));
@@ -135,7 +141,7 @@ impl Levels {
 
     pub(crate) fn take(&self, rows: &[usize]) -> Self {
         let labels: Vec<_> = self.labels.iter().map(Some).collect();
-        let codes: Vec<u32> = rows.iter().map(|&row| self.codes[row]).collect();
+        let codes = memory::collect(rows.iter().map(|&row| self.codes[row]));
         Self::in_order(&labels, &codes)
     }
 

@@ -4,6 +4,7 @@ use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
+use mixwell_system::memory;
 
 use crate::levels::Levels;
 
@@ -11,43 +12,54 @@ use crate::levels::Levels;
 #[derive(Default)]
 pub(crate) struct Texts {
     bytes: Vec<u8>,
-    /// Where each text is in `bytes`, and its code.
-    known: HashTable<(usize, u32, u32)>,
+    /// Where each text ends in `bytes`, by code.
+    ends: Vec<usize>,
+    known: HashTable<u32>,
     hasher: RandomState,
     pub(crate) codes: Vec<u32>,
 }
 
 impl Texts {
+    /// An empty list, with room for this many `rows`.
+    pub(crate) fn with_capacity(rows: usize) -> Self {
+        Self { codes: Vec::with_capacity(rows), ..Self::default() }
+    }
+
     /// Adds a row, whose `text` is UTF-8.
     #[inline]
     pub(crate) fn push(&mut self, text: Option<&[u8]>) {
         let code = text.map_or(Levels::MISSING, |text| self.code(text));
+        memory::reserve(&mut self.codes, 1);
         self.codes.push(code);
     }
 
+    /// The code of `text`, which is added if it is new.
     #[inline]
-    fn code(&mut self, text: &[u8]) -> u32 {
-        let Self { bytes, known, hasher, .. } = self;
-        let hash = hasher.hash_one(text);
-        if let Some(found) = known.find(hash, |entry| spelling(bytes, entry) == text) {
-            return found.2;
-        }
-        let entry = (bytes.len(), text.len() as u32, known.len() as u32);
-        bytes.extend_from_slice(text);
-        known.insert_unique(hash, entry, |entry| hasher.hash_one(spelling(bytes, entry)));
-        entry.2
+    pub(crate) fn code(&mut self, text: &[u8]) -> u32 {
+        let hash = self.hasher.hash_one(text);
+        self.find(hash, text).unwrap_or_else(|| {
+            let Self { bytes, ends, known, hasher, .. } = self;
+            let code = ends.len() as u32;
+            memory::reserve(bytes, text.len());
+            bytes.extend_from_slice(text);
+            memory::extend(ends, [bytes.len()]);
+            known.insert_unique(hash, code, |&code| hasher.hash_one(spelling(bytes, ends, code)));
+            code
+        })
+    }
+
+    #[inline]
+    fn find(&self, hash: u64, text: &[u8]) -> Option<u32> {
+        self.known.find(hash, |&code| spelling(&self.bytes, &self.ends, code) == text).copied()
     }
 
     /// The distinct texts, by code.
-    fn distinct(&self) -> Vec<&[u8]> {
-        let mut texts = vec![&[][..]; self.known.len()];
-        self.known.iter().for_each(|entry| texts[entry.2 as usize] = spelling(&self.bytes, entry));
-        texts
+    fn distinct(&self) -> impl Iterator<Item = &[u8]> {
+        (0..self.ends.len() as u32).map(|code| spelling(&self.bytes, &self.ends, code))
     }
 
     pub(crate) fn contains(&self, text: &str) -> bool {
-        let is_it = |entry: &_| spelling(&self.bytes, entry) == text.as_bytes();
-        self.known.find(self.hasher.hash_one(text.as_bytes()), is_it).is_some()
+        self.find(self.hasher.hash_one(text.as_bytes()), text.as_bytes()).is_some()
     }
 
     /// Whether some text holds a full stop or a comma.
@@ -60,11 +72,13 @@ impl Texts {
         let mut parts = parts.into_iter();
         let mut all = parts.next().unwrap_or_default();
         for part in parts {
-            let codes: Vec<u32> = part.distinct().into_iter().map(|text| all.code(text)).collect();
+            let codes: Vec<u32> = part.distinct().map(|text| all.code(text)).collect();
             let recode = |&code: &u32| *codes.get(code as usize).unwrap_or(&Levels::MISSING);
-            all.codes.extend(part.codes.iter().map(recode));
+            memory::extend(&mut all.codes, part.codes.iter().map(recode));
         }
-        let texts = all.distinct().into_iter().map(|text| String::from_utf8_lossy(text).into());
+        // Judging and sorting them takes a few copies of each, and of what is known of it.
+        memory::require::<u8>(3 * all.bytes.len() + 200 * all.ends.len());
+        let texts = all.distinct().map(|text| String::from_utf8_lossy(text).into());
         (texts.collect(), all.codes)
     }
 }
@@ -80,6 +94,7 @@ impl<S: AsRef<str>> FromIterator<Option<S>> for Texts {
 }
 
 #[inline]
-fn spelling<'a>(bytes: &'a [u8], &(start, len, _): &(usize, u32, u32)) -> &'a [u8] {
-    &bytes[start..][..len as usize]
+fn spelling<'a>(bytes: &'a [u8], ends: &[usize], code: u32) -> &'a [u8] {
+    let code = code as usize;
+    &bytes[code.checked_sub(1).map_or(0, |before| ends[before])..ends[code]]
 }

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use jiff::civil::{DateTime, Time};
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::{SignedDuration, Timestamp};
+use mixwell_system::memory;
 use serde::{Deserialize, Serialize};
 
 use crate::cells::{Cells, Kind};
@@ -33,13 +34,15 @@ pub enum Clock {
 impl Column {
     /// A column of times, whose labels are such as `2024-01-31` and `2024-01-31 09:30:00`.
     pub fn from_times(name: impl Into<String>, ticks: &[Option<i64>], clock: Clock) -> Self {
-        let ticks = ticks.to_vec();
+        let ticks = memory::collect(ticks.iter().copied());
         Self::deferred(name, ticks.len(), move || clock.cells(&ticks))
     }
 }
 
 impl Clock {
-    fn cells(self, ticks: &[Option<i64>]) -> Cells {
+    pub(crate) fn cells(self, ticks: &[Option<i64>]) -> Cells {
+        // Each time may be distinct, and have a label and two places in maps.
+        memory::require::<[u8; 160]>(ticks.len());
         let mut places: HashMap<i64, u32> = ticks.iter().flatten().map(|&at| (at, 0)).collect();
         let mut distinct: Vec<i64> = places.keys().copied().collect();
         distinct.sort_unstable();

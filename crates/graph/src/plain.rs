@@ -1,10 +1,10 @@
 //! The plain evaluator: slow and obvious. It folds constants, and tests hold the vector kernels to it.
 
 use foldhash::HashMap;
+use mixwell_system::memory;
 
 use crate::expr::Expr;
 use crate::graph::Graph;
-use crate::memory;
 use crate::op::{Op, Special};
 
 /// The values of `outputs`.

@@ -75,5 +75,5 @@ pub use mixwell_run::{
     text,
 };
 pub use mixwell_stats as stats;
-pub use mixwell_system::parallel;
+pub use mixwell_system::{memory, panics, parallel};
 pub use open::{open, open_bytes};

@@ -1,8 +1,8 @@
-//! The library's errors as one Python exception, with the command's messages.
+//! The library's errors as Python exceptions, with the command's messages.
 
 use std::fmt::Display;
 
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 
 pyo3::create_exception!(
@@ -17,10 +17,27 @@ pub fn raise(error: impl Display) -> PyErr {
     Error::new_err(mixwell::text::printable_lines(&error.to_string()))
 }
 
-/// Does `work` without the GIL.
+/// Does `work` without the GIL. A refusal of memory becomes a `MemoryError`.
 pub fn detached<T: Send>(
     py: Python,
     work: impl FnOnce() -> mixwell::Result<T> + Send,
 ) -> PyResult<T> {
-    py.detach(|| mixwell::within_memory(work)).map_err(raise)
+    py.detach(|| guarded(work))
+}
+
+/// The same for work that cannot otherwise fail.
+pub fn made<T: Send>(py: Python, work: impl FnOnce() -> T + Send) -> PyResult<T> {
+    py.detach(|| attached(work))
+}
+
+/// The same for work that needs the GIL.
+pub fn attached<T>(work: impl FnOnce() -> T) -> PyResult<T> {
+    guarded(|| Ok(work()))
+}
+
+fn guarded<T>(work: impl FnOnce() -> mixwell::Result<T>) -> PyResult<T> {
+    mixwell::panics::reported(|| mixwell::within_memory(work)).map_err(|error| match error {
+        mixwell::Error::Memory(_) => PyMemoryError::new_err(error.to_string()),
+        _ => raise(error),
+    })
 }

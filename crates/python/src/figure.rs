@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::effects::{Settings, is_link};
-use crate::error::{detached, raise};
+use crate::error::{detached, made, raise};
 use crate::frame::{Columns, columns};
 use crate::run::Run;
 use crate::sampling::Destination;
@@ -17,20 +17,20 @@ pub struct Figure(library::Figure);
 
 #[pymethods]
 impl Figure {
-    fn svg(&self, py: Python) -> String {
-        py.detach(|| self.0.svg())
+    fn svg(&self, py: Python) -> PyResult<String> {
+        made(py, || self.0.svg())
     }
 
-    fn png(&self, py: Python) -> Vec<u8> {
-        py.detach(|| self.0.png())
+    fn png(&self, py: Python) -> PyResult<Vec<u8>> {
+        made(py, || self.0.png())
     }
 
-    fn text(&self, py: Python, columns: usize) -> String {
-        py.detach(|| self.0.text(Terminal { columns, colour: false }))
+    fn text(&self, py: Python, columns: usize) -> PyResult<String> {
+        made(py, || self.0.text(Terminal { columns, colour: false }))
     }
 
-    fn numbers(&self, py: Python) -> Columns {
-        py.detach(|| columns(library::numbers(&self.0)))
+    fn numbers(&self, py: Python) -> PyResult<Columns> {
+        made(py, || columns(library::numbers(&self.0)))
     }
 
     fn save(&self, py: Python, to: Destination) -> PyResult<()> {

@@ -1,9 +1,11 @@
 //! Tables and arrays on their way out, in a form that NumPy takes without another copy.
 
 use mixwell::export::Cells;
-use mixwell::{Digits, Frame, Table, Values};
+use mixwell::{Digits, Frame, Table, Values, memory};
 use pyo3::prelude::*;
-use pyo3::types::PyByteArray;
+use pyo3::types::{PyByteArray, PyBytes};
+
+use crate::error::attached;
 
 /// A list of labels, or a NumPy type and the bytes of an array.
 pub struct Array(pub Cells);
@@ -15,11 +17,27 @@ impl<'py> IntoPyObject<'py> for Array {
 
     fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
         if let Cells::Text(labels) = self.0 {
+            // PyO3 panics if Python is refused a string.
+            let bytes = labels.iter().map(|label| label.len() + 80).sum();
+            attached(|| memory::require::<u8>(bytes))?;
             return labels.into_pyobject(py);
         }
         let (dtype, bytes) = self.0.encode();
-        Ok((dtype, PyByteArray::new(py, &bytes)).into_pyobject(py)?.into_any())
+        let array = PyByteArray::new_with(py, bytes.len(), |copy| {
+            copy.copy_from_slice(&bytes);
+            Ok(())
+        })?;
+        Ok((dtype, array).into_pyobject(py)?.into_any())
     }
+}
+
+/// What an object is restored from when it is unpickled.
+pub fn pickled<'py>(py: Python<'py>, bytes: &[u8]) -> PyResult<(Bound<'py, PyBytes>,)> {
+    let copy = PyBytes::new_with(py, bytes.len(), |copy| {
+        copy.copy_from_slice(bytes);
+        Ok(())
+    });
+    Ok((copy?,))
 }
 
 /// Each column's name and cells.

@@ -1,12 +1,14 @@
 //! Models that are ready to be sampled, here or in another process.
 
 use mixwell::calibrate::Calibrator;
+use mixwell::memory::{self, Buffer};
 use mixwell::regression::{self, Regression};
 use mixwell::{Frame, Model, ModelOptions, Sampler, Warning};
 use pyo3::prelude::*;
+use pyo3::types::PyBytes;
 
-use crate::error::{detached, raise};
-use crate::frame::{Columns, columns};
+use crate::error::{attached, detached, made, raise};
+use crate::frame::{Columns, columns, pickled};
 use crate::run::Run;
 use crate::sampling::{Session, Settings};
 use crate::table::Table;
@@ -43,6 +45,7 @@ impl Problem {
     /// Restores one that was pickled.
     #[new]
     fn new(py: Python, bytes: &[u8]) -> PyResult<Self> {
+        attached(|| memory::require::<u8>(bytes.len().saturating_mul(2)))?;
         let (text, table, options, notes): (String, Option<mixwell::Table>, _, _) =
             postcard::from_bytes(bytes).map_err(raise)?;
         detached(py, || {
@@ -54,10 +57,10 @@ impl Problem {
         })
     }
 
-    fn __getnewargs__(&self) -> PyResult<(Vec<u8>,)> {
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyBytes>,)> {
         let Self { model, notes, .. } = self;
-        Ok((postcard::to_stdvec(&(model.text(), model.source_table(), model.options(), notes))
-            .map_err(raise)?,))
+        let parts = (model.text(), model.source_table(), model.options(), notes);
+        pickled(py, &made(py, || postcard::to_io(&parts, Buffer::default()))?.map_err(raise)?.0)
     }
 
     #[staticmethod]
@@ -94,8 +97,10 @@ impl Problem {
     }
 
     /// Warnings about the data.
-    fn warnings(&self) -> Warnings {
-        worded(&[self.cautions.clone(), Warning::of_table(self.model.table())].concat())
+    fn warnings(&self, py: Python) -> PyResult<Warnings> {
+        made(py, || {
+            worded(&[self.cautions.clone(), Warning::of_table(self.model.table())].concat())
+        })
     }
 
     /// The table of a calibration, whether it passed, and its verdict in words.
@@ -154,8 +159,8 @@ impl Groups {
         self.0.labels().collect()
     }
 
-    fn warnings(&self) -> Warnings {
-        worded(&self.0.warnings())
+    fn warnings(&self, py: Python) -> PyResult<Warnings> {
+        made(py, || worded(&self.0.warnings()))
     }
 
     fn problem(&self, py: Python, group: usize) -> PyResult<Problem> {
@@ -163,14 +168,14 @@ impl Groups {
     }
 
     /// The joint table, from an outcome for each group.
-    fn table(&self, py: Python, outcomes: Vec<Outcome>) -> Columns {
+    fn table(&self, py: Python, outcomes: Vec<Outcome>) -> PyResult<Columns> {
         let fits: Vec<_> = (outcomes.iter())
             .map(|outcome| match outcome {
                 Outcome::Run(run) => Ok(&run.fit),
                 Outcome::Failure(why) => Err(why.clone()),
             })
             .collect();
-        py.detach(|| {
+        made(py, || {
             let mut table = Frame::new();
             fits.into_iter()
                 .enumerate()

@@ -7,10 +7,11 @@ use mixwell::prediction::Predictor;
 use mixwell::prelude::*;
 use mixwell::{Fit, Frame, Interval, Sampler, Style};
 use pyo3::prelude::*;
+use pyo3::types::PyBytes;
 
 use crate::effects::{Asked, EffectsRequest};
-use crate::error::detached;
-use crate::frame::{Array, Columns, columns, of_table};
+use crate::error::{detached, made};
+use crate::frame::{Array, Columns, columns, of_table, pickled};
 use crate::sampling::{Destination, Session};
 use crate::table::{Reader, Table};
 use crate::warning::{Warnings, with_warnings, worded};
@@ -86,8 +87,8 @@ impl Run {
         detached(py, || mixwell::open_bytes(bytes).map(Self::from))
     }
 
-    fn __getnewargs__(&self, py: Python) -> (Vec<u8>,) {
-        (py.detach(|| self.fit.to_bytes()),)
+    fn __getnewargs__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyBytes>,)> {
+        pickled(py, &made(py, || self.fit.to_bytes())?)
     }
 
     #[staticmethod]
@@ -132,14 +133,14 @@ impl Run {
     }
 
     /// What is observed and what is sampled, if the run has a model.
-    fn description(&self, py: Python) -> Option<String> {
-        py.detach(|| self.fit.model().ok().map(|model| model.description()))
+    fn description(&self, py: Python) -> PyResult<Option<String>> {
+        made(py, || self.fit.model().ok().map(|model| model.description()))
     }
 
     /// Whether the run passes its checks, and the verdict in words.
-    fn verdict(&self, py: Python) -> (bool, String) {
-        let verdict = py.detach(|| self.fit.verdict());
-        (verdict.converged(), verdict.to_string())
+    fn verdict(&self, py: Python) -> PyResult<(bool, String)> {
+        let verdict = made(py, || self.fit.verdict())?;
+        Ok((verdict.converged(), verdict.to_string()))
     }
 
     fn summary(
@@ -182,16 +183,16 @@ impl Run {
         self.with_draws(py, |fit| fit.estimate_in(expression, style.get()?).map(with_warnings))
     }
 
-    fn prior_note(&self, py: Python) -> Option<String> {
-        py.detach(|| self.fit.prior_note())
+    fn prior_note(&self, py: Python) -> PyResult<Option<String>> {
+        made(py, || self.fit.prior_note())
     }
 
     fn sensitivity(&self, py: Python, patterns: Vec<String>) -> PyResult<(Columns, Warnings)> {
         self.with_draws(py, |fit| mixwell::sensitivity::of_run(fit, &patterns).map(with_warnings))
     }
 
-    fn draws(&self, py: Python) -> Columns {
-        py.detach(|| columns(self.fit.draws_frame()))
+    fn draws(&self, py: Python) -> PyResult<Columns> {
+        made(py, || columns(self.fit.draws_frame()))
     }
 
     /// A reader of new rows.

@@ -4,11 +4,28 @@ use std::path::PathBuf;
 
 use arrow_array::ffi_stream::RecordBatchStreamReader;
 use arrow_array::{RecordBatch, RecordBatchReader};
-use mixwell::data::{self, Clock, Kind, Rules, Shared};
+use mixwell::data::{self, Clock, Kind, Rules};
+use mixwell::memory;
 use pyo3::prelude::*;
-use pyo3::types::PyCapsule;
+use pyo3::types::{PyCapsule, PyList};
 
-use crate::error::{detached, raise};
+use crate::error::{attached, detached, made, raise};
+
+fn values<T, const SIZE: usize>(bytes: &[u8], value: impl Fn([u8; SIZE]) -> T) -> Vec<T> {
+    memory::collect(bytes.as_chunks().0.iter().copied().map(value))
+}
+
+fn strings(list: &Bound<PyList>) -> PyResult<Vec<String>> {
+    let mut strings = Vec::new();
+    let copy = |item: Bound<PyAny>| {
+        let text: &str = item.extract()?;
+        // Judging and sorting them takes a few copies of each.
+        memory::require::<u8>(3 * text.len() + 200);
+        memory::extend(&mut strings, [text.to_owned()]);
+        Ok(())
+    };
+    attached(|| list.iter().try_for_each(copy))?.map(|()| strings)
+}
 
 /// A named column. Its arrays are given as bytes, in the machine's order.
 #[pyclass(frozen, module = "mixwell._native")]
@@ -18,30 +35,31 @@ pub struct Column(data::Column);
 impl Column {
     /// From `float64` cells.
     #[staticmethod]
-    fn numbers(name: String, cells: &[u8]) -> Self {
-        let values: Shared<f64> =
-            cells.as_chunks().0.iter().map(|&cell| f64::from_ne_bytes(cell)).collect();
-        Self(data::Column::from_numbers(name, values))
+    fn numbers(py: Python, name: String, cells: &[u8]) -> PyResult<Self> {
+        made(py, || Self(data::Column::from_numbers(name, values(cells, f64::from_ne_bytes))))
     }
 
     /// From `int64` ticks since 1970, of which the least is NumPy's missing time.
     #[staticmethod]
-    fn times(name: String, ticks: &[u8], per_second: i64) -> Self {
-        let tick = |&cell| Some(i64::from_ne_bytes(cell)).filter(|&tick| tick != i64::MIN);
-        let ticks = Vec::from_iter(ticks.as_chunks().0.iter().map(tick));
-        Self(data::Column::from_times(name, &ticks, Clock::Timestamp { per_second }))
+    fn times(py: Python, name: String, ticks: &[u8], per_second: i64) -> PyResult<Self> {
+        let tick = |cell| Some(i64::from_ne_bytes(cell)).filter(|&tick| tick != i64::MIN);
+        let clock = Clock::Timestamp { per_second };
+        made(py, || Self(data::Column::from_times(name, &values(ticks, tick), clock)))
     }
 
     /// From `uint32` codes into labels, which are `numbers` too long for a float, or `categories`
     /// in their order, which may be `ordered`.
     #[staticmethod]
-    fn coded(name: String, labels: Vec<String>, codes: &[u8], sort: &str) -> Self {
+    fn coded(name: String, labels: &Bound<PyList>, codes: &[u8], sort: &str) -> PyResult<Self> {
         let kind = match sort {
             "numbers" => Kind::Number,
             "ordered" => Kind::Categorical,
             _ => Kind::Text,
         };
-        Self(data::Column::from_levels(name, kind, &labels, &bytemuck::pod_collect_to_vec(codes)))
+        let (py, labels) = (labels.py(), strings(labels)?);
+        made(py, || {
+            Self(data::Column::from_levels(name, kind, &labels, &values(codes, u32::from_ne_bytes)))
+        })
     }
 
     #[staticmethod]
@@ -91,14 +109,15 @@ impl Reader {
         detached(py, || Ok(Table(self.0.read(path)?)))
     }
 
-    fn table(&self, columns: Vec<PyRef<Column>>) -> PyResult<Table> {
+    fn table(&self, py: Python, columns: Vec<PyRef<Column>>) -> PyResult<Table> {
         let columns = columns.iter().map(|column| column.0.clone()).collect();
-        self.0.table(columns, "the data").map(Table).map_err(raise)
+        detached(py, || Ok(Table(self.0.table(columns, "the data")?)))
     }
 
     /// A column from `uint32` codes into strings.
-    fn strings(&self, name: &str, texts: Vec<String>, codes: &[u8]) -> Column {
-        Column(self.0.strings(name, texts, bytemuck::pod_collect_to_vec(codes)))
+    fn strings(&self, name: &str, texts: &Bound<PyList>, codes: &[u8]) -> PyResult<Column> {
+        let (py, texts) = (texts.py(), strings(texts)?);
+        made(py, || Column(self.0.strings(name, texts, values(codes, u32::from_ne_bytes))))
     }
 
     /// The columns that arrive through the Arrow C stream interface, as from Polars or DuckDB.
@@ -111,7 +130,7 @@ impl Reader {
             unsafe { RecordBatchStreamReader::from_raw(stream.as_ptr().cast()) }.map_err(raise)?;
         let schema = stream.schema();
         let batches: Vec<RecordBatch> = stream.collect::<Result<_, _>>().map_err(raise)?;
-        let columns = capsule.py().detach(|| self.0.arrow_columns(&schema, &batches));
+        let columns = made(capsule.py(), || self.0.arrow_columns(&schema, &batches))?;
         Ok(columns.into_iter().map(Column).collect())
     }
 }

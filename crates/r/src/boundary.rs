@@ -6,6 +6,7 @@ use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use mixwell::Progress;
+use mixwell::panics::reported;
 
 use crate::serial;
 use crate::value::Value;
@@ -30,7 +31,7 @@ unsafe extern "C" fn mixwell_ask(
     let request = unsafe { std::slice::from_raw_parts(request, length) };
     let watch =
         |now: &Progress| watcher(context, now.draws as f64, now.total as f64, now.warmup as f64);
-    let reply = catch_unwind(AssertUnwindSafe(|| crate::answer(request, &watch)))
+    let reply = catch_unwind(AssertUnwindSafe(|| reported(|| crate::answer(request, &watch))))
         .unwrap_or_else(|_| Value::named([("error", "mixwell has a bug, shown above".into())]));
     let bytes = serial::write(&reply);
     *size = bytes.len();

@@ -39,6 +39,9 @@ pub enum Error {
         /// The system's answer.
         cause: io::Error,
     },
+    /// The system refused this many bytes.
+    #[error("there is not enough memory for another {} MB", .0.div_ceil(1_000_000))]
+    Memory(usize),
     /// The model's text is at fault, or does not suit the data.
     #[error(transparent)]
     Model(#[from] mixwell_language::ModelError),

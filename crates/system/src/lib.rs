@@ -1,5 +1,7 @@
-//! Jobs on several threads, and the arrays that they share.
+//! Threads and memory: jobs on several cores, the arrays that they share, and how they may fail.
 
+pub mod memory;
+pub mod panics;
 pub mod parallel;
 mod shared;
 

@@ -3,8 +3,11 @@
 //! Threads last for one call and the caller is one of them, so nothing is paid at start-up and a
 //! single job starts none.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Mutex, OnceLock, PoisonError, mpsc};
 use std::thread;
+
+use crate::memory;
 
 /// The number of cores that this process may use.
 pub fn cores() -> usize {
@@ -40,10 +43,10 @@ pub fn map_with<I, S, T: Send>(
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
     let work = || {
         let mut own = None;
-        let done: Vec<_> = std::iter::from_fn(next)
-            .map(|(index, item)| (index, job(own.get_or_insert_with(&scratch), item)))
-            .collect();
-        results.lock().unwrap_or_else(PoisonError::into_inner).extend(done);
+        let done = std::iter::from_fn(next)
+            .map(|(index, item)| (index, job(own.get_or_insert_with(&scratch), item)));
+        let done = memory::collect(done);
+        memory::extend(&mut results.lock().unwrap_or_else(PoisonError::into_inner), done);
     };
     alongside(helpers, work, work);
     let mut results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
@@ -57,7 +60,13 @@ pub fn alongside(helpers: usize, helper: impl Fn() + Sync, own: impl FnOnce()) {
     if helpers == 0 {
         return own();
     }
-    let helper = &helper;
+    // The scope would put a panic of its own in place of a helper's, which may be a refusal of memory.
+    let failure = Mutex::new(None);
+    let helper = &|| {
+        if let Err(cause) = catch_unwind(AssertUnwindSafe(&helper)) {
+            failure.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(cause);
+        }
+    };
     thread::scope(|scope| {
         let (starting, all_started) = mpsc::channel::<()>();
         for starting in std::iter::repeat_n(starting, helpers) {
@@ -74,6 +83,9 @@ pub fn alongside(helpers: usize, helper: impl Fn() + Sync, own: impl FnOnce()) {
         let _ = all_started.recv();
         own();
     });
+    if let Some(cause) = failure.into_inner().unwrap_or_else(PoisonError::into_inner) {
+        resume_unwind(cause);
+    }
 }
 
 #[cfg(test)]
@@ -84,5 +96,15 @@ mod tests {
         for threads in [0, 1, 2, 8] {
             assert_eq!(super::map(threads, 0..100, |i: usize| i * i), squares);
         }
+    }
+
+    #[test]
+    fn a_refusal_of_memory_on_a_helper_reaches_the_caller() {
+        let refuse = || drop(crate::memory::zeros::<f64>(1 << 59));
+        let cause = std::panic::catch_unwind(|| super::alongside(1, refuse, || ())).unwrap_err();
+        assert!(matches!(
+            cause.downcast_ref(),
+            Some(crate::memory::Refused(0x4000_0000_0000_0000))
+        ));
     }
 }

@@ -7,6 +7,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::memory;
+
 /// Like an `Arc<[T]>`, but a `Vec` becomes one without being copied.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shared<T>(Arc<Vec<T>>);
@@ -46,19 +48,19 @@ impl<T, const N: usize> From<[T; N]> for Shared<T> {
 
 impl<T: Clone> From<&[T]> for Shared<T> {
     fn from(values: &[T]) -> Self {
-        values.to_vec().into()
+        values.iter().cloned().collect()
     }
 }
 
 impl<T: Clone> From<Arc<[T]>> for Shared<T> {
     fn from(values: Arc<[T]>) -> Self {
-        values.to_vec().into()
+        values.iter().cloned().collect()
     }
 }
 
 impl<T> FromIterator<T> for Shared<T> {
     fn from_iter<I: IntoIterator<Item = T>>(values: I) -> Self {
-        Vec::from_iter(values).into()
+        memory::collect(values).into()
     }
 }
 

@@ -8,9 +8,9 @@ use mixwell::effects::{Contrast, Effects};
 use mixwell::prediction::Predictor;
 use mixwell::{Format, Result};
 
+use crate::Exit;
 use crate::estimand::{EstimandArgs, SettingArgs};
 use crate::terminal::{self, FormatArg, IntervalArg};
-use crate::{Exit, reading};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -74,7 +74,7 @@ impl Args {
     pub fn run(self) -> Result<Exit> {
         let fit = mixwell::open(&self.run)?;
         fit.require_draws()?;
-        let read = |path: &PathBuf| reading::read(&fit.reader_of_all_columns(), path);
+        let read = |path: &PathBuf| fit.reader_of_all_columns().read(path);
         let over = self.over.as_ref().map(read).transpose()?;
         Predictor::new(&fit, over.as_ref()).warnings()?.iter().for_each(terminal::warn);
         let effects = Effects {

@@ -5,6 +5,7 @@ use arrow_array::types::{self, ArrowPrimitiveType};
 use arrow_array::{Array, ArrayRef, RecordBatch};
 use arrow_schema::{DataType, Field, Schema, TimeUnit};
 use mixwell_numerics::first_where;
+use mixwell_system::memory;
 
 use super::Reader;
 use crate::cells::{Cells, Kind};
@@ -13,20 +14,65 @@ use crate::levels::{EXACT_INTEGERS, Levels};
 use crate::texts::Texts;
 use crate::times::Clock;
 
+/// A column's cells as they arrive. Numbers are copied out at once, while they are in the cache,
+/// and a decoder can then use their memory again.
+#[derive(Default)]
+pub(super) struct Chunks {
+    numbers: Vec<f64>,
+    /// What follows the numbers: chunks of any other type, or of integers too long for an `f64`.
+    rest: Vec<ArrayRef>,
+}
+
+impl Chunks {
+    /// Ready for about this many `rows`, which a damaged file may overstate.
+    pub(super) fn new(field: &Field, rows: usize) -> Self {
+        let mut chunks = Self::default();
+        let _ = chunks.numbers.try_reserve_exact(if holds_numbers(field) { rows } else { 0 });
+        chunks
+    }
+
+    pub(super) fn push(&mut self, field: &Field, chunk: &ArrayRef) {
+        if holds_numbers(field) && self.rest.is_empty() {
+            let (start, is_long) = (self.numbers.len(), |value: f64| value.abs() >= EXACT_INTEGERS);
+            memory::reserve(&mut self.numbers, chunk.len());
+            if push_numbers(chunk, &mut self.numbers).is_some()
+                && !(field.data_type().is_integer()
+                    && first_where(&self.numbers[start..], is_long).is_some())
+            {
+                return;
+            }
+            self.numbers.truncate(start);
+        }
+        self.rest.push(chunk.clone());
+    }
+
+    fn of<'a>(field: &Field, all: impl Iterator<Item = &'a ArrayRef> + Clone) -> Self {
+        let mut chunks = Self::new(field, all.clone().map(|chunk| chunk.len()).sum());
+        all.for_each(|chunk| chunks.push(field, chunk));
+        chunks
+    }
+}
+
+fn holds_numbers(field: &Field) -> bool {
+    field.data_type().is_numeric()
+        || matches!(field.data_type(), DataType::Null | DataType::Duration(_))
+}
+
 impl Reader {
     /// The columns of a data frame, for [`table`](Self::table).
     pub fn arrow_columns(&self, schema: &Schema, batches: &[RecordBatch]) -> Vec<Column> {
         let rows = batches.iter().map(RecordBatch::num_rows).sum();
         let fields = schema.fields().iter().enumerate().filter(|(_, field)| !is_index(field));
         let columns = fields.map(|(place, field)| {
-            let chunks = Vec::from_iter(batches.iter().map(|batch| batch.column(place).clone()));
-            self.arrow_column(field, &chunks, rows)
+            let wanted = if self.wants(field.name()) { batches } else { &[] };
+            let chunks = Chunks::of(field, wanted.iter().map(|batch| batch.column(place)));
+            self.arrow_column(field, chunks, rows)
         });
         columns.collect()
     }
 
     /// One column from its `chunks`, which need not have been decoded if it is not wanted.
-    pub(super) fn arrow_column(&self, field: &Field, chunks: &[ArrayRef], rows: usize) -> Column {
+    pub(super) fn arrow_column(&self, field: &Field, chunks: Chunks, rows: usize) -> Column {
         if !self.wants(field.name()) {
             return Column::unread(field.name(), rows);
         }
@@ -34,52 +80,65 @@ impl Reader {
         column.unwrap_or_else(|| Column::unusable(field.name(), rows))
     }
 
-    fn convert(&self, field: &Field, chunks: &[ArrayRef]) -> Option<Column> {
-        let name = field.name();
-        let all = |convert: fn(&dyn Array) -> Option<Vec<Option<i128>>>| {
-            chunks.iter().map(|chunk| convert(chunk)).collect::<Option<Vec<_>>>()
-        };
-        let times = |clock| {
-            let ticks = all(integers)?.into_iter().flatten().map(|tick| Some(tick? as i64));
-            Some(Column::from_times(name, &Vec::from_iter(ticks), clock))
-        };
-        match field.data_type() {
-            DataType::Boolean => {
-                let mut truths = Vec::new();
-                for chunk in chunks {
-                    match chunk.as_boolean_opt() {
-                        Some(chunk) => truths.extend(chunk),
-                        None => truths.extend(nulls(chunk)?),
-                    }
-                }
-                Some(Column::from_truths(name, &truths))
-            }
-            DataType::Date32 => times(Clock::Days),
-            DataType::Date64 => times(Clock::Timestamp { per_second: 1_000 }),
-            DataType::Timestamp(unit, _) => times(Clock::Timestamp { per_second: ticks(unit) }),
+    fn convert(&self, field: &Field, Chunks { numbers, rest }: Chunks) -> Option<Column> {
+        let (name, own) = (field.name().clone(), field.data_type());
+        let rows = numbers.len() + rest.iter().map(|chunk| chunk.len()).sum::<usize>();
+        let clock = match own {
+            DataType::Date32 => Some(Clock::Days),
+            DataType::Date64 => Some(Clock::Timestamp { per_second: 1_000 }),
+            DataType::Timestamp(unit, _) => Some(Clock::Timestamp { per_second: ticks(unit) }),
             DataType::Time32(unit) | DataType::Time64(unit) => {
-                times(Clock::TimeOfDay { per_second: ticks(unit) })
+                Some(Clock::TimeOfDay { per_second: ticks(unit) })
             }
-            DataType::Dictionary(_, values) => categorical(field, values, chunks),
-            own if own.is_primitive() || own.is_null() => {
-                let mut values = Vec::with_capacity(chunks.iter().map(|chunk| chunk.len()).sum());
-                chunks.iter().try_for_each(|chunk| push_numbers(chunk, &mut values))?;
-                let is_long = |value: f64| value.abs() >= EXACT_INTEGERS;
-                if own.is_integer() && first_where(&values, is_long).is_some() {
-                    let ids = all(integers)?;
-                    let cells = move || Cells::of_integers(ids.iter().flatten().copied());
-                    return Some(Column::deferred(name, values.len(), cells));
-                }
-                Some(Column::from_numbers(name, values))
+            _ => None,
+        };
+        // Nothing can be wrong with strings, times or long ids, so they become levels only if used.
+        let make: Box<dyn FnOnce() -> Cells + Send> = match (own, clock) {
+            (_, Some(clock)) => Box::new(move || {
+                memory::require::<Option<i64>>(rows);
+                let ticks = rest.iter().flat_map(|chunk| integers(chunk)).flatten();
+                clock.cells(&Vec::from_iter(ticks.map(|tick| Some(tick? as i64))))
+            }),
+            _ if holds_numbers(field) && rest.is_empty() => {
+                return Some(Column::from_numbers(name, numbers));
             }
-            _ => {
-                let mut texts = Texts::default();
-                chunks.iter().try_for_each(|chunk| push_texts(chunk, &mut texts))?;
-                let (texts, codes) = Texts::merged([texts]);
-                Some(self.strings(name, texts, codes))
+            _ if own.is_integer() => {
+                let ids = rest.iter().map(|chunk| integers(chunk)).collect::<Option<Vec<_>>>()?;
+                Box::new(move || {
+                    let short = numbers.iter().map(|&id| (!id.is_nan()).then_some(id as i128));
+                    Cells::of_integers(short.chain(ids.iter().flatten().copied()))
+                })
             }
+            _ if own.is_string() => {
+                let (reader, name) = (self.clone(), name.clone());
+                Box::new(move || {
+                    reader.of_strings(&name, &rest).expect("strings are text").cells.into()
+                })
+            }
+            (DataType::Boolean, _) => return truths(&name, &rest),
+            (DataType::Dictionary(_, values), _) => return categorical(field, values, &rest),
+            _ => return self.of_strings(&name, &rest),
+        };
+        Some(Column::deferred(name, rows, make))
+    }
+
+    fn of_strings(&self, name: &str, chunks: &[ArrayRef]) -> Option<Column> {
+        let mut texts = Texts::default();
+        chunks.iter().try_for_each(|chunk| push_texts(chunk, &mut texts))?;
+        let (texts, codes) = Texts::merged([texts]);
+        Some(self.strings(name, texts, codes))
+    }
+}
+
+fn truths(name: &str, chunks: &[ArrayRef]) -> Option<Column> {
+    let mut truths = Vec::new();
+    for chunk in chunks {
+        match chunk.as_boolean_opt() {
+            Some(chunk) => memory::extend(&mut truths, chunk),
+            None => memory::extend(&mut truths, nulls(chunk)?),
         }
     }
+    Some(Column::from_truths(name, &truths))
 }
 
 /// pandas passes its index on under such names.
@@ -106,18 +165,24 @@ fn categorical(field: &Field, values: &DataType, chunks: &[ArrayRef]) -> Option<
     let (mut labels, mut codes) = (listed.unwrap_or_default(), Vec::new());
     // The first rows put Polars' own list in order, whichever labels each chunk has.
     let mut all: Texts = labels.drain(..).map(Some).collect();
+    let (mut first, mut last) = (0, None);
     for chunk in chunks {
         let Some(chunk) = chunk.as_any_dictionary_opt() else {
             codes.extend(nulls::<u32>(chunk)?.map(|_| Levels::MISSING));
             continue;
         };
-        let own = Field::new("", values.clone(), true);
-        let own = Reader::verbatim().convert(&own, std::slice::from_ref(chunk.values()))?;
-        let first = all.codes.len();
-        (0..own.len()).for_each(|key| all.push(own.label(key).as_ref().map(String::as_bytes)));
+        // The chunks of one group of rows share their dictionary.
+        let dictionary = chunk.values().to_data();
+        if !last.as_ref().is_some_and(|last| dictionary.ptr_eq(last)) {
+            let own = Field::new("", values.clone(), true);
+            let own =
+                Reader::verbatim().convert(&own, Chunks::of(&own, [chunk.values()].into_iter()))?;
+            (first, last) = (all.codes.len(), Some(dictionary));
+            (0..own.len()).for_each(|key| all.push(own.label(key).as_ref().map(String::as_bytes)));
+        }
         let code = |key: Option<i128>| all.codes[first..].get(key? as usize).copied();
         let keys = integers(chunk.keys())?.into_iter();
-        codes.extend(keys.map(|key| code(key).unwrap_or(Levels::MISSING)));
+        memory::extend(&mut codes, keys.map(|key| code(key).unwrap_or(Levels::MISSING)));
     }
     labels = Texts::merged([all]).0;
     // A Polars Categorical lists its labels as they were first met, which is no order of the user's.
@@ -146,6 +211,22 @@ fn nulls<T: Clone>(chunk: &dyn Array) -> Option<impl Iterator<Item = Option<T>>>
 }
 
 fn push_texts(chunk: &dyn Array, texts: &mut Texts) -> Option<()> {
+    if let Some(packed) = chunk.as_dictionary_opt::<types::Int32Type>() {
+        let strings = packed.values().as_string_opt::<i32>()?;
+        let mut codes = vec![None; strings.len()];
+        memory::reserve(&mut texts.codes, chunk.len());
+        for key in packed.keys_iter() {
+            let code = key.and_then(|key| {
+                Some(
+                    *codes
+                        .get_mut(key)?
+                        .get_or_insert_with(|| texts.code(strings.value(key).as_bytes())),
+                )
+            });
+            texts.codes.push(code.unwrap_or(Levels::MISSING));
+        }
+        return Some(());
+    }
     let mut push = |text: Option<&str>| texts.push(text.map(str::as_bytes));
     let mut push_bytes = |cells: &mut dyn Iterator<Item = Option<&[u8]>>| {
         cells.map(|bytes| bytes.map(str::from_utf8).transpose().map(&mut push).ok()).collect()
@@ -199,6 +280,7 @@ fn push_numbers(chunk: &dyn Array, values: &mut Vec<f64>) -> Option<()> {
 
 /// The cells of a chunk of integers, or of times or decimals, which are stored as integers.
 fn integers(chunk: &dyn Array) -> Option<Vec<Option<i128>>> {
+    memory::require::<Option<i128>>(chunk.len());
     let data = chunk.to_data();
     macro_rules! cells {
         ($native:ty) => {

@@ -1,6 +1,6 @@
 //! Numbers as people write them: either decimal mark, grouped thousands, a typographic minus.
 
-use std::collections::TryReserveError;
+use mixwell_system::memory;
 
 use crate::levels::EXACT_INTEGERS;
 use crate::rules::Rules;
@@ -172,21 +172,28 @@ pub(super) struct PlainNumbers {
 }
 
 impl PlainNumbers {
+    pub(super) fn with_capacity(rows: usize) -> Self {
+        Self { values: Vec::with_capacity(rows), ..Self::default() }
+    }
+
     #[inline]
     pub(super) fn push(&mut self, text: &[u8], convention: Convention, rules: &Rules) {
         match plain_number(text, convention, rules) {
             Some(value) => self.values.push(value),
             None => self.spoilt = true,
         }
-        self.spelling.add(Spelling::of(text));
+        // Once the places are known to vary, a fraction such as `-1.25` shows nothing more.
+        let is_usual =
+            matches!(text, [_, b'.', .., b'1'..=b'9'] | [b'-', _, b'.', .., b'1'..=b'9']);
+        if !is_usual || self.spelling.places.count_ones() < 2 {
+            self.spelling.add(Spelling::of(text));
+        }
     }
 
-    pub(super) fn append(&mut self, other: Self) -> Result<(), TryReserveError> {
+    pub(super) fn append(&mut self, other: Self) {
         self.spoilt |= other.spoilt;
         self.spelling.add(other.spelling);
-        self.values.try_reserve(other.values.len())?;
-        self.values.extend(other.values);
-        Ok(())
+        memory::extend(&mut self.values, other.values);
     }
 
     /// Whether the values do not tell all.

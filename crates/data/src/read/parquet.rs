@@ -1,13 +1,13 @@
 //! Parquet files, and folders of them.
 
 use std::fs::File;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use arrow_array::ArrayRef;
-use arrow_schema::{DataType, Field, Schema, TimeUnit};
+use arrow_schema::{DataType, Field, Schema, SchemaRef, TimeUnit};
 use bytes::Bytes;
+use mixwell_system::memory::{self, Refused};
 use mixwell_system::parallel;
 use mixwell_text::excerpt;
 use parquet::arrow::ProjectionMask;
@@ -19,7 +19,7 @@ use parquet::errors::{ParquetError, Result};
 use parquet::file::reader::ChunkReader;
 use percent_encoding::percent_decode_str;
 
-use super::arrow::is_index;
+use super::arrow::{Chunks, is_index};
 use super::numbers::{Convention, Mark};
 use super::source::{Place, Source};
 use super::{Reader, threads_for};
@@ -30,13 +30,15 @@ use crate::table::Table;
 use crate::texts::Texts;
 
 /// Rows decoded at once.
-const BATCH: usize = 1 << 16;
+const BATCH: usize = 1 << 14;
 
 /// One file of a table.
 struct Part<'a, R> {
     name: String,
     /// Each thread opens the file for itself, since handles to one file share their position.
     open: Box<dyn Fn() -> Result<R> + Sync + 'a>,
+    schema: SchemaRef,
+    /// The same, but for strings that are decoded as a dictionary.
     metadata: ArrowReaderMetadata,
 }
 
@@ -49,10 +51,11 @@ impl<'a, R: ChunkReader + 'static> Part<'a, R> {
         // Without Arrow's own schema, durations and categoricals are the numbers or texts stored.
         let stored = reader.rules.edition == Edition::First;
         let options = ArrowReaderOptions::new().with_skip_arrow_metadata(stored);
-        let metadata = attempt(name, "its footer", || {
-            with_safe_types(ArrowReaderMetadata::load(&open()?, options)?)
+        let (schema, metadata) = attempt(name, "its footer", || {
+            let safe = with_safe_types(ArrowReaderMetadata::load(&open()?, options)?)?;
+            Ok((safe.schema().clone(), with_packed_strings(safe)?))
         })?;
-        Ok(Self { name: name.into(), open: Box::new(open), metadata })
+        Ok(Self { name: name.into(), open: Box::new(open), schema, metadata })
     }
 
     fn rows(&self) -> usize {
@@ -60,11 +63,11 @@ impl<'a, R: ChunkReader + 'static> Part<'a, R> {
     }
 
     fn fields(&self) -> impl Iterator<Item = &Field> {
-        self.metadata.schema().fields().iter().map(|field| &**field)
+        self.schema.fields().iter().map(|field| &**field)
     }
 
-    /// Appends to `chunks` the cells of the columns at `places`, which are in order.
-    fn decode(&self, places: &[usize], chunks: &mut [Vec<ArrayRef>]) -> Result<()> {
+    /// Appends to `columns` the cells of those at `places`, which are in order.
+    fn decode(&self, places: &[usize], columns: &mut [(&Field, Chunks)]) -> Result<()> {
         let mask = ProjectionMask::roots(self.metadata.parquet_schema(), places.iter().copied());
         // A batch across two groups of rows would lose the order of their dictionaries.
         for group in 0..self.metadata.metadata().num_row_groups() {
@@ -74,10 +77,12 @@ impl<'a, R: ChunkReader + 'static> Part<'a, R> {
                 .with_row_groups(vec![group])
                 .with_batch_size(BATCH);
             for batch in batches.build()? {
-                chunks
-                    .iter_mut()
-                    .zip(batch?.columns())
-                    .for_each(|(all, new)| all.push(new.clone()));
+                let batch = batch?;
+                for ((field, chunks), chunk) in columns.iter_mut().zip(batch.columns()) {
+                    chunks.push(field, chunk);
+                }
+                // The decoder aborts if it is refused the next batch.
+                memory::require::<[u8; 16]>(BATCH * places.len());
             }
         }
         Ok(())
@@ -88,19 +93,42 @@ impl<'a, R: ChunkReader + 'static> Part<'a, R> {
 /// that is not of strings, and Spark's old timestamps outside the years 1678 to 2261.
 fn with_safe_types(found: ArrowReaderMetadata) -> Result<ArrowReaderMetadata> {
     let stored = found.parquet_schema().root_schema().get_fields();
-    let fields = found.schema().fields().iter().zip(stored).map(|(field, stored)| {
-        let safe = match field.data_type() {
-            _ if stored.is_primitive() && stored.get_physical_type() == Type::INT96 => {
-                DataType::Timestamp(TimeUnit::Microsecond, None)
-            }
-            DataType::Dictionary(_, values) if !values.is_string() => (**values).clone(),
-            _ => return Arc::clone(field),
-        };
-        Arc::new(Field::clone(field).with_data_type(safe))
+    retyped(&found, |place, own| match own {
+        _ if stored[place].is_primitive() && stored[place].get_physical_type() == Type::INT96 => {
+            Some(DataType::Timestamp(TimeUnit::Microsecond, None))
+        }
+        DataType::Dictionary(_, values) if !values.is_string() => Some((**values).clone()),
+        _ => None,
+    })
+}
+
+/// Asks for a dictionary where strings take so few bytes that the file must hold them as one.
+/// Spelling out each row takes longer than all the rest.
+fn with_packed_strings(found: ArrowReaderMetadata) -> Result<ArrowReaderMetadata> {
+    let mut is_packed = vec![true; found.schema().fields().len()];
+    for group in found.metadata().row_groups() {
+        for (leaf, chunk) in group.columns().iter().enumerate() {
+            is_packed[found.parquet_schema().get_column_root_idx(leaf)] &=
+                chunk.dictionary_page_offset().is_some()
+                    && chunk.uncompressed_size() / 4 < chunk.num_values();
+        }
+    }
+    let packed = DataType::Dictionary(DataType::Int32.into(), DataType::Utf8.into());
+    retyped(&found, |place, own| (own.is_string() && is_packed[place]).then(|| packed.clone()))
+}
+
+/// The same file, with each column decoded as the `other` type, if one is given for its place.
+fn retyped(
+    found: &ArrowReaderMetadata,
+    other: impl Fn(usize, &DataType) -> Option<DataType>,
+) -> Result<ArrowReaderMetadata> {
+    let fields = found.schema().fields().iter().enumerate().map(|(place, field)| {
+        let retype = |other| Arc::new(Field::clone(field).with_data_type(other));
+        other(place, field.data_type()).map_or_else(|| Arc::clone(field), retype)
     });
     let schema = Schema::new(Vec::from_iter(fields));
     if schema.fields() == found.schema().fields() {
-        return Ok(found);
+        return Ok(found.clone());
     }
     let options = ArrowReaderOptions::new().with_schema(Arc::new(schema));
     ArrowReaderMetadata::try_new(Arc::clone(found.metadata()), options)
@@ -108,8 +136,12 @@ fn with_safe_types(found: ArrowReaderMetadata) -> Result<ArrowReaderMetadata> {
 
 /// The library's decoders assert some things that a damaged page can make false.
 fn attempt<T>(file: &str, what: &str, decode: impl FnOnce() -> Result<T>) -> Result<T, DataError> {
-    let outcome = catch_unwind(AssertUnwindSafe(decode))
-        .unwrap_or_else(|_| Err(ParquetError::General(format!("{what} is damaged"))));
+    let outcome = catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|cause| {
+        match cause.is::<Refused>() {
+            true => resume_unwind(cause),
+            false => Err(ParquetError::General(format!("{what} is damaged"))),
+        }
+    });
     outcome.map_err(|cause| {
         DataError::malformed(file, format!("this Parquet file cannot be read: {cause}"))
     })
@@ -162,22 +194,22 @@ fn columns<R: ChunkReader + 'static>(
     // Each job walks the whole schema, so a wide table has several columns to a job.
     let jobs = needed.chunks(needed.len().div_ceil(32).max(1));
     let decoded = parallel::map(threads, jobs, |places| {
-        let mut chunks = vec![Vec::new(); places.len()];
+        let start = |&place: &usize| (fields[place], Chunks::new(fields[place], rows));
+        let mut columns = Vec::from_iter(places.iter().map(start));
         let near = if places.len() > 1 { " or one after it" } else { "" };
         let what = format!("column `{}`{near}", excerpt(fields[places[0]].name()));
         for part in parts {
-            attempt(&part.name, &what, || part.decode(places, &mut chunks))?;
+            attempt(&part.name, &what, || part.decode(places, &mut columns))?;
         }
-        let each = places.iter().zip(chunks);
         let columns =
-            each.map(|(&place, chunks)| reader.arrow_column(fields[place], &chunks, rows));
+            columns.into_iter().map(|(field, chunks)| reader.arrow_column(field, chunks, rows));
         Ok(Vec::from_iter(columns))
     });
     let mut decoded =
         decoded.into_iter().collect::<Result<Vec<_>, DataError>>()?.into_iter().flatten();
     let column = |field: &Field| match is_needed(field) {
         true => decoded.next().expect("each needed column was decoded"),
-        false => reader.arrow_column(field, &[], rows),
+        false => reader.arrow_column(field, Chunks::default(), rows),
     };
     Ok(fields.into_iter().filter(|field| !is_index(field)).map(column).collect())
 }

@@ -25,7 +25,7 @@ unsafe impl Send for Memory {}
 impl Memory {
     pub fn new(len: usize) -> Self {
         Self(NonNull::from(Box::leak(
-            crate::memory::zeros::<Pack>(len.div_ceil(LANES)).into_boxed_slice(),
+            mixwell_system::memory::zeros::<Pack>(len.div_ceil(LANES)).into_boxed_slice(),
         )))
     }
 

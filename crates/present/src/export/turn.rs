@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use mixwell_system::parallel;
+use mixwell_system::{memory, parallel};
 
 /// Values that are worth a thread.
 pub(super) const VALUES_A_THREAD: usize = 1 << 17;
@@ -14,7 +14,7 @@ pub(super) type Columns<'a> = Vec<&'a [f64]>;
 pub(super) fn by_draw(sets: &[Columns], most_threads: usize) -> Vec<f64> {
     let Some(column) = sets.first().and_then(|columns| columns.first()) else { return Vec::new() };
     let size = column.len() * sets[0].len();
-    let mut values = vec![0.0; sets.len() * size];
+    let mut values = memory::zeros(sets.len() * size);
     let threads = most_threads.min(values.len() / VALUES_A_THREAD);
     let jobs = sets.iter().zip(values.chunks_mut(size.max(1)));
     parallel::map(threads, jobs, |(columns, rows)| turn(columns, 0, rows));

@@ -6,6 +6,8 @@ mod print;
 pub use mixwell_text::Digits;
 pub use print::Format;
 
+use mixwell_system::memory;
+
 use crate::Warning;
 
 /// Named columns of equal length. CSV and JSON keep every digit, and the other formats round.
@@ -48,12 +50,12 @@ impl Values {
 
     fn append(&mut self, more: Self) {
         match (self, more) {
-            (Self::Text(cells), Self::Text(more)) => cells.extend(more),
-            (Self::Integers(cells), Self::Integers(more)) => cells.extend(more),
+            (Self::Text(cells), Self::Text(more)) => memory::extend(cells, more),
+            (Self::Integers(cells), Self::Integers(more)) => memory::extend(cells, more),
             (Self::Numbers(cells, digits), Self::Numbers(more, theirs)) => {
-                cells.extend(more);
+                memory::extend(cells, more);
                 if let (Digits::Uncertain(errors), Digits::Uncertain(theirs)) = (digits, theirs) {
-                    errors.extend(theirs);
+                    memory::extend(errors, theirs);
                 }
             }
             _ => panic!("frames with different kinds of column cannot be joined"),
@@ -62,7 +64,7 @@ impl Values {
 }
 
 fn pick<T: Clone>(cells: &[T], rows: &[usize]) -> Vec<T> {
-    rows.iter().map(|&row| cells[row].clone()).collect()
+    memory::collect(rows.iter().map(|&row| cells[row].clone()))
 }
 
 impl Frame {
@@ -84,12 +86,17 @@ impl Frame {
         name: impl Into<String>,
         cells: impl IntoIterator<Item: Into<String>>,
     ) -> Self {
-        self.with(name, Values::Text(cells.into_iter().map(Into::into).collect()))
+        // Each label has an allocation of its own.
+        let labels = cells
+            .into_iter()
+            .map(Into::into)
+            .inspect(|it: &String| memory::require::<u8>(it.len() + 32));
+        self.with(name, Values::Text(memory::collect(labels)))
     }
 
     /// Adds a column of counts or indices.
     pub fn integers(self, name: impl Into<String>, cells: impl IntoIterator<Item = i64>) -> Self {
-        self.with(name, Values::Integers(cells.into_iter().collect()))
+        self.with(name, Values::Integers(memory::collect(cells)))
     }
 
     /// Adds a column of numbers.
@@ -99,7 +106,7 @@ impl Frame {
         cells: impl IntoIterator<Item = f64>,
         digits: Digits,
     ) -> Self {
-        self.with(name, Values::Numbers(cells.into_iter().collect(), digits))
+        self.with(name, Values::Numbers(memory::collect(cells), digits))
     }
 
     /// Adds reasons to doubt the figures.

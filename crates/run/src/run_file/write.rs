@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use bytemuck::{bytes_of, cast_slice};
 use mixwell_data::{Column, Kind, Table};
+use mixwell_system::memory::Buffer;
 
 use super::{
     BatchHead, CHECKPOINT, COLUMN, CheckpointHead, DRAWS, Data, DataColumn, GOAL, HEADER, Header,
@@ -27,9 +28,9 @@ impl Fit {
 
     /// The bytes of the run's file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut bytes = Vec::new();
+        let mut bytes = Buffer::default();
         self.write_whole(&mut bytes).expect("memory takes any write");
-        bytes
+        bytes.0
     }
 
     fn write_whole(&self, out: &mut dyn Write) -> io::Result<()> {

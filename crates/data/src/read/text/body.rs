@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use csv::ByteRecord;
-use mixwell_system::parallel;
+use mixwell_system::{memory, parallel};
 use mixwell_text::excerpt;
 
 use super::Stop;
@@ -56,17 +56,18 @@ impl Body {
         modes: &[Mode],
         rules: &Rules,
     ) -> Result<Self, Stop> {
-        const LOCKED: &str = "no reader panics while it holds the lock";
         let blocks =
             Blocks::new(source.open()?, layout).map_err(|cause| source.unreadable(cause))?;
-        let body = Self { lines: layout.body_line, ..Self::empty(modes) };
+        let body = Self { lines: layout.body_line, ..Self::empty(modes, 0) };
         // The body so far, the number of its blocks, and the blocks that came before their turn.
         let joined = Mutex::new((Ok(body), 0, BTreeMap::new()));
         let blocks = blocks.take_while(|_| joined.try_lock().map_or(true, |it| it.0.is_ok()));
         parallel::map(threads_for(source.size), blocks.enumerate(), |(number, block)| {
             let block = block.map_err(|cause| Stop::from(source.unreadable(cause)));
             let piece = block.and_then(|block| Self::parse(block, layout, modes, rules));
-            let (body, count, early) = &mut *joined.lock().expect(LOCKED);
+            // A thread that was refused memory has poisoned the lock, and that refusal is passed on.
+            let Ok(mut joined) = joined.lock() else { return };
+            let (body, count, early) = &mut *joined;
             early.insert(number, piece);
             while let Ok(so_far) = body
                 && let Some(piece) = early.remove(&*count)
@@ -78,13 +79,13 @@ impl Body {
                 }
             }
         });
-        joined.into_inner().expect(LOCKED).0
+        joined.into_inner().expect("no thread has failed").0
     }
 
-    fn empty(modes: &[Mode]) -> Self {
+    fn empty(modes: &[Mode], rows: usize) -> Self {
         let empty = |mode: &Mode| match mode {
-            Mode::Number => Gathered::Numbers(PlainNumbers::default()),
-            Mode::Text => Gathered::Texts(vec![Texts::default()]),
+            Mode::Number => Gathered::Numbers(PlainNumbers::with_capacity(rows)),
+            Mode::Text => Gathered::Texts(vec![Texts::with_capacity(rows)]),
             Mode::Skip => Gathered::Skipped,
         };
         Self { columns: modes.iter().map(empty).collect(), ..Self::default() }
@@ -97,7 +98,11 @@ impl Body {
         rules: &Rules,
     ) -> Result<Self, Stop> {
         simdutf8::basic::from_utf8(&block.text).map_err(|_| Stop::NotUtf8)?;
-        let mut piece = Self { lines: line_ends(&block.text).count(), ..Self::empty(modes) };
+        let lines = line_ends(&block.text).count();
+        // Empty lines are no rows, and a row has a byte for each column.
+        let rows = lines.min(block.text.len() / modes.len().max(1));
+        memory::require::<f64>(rows * modes.len());
+        let mut piece = Self { lines, ..Self::empty(modes, rows) };
         if let Some(open) = block.unclosed {
             let line = line_ends(&block.text[..open]).count();
             piece.fault =
@@ -148,9 +153,7 @@ impl Body {
         }
         for pair in self.columns.iter_mut().zip(piece.columns) {
             match pair {
-                (Gathered::Numbers(all), Gathered::Numbers(new)) => {
-                    all.append(new).map_err(|_| "the table does not fit in memory")?;
-                }
+                (Gathered::Numbers(all), Gathered::Numbers(new)) => all.append(new),
                 (Gathered::Texts(all), Gathered::Texts(new)) => all.extend(new),
                 _ => {}
             }
