@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use mixwell_mcmc::{Fault, ScheduleError};
+use mixwell_text::printable_lines;
 
 use crate::ClassicError;
 
@@ -50,5 +51,5 @@ refusals!(mixwell_run::Error, ClassicError, ScheduleError, Fault);
 /// Writes a line to standard error.
 pub fn note(message: impl Display) {
     // Nobody is left to tell if this fails.
-    let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
+    let _ = io::stderr().write_all(printable_lines(&format!("{message}\n")).as_bytes());
 }

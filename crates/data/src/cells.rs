@@ -12,8 +12,10 @@ use crate::levels::Levels;
 use crate::rules::Edition;
 use crate::times::Notation;
 
-/// What a column holds, and so whether a formula takes it as a slope or as a factor.
+/// What a column holds, and so whether a formula takes it as a slope or as a factor. Run files
+/// hold these names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Kind {
     /// Numbers, even if a stray cell is not one.
     Number,

@@ -150,12 +150,6 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    /// Whether the file at `path` starts as a run file does.
-    pub fn recognises(path: &Path) -> bool {
-        let mut start = [0; MAGIC.len()];
-        File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *MAGIC
-    }
-
     /// Finds the records of a file. Their payloads are read, and checked, on request.
     pub fn open(path: &Path) -> Result<Self> {
         let failed = Error::io("read", path);

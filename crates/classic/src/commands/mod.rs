@@ -86,7 +86,7 @@ fn read_input() -> Outcome<String> {
 /// One field of standard input as a number.
 fn input_number(field: &str, line: usize) -> Outcome<f64> {
     field.parse().map_err(|_| {
-        let shown: String = field.chars().take(40).flat_map(char::escape_debug).collect();
+        let shown = mixwell_text::excerpt(field);
         Failure::refusal(format!("line {line} of standard input: `{shown}` is not a number"))
     })
 }

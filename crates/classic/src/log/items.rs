@@ -192,7 +192,7 @@ fn item(fields: &[&str], position: usize) -> Result<f64, String> {
         Ok(value) if value.is_finite() => Ok(value),
         _ if *field == "?" => Ok(f64::NAN),
         _ => {
-            let shown: String = field.chars().take(40).flat_map(char::escape_debug).collect();
+            let shown = mixwell_text::excerpt(field);
             let is_heading = fields.iter().all(|field| field.parse::<f64>().is_err());
             let hint = if is_heading {
                 "to skip a heading, name the first line of data, as in `FILE@2`"

@@ -97,11 +97,6 @@ impl Column {
         let (texts, codes) = Texts::merged([cells.into_iter().collect()]);
         Reader::default().strings(&name.into(), texts, codes)
     }
-
-    /// The same, where row `i` holds `texts[codes[i]]` if there is one.
-    pub fn from_coded_strings(name: impl Into<String>, texts: Vec<String>, codes: &[u32]) -> Self {
-        Reader::default().strings(&name.into(), texts, codes.into())
-    }
 }
 
 /// What bears on one column, other than its cells.

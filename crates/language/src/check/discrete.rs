@@ -29,12 +29,7 @@ impl Checker<'_> {
         if family.name.starts_with("categorical") {
             draft.classes = self.program.dim(along).numbers();
         }
-        let places = 0..self.len(along);
-        let component = |place| {
-            let component = self.component(vector, axis, place)?;
-            Ok(draft.add(Num { span: vector.span, ..component }))
-        };
-        places.map(component).collect()
+        self.components(vector, axis, draft)
     }
 
     /// What an unknown with this prior can be, if it is discrete.

@@ -269,11 +269,21 @@ impl Checker<'_> {
         if weights.is_some() && (shape.row || self.term(vector).random) {
             return Err(self.blame(syntax.span, "must be a list of numbers that all rows share"));
         }
-        let component = |place| {
-            let component = self.component(vector, axis, place)?;
-            Ok(draft.add(Num { span: syntax.span, ..component }))
+        self.components(Num { span: syntax.span, ..vector }, axis, draft)
+    }
+
+    /// Adds each component of `vector` to the arguments, and gives their places.
+    pub(super) fn components(
+        &mut self,
+        vector: Num,
+        axis: usize,
+        draft: &mut Draft,
+    ) -> Result<Vec<usize>> {
+        let places = 0..self.len(self.shape(vector).dims[axis]);
+        let add = |place| {
+            Ok(draft.add(Num { span: vector.span, ..self.component(vector, axis, place)? }))
         };
-        (0..len).map(component).collect()
+        places.map(add).collect()
     }
 
     /// The axis of a vector argument along which its components lie.

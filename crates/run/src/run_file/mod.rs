@@ -8,7 +8,7 @@ mod patch;
 mod read;
 mod write;
 
-use mixwell_data::{Notation, Rules};
+use mixwell_data::{Kind, Rules};
 use serde::{Deserialize, Serialize};
 
 pub use patch::Base;
@@ -68,14 +68,5 @@ struct Data {
 struct DataColumn {
     name: String,
     /// With these, the cells are their codes; without, they are numbers.
-    levels: Option<(LevelKind, Vec<String>)>,
-}
-
-#[derive(Clone, Copy, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum LevelKind {
-    Number,
-    Text,
-    Categorical,
-    Time(Notation),
+    levels: Option<(Kind, Vec<String>)>,
 }

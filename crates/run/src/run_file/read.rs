@@ -4,13 +4,13 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use bytemuck::{Pod, bytes_of_mut, cast_slice_mut, pod_read_unaligned};
-use mixwell_data::{Column, Edition, Kind, Rules, Table};
+use mixwell_data::{Column, Edition, Rules, Table};
 use mixwell_system::parallel;
 use serde::de::DeserializeOwned;
 
 use super::{
-    BatchHead, CHECKPOINT, COLUMN, CheckpointHead, DRAWS, Data, GOAL, HEADER, Header, LevelKind,
-    PATCH, migrate, patch,
+    BatchHead, CHECKPOINT, COLUMN, CheckpointHead, DRAWS, Data, GOAL, HEADER, Header, PATCH,
+    migrate, patch,
 };
 use crate::fit::{Chain, Checkpoint, Fit, Goal};
 use crate::options::{MAX_CHAIN_NUMBER, MAX_CHAINS, MAX_COLUMNS};
@@ -140,12 +140,6 @@ fn read_table(
         columns.push(match column.levels {
             None => Column::from_numbers(column.name, read_cells::<f64>(reader, record)?),
             Some((kind, labels)) => {
-                let kind = match kind {
-                    LevelKind::Number => Kind::Number,
-                    LevelKind::Text => Kind::Text,
-                    LevelKind::Categorical => Kind::Categorical,
-                    LevelKind::Time(notation) => Kind::Time(notation),
-                };
                 Column::from_levels(column.name, kind, &labels, &read_cells(reader, record)?)
             }
         });

@@ -3,12 +3,12 @@
 use std::io::{self, Write};
 
 use bytemuck::{bytes_of, cast_slice};
-use mixwell_data::{Column, Kind, Table};
+use mixwell_data::{Column, Table};
 use mixwell_system::memory::Buffer;
 
 use super::{
     BatchHead, CHECKPOINT, COLUMN, CheckpointHead, DRAWS, Data, DataColumn, GOAL, HEADER, Header,
-    LevelKind, PATCH,
+    PATCH,
 };
 use crate::fit::{Chain, Fit, Goal};
 use crate::records::{write_preamble, write_record};
@@ -85,13 +85,8 @@ fn describe_table(table: &Table) -> Data {
 }
 
 fn describe(column: &Column) -> DataColumn {
-    let kind = match column.kind() {
-        Kind::Number => LevelKind::Number,
-        Kind::Text => LevelKind::Text,
-        Kind::Categorical => LevelKind::Categorical,
-        Kind::Time(notation) => LevelKind::Time(notation),
-    };
-    let levels = column.as_numbers().is_none().then(|| (kind, column.levels().labels().to_vec()));
+    let levels =
+        column.as_numbers().is_none().then(|| (column.kind(), column.levels().labels().to_vec()));
     DataColumn { name: column.name().into(), levels }
 }
 
