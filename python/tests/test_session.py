@@ -138,17 +138,38 @@ def test_the_examples_in_the_docs(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
-def test_a_model_too_large_for_memory_is_an_exception():
-    script = """
+@pytest.mark.parametrize(
+    "call",
+    [
+        'mw.sample(f"m ~ normal(0, 1); y ~ normal(m + {terms}, 1)", data)',
+        'mw.sample("m[1:20000] ~ normal(0, 1)")',
+        'mw.model_text("y ~ .", {"y": y, **{f"x{k}": y for k in range(50)}})',
+        'mw.model_text("y ~ factor(round(100 * y))", data)',
+        'fit.predict({"x": y[:50_000]}, per_draw=True)',
+        'fit.simulate({"x": y}, draws=100)',
+    ],
+)
+def test_running_out_of_memory_is_an_exception(call):
+    script = f"""
 import resource, numpy as np, mixwell as mw
-data = {"y": np.linspace(1, 2, 1_000_000)}
-terms = " + ".join(f"sin(y + {k})" for k in range(100))
+y = np.linspace(1, 2, 1_000_000)
+data, terms = dict(y=y), " + ".join(f"sin(y + {{k}})" for k in range(100))
+fit = mw.fit("y ~ x", dict(x=y[:9], y=np.sin(range(9))), seed=1)
 used = int(open("/proc/self/statm").read().split()[5]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_DATA, (used + 200_000_000,) * 2)
 try:
-    mw.sample(f"m ~ normal(0, 1); y ~ normal(m + {terms}, 1)", data)
-except MemoryError as error:
-    print(error)
+    {call}
+except MemoryError:
+    print("refused", len(fit.summary()))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert "not enough memory" in done.stdout, done.stderr
+    assert done.stdout == "refused 3\n", done.stderr
+
+
+def test_a_page_that_trips_the_parquet_decoder_prints_nothing(tmp_path, capfd):
+    damaged = bytearray((ROOT / "crates/data/tests/files/types.parquet").read_bytes())
+    damaged[40] = 0
+    (tmp_path / "t.parquet").write_bytes(damaged)
+    with pytest.raises(mw.Error, match="column `x` is damaged"):
+        mw.fit("x ~ 1", tmp_path / "t.parquet")
+    assert capfd.readouterr().err == ""

@@ -34,3 +34,14 @@ def test_a_prior_in_conflict_is_warned_of_and_measured() -> None:
     assert fit.converged
     assert fit.verdict.splitlines()[-1].startswith("Note: ")
     assert fit.sensitivity().loc["mu", "diagnosis"] == "potential prior-data conflict"
+
+
+def test_a_remark_on_a_table_is_the_commands(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "t.csv").write_text("y,arm\n1,drug\n3,Drug\n2,drug\ny,arm\n5,none\n4,none\n")
+    (tmp_path / "m.mw").write_text("b[arm] ~ normal(0, 5); y ~ normal(b[arm], 1)")
+    with pytest.warns(mw.DataWarning) as caught:
+        mw.sample(tmp_path / "m.mw", "t.csv", seed=1)
+    said = command("sample", "m.mw", "t.csv", "--seed", 1, check=True).stderr.splitlines()
+    assert len(caught) == 2
+    assert said[:2] == [f"warning: {each.message}" for each in caught]

@@ -1,8 +1,11 @@
 use std::io::Write;
+use std::sync::Arc;
 
+use arrow_array::{Int64Array, RecordBatch, StringArray};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use mixwell_data::{Column, Table};
+use parquet::arrow::ArrowWriter;
 use parquet::basic::Encoding;
 use parquet::data_type::{ByteArray, ByteArrayType};
 use parquet::file::properties::{WriterProperties, WriterVersion};
@@ -106,5 +109,28 @@ fn damaged_files_are_refused_without_a_panic() {
                 assert!(error.to_string().contains("t.csv"));
             }
         }
+    }
+}
+
+#[test]
+fn parquet_columns_of_many_batches() {
+    const ROWS: i64 = 40_000;
+    // Only the last id is too long for a float, and the labels of the second half are new.
+    let id = |row: i64| if row + 1 < ROWS { row % 3 } else { (1 << 53) + 1 };
+    let label = |row: i64| (row % 7 > 0).then(|| format!("g{}", row % 5 + 5 * (2 * row / ROWS)));
+    let ids = Int64Array::from_iter((0..ROWS).map(|row| (row != 1).then(|| id(row))));
+    let labels = StringArray::from_iter((0..ROWS).map(label));
+    let batch =
+        RecordBatch::try_from_iter([("id", Arc::new(ids) as _), ("g", Arc::new(labels) as _)])
+            .unwrap();
+    let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), None).unwrap();
+    writer.write(&batch).unwrap();
+
+    let table = read(writer.into_inner().unwrap());
+    let [ids, labels] = ["id", "g"].map(|name| table.column(name).unwrap());
+    assert_eq!(ids.levels().labels(), ["0", "1", "2", "9007199254740993"]);
+    for row in 0..ROWS {
+        assert_eq!(ids.label(row as usize), (row != 1).then(|| id(row).to_string()));
+        assert_eq!(labels.label(row as usize), label(row));
     }
 }

@@ -34,6 +34,13 @@ pub(super) fn unknown(subject: &Subject, name: &str) -> Error {
     Error::invalid(format!("the model has no predictor `{name}`; it has {known}"))
 }
 
+/// The columns of `model` that the subject's formula has as offsets.
+pub(super) fn offsets<'m>(subject: &Subject, model: &'m Model) -> Vec<&'m str> {
+    let formula = subject.fit.note("formula");
+    let has_offsets = formula.is_some_and(|it| it.contains("offset(") || it.contains("rate("));
+    if has_offsets { model.added_columns() } else { Vec::new() }
+}
+
 /// The columns that explain what is asked for: not trials, offsets, errors of measurement, responses
 /// or those that are held, and groupings only if there is nothing else.
 fn candidates(subject: &Subject, request: &Request) -> Result<Vec<String>> {
