@@ -7,6 +7,7 @@ use std::ops::{Deref, DerefMut};
 
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{f64x8, mask64x8, prelude::*};
+use mixwell_system::memory;
 use serde::{Deserialize, Serialize};
 
 use crate::{Isa, dispatch, rows};
@@ -46,7 +47,7 @@ pub fn first_lanes<S: Simd>(value: f64x8<S>, kept: usize) -> f64x8<S> {
 }
 
 /// A vector padded with zeros to a whole number of packs. It derefs to the numbers alone.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(from = "Vec<f64>", into = "Vec<f64>")]
 pub struct Padded {
     packs: Vec<Pack>,
@@ -56,6 +57,7 @@ pub struct Padded {
 impl Padded {
     /// `len` zeros.
     pub fn zeros(len: usize) -> Self {
+        memory::require::<f64>(len);
         Self { packs: vec![Pack::default(); len.div_ceil(LANES)], len }
     }
 
@@ -84,6 +86,13 @@ impl Padded {
     /// Adds `weight · other`.
     pub fn add_scaled(&mut self, weight: f64, other: &Self) {
         dispatch!(Isa::chosen(), simd => rows::add_scaled(simd, weight, &other.packs, &mut self.packs));
+    }
+}
+
+impl Clone for Padded {
+    fn clone(&self) -> Self {
+        memory::require::<f64>(self.len);
+        Self { packs: self.packs.clone(), len: self.len }
     }
 }
 

@@ -126,6 +126,7 @@ impl Population {
 
     /// Joins equal rows, drops those of no weight, and puts each stratum together.
     fn merge(&mut self) {
+        mixwell_system::memory::require::<[u8; 96]>(self.stratum.len());
         let mut kinds = self.stratum.clone();
         if self.has_unknowns {
             kinds = (0..kinds.len()).collect();

@@ -125,6 +125,8 @@ impl Classes {
 
     /// Splits the classes by `key`. Gives up, in no useful state, at more than `limit` of them.
     pub fn refine(&mut self, key: impl Fn(usize) -> u64, limit: usize) -> Option<()> {
+        // A map that grows holds its old entries beside the new.
+        mixwell_system::memory::require::<[u8; 64]>(limit.min(self.of_row.len()));
         // A row that agrees with its class's leader stays, so most rows need no hashing.
         let mut new: HashMap<(u32, u64), u32> = HashMap::default();
         for (row, class) in self.of_row.iter_mut().enumerate() {

@@ -26,6 +26,7 @@ pub(super) fn distinct_rows(columns: &[&[f64]]) -> Vec<usize> {
     }
     impl Eq for Row<'_> {}
     let rows = columns.first().map_or(0, |column| column.len());
+    mixwell_system::memory::require::<[u8; 72]>(rows);
     let mut seen = HashSet::with_capacity_and_hasher(rows, Default::default());
     (0..rows).filter(|&row| seen.insert(Row(columns, row))).collect()
 }

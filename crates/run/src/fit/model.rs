@@ -36,6 +36,9 @@ impl Fit {
 
 impl From<&mixwell_language::Variable> for Variable {
     fn from(variable: &mixwell_language::Variable) -> Self {
+        mixwell_system::memory::require::<[u8; 64]>(
+            variable.dimensions.iter().map(|it| it.labels.len()).sum(),
+        );
         let dimension = |own: &mixwell_language::Dimension| Dimension {
             name: own.name.clone(),
             labels: own.labels.to_vec(),

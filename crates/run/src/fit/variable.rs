@@ -68,6 +68,7 @@ impl Fit {
     /// The name of each column of the variables.
     pub fn names(&self) -> &[String] {
         self.names.get_or_init(|| {
+            mixwell_system::memory::require::<[u8; 100]>(self.specification.width());
             let variables = self.variables().iter();
             variables
                 .flat_map(|own| (0..own.size()).map(|element| own.element_name(element)))
