@@ -14,6 +14,7 @@
 #' @param newdata The rows to average over. The default is the rows that were fitted.
 #' @param weights The name of the column that weighs the rows.
 #' @param groups Whether group effects are zero (`"none"`), each row's own (`"fitted"`) or `"new"`.
+#'   By default they are zero, unless a grouping is itself set.
 #' @param survival Times at which to give the chance of surviving, in place of the mean.
 #' @param per_draw Whether to give a line for each effect and draw.
 #' @param dpar A parameter to give in place of the mean, such as `"sigma"`.
@@ -29,25 +30,42 @@
 effects.mixwellfit <- function(object, columns = NULL, contrast = NULL, ratio = FALSE,
                                slope = FALSE, by = NULL, at = NULL, points = NULL, newdata = NULL,
                                weights = NULL, resp = NULL, dpar = NULL,
-                               scale = c("response", "linear"), groups = "none", survival = NULL,
+                               scale = c("response", "linear"), groups = NULL, survival = NULL,
                                prob = 0.95, ndraws = NULL, per_draw = FALSE, ...) {
   no_more(...)
   hidden <- unlist(lapply(object$recipes, function(recipe) recipe$hides %||% recipe$needs))
   hidden <- intersect(c(columns, names(at)), hidden)
+  if (is.null(newdata) && (length(hidden) > 0 || !all(c(by, weights) %in% object$columns))) {
+    newdata <- object$data
+    stated <- addition(object, "weights")
+    if (is.null(weights) && !is.null(stated)) {
+      weights <- ".weights"
+      newdata$.weights <- evaluate_in_r(stated, newdata, environment(stats::formula(object)))
+    }
+  }
+  # The library never sees a column that R computes terms from, so each value gets its own copy of
+  # the rows.
   if (length(hidden) > 0) {
-    fail(
-      "R computes terms from ", quoted(hidden), ", by a function or by contrasts, so `effects()` ",
-      "cannot set it; use marginaleffects or emmeans, or `fitted()` with `newdata`"
-    )
+    values <- lapply(stats::setNames(nm = hidden), function(name) {
+      values_to_set(object$data[[name]], name, at[[name]], points)
+    })
+    varied <- hidden[lengths(values) > 1]
+    # The library compares the levels of `by` only if there is nothing else to compare.
+    is_compared <- (!is.null(contrast) || ratio) && any(varied %in% columns)
+    has_others <- !is.null(by) || !setequal(columns, varied)
+    if ((slope && any(hidden %in% columns)) || (is_compared && has_others)) {
+      fail(
+        "R computes terms from ", quoted(hidden), ", by a function or by contrasts, so it has no ",
+        "slope here, and is compared only alone; use marginaleffects or emmeans"
+      )
+    }
+    newdata <- as_rows(newdata, "newdata")
+    newdata <- merge(newdata[setdiff(names(newdata), hidden)], expand.grid(values), by = NULL)
+    by <- c(hidden[hidden %in% c(columns, varied)], by)
+    columns <- setdiff(columns, hidden)
+    at <- at[setdiff(names(at), hidden)]
   }
-  if (!is.null(newdata)) {
-    object$columns <- c(object$columns, by, weights)
-  } else if (!all(c(by, weights) %in% object$columns)) {
-    return(effects(
-      object, columns, contrast, ratio, slope, by, at, points, object$data, weights, resp, dpar,
-      scale, groups, survival, prob, ndraws, per_draw
-    ))
-  }
+  if (!is.null(newdata)) object$columns <- c(object$columns, by, weights)
   list2DF(ask_fit(
     object, "effects", columns = columns, contrast = contrast, ratio = ratio, slope = slope,
     by = by, at = lapply(at, as.character), points = whole(points), weights = weights,
@@ -57,13 +75,26 @@ effects.mixwellfit <- function(object, columns = NULL, contrast = NULL, ratio = 
   ))
 }
 
+# Those that are `given`, or else a column's levels or a grid.
+values_to_set <- function(column, name, given, points) {
+  known <- sort(unique(column))
+  if (!is.numeric(column)) {
+    if (!all(paste(given) %in% paste(known))) fail("`", name, "` has the levels ", quoted(known))
+    return(if (is.null(given)) known else known[match(paste(given), paste(known))])
+  }
+  if (!is.null(given) && !is.numeric(given)) fail("`at` must give `", name, "` numbers")
+  if (is.null(points) && length(known) <= 12) return(given %||% known)
+  given %||% seq(min(known), max(known), length.out = whole(points, least = 2) %||% 11)
+}
+
 #' Score and compare fits
 #'
-#' `compare_fits()` ranks fits by leave-one-out cross-validation, and samples again without each row
+#' `compare()` ranks fits by leave-one-out cross-validation, and samples again without each row
 #' that importance sampling cannot score. `evaluate_fit()` gives one fit's accuracy, error and
 #' coverage. `estimate()` summarises an expression of its variables.
 #'
-#' @param ... Fits of the same rows, with or without names.
+#' @param ... Fits of the same rows, with or without names. Anything else is passed to the
+#'   `compare()` that this one masks, if there is one.
 #' @param refit Whether to sample again where that is needed.
 #' @param kfold A number of folds, for K-fold cross-validation.
 #' @param leave_out The name of a column, whose levels are left out in turn.
@@ -75,13 +106,14 @@ effects.mixwellfit <- function(object, columns = NULL, contrast = NULL, ratio = 
 #' @examples
 #' line <- mixwell(mpg ~ wt, mtcars, seed = 1)
 #' curve <- mixwell(mpg ~ log(wt), mtcars, seed = 1)
-#' compare_fits(line, curve)
+#' compare(line, curve)
 #' evaluate_fit(curve)
 #' estimate(line, "b[wt] < -5")
 #' @export
-compare_fits <- function(..., refit = TRUE, kfold = NULL, leave_out = NULL) {
+compare <- function(..., refit = TRUE, kfold = NULL, leave_out = NULL) {
+  if (...length() == 0) fail("there is no fit to compare")
+  if (!is_fit(..1)) return(pass_on(masked("compare", ..1)))
   fits <- named_fits(list(...), substitute(list(...)))
-  if (length(fits) == 0) fail("there is no fit to compare")
   found <- ask("compare", list(
     runs = lapply(fits, run_of), refit = refit, kfold = whole(kfold, least = 2),
     leave_out = leave_out
@@ -106,13 +138,13 @@ print.mixwellcomparison <- function(x, digits = 3, ...) {
   invisible(x)
 }
 
-#' @rdname compare_fits
+#' @rdname compare
 #' @export
 evaluate_fit <- function(fit, newdata = NULL, resp = NULL) {
   response <- if (!is.null(resp)) responses_of(fit, resp)
   list2DF(ask_fit(fit, "evaluate", newdata = encode_newdata(fit, newdata), response = response))
 }
 
-#' @rdname compare_fits
+#' @rdname compare
 #' @export
 estimate <- function(fit, expression) list2DF(ask_fit(fit, "estimate", expression = expression))

@@ -60,7 +60,7 @@ spellings <- c(
   "`mixwell resume [^`]*`" = "`resume(fit)`",
   "Run longer: (\\d+) draws a chain" = "Run longer: `resume(fit, draws = \\1)`",
   "Resume it to finish" = "`resume(fit)` finishes it",
-  "`compare`" = "`compare_fits()`"
+  "`compare`" = "`compare()`"
 )
 
 # The library's messages name the command's options.

@@ -11,8 +11,12 @@ as_rows <- function(data, name) {
   structure(columns, class = "data.frame", row.names = .set_row_names(as.integer(rows)))
 }
 
-# scale() leaves a matrix of one column.
-as_column <- function(x) if (is.matrix(x) && ncol(x) == 1) x[, 1] else x
+as_column <- function(x) {
+  # A labelled vector may have missing values of its own, which a function would take for numbers.
+  if (inherits(x, "haven_labelled")) x[is.na(x)] <- NA
+  # scale() leaves a matrix of one column.
+  if (is.matrix(x) && ncol(x) == 1) x[, 1] else x
+}
 
 encode_column <- function(x) {
   if (inherits(x, "POSIXlt")) x <- as.POSIXct(x)
@@ -21,7 +25,7 @@ encode_column <- function(x) {
   }
   cells <- as.vector(unclass(x))
   if (inherits(x, "integer64")) cells <- as.double(x)
-  # A labelled vector may have missing values of its own.
+  # A class may have missing values of its own.
   if (is.object(x)) cells[is.na(x)] <- NA
   if (is.factor(x)) return(list(kind = "factor", cells = cells, labels = levels(x)))
   if (is.character(cells)) {

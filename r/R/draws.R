@@ -18,11 +18,15 @@
 #' @name draws
 #' @export
 as.array.mixwellfit <- function(x, variable = NULL, regex = FALSE, native = FALSE, ...) {
+  draws_of(x, columns_called(x, variable, regex, native))
+}
+
+columns_called <- function(x, variable, regex = FALSE, native = FALSE) {
   about <- x$about
   columns <- if (native) seq_along(about$names) else layout_of(x)$column
   names(columns) <- if (native) about$names else layout_of(x)$name
   statistics <- stats::setNames(length(about$names) + seq_along(about$statistics), about$statistics)
-  if (is.null(variable)) return(draws_of(x, c(columns, statistics[names(statistics) == "lp__"])))
+  if (is.null(variable)) return(c(columns, statistics[names(statistics) == "lp__"]))
   columns <- c(columns, statistics)
   picked <- lapply(variable, function(name) {
     found <- if (regex) grep(name, names(columns)) else
@@ -32,7 +36,7 @@ as.array.mixwellfit <- function(x, variable = NULL, regex = FALSE, native = FALS
     }
     found
   })
-  draws_of(x, columns[unique(unlist(picked))])
+  columns[unique(unlist(picked))]
 }
 
 draws_of <- function(fit, columns) {

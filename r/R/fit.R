@@ -6,6 +6,8 @@ this_process <- new.env(parent = emptyenv())
 
 is_fit <- function(x) inherits(x, "mixwellfit")
 
+not_a_fit <- function(x) fail("expected a fit from `mixwell()`, not ", class(x)[1])
+
 release <- function(cache) ask("release", list(run = cache$run))
 
 hold <- function(cache, run) {
@@ -25,7 +27,7 @@ new_fit <- function(parts) {
 }
 
 run_of <- function(fit) {
-  if (!is_fit(fit)) fail("expected a fit from `mixwell()`, not ", class(fit)[1])
+  if (!is_fit(fit)) not_a_fit(fit)
   if (!identical(fit$cache$owner, this_process)) {
     hold(fit$cache, ask("open", list(bytes = fit$bytes))$run)
   }
@@ -43,7 +45,6 @@ ask_fit <- function(fit, verb, ...) ask(verb, list(run = run_of(fit), ...))
 #' @param path The file's name. For `export_draws()`, its ending chooses the format, such as `.csv`,
 #'   `.parquet` or `.zarr`.
 #' @param force Whether to replace a file that exists.
-#' @param title The title of the report, which is one HTML page.
 #' @param log_likelihood,predictions Whether to add these for each row.
 #' @return `read_run()` gives a fit. The others give `path`, invisibly.
 #' @examples
@@ -74,10 +75,34 @@ write_fit <- function(fit, what, path, force, ...) {
 #' @export
 write_run <- function(fit, path, force = FALSE) write_fit(fit, "run", path, force)
 
-#' @rdname read_run
+#' A page about a fit
+#'
+#' Writes one HTML page, with the estimates, effects, checks and model. Anything but a fit is passed
+#' to the `report()` that this one masks, if there is one.
+#'
+#' @param x A fit.
+#' @param path The file's name. By default it is a temporary file, which an interactive session
+#'   opens in the browser.
+#' @param title The page's heading.
+#' @param prob The probability of the intervals.
+#' @param force Whether to replace a file that exists.
+#' @param ... The other arguments on this page.
+#' @return The file's name, invisibly.
+#' @examples
+#' report(mixwell(mpg ~ wt, mtcars, seed = 1), tempfile(fileext = ".html"))
 #' @export
-write_report <- function(fit, path, title = NULL, force = FALSE) {
-  write_fit(fit, "report", path, force, title = title)
+report <- function(x, ...) {
+  if (is_fit(x)) report.mixwellfit(x, ...) else pass_on(masked("report", x))
+}
+
+#' @rdname report
+#' @exportS3Method report::report
+report.mixwellfit <- function(x, path = NULL, title = NULL, prob = 0.95, force = FALSE, ...) {
+  no_more(...)
+  page <- path %||% tempfile(fileext = ".html")
+  write_fit(x, "report", page, force, title = title, prob = prob)
+  if (is.null(path) && interactive()) utils::browseURL(page)
+  invisible(page)
 }
 
 #' @rdname read_run

@@ -1,7 +1,7 @@
 #' Checks and scores from other packages
 #'
 #' `loo()`, `waic()` and `loo_compare()` need the loo package, and `pp_check()` needs bayesplot.
-#' [compare_fits()] needs neither, and refits where `loo()` would only warn.
+#' [compare()] needs neither, and refits where `loo()` would only warn.
 #'
 #' @param x,object A fit. For `pp_check()`, `x` names a column, for the types that need one.
 #' @param ... For `loo()`, further fits, and arguments of [loo::loo()]. For `loo_compare()`, further
@@ -30,7 +30,7 @@ loo_compare <- function(x, ...) pass_on(loo::loo_compare)
 #' @export
 pp_check <- function(object, ...) bayesplot::pp_check(object, ...)
 
-# Repeats the caller's call to a generic, whose methods take fits' names from it.
+# Repeats the caller's call to another function, which may take fits' names from it.
 pass_on <- function(generic) {
   call <- sys.call(sys.parent())
   call[[1]] <- generic
@@ -42,7 +42,7 @@ loo.mixwellfit <- function(x, ..., resp = NULL) {
   given <- named_fits(list(x, ...), substitute(list(x, ...)))
   are_fits <- vapply(given, is_fit, NA)
   if (any(c("reloo", "moment_match") %in% names(Filter(isTRUE, given)))) {
-    fail("`compare_fits()` refits without the rows that importance sampling cannot score")
+    fail("`compare()` refits without the rows that importance sampling cannot score")
   }
   loos <- Map(function(fit, name) {
     cells <- log_lik(fit, resp = resp)
@@ -60,10 +60,11 @@ waic.mixwellfit <- function(x, ...) {
 }
 
 #' @exportS3Method loo::loo_compare
-loo_compare.mixwellfit <- function(x, ...) {
+loo_compare.mixwellfit <- function(x, ..., criterion = c("loo", "waic")) {
   fits <- named_fits(list(x, ...), substitute(list(x, ...)))
+  score <- switch(match.arg(criterion), loo = loo.mixwellfit, waic = waic.mixwellfit)
   loo::loo_compare(Map(function(fit, name) {
-    structure(loo.mixwellfit(fit), model_name = name)
+    structure(score(fit), model_name = name)
   }, fits, names(fits)))
 }
 
@@ -105,13 +106,29 @@ nuts_params.mixwellfit <- function(object, pars = NULL, ...) {
   )
 }
 
-#' @exportS3Method brms::hypothesis
-hypothesis.mixwellfit <- function(x, hypothesis, class = "b", group = "", ...) {
-  draws <- as.data.frame(x)
-  prefix <- paste0(class, if (nzchar(group)) paste0("_", group, "_"), "_")
-  if (length(class) == 1 && nzchar(class) && length(x$about$roles) > 0) {
-    draws <- draws[startsWith(names(draws), prefix)]
-    names(draws) <- substring(names(draws), nchar(prefix) + 1)
-  }
-  brms::hypothesis(draws, hypothesis, ...)
+#' @exportS3Method bayesplot::log_posterior
+log_posterior.mixwellfit <- function(object, ...) {
+  nuts_params.mixwellfit(object, "lp__")[c("Chain", "Iteration", "Value")]
+}
+
+#' @exportS3Method bayesplot::rhat
+rhat.mixwellfit <- function(object, pars = NULL, ...) diagnostic(object, pars, "rhat")
+
+#' @rawNamespace S3method(posterior::rhat, mixwellfit, posterior_rhat)
+posterior_rhat <- function(x, ...) rhat.mixwellfit(x, ...)
+
+#' @exportS3Method bayesplot::neff_ratio
+neff_ratio.mixwellfit <- function(object, pars = NULL, ...) {
+  diagnostic(object, pars, "ess_bulk") / ndraws.mixwellfit(object)
+}
+
+diagnostic <- function(fit, variable, name) {
+  columns <- columns_called(fit, variable)
+  stats::setNames(ask_fit(fit, "summary", columns = columns)$table[[name]], names(columns))
+}
+
+#' @importFrom graphics pairs
+#' @export
+pairs.mixwellfit <- function(x, variable = NULL, regex = FALSE, ...) {
+  bayesplot::mcmc_pairs(as.array(x, variable %||% headline(x)$name, regex), ...)
 }

@@ -1,10 +1,5 @@
 # Methods through which emmeans and marginaleffects work on a fit.
 
-.onLoad <- function(libname, pkgname) {
-  known <- getOption("marginaleffects_model_classes")
-  options(marginaleffects_model_classes = union(known, "mixwellfit"))
-}
-
 # The columns of the data on one side of the formulas: 2 for the left, and 3 for the right.
 columns_on <- function(fit, side) {
   columns <- names(stats::model.frame(fit))
@@ -15,6 +10,13 @@ columns_on <- function(fit, side) {
   used <- unlist(lapply(formulas_of(fit$formula), function(formula) all.vars(formula[[side]])))
   if ("." %in% used) used <- c(used, setdiff(columns, columns_on(fit, 2)))
   intersect(used, columns)
+}
+
+# What the first response gives to an addition, such as `n` in `y | trials(n)`.
+addition <- function(fit, name) {
+  left <- stats::formula(fit)[[2]]
+  if (!is_bar(left)) return(NULL)
+  Find(function(term) function_name(term) == name, summands(left[[3]]))[[2]]
 }
 
 groupings_of <- function(fit) {
@@ -92,14 +94,29 @@ get_predict.mixwellfit <- function(model, newdata = NULL, type = "response", ...
   structure(found, posterior_draws = draws)
 }
 
-#' @exportS3Method marginaleffects::get_coef
-get_coef.mixwellfit <- function(model, ...) {
-  apply(draws_for(model, headline(model)), 2, stats::median)
+# `hypotheses()` takes no draws. It perturbs these means, and uses their covariance.
+coefficient_draws <- function(fit) {
+  rows <- with_role(fit, population_roles)
+  draws_for(fit, if (nrow(rows) > 0) rows else headline(fit))
 }
 
-# Uncertainty comes from the draws.
+#' @exportS3Method marginaleffects::get_coef
+get_coef.mixwellfit <- function(model, ...) model$perturbed %||% colMeans(coefficient_draws(model))
+
+#' @exportS3Method marginaleffects::set_coef
+set_coef.mixwellfit <- function(model, coefs, ...) {
+  model$perturbed <- coefs
+  model
+}
+
 #' @exportS3Method marginaleffects::get_vcov
-get_vcov.mixwellfit <- function(model, ...) NULL
+get_vcov.mixwellfit <- function(model, ...) stats::cov(coefficient_draws(model))
+
+#' @exportS3Method insight::get_parameters
+get_parameters.mixwellfit <- function(x, ...) {
+  means <- get_coef.mixwellfit(x)
+  data.frame(Parameter = names(means), Estimate = unname(means))
+}
 
 #' @exportS3Method insight::get_data
 get_data.mixwellfit <- function(x, ...) stats::model.frame(x)

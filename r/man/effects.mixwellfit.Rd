@@ -18,7 +18,7 @@
   resp = NULL,
   dpar = NULL,
   scale = c("response", "linear"),
-  groups = "none",
+  groups = NULL,
   survival = NULL,
   prob = 0.95,
   ndraws = NULL,
@@ -53,7 +53,8 @@
 
 \item{scale}{\code{"linear"} gives the linear predictor.}
 
-\item{groups}{Whether group effects are zero (\code{"none"}), each row's own (\code{"fitted"}) or \code{"new"}.}
+\item{groups}{Whether group effects are zero (\code{"none"}), each row's own (\code{"fitted"}) or \code{"new"}.
+By default they are zero, unless a grouping is itself set.}
 
 \item{survival}{Times at which to give the chance of surviving, in place of the mean.}
 

@@ -53,7 +53,7 @@ their \code{diffs}.
 }
 \description{
 \code{loo()}, \code{waic()} and \code{loo_compare()} need the loo package, and \code{pp_check()} needs bayesplot.
-\code{\link[=compare_fits]{compare_fits()}} needs neither, and refits where \code{loo()} would only warn.
+\code{\link[=compare]{compare()}} needs neither, and refits where \code{loo()} would only warn.
 }
 \examples{
 fit <- mixwell(mpg ~ wt, mtcars, seed = 1)

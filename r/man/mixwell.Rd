@@ -22,7 +22,7 @@ mixwell(
 \item{data}{A data frame.}
 
 \item{family}{A \link[=families]{family}, or its name. By default it is chosen from the response:
-bernoulli for two classes or 0 and 1, categorical for more classes, and otherwise gaussian.}
+bernoulli for two classes or 0 and 1, categorical or cumulative for more, and else gaussian.}
 
 \item{prior}{The result of \code{\link[=prior]{prior()}}, or strings such as \code{"b ~ normal(0, 1)"}.}
 

@@ -3,15 +3,12 @@
 \name{read_run}
 \alias{read_run}
 \alias{write_run}
-\alias{write_report}
 \alias{export_draws}
 \title{Files of a fit}
 \usage{
 read_run(path)
 
 write_run(fit, path, force = FALSE)
-
-write_report(fit, path, title = NULL, force = FALSE)
 
 export_draws(
   fit,
@@ -28,8 +25,6 @@ export_draws(
 \item{fit}{A fit.}
 
 \item{force}{Whether to replace a file that exists.}
-
-\item{title}{The title of the report, which is one HTML page.}
 
 \item{log_likelihood, predictions}{Whether to add these for each row.}
 }

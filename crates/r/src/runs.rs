@@ -8,7 +8,7 @@ use mixwell::export::Extras;
 use mixwell::prediction::Predictor;
 use mixwell::prelude::*;
 use mixwell::regression::Part;
-use mixwell::{Error, Fit, Output, Result};
+use mixwell::{Error, Fit, Interval, Output, Result};
 
 use crate::table;
 use crate::value::Value;
@@ -122,7 +122,11 @@ pub fn write(request: &Value) -> Result<Value> {
     let output = output(request)?.ok_or_else(|| Error::invalid("the file needs a name"))?;
     let bytes = match request.get("what").text()? {
         "run" => fit.to_bytes(),
-        "report" => mixwell::report(&fit, request.optional("title", Value::text)?)?.into_bytes(),
+        "report" => {
+            let interval = Interval::new(request.get("prob").number()?)?;
+            mixwell::report_within(&fit, request.optional("title", Value::text)?, interval)?
+                .into_bytes()
+        }
         _ => {
             let extras = Extras {
                 log_likelihood: request.get("log_likelihood").is_true(),

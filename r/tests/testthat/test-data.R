@@ -17,7 +17,24 @@ test_that("factors keep their levels and contrasts, on new data too", {
     expect_same(posterior_epred(fit, new), posterior_epred(fit)[, 20:21])
   }
   expect_error(fitted(fit, data.frame(tension = "X", x = 1)), "new level", class = "mixwell_error")
-  expect_error(effects(fit, "tension"), "cannot set it")
+})
+
+test_that("effects() sets the columns that R computes terms from", {
+  d <- transform(warpbreaks, tension = ordered(tension), x = seq_along(wool), w = 1 + (wool == "A"))
+  hinge <- function(x) pmax(x - 20, 0)
+  fit <- quick(breaks | weights(w) ~ tension * wool + hinge(x), d)
+  average <- function(...) weighted.mean(fitted(fit, modifyList(d, list(...)))[, 1], d$w)
+  means <- sapply(levels(d$tension), function(level) average(tension = level))
+  expect_same(effects(fit, "tension")$mean, means)
+  steps <- effects(fit, "tension", contrast = "sequential")
+  expect_equal(steps$tension, c("M - L", "H - M"))
+  expect_same(steps$mean, diff(means))
+  held <- effects(fit, "wool", contrast = "baseline", at = list(x = 30, tension = "H"))
+  at_wool <- function(level) average(wool = level, x = 30, tension = "H")
+  expect_equal(held$mean, at_wool("B") - at_wool("A"))
+  expect_error(effects(fit, "x", slope = TRUE), "no slope here")
+  expect_error(effects(fit, "tension", by = "wool", ratio = TRUE), "compared only alone")
+  expect_error(effects(fit, at = list(tension = "X")), "has the levels")
 })
 
 test_that("the session's contrasts are used, in group terms too", {
@@ -42,6 +59,14 @@ test_that("dates, logicals, text, labelled and scaled columns are read as lm rea
   d$code <- mtcars$gear
   expect_near(fit, lm(formula, d))
   expect_same(posterior_epred(fit, fit$data[5, ]), posterior_epred(fit)[, 5])
+})
+
+test_that("a labelled vector's own missing values are missing inside a function", {
+  skip_if_not_installed("haven")
+  d <- data.frame(y = cars$dist)
+  d$x <- haven::labelled_spss(replace(cars$speed, 1:2, -99), na_values = -99)
+  square <- function(x) unclass(x)^2
+  expect_warning(mixwell(y ~ square(x), d, seed = 1), "2 of 50")
 })
 
 test_that("R computes its users' functions and variables, on new data too", {

@@ -3,9 +3,10 @@ test_that("posterior and loo agree with the library", {
   skip_if_not_installed("loo")
   table <- posterior::summarise_draws(growth)
   expect_same(table$rhat[1:2], summary(growth)$fixed$Rhat)
+  expect_same(posterior::rhat(growth)[1:2], table$rhat[1:2])
   expect_equal(as_draws_df(line, variable = "b_wt")$b_wt, c(as.matrix(line, "b_wt")))
   flat <- mixwell(mpg ~ 1, mtcars, seed = 1)
-  ours <- compare_fits(line, flat, refit = FALSE)
+  ours <- compare(line, flat, refit = FALSE)
   expect_equal(loo(line)$estimates["elpd_loo", 1], ours$elpd_psis[1], tolerance = 1e-3)
   expect_equal(loo_compare(flat, line)[2, "elpd_diff"], ours$elpd_diff[2], tolerance = 1e-3)
   expect_named(loo::loo(line, flat)$loos, c("line", "flat"))
@@ -46,4 +47,43 @@ test_that("brms's hypothesis() takes a fit", {
   skip_if_not_installed("brms")
   found <- brms::hypothesis(line, "wt < -5")$hypothesis
   expect_equal(found$Post.Prob, estimate(line, "b[wt] < -5")$mean)
+})
+
+test_that("marginaleffects' hypotheses() has the posterior's mean and spread", {
+  skip_if_not_installed("marginaleffects")
+  found <- marginaleffects::hypotheses(counts, "b_tensionM - b_tensionH = 0")
+  gap <- c(as.matrix(counts, c("b_tensionM", "b_tensionH")) %*% c(1, -1))
+  expect_equal(c(found$estimate, found$std.error), c(mean(gap), sd(gap)), tolerance = 1e-5)
+})
+
+test_that("the generics of a brms script take a fit", {
+  skip_if_not_installed("brms")
+  found <- brms::conditional_effects(counts)
+  expect_named(found, c("wool", "tension", "wool:tension"))
+  new <- data.frame(wool = "A", tension = c("L", "M", "H"))
+  expect_same(found$tension$estimate__, fitted(counts, new, robust = TRUE)[, 1])
+  curve <- brms::conditional_effects(growth, robust = FALSE)$Time
+  expect_equal(curve$estimate__[1], fixef(growth)["Intercept", 1])
+  expect_s3_class(plot(found, points = TRUE, plot = FALSE)[[3]], "ggplot")
+  cases <- quick(ncases | trials(ncases + ncontrols) ~ agegp, esoph, binomial())
+  expect_same(brms::conditional_effects(cases)$agegp$estimate__, effects(cases, "agegp")$median)
+  scores <- evaluate_fit(line)
+  expect_equal(brms::bayes_R2(line)[1], scores$in_sample[scores$measure == "bayes_r_squared"],
+               tolerance = 0.05)
+  expect_equal(brms::ngrps(growth)$Chick, nlevels(chicks$Chick))
+  expect_same(brms::posterior_summary(line, variable = "b_wt"), fixef(line)["wt", ])
+})
+
+test_that("compare() and report() share their names", {
+  skip_if_not_installed("loo")
+  code <- "fit <- mixwell(mpg ~ wt, mtcars); stopifnot(compare(fit, other = fit)$run[1] == 'fit');
+    stopifnot(inherits(suppressWarnings(compare(loo(fit), loo(fit))), 'compare.loo'));
+    attach(list(report = function(x) x + 1), length(search()), warn.conflicts = FALSE);
+    stopifnot(report(1) == 2)"
+  for (packages in list(c("mixwell", "loo"), c("loo", "mixwell"))) {
+    start <- paste0("suppressMessages(library(", packages, ")); ", collapse = "")
+    script <- shQuote(paste0(start, code))
+    expect_equal(system2(file.path(R.home("bin"), "Rscript"), c("-e", script)), 0)
+  }
+  expect_error(report(1), "expected a fit")
 })

@@ -27,7 +27,7 @@ test_that("files are written, and not replaced unasked", {
   path <- write_run(growth, tempfile())
   expect_error(write_run(line, path), "`force = TRUE`")
   expect_identical(fitted(read_run(path), chicks[1:3, ]), fitted(growth, chicks[1:3, ]))
-  expect_match(readLines(write_report(line, tempfile(), "A < B"), warn = FALSE), "A &lt; B",
+  expect_match(readLines(report(line, tempfile(), "A < B"), warn = FALSE), "A &lt; B",
                all = FALSE)
   table <- read.csv(export_draws(line, tempfile(fileext = ".csv")))
   expect_same(table$sigma, as.matrix(line, "sigma"))

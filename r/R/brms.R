@@ -1,0 +1,185 @@
+# Methods for the generics that a brms script calls on its fits.
+
+#' @exportS3Method brms::hypothesis
+hypothesis.mixwellfit <- function(x, hypothesis, class = "b", group = "", ...) {
+  draws <- as.data.frame(x)
+  prefix <- paste0(class, if (nzchar(group)) paste0("_", group, "_"), "_")
+  if (length(class) == 1 && nzchar(class) && length(x$about$roles) > 0) {
+    draws <- draws[startsWith(names(draws), prefix)]
+    names(draws) <- substring(names(draws), nchar(prefix) + 1)
+  }
+  brms::hypothesis(draws, hypothesis, ...)
+}
+
+#' @exportS3Method brms::posterior_summary
+posterior_summary.mixwellfit <- function(x, probs = c(0.025, 0.975), robust = FALSE, ...) {
+  summarise(as.matrix(x, ...), probs, robust)
+}
+
+#' @exportS3Method brms::ngrps
+ngrps.mixwellfit <- function(object, ...) summary(object)$ngrps
+
+# `loo()` and `waic()` are quick, so nothing is kept.
+#' @exportS3Method brms::add_criterion
+add_criterion.mixwellfit <- function(x, criterion, ...) {
+  if (!all(criterion %in% c("loo", "waic", "bayes_R2"))) {
+    fail("the criteria are `loo`, `waic` and `bayes_R2`; `compare()` does K-fold and refits")
+  }
+  no_more(...)
+  x
+}
+
+#' @exportS3Method brms::mcmc_plot
+mcmc_plot.mixwellfit <- function(object, type = "intervals", variable = NULL, regex = FALSE, ...) {
+  name <- paste0("mcmc_", type)
+  if (!name %in% bayesplot::available_mcmc()) fail("bayesplot has no `", name, "`")
+  draws <- as.array(object, variable %||% headline(object)$name, regex)
+  given <- switch(sub("_.*", "", type),
+    nuts = list(nuts_params.mixwellfit(object), lp = log_posterior.mixwellfit(object)),
+    rhat = list(rhat.mixwellfit(object, dimnames(draws)[[3]])),
+    neff = list(neff_ratio.mixwellfit(object, dimnames(draws)[[3]])),
+    list(draws)
+  )
+  do.call(getExportedValue("bayesplot", name), c(given, list(...)))
+}
+
+#' @exportS3Method rstantools::bayes_R2
+bayes_R2.mixwellfit <- function(object, newdata = NULL, resp = NULL, summary = TRUE, robust = FALSE,
+                                probs = c(0.025, 0.975), ...) {
+  responses <- if (length(object$about$responses) > 1) responses_of(object, resp) else list(NULL)
+  draws <- do.call(cbind, lapply(responses, function(response) {
+    y <- row_draws(object, "observed", newdata, resp = response)
+    if (!is.null(attr(y, "levels"))) fail("classes have no R2; `evaluate_fit()` scores them")
+    expected <- posterior_epred(object, newdata, resp = response, ...)
+    seen <- !is.na(y) & !is.na(expected[1, ])
+    rstantools::bayes_R2(expected[, seen, drop = FALSE], y[seen])
+  }))
+  colnames(draws) <- paste0("R2", if (is.character(responses)) response_name(responses))
+  summarise_if(summary, draws, probs, robust)
+}
+
+#' @exportS3Method rstantools::predictive_interval
+predictive_interval.mixwellfit <- function(object, prob = 0.9, ...) {
+  rstantools::predictive_interval(posterior_predict(object, ...), prob)
+}
+
+#' @exportS3Method rstantools::posterior_interval
+posterior_interval.mixwellfit <- function(object, prob = 0.95, ...) {
+  rstantools::posterior_interval(as.matrix(object, ...), prob)
+}
+
+#' @exportS3Method rstantools::predictive_error
+predictive_error.mixwellfit <- function(object, ...) stats::residuals(object, ..., summary = FALSE)
+
+#' @exportS3Method loo::kfold
+kfold.mixwellfit <- function(x, ..., K = 10, group = NULL) {
+  fits <- named_fits(list(x, ...), substitute(list(x, ...)))
+  do.call(compare, c(fits, if (is.null(group)) list(kfold = K) else list(leave_out = group)))
+}
+
+# As in brms, other columns are held at their means or first levels. brms draws the result.
+#' @exportS3Method brms::conditional_effects
+conditional_effects.mixwellfit <- function(x, effects = NULL, conditions = NULL,
+                                           int_conditions = NULL, re_formula = NA, prob = 0.95,
+                                           robust = TRUE, method = "posterior_epred",
+                                           resolution = 100, categorical = NULL, resp = NULL, ...) {
+  if (is.null(resp) && length(x$about$responses) > 1) fail("choose a response with `resp`")
+  data <- stats::model.frame(x)
+  effects <- effects %||% usual_effects(x)
+  if (length(effects) == 0) fail("the fit has no predictors")
+  conditions <- if (length(conditions) > 0) as.data.frame(conditions) else data.frame(cond__ = 1)
+  labels <- conditions[["cond__"]] %||% rownames(conditions)
+  conditions$cond__ <- factor(labels, unique(labels))
+  factors <- factor_columns(x)
+  is_number <- function(name) {
+    (is.numeric(data[[name]]) || inherits(data[[name]], c("Date", "POSIXct"))) && !name %in% factors
+  }
+  trials <- addition(x, "trials")
+  is_per_trial <- !is.null(trials) && !any(all.vars(trials) %in% names(conditions))
+  trials_in <- function(rows) {
+    if (is_per_trial) evaluate_in_r(trials, rows, environment(stats::formula(x))) else 1
+  }
+  held <- lapply(stats::setNames(nm = setdiff(names(data), names(conditions))), function(name) {
+    if (name %in% all.vars(trials)) return(1)
+    has_mean <- is_number(name) && !name %in% x$about$responses
+    if (has_mean) mean(data[[name]], na.rm = TRUE) else sort(data[[name]])[1]
+  })
+  values_of <- function(name, is_first) {
+    column <- data[[name]] %||% fail("the fit has no predictor `", name, "`")
+    given <- int_conditions[[name]]
+    if (!is.null(given)) return(if (is.function(given)) given(column) else given)
+    if (!is_number(name)) return(sort(unique(column)))
+    column <- stats::na.omit(column)
+    if (is_first) return(seq(min(column), max(column), length.out = resolution))
+    mean(column) + c(-1, 0, 1) * stats::sd(column)
+  }
+  one <- function(names) {
+    if (length(names) > 2) fail("an effect has one or two predictors")
+    names <- names[order(!vapply(names, is_number, NA))]
+    values <- Map(values_of, names, seq_along(names) == 1)
+    rows <- merge(expand.grid(values), conditions[setdiff(names(conditions), names)], by = NULL)
+    rows[setdiff(names(held), names)] <- held[setdiff(names(held), names)]
+    is_new <- method %in% c("posterior_predict", "predict")
+    draws <- row_draws(
+      x, if (is_new) "predicted" else "expected", rows, re_formula, resp = resp,
+      link = method == "posterior_linpred", ...
+    )
+    if (method != "posterior_linpred") draws <- draws / rep(trials_in(rows), each = nrow(draws))
+    classes <- if (!is.matrix(draws)) dimnames(draws)[[3]]
+    if (!is.null(classes)) {
+      if (length(names) > 1) fail("with classes, an effect has one predictor")
+      rows <- merge(rows, data.frame(cats__ = factor(classes, classes)), by = NULL)
+    }
+    found <- summarise(matrix(draws, nrow(draws)), 0.5 + c(-0.5, 0.5) * prob, robust)
+    rows[c("estimate__", "se__", "lower__", "upper__")] <- as.data.frame(found)
+    shown <- c(names, if (!is.null(classes)) "cats__")
+    with_effects <- function(rows) {
+      first <- rows[[shown[1]]]
+      rows$effect1__ <- if (is_number(shown[1])) as.numeric(first) else factor(first)
+      second <- rows[[shown[length(shown)]]]
+      if (is.numeric(second)) second <- signif(second, 4)
+      if (length(shown) > 1 && !is.null(second)) rows$effect2__ <- factor(second)
+      rows
+    }
+    points <- with_effects(data[names])
+    if (length(names) > 1 && is_number(names[2])) points$effect2__ <- data[[names[2]]]
+    points$resp__ <- c(row_draws(x, "observed", resp = resp)) / trials_in(x$data)
+    structure(
+      with_effects(rows), effects = shown, response = resp %||% x$about$responses, points = points,
+      categorical = !is.null(classes), catscale = "Probability"
+    )
+  }
+  found <- lapply(strsplit(effects, ":", fixed = TRUE), one)
+  structure(found, names = effects, class = "brms_conditional_effects")
+}
+
+# brms's default would give NULL.
+#' @exportS3Method brms::conditional_smooths
+conditional_smooths.mixwellfit <- function(x, ...) {
+  fail("`conditional_effects(fit, method = \"posterior_linpred\")` draws a fit's smooths")
+}
+
+# Each predictor but offsets, and each pair that shares a term.
+usual_effects <- function(fit) {
+  predictors <- setdiff(columns_on(fit, 3), groupings_of(fit))
+  if (is.null(fit$formula)) return(predictors)
+  terms <- unlist(lapply(formulas_of(fit$formula), function(formula) {
+    attr(stats::terms(formula[-2], data = fit$data[predictors]), "term.labels")
+  }))
+  each <- lapply(Filter(Negate(is_bar), lapply(terms, str2lang)), function(term) {
+    intersect(all.vars(if (function_name(term) == "me") term[[2]] else term), predictors)
+  })
+  unique(c(unlist(each), vapply(each[lengths(each) == 2], paste, "", collapse = ":")))
+}
+
+# The numbers that a formula takes as levels.
+factor_columns <- function(fit) {
+  terms <- do.call(c, lapply(formulas_of(fit$formula), function(formula) leaves(formula[[3]])))
+  is_factor <- function(term) {
+    if (function_name(term) %in% structural) return(function_name(term) == "mo")
+    if (!all.vars(term)[1] %in% names(fit$data)) return(FALSE)
+    made <- try(eval(term, fit$data, environment(stats::formula(fit))), silent = TRUE)
+    is.factor(made) && nlevels(made) >= nrow(unique(fit$data[all.vars(term)[1]]))
+  }
+  c(groupings_of(fit), unlist(lapply(Filter(is_factor, terms), function(term) all.vars(term)[1])))
+}
