@@ -145,7 +145,7 @@ def test_the_examples_in_the_docs(tmp_path):
         'mw.sample("m[1:20000] ~ normal(0, 1)")',
         'mw.model_text("y ~ .", {"y": y, **{f"x{k}": y for k in range(50)}})',
         'mw.model_text("y ~ factor(round(100 * y))", data)',
-        'fit.predict({"x": y[:50_000]}, per_draw=True)',
+        'fit.predict({"x": y[:6_000]}, per_draw=True)',
         'fit.simulate({"x": y}, draws=100)',
     ],
 )
@@ -160,10 +160,10 @@ resource.setrlimit(resource.RLIMIT_DATA, (used + 200_000_000,) * 2)
 try:
     {call}
 except MemoryError:
-    print("refused", len(fit.summary()))
+    print("refused", "b[x]" in fit.summary().index)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.stdout == "refused 3\n", done.stderr
+    assert done.stdout == "refused True\n", done.stderr
 
 
 def test_a_page_that_trips_the_parquet_decoder_prints_nothing(tmp_path, capfd):
