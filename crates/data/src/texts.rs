@@ -8,6 +8,9 @@ use mixwell_system::memory;
 
 use crate::levels::Levels;
 
+/// The most bytes in a word that marks a missing cell.
+const SHORT: usize = 4;
+
 /// A text for each of some rows. Each distinct text is stored once, and has its place as its code.
 #[derive(Default)]
 pub(crate) struct Texts {
@@ -33,22 +36,36 @@ impl Texts {
         self.codes.push(code);
     }
 
+    /// The same for a part that will be [merged](Self::merged) into another. If nearly all its texts
+    /// differ, as ids do, looking for repeats is left until then, except for those as short as marks.
+    #[inline]
+    pub(crate) fn push_to_part(&mut self, text: &[u8]) {
+        let all_differ = self.codes.len() >= 256 && self.ends.len() > self.codes.len() / 16 * 15;
+        let code = if all_differ && text.len() > SHORT { self.add(text) } else { self.code(text) };
+        self.codes.push(code);
+    }
+
     /// The code of `text`, which is added if it is new.
     #[inline]
     pub(crate) fn code(&mut self, text: &[u8]) -> u32 {
         let hash = self.hasher.hash_one(text);
         self.find(hash, text).unwrap_or_else(|| {
+            let code = self.add(text);
             let Self { bytes, ends, known, hasher, .. } = self;
-            let code = ends.len() as u32;
-            memory::reserve(bytes, text.len());
-            bytes.extend_from_slice(text);
-            memory::extend(ends, [bytes.len()]);
             known.insert_unique(hash, code, |&code| hasher.hash_one(spelling(bytes, ends, code)));
             code
         })
     }
 
     #[inline]
+    fn add(&mut self, text: &[u8]) -> u32 {
+        memory::reserve(&mut self.bytes, text.len());
+        self.bytes.extend_from_slice(text);
+        memory::extend(&mut self.ends, [self.bytes.len()]);
+        self.ends.len() as u32 - 1
+    }
+
+    #[inline(always)]
     fn find(&self, hash: u64, text: &[u8]) -> Option<u32> {
         self.known.find(hash, |&code| spelling(&self.bytes, &self.ends, code) == text).copied()
     }
@@ -58,7 +75,9 @@ impl Texts {
         (0..self.ends.len() as u32).map(|code| spelling(&self.bytes, &self.ends, code))
     }
 
+    /// Whether some row has this short `text`.
     pub(crate) fn contains(&self, text: &str) -> bool {
+        debug_assert!(text.len() <= SHORT);
         self.find(self.hasher.hash_one(text.as_bytes()), text.as_bytes()).is_some()
     }
 
@@ -69,8 +88,8 @@ impl Texts {
 
     /// The distinct texts of all `parts` in order of first appearance, and each row's code.
     pub(crate) fn merged(parts: impl IntoIterator<Item = Self>) -> (Vec<String>, Vec<u32>) {
-        let mut parts = parts.into_iter();
-        let mut all = parts.next().unwrap_or_default();
+        let mut parts = parts.into_iter().peekable();
+        let mut all = parts.next_if(|part| part.known.len() == part.ends.len()).unwrap_or_default();
         for part in parts {
             let codes: Vec<u32> = part.distinct().map(|text| all.code(text)).collect();
             let recode = |&code: &u32| *codes.get(code as usize).unwrap_or(&Levels::MISSING);

@@ -289,3 +289,13 @@ fn no_text_panics() {
     }
     assert!(tables > 3000);
 }
+
+#[test]
+fn repeats_and_marks_are_found_after_many_rows_that_differ() {
+    let ids = (0..600).chain(0..600).map(|id| format!("subject {id},1\n"));
+    let table = read(format!("id,y\n{}NA,1\nEU,1\n", String::from_iter(ids)));
+    let levels = table.column("id").unwrap().levels();
+    assert_eq!(levels.labels().len(), 601);
+    assert_eq!(levels.codes()[..600], levels.codes()[600..1200]);
+    assert_eq!(table.remarks()[0].oddity, mixwell_data::Oddity::CodeTakenAsMissing);
+}

@@ -19,11 +19,17 @@ pub(super) struct Blocks<'a> {
 }
 
 impl<'a> Blocks<'a> {
-    /// The blocks of what follows the header.
-    pub(super) fn new(mut stream: Box<dyn Read + Send + 'a>, layout: &Layout) -> io::Result<Self> {
+    /// The blocks of what follows the header, in a file of about `stored` bytes.
+    pub(super) fn new(
+        mut stream: Box<dyn Read + Send + 'a>,
+        stored: u64,
+        layout: &Layout,
+    ) -> io::Result<Self> {
         stream.read_exact(&mut vec![0; layout.body_start])?;
-        // Enough to hold some dozens of rows, but if it can, to stay in cache.
-        let size = (256 * layout.names.len()).clamp(120_000, 1 << 23);
+        // Enough to hold some dozens of rows, but if it can, to stay in cache. A long file has
+        // larger blocks, since each must find its labels afresh.
+        let usual = (stored / 64).clamp(120_000, 500_000) as usize;
+        let size = (256 * layout.names.len()).clamp(usual, 1 << 23);
         Ok(Self { size, stream: Some(stream), separator: layout.separator, carried: Vec::new() })
     }
 

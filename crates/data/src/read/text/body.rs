@@ -56,8 +56,8 @@ impl Body {
         modes: &[Mode],
         rules: &Rules,
     ) -> Result<Self, Stop> {
-        let blocks =
-            Blocks::new(source.open()?, layout).map_err(|cause| source.unreadable(cause))?;
+        let blocks = Blocks::new(source.open()?, source.size, layout)
+            .map_err(|cause| source.unreadable(cause))?;
         let body = Self { lines: layout.body_line, ..Self::empty(modes, 0) };
         // The body so far, the number of its blocks, and the blocks that came before their turn.
         let joined = Mutex::new((Ok(body), 0, BTreeMap::new()));
@@ -134,7 +134,7 @@ impl Body {
                     Gathered::Numbers(numbers) => {
                         numbers.push(cell(place), layout.convention, rules)
                     }
-                    Gathered::Texts(texts) => texts[0].push(Some(cell(place))),
+                    Gathered::Texts(texts) => texts[0].push_to_part(cell(place)),
                     Gathered::Skipped => {}
                 }
             }
