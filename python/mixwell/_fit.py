@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from typing import TYPE_CHECKING, Any
 
@@ -131,7 +131,7 @@ class Fit:
 
     def effects(
         self,
-        *columns: str,
+        *columns: str | Sequence[str],
         contrast: Contrast | None = None,
         ratio: bool = False,
         slope: bool = False,
@@ -144,7 +144,7 @@ class Fit:
         parameter: str | None = None,
         scale: Scale = "response",
         groups: GroupEffects | None = None,
-        survival: Sequence[float] = (),
+        survival: float | Sequence[float] = (),
         interval: float = 0.9,
         per_draw: bool = False,
         draws: int | None = None,
@@ -165,7 +165,7 @@ class Fit:
         """
         check_counts(points=points)
         request = {
-            "columns": columns,
+            "columns": [name for given in columns for name in several(given)],
             "by": several(by),
             "at": spell_at(at),
             "points": points,
@@ -175,7 +175,7 @@ class Fit:
             "over": self._rows(over, None, draws, seed, all_columns=True)[0],
             "weights": weights,
             "asked": (response, parameter, scale, groups),
-            "survival": list(survival),
+            "survival": list(survival) if isinstance(survival, Iterable) else [survival],
             "draws": draws,
             "seed": seed,
             "interval": interval,

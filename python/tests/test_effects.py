@@ -16,6 +16,9 @@ def test_effects_are_the_commands(fit, command, tmp_path):
     printed = pd.read_csv(io.StringIO(command("effects", "a.run", "day", *options).stdout))
     assert list(found) == ["day", "mean", "sd", "q2.5", "median", "q97.5", "p_above_0"]
     np.testing.assert_allclose(found.iloc[:, 1:], printed.iloc[:, 1:])
+    at, time = {"day": 4}, fit.effects()["mean"][0]
+    listed = fit.effects(["day"], at=at, survival=time)
+    assert listed.equals(fit.effects("day", at=at, survival=[time]))
     slope = fit.effects("day", slope=True, per_draw=True)["value"]
     np.testing.assert_allclose(slope, fit.draws()["b[day]"], rtol=1e-6)
 

@@ -28,7 +28,7 @@ const FEWEST_ROWS: usize = 20;
 /// A question about effects. The default asks for the average over the fitted rows.
 #[derive(Clone, Debug, Default)]
 pub struct Effects<'a> {
-    /// The columns to set to each of their levels, or along a grid.
+    /// The columns to set to each of their levels, or along a grid. `x:g` stands for both.
     pub columns: Vec<String>,
     /// Columns whose levels are each averaged over their own rows.
     pub by: Vec<String>,
@@ -68,7 +68,16 @@ impl Effects<'_> {
     pub fn compute(&self, fit: &Fit) -> Result<EffectDraws> {
         let whole = Predictor::new(fit, None).seed(self.seed);
         whole.targets()?;
-        self.check(fit)?;
+        let known = fit.model()?.predictors();
+        let parts = |term: &String| match known.contains(&term.as_str()) {
+            true => vec![term.clone()],
+            false => term.split([':', '*']).map(|name| name.trim().into()).collect(),
+        };
+        let columns = Vec::from_iter(self.columns.iter().flat_map(parts));
+        if columns.len() > self.columns.len() {
+            return Self { columns, ..self.clone() }.compute(fit);
+        }
+        self.check(&known)?;
         let (question, all_elements) = self.question(fit)?;
         let (outcome, series) = self.outputs(&question, all_elements)?;
         if let Some(name) = self.columns.iter().find(|name| question.trials.contains(name)) {
@@ -156,13 +165,12 @@ impl Effects<'_> {
     }
 
     /// Refuses a column that is named twice, or that predicts nothing.
-    fn check(&self, fit: &Fit) -> Result<()> {
-        let known = fit.model()?.predictors();
+    fn check(&self, known: &[&str]) -> Result<()> {
         let held = || self.at.iter().map(|(name, _)| name);
         if let Some(name) =
             self.columns.iter().chain(held()).find(|it| !known.contains(&it.as_str()))
         {
-            let has = if known.is_empty() { "none".into() } else { listed(&known) };
+            let has = if known.is_empty() { "none".into() } else { listed(known) };
             return Err(Error::invalid(format!(
                 "the model has no predictor `{name}`; it has {has}"
             )));

@@ -62,6 +62,8 @@ fn a_logistic_model_s_effects_are_averages_of_probabilities() {
     });
     let held = Effects { at: settings("x = -1, 2, dose = 10.0").unwrap(), ..of("x") };
     assert_draws(&fit, held, 2, |line, at| p(1, [-1.0, 2.0][line], at));
+    let both = Effects { at: settings("x = 1").unwrap(), ..of("x:dose") };
+    assert_draws(&fit, both, 3, |level, at| p(level, 1.0, at));
     let link = Estimand { link: true, ..Estimand::default() };
     let odds = Effects { contrast: Some(Contrast::Baseline), estimand: link, ..of("dose") };
     assert_draws(&fit, odds, 2, |line, at| [ten[at], twenty[at]][line]);
