@@ -154,6 +154,55 @@ def trial(rng: Random) -> Rows:
             yield {"clinic": f"C{clinic:02}", "arm": arm, "age": age, "recovered": recovered}
 
 
+SPECIES = ["chaffinch", "greenfinch", "blue_tit", "great_tit", "robin", "thrush", "wren", "dipper"]
+
+
+def birds(rng: Random) -> Rows:
+    """One nest a row, with a response for each of many families."""
+    pairs = [rng.gauss(0, 1) for _ in SPECIES[::2]]
+    kinds = {it: 0.8 * pairs[i // 2] + rng.gauss(0, 0.6) for i, it in enumerate(SPECIES)}
+    sites = {f"W{i:02}": rng.gauss(0, 1) for i in range(1, 13)}
+    for _ in range(160):
+        species, (site, forage) = rng.choice(SPECIES), rng.sample(list(sites), 2)
+        month, size = rng.randint(1, 12), rng.gauss(0, 1)
+        place = (sites[site] + sites[forage]) / 2
+        mass = 20 + 2 * size + kinds[species] + place + math.cos(month / 2) + rng.gauss(0, 1)
+        eggs, chance = rng.randint(4, 10), inv_logit(0.3 + 0.5 * size + rng.gauss(0, 0.8))
+        diet = [rng.gammavariate(4 * math.exp(slope * size), 1) for slope in (0, 0.4, -0.3)]
+        meals = rng.choices(range(3), diet, k=12)
+        seeds, insects = (round(it / sum(diet), 3) for it in diet[:2])
+        found = rng.randint(1, 3)
+        fledged = found + rng.weibullvariate(12 * math.exp(-0.2 * size), 2)
+        yield {
+            "species": species,
+            "site": site,
+            "forage": forage,
+            "habitat": "wood" if site < "W07" else "hedge",
+            "month": month,
+            "size": size,
+            "mass": mass,
+            "eggs": eggs,
+            "hatched": sum(rng.random() < chance for _ in range(eggs)),
+            "cover": rng.choices([0, 1, rng.betavariate(4 + math.exp(size), 4)], [1, 1, 8])[0],
+            "mites": rng.lognormvariate(0.4 * size, 0.6) * (rng.random() < 0.7),
+            "latency": 0.3 + rng.lognormvariate(-0.7 + 0.2 * size, 0.5),
+            "heading": rng.vonmisesvariate(math.pi + 2 * math.atan(0.3 * size), 4) - math.pi,
+            **{name: meals.count(i) for i, name in enumerate(["seeds", "insects", "fruit"])},
+            "p_seeds": seeds,
+            "p_insects": insects,
+            "p_fruit": 1 - seeds - insects,
+            "found": found,
+            "last_seen": found + 3 * int((fledged - found) / 3),
+            "fledged": fledged,
+        }
+
+
+def kinship(_: Random) -> Rows:
+    for i, species in enumerate(SPECIES):
+        alike = {it: 1 if i == j else 0.64 * (i // 2 == j // 2) for j, it in enumerate(SPECIES)}
+        yield {"species": species} | alike
+
+
 def write(example: Callable[[Random], Rows], folder: str = "") -> None:
     name = example.__name__
     rows = list(example(Random(name)))
@@ -168,6 +217,8 @@ if __name__ == "__main__":
     for example in (
         *(collinear, iris, groups, slopes, counts, survival),
         *(ordinal, mixture, series, process, curve, matches, change, doses, fields, trial),
+        birds,
     ):
         write(example)
     write(neighbours, "fields")
+    write(kinship, "birds")

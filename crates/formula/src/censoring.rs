@@ -16,7 +16,8 @@ pub(crate) enum Censoring {
 
 impl Censoring {
     /// The conditions for a row to be censored on the left, on the right and to an interval, if any row is.
-    pub fn conditions(&self, training: &Training) -> Result<[Option<Node>; 3]> {
+    /// `response` serves to write a condition that holds in every row.
+    pub fn conditions(&self, response: &Node, training: &Training) -> Result<[Option<Node>; 3]> {
         // Each coding lists the label of the left side, that of the right side, that of neither, and that of an interval.
         let (node, codings, help): (_, &[&[&str]], _) = match self {
             Self::Side(node) => (
@@ -36,6 +37,16 @@ impl Censoring {
              Surv(time, status == \"dead\")",
             ),
         };
+        if node.names().is_empty() {
+            let label = node.to_string();
+            let place = codings
+                .iter()
+                .find_map(|it| it.iter().position(|own| *own == label.trim_matches('"')));
+            let place =
+                place.ok_or_else(|| node.error("this is no kind of censoring").help(help))?;
+            let always = response.combine(Operator::Equal, response);
+            return Ok([0, 1, 3].map(|side| (side == place).then(|| always.clone())));
+        }
         let flags = training.expression(node)?;
         let levels = flags.levels(training.kept)?;
         let fits = |coding: &&&[&str]| {

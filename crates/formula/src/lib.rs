@@ -42,7 +42,7 @@ use response::Response;
 pub use roles::{Parameter, Part, Role};
 use source::Source;
 use statements::Statements;
-use terms::Term;
+use terms::{Measured, Term};
 use writer::Writer;
 
 type Result<T> = std::result::Result<T, ModelError>;
@@ -68,6 +68,8 @@ pub struct Regression {
     responses: Vec<Response>,
     /// Where it is said that their residuals are correlated, if they are.
     rescor: Option<Node>,
+    /// Whether the true values behind several `me` terms are.
+    mecor: bool,
     priors: Vec<Prior>,
     choices: Choices,
     columns: Vec<String>,
@@ -111,7 +113,7 @@ impl Regression {
         let asked =
             source.family().map_or(Ok(Vec::new()), |(text, at)| Choice::parse_all(text, at))?;
         let priors = Prior::parse_all(source, table)?;
-        let Statements { responses: stated, rescor, is_brms } =
+        let Statements { responses: stated, rescor, is_brms, mecor } =
             Statements::parse(source.formula(), table, &asked)?;
         if asked.len() > 1 && asked.len() != stated.len() {
             return Err(ModelError::new(format!(
@@ -178,6 +180,7 @@ impl Regression {
             source: source.clone(),
             responses,
             rescor,
+            mecor,
             priors,
             choices: choices.clone(),
             columns,
@@ -233,6 +236,9 @@ impl Regression {
                 let mut writer =
                     Writer::new(&title, table, *training, Priors::new(priors), widening);
                 writer.observes = observes;
+                if self.mecor {
+                    writer.measured = Measured::sets(&self.responses);
+                }
                 likelihood::write(&mut writer, &self.responses, self.rescor.as_ref())?;
                 let (unknowns, aliased) = (std::mem::take(&mut writer.unknowns), writer.aliased);
                 Ok::<_, ModelError>((writer.finish()?, unknowns, aliased))

@@ -130,7 +130,7 @@ impl Draft<'_> {
     }
 
     /// What each component's distribution is made from.
-    fn arguments(&self, writer: &mut Writer, nu: Option<Syntax>) -> Result<Vec<Arguments>> {
+    fn arguments(&mut self, writer: &mut Writer, nu: Option<Syntax>) -> Result<Vec<Arguments>> {
         let (response, left) = (self.response, &self.response.left);
         let mut common = Vec::from_iter(self.linears.iter().flat_map(|it| it.named.clone()));
         let totals = left
@@ -165,7 +165,12 @@ impl Draft<'_> {
             others.into_iter().partition(|it| self.equated(&it.name).is_some());
         let (mut logits, mut values) = (Vec::new(), HashMap::<&str, Syntax>::new());
         for slot in others.iter().chain(&copies).chain(&locations) {
-            let (arguments, eta) = (&mut all[slot.component], self.eta(writer, &slot.name));
+            let arguments = &mut all[slot.component];
+            let own = self.linears.iter_mut().find(|it| it.predictor.parameter == slot.name);
+            if let Some((carried, linear)) = own.and_then(|it| Some((it.carried.take()?, it))) {
+                carried.write(writer, linear, arguments);
+            }
+            let eta = self.eta(writer, &slot.name);
             let known = match self.equated(&slot.name) {
                 Some((other, node)) => Some(values.get(other).cloned().ok_or_else(|| {
                     node.error(format!(

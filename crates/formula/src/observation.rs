@@ -3,13 +3,13 @@
 use mixwell_language::design::Node;
 use mixwell_language::syntax::Syntax;
 
-use crate::Result;
 use crate::caution::Caution;
 use crate::linears::Draft;
 use crate::predictor::LOCATION;
 use crate::roles::{Part, Role};
-use crate::terms::normal;
+use crate::terms::{Term, normal};
 use crate::writer::Writer;
+use crate::{Result, lacking};
 
 /// How many times the rows fractional weights may sum to before they look like a survey's.
 const HEAVY: f64 = 2.0;
@@ -98,9 +98,7 @@ fn weighting(writer: &mut Writer, node: &Node, is_scaled: bool) -> Result<Syntax
 fn impute(writer: &mut Writer, draft: &Draft, law: Syntax, is_used: bool) -> Result<Syntax> {
     let (left, name, recorded) =
         (&draft.response.left, draft.response.left.name(), &draft.observed);
-    let has_blanks = writer.training.kept.column(&name)?.first_missing().is_some();
-    let gaps = has_blanks
-        .then(|| writer.data(&format!("{name}_gap"), Syntax::call("blanks", [recorded.clone()])));
+    let gaps = writer.gaps(left)?;
     let declare = |writer: &mut Writer, stem: &str, dimension: Syntax| {
         let variable = writer.parameter(&format!("{stem}_{name}"));
         let (response, parameter, term) =
@@ -120,6 +118,12 @@ fn impute(writer: &mut Writer, draft: &Draft, law: Syntax, is_used: bool) -> Res
             (truth.clone(), normal(truth, writer.value(noise)?))
         }
         (None, Some(gaps)) if is_used => {
+            if draft.response.terms().any(|it| matches!(it, Term::Series(_))) {
+                return Err(lacking(
+                    &left.value,
+                    "a series in a response whose blanks predict another",
+                ));
+            }
             let missing = declare(writer, "missing", gaps.clone()).indexed([gaps]);
             let filled = writer.name(&format!("{name}_filled"));
             (

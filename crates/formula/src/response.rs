@@ -51,7 +51,8 @@ impl Response {
         let (family, reason) = family_for(&left, family, training)?;
         let mut choice = asked.cloned().unwrap_or_else(|| Choice::of(family));
         choice.components[0].family = family;
-        let censored = left.censoring.as_ref().map(|it| it.conditions(training)).transpose()?;
+        let censored =
+            left.censoring.as_ref().map(|it| it.conditions(&left.value, training)).transpose()?;
         let (censored, classes) = (censored.unwrap_or_default(), Vec::new());
         let mut response = Self { left, choice, reason, classes, censored, predictors, constants };
         if response.support() == Support::Successes && response.left.trials.is_none() {

@@ -41,12 +41,14 @@ pub(crate) struct Statements {
     pub rescor: Option<(bool, Node)>,
     /// Whether the responses were joined as in brms, which correlates their residuals by default.
     pub is_brms: bool,
+    /// Whether the true values behind several `me` terms are correlated.
+    pub mecor: bool,
 }
 
 impl Statements {
     /// `asked` are the families that were chosen apart from the text.
     pub fn parse(text: &str, table: &Table, asked: &[Choice]) -> Result<Self> {
-        let mut all = Self { responses: Vec::new(), rescor: None, is_brms: false };
+        let mut all = Self { responses: Vec::new(), rescor: None, is_brms: false, mecor: true };
         for Argument { name, value } in Node::parse_statements(text)? {
             match name {
                 Some(name) => all.option(&name, &value)?,
@@ -137,9 +139,12 @@ impl Statements {
                 let [flag] = node.optional_arguments(["nl"])?;
                 self.option("nl", flag.unwrap_or(&node.with(Kind::Truth(true))))
             }
-            Some("set_mecor") if !node.arguments(["mecor"])?.0.truth()? => Ok(()),
+            Some("set_mecor") => {
+                self.mecor =
+                    node.optional_arguments(["mecor"])?[0].map_or(Ok(true), Node::truth)?;
+                Ok(())
+            }
             Some("acformula") => self.option("autocor", node.arguments(["autocor"])?.0),
-            Some("set_mecor") => Err(lacking(node, "`set_mecor`")),
             _ if Choice::is_call(node) => self.option("family", node),
             _ => match node.parts(Operator::Plus)[..] {
                 [_] => {

@@ -11,9 +11,11 @@ use crate::caution::Caution;
 use crate::constants::constant;
 use crate::defaults::{Unknown, Widening, can_pilot};
 use crate::families::Family;
+use crate::left::Left;
 use crate::priors::Priors;
 use crate::response::Response;
 use crate::roles::{Parameter, Part};
+use crate::terms::Measured;
 use crate::{Expansion, Result};
 
 /// How the names of the terms' parameters start.
@@ -43,6 +45,8 @@ pub(crate) struct Writer<'a> {
     pub widening: &'a Widening,
     /// The true values behind `me` and `mi`, by their text.
     pub latent: HashMap<String, Syntax>,
+    /// The predictors whose true values are correlated with others'.
+    pub measured: Vec<Measured>,
     /// The values of the parameters that non-linear formulas use.
     pub parameters: HashMap<String, Syntax>,
     /// The ids and groupings whose effects several terms share.
@@ -90,6 +94,7 @@ impl<'a> Writer<'a> {
             shared,
             named,
             renamed: None,
+            measured: Vec::new(),
         }
     }
 
@@ -192,6 +197,21 @@ impl<'a> Writer<'a> {
             Ok((format!("_{label}"), Some(self.value(&is_it)?)))
         };
         levels.labels().iter().map(share).collect()
+    }
+
+    /// The dimension of a response's blank rows, if it has any to impute.
+    pub fn gaps(&mut self, left: &Left) -> Result<Option<Syntax>> {
+        let name = left.name();
+        if !left.imputes || self.training.kept.column(&name)?.first_missing().is_none() {
+            return Ok(None);
+        }
+        let blanks = Syntax::call("blanks", [self.value(&left.value)?]);
+        let key = blanks.to_string();
+        if !self.latent.contains_key(&key) {
+            let gaps = self.data(&format!("{name}_gap"), blanks);
+            self.latent.insert(key.clone(), gaps);
+        }
+        Ok(self.latent.get(&key).cloned())
     }
 
     /// The further table that `node` names.

@@ -62,9 +62,12 @@ fn check_generative(model: &Model) -> Result<()> {
         return Ok(());
     }
     let (cases, graph) = (model.cases(None)?, Graph::new());
-    for (observed, line) in model.observed().iter().zip(cases.lower(&graph, 0..cases.rows())) {
-        let cause = match (&observed.column, line.censored, line.weight) {
-            (None, ..) => "observes an expression, not a column",
+    let lines = model.observed().iter().zip(cases.lower(&graph, 0..cases.rows()));
+    for (place, (observed, line)) in lines.enumerate() {
+        let is_column = |name: &String| model.table().is_some_and(|it| it.get(name).is_some());
+        let are_columns = model.elements(place).is_some_and(|all| all.iter().all(is_column));
+        let cause = match (observed.column.is_some() || are_columns, line.censored, line.weight) {
+            (false, ..) => "observes an expression, not a column",
             (_, Some(_), _) => "is censored",
             (_, _, Some(_)) => "is weighted",
             _ => continue,

@@ -53,9 +53,18 @@ impl<'a> Predictor<'a> {
         let table = table.ok_or_else(|| {
             Error::invalid("the model observes no column, so it has none to simulate")
         })?;
-        let planned = Planned::new(model.cases(self.new)?);
+        // What one line draws, another may read. A new table need not have it.
+        let mut table = table.clone();
+        let mut drawn = model.observed().iter().filter_map(|line| line.column.as_deref());
+        if model.observed().iter().any(|line| line.autoregressive && !line.lagged) {
+            table = drawn.try_fold(table, |table, name| match table.get(name) {
+                Some(_) => Ok(table),
+                None => table.with_column(Column::from_numbers(name, vec![f64::NAN; table.rows()])),
+            })?;
+        }
+        let planned = Planned::new(model.cases(self.new.and(Some(&table)))?);
         let stale = [stale_columns(model, &planned.cases), vec![".draw".into()]].concat();
-        Ok(Simulator { predictor: self, model, table: table.clone(), stale, planned })
+        Ok(Simulator { predictor: self, model, table, stale, planned })
     }
 }
 

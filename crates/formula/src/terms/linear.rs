@@ -34,6 +34,7 @@ pub(crate) struct Linear<'a> {
     pub named: Vec<(&'static str, Syntax)>,
     /// What groups add to the coefficients of `mo`, `me` and `mi` terms, with each one's label and place.
     pub varying: Vec<(String, Span, Syntax)>,
+    pub carried: Option<super::series::Carried>,
     /// The columns of its population terms.
     pub columns: Vec<Shared<f64>>,
     /// The most that a long tail has swollen the spread of one of them, and so moved its mean.
@@ -63,6 +64,7 @@ impl<'a> Linear<'a> {
             named,
             columns,
             varying: Vec::new(),
+            carried: None,
             skew: 1.0,
         }
     }

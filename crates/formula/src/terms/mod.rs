@@ -29,6 +29,7 @@ pub(crate) use nonlinear::NonLinear;
 pub(crate) use offset::Offset;
 pub(crate) use population::Population;
 pub(crate) use series::Series;
+pub(crate) use special::Measured;
 use {process::Process, smooth::Smooth, spatial::Spatial};
 
 use crate::statements::Formula;

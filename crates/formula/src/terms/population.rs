@@ -13,7 +13,7 @@ use crate::writer::Writer;
 pub(crate) struct Population {
     /// Those of the design matrix.
     pub terms: Terms,
-    specials: Specials,
+    pub(super) specials: Specials,
     /// Those of `cs()`, which have a coefficient at each threshold.
     specific: Option<Terms>,
     /// Whether a prior on `Intercept` is for the predictors at their means.

@@ -8,6 +8,7 @@ use mixwell_language::syntax::Syntax;
 
 use super::{Linear, given, normal, range};
 use crate::constants::constant;
+use crate::families::Arguments;
 use crate::link::Link;
 use crate::roles::Role;
 use crate::writer::{Writer, law};
@@ -25,6 +26,45 @@ pub(crate) struct Series {
     orders: [usize; 2],
     /// Whether each series starts from its stationary distribution, and not from zero.
     is_stationary: bool,
+}
+
+/// What is left to write of a series of residuals, whose blanks need the law of the noise.
+pub(crate) struct Carried {
+    /// The name of what earlier rows carry into a row's mean.
+    name: String,
+    /// Its `recur`, still without `next`.
+    recurrence: Syntax,
+    /// The parts that it keeps of itself and of a surprise, a row later.
+    weights: [Option<Syntax>; 2],
+    residual: Syntax,
+    blank: Syntax,
+    gaps: Option<Syntax>,
+}
+
+impl Carried {
+    /// Adds it to `linear`. A blank that is imputed has a surprise from the family's `noise`, and any other none.
+    pub fn write(self, writer: &mut Writer, linear: &mut Linear, noise: &Arguments) {
+        let lag = |x: Syntax| Syntax::call("lag", [x]);
+        let unseen = self.gaps.map_or(0.0.into(), |gaps| {
+            let name = linear.parameter(writer, "shock", Role::Latent, None);
+            let standard = noise.find("nu").map_or(normal(0.0, 1.0), |nu| {
+                Syntax::call("student_t", [nu, 0.0.into(), 1.0.into()])
+            });
+            let shock = writer.declare(&name, std::slice::from_ref(&gaps), standard);
+            lag(noise.get("sigma") * shock.indexed([gaps]))
+        });
+        let own = lag(Syntax::named(&self.name));
+        let surprise =
+            Syntax::call("if_else", [lag(self.blank), unseen, lag(self.residual) - &own]);
+        let parts =
+            self.weights.into_iter().zip([own, surprise]).filter_map(|(it, x)| Some(it? * x));
+        let next = parts.reduce(|sum, it| sum + it).unwrap_or(0.0.into());
+        linear.parts.push(writer.define(
+            &self.name,
+            self.recurrence.with_argument("next", next),
+            true,
+        ));
+    }
 }
 
 impl Series {
@@ -52,8 +92,8 @@ impl Series {
                 .error("this follows no earlier row")
                 .help("make `p` or `q` at least 1"));
         }
-        if is_stationary && orders != [1, 0] {
-            return Err(lacking(call, "`cov = TRUE` beyond ar(p = 1)"));
+        if is_stationary && orders.iter().any(|&order| order > 1) {
+            return Err(call.error("as in brms, `cov = TRUE` is for orders of at most 1"));
         }
         let groups =
             given(groups).into_iter().flat_map(|it| it.parts(Operator::Colon)).cloned().collect();
@@ -117,10 +157,27 @@ impl Series {
         let (y, is_column) =
             (writer.value(&response.left.value)?, response.left.value.name().is_some());
         let blank = if is_column { Syntax::call("is_blank", [y.clone()]) } else { 0.0 * y.clone() };
-        let inflation = ar.as_ref().filter(|_| self.is_stationary).map(|ar| {
-            let first = Syntax::call("inv_sqrt", [1.0 - ar.indexed([1.0.into()]).squared()]);
-            Syntax::call("if_else", [lag(&(1.0 - blank.clone()), 1), 1.0.into(), first])
+        let first = |all: &Option<Syntax>| all.as_ref().map(|it| it.indexed([1.0.into()]));
+        let (phi, theta) = (first(&ar), first(&ma));
+        let recur =
+            |first: Syntax| in_order(Syntax::call("recur", []).with_argument("first", first));
+        // The variance of each row's surprise, over that of the noise (Brockwell and Davis 1991, 5.3).
+        let variance = self.is_stationary.then(|| {
+            let name = writer.name(&linear.own("variance"));
+            let [phi, theta] = [&phi, &theta].map(|it| it.clone().unwrap_or(0.0.into()));
+            let start = 1.0 + (phi.clone() + &theta).squared() / (1.0 - phi.squared());
+            let next =
+                1.0 + theta.squared() * (1.0 - 1.0 / Syntax::call("lag", [Syntax::named(&name)]));
+            // Unless it is imputed, a blank row starts the series again.
+            let follows =
+                1.0 - if response.left.imputes { 0.0 * blank.clone() } else { blank.clone() };
+            let value = match ma {
+                Some(_) => recur(start).with_argument("next", next),
+                None => Syntax::call("if_else", [lag(&follows, 1), 1.0.into(), start]),
+            };
+            writer.define(&name, value, true)
         });
+        let inflation = variance.clone().map(|it| Syntax::call("sqrt", [it]));
 
         if !is_natural {
             let sd = linear.positive(
@@ -133,13 +190,44 @@ impl Series {
             let name = linear.parameter(writer, "shock", Role::Latent, Some(&term));
             let shock = writer.declare(&name, &[Syntax::named("row")], normal(0.0, sd));
             let own = inflation.into_iter().fold(shock.clone(), |shock, it| it * shock);
-            linear
-                .parts
-                .push(filter(lagged(&shock, &ma, q).into_iter().fold(own, |sum, it| sum + it), ar));
+            let passed = variance
+                .into_iter()
+                .fold(shock, |shock, it| shock * Syntax::call("inv_sqrt", [it]));
+            linear.parts.push(filter(
+                lagged(&passed, &ma, q).into_iter().fold(own, |sum, it| sum + it),
+                ar,
+            ));
             return Ok(());
+        }
+        if let Some(noise) = &response.left.noise {
+            return Err(lacking(noise, "a series of residuals in a response with a known error"));
         }
         let [trend, errors] = ["trend", "error"].map(|stem| writer.name(&linear.own(stem)));
         let trend = writer.define(&trend, linear.sum(), true);
+        linear.named.extend(inflation.map(|it| ("inflation", it)));
+        let gaps = writer.gaps(&response.left)?;
+        if gaps.is_some() || (self.is_stationary && q > 0) {
+            if p.max(q) > 1 {
+                return Err(lacking(
+                    &self.call,
+                    "a series of an order above 1 in a response with blanks",
+                ));
+            }
+            let gain = theta.map(|theta| {
+                variance.into_iter().fold(theta, |theta, it| theta / Syntax::call("lag", [it]))
+            });
+            let y = if is_column { Syntax::call("fill_blanks", [y, 0.0.into()]) } else { y };
+            linear.carried = Some(Carried {
+                name: writer.name(&linear.own("carried")),
+                recurrence: recur(0.0.into()),
+                weights: [phi.clone(), phi.into_iter().chain(gain).reduce(|a, b| a + b)],
+                residual: y - &trend,
+                blank,
+                gaps,
+            });
+            linear.parts = vec![trend];
+            return Ok(());
+        }
         // A new row with no response passes no error on.
         let residual = match is_column {
             true => Syntax::call(
@@ -150,7 +238,6 @@ impl Series {
         };
         let errors = writer.define(&errors, filter(residual, ma.clone().map(|it| -it)), true);
         linear.parts = [vec![trend], lagged(&errors, &ar, p), lagged(&errors, &ma, q)].concat();
-        linear.named.extend(inflation.map(|it| ("inflation", it)));
         Ok(())
     }
 }

@@ -13,6 +13,7 @@ use crate::constants::Constants;
 use crate::defaults::{BREADTH, Kind, Shape, Unknown, robust_spread, rounded, rounded_for};
 use crate::left::labelled_column;
 use crate::priors::brms_name;
+use crate::response::Response;
 use crate::roles::Role;
 use crate::writer::{Writer, law};
 use crate::{Result, lacking};
@@ -24,6 +25,68 @@ const MOST_LEVELS: usize = 1_000;
 pub(super) struct Specials {
     /// All the formula's terms, which decide how a factor in these is coded.
     all: Terms,
+}
+
+/// Predictors with errors and one grouping, whose true values are correlated.
+pub(crate) struct Measured {
+    groups: Option<String>,
+    names: Vec<String>,
+    /// The Cholesky factor of their correlations, and the standard score of each so far, by its name.
+    factor: Option<Syntax>,
+    scores: Vec<(String, Syntax)>,
+}
+
+impl Measured {
+    /// Each set of several among the `me` terms of `responses`, in the order that they are written in.
+    pub fn sets(responses: &[Response]) -> Vec<Self> {
+        let mut sets: Vec<Self> = Vec::new();
+        let predictors = responses.iter().flat_map(|it| &it.predictors);
+        for specials in predictors.filter_map(|it| Some(&it.population()?.specials)) {
+            let variables = specials.terms().flatten().map(|&v| &specials.all.variables[v]);
+            for operands in variables.filter(|it| it.function() == Some("me")).flat_map(operands) {
+                let (name, groups) =
+                    (operands[0].plain_name(), operands.get(2).map(|it| it.to_string()));
+                match sets.iter_mut().find(|it| it.groups == groups) {
+                    Some(set) if set.names.contains(&name) => {}
+                    Some(set) => set.names.push(name),
+                    None => sets.push(Self {
+                        groups,
+                        names: vec![name],
+                        factor: None,
+                        scores: Vec::new(),
+                    }),
+                }
+            }
+        }
+        sets.retain(|it| it.names.len() > 1);
+        sets
+    }
+
+    /// The centre and the spread of the true values of `name`, given those before it.
+    fn given_earlier(
+        &mut self,
+        writer: &mut Writer,
+        linear: &Linear,
+        name: &str,
+        [centre, spread]: [Syntax; 2],
+    ) -> [Syntax; 2] {
+        let factor = self.factor.get_or_insert_with(|| {
+            let names =
+                writer.data("measured", Syntax::list(self.names.iter().map(|it| Syntax::text(it))));
+            let cor = linear.parameter(writer, "corme", Role::GroupCorrelation, Some("me"));
+            let stated = writer.priors.whole(&[&cor, "corme"]).map(|it| it.correlation());
+            let prior = stated.unwrap_or(law("lkj_corr", [1.0]));
+            let cor = writer.declare_shown(&cor, &[names.clone(), names], prior);
+            let name = writer.name("L_me");
+            writer.define(&name, Syntax::call("cholesky", [cor]), true)
+        });
+        let entry = |other: &str| factor.indexed([name, other].map(Syntax::text));
+        let pulls = self.scores.iter().map(|(other, score)| entry(other) * score);
+        match pulls.reduce(|sum, it| sum + it) {
+            Some(pull) => [centre + spread.clone() * pull, spread * entry(name)],
+            None => [centre, spread],
+        }
+    }
 }
 
 /// A value in each row, with what stands in for it in choosing a prior.
@@ -383,6 +446,14 @@ fn true_values(writer: &mut Writer, linear: &Linear, operands: &[&Node]) -> Resu
         law("half_student_t", [3.0, scale]),
     );
     let groups = operands.get(2).map(|it| writer.index(&[(*it).clone()])).transpose()?;
+    let grouping = operands.get(2).map(|it| it.to_string());
+    let is_set = |it: &Measured| it.groups == grouping && it.scores.iter().all(|it| it.0 != stem);
+    let mut set = writer.measured.iter().position(is_set).map(|at| writer.measured.remove(at));
+    let has_earlier = set.as_ref().is_some_and(|it| !it.scores.is_empty());
+    let [centre, spread] = match &mut set {
+        Some(set) => set.given_earlier(writer, linear, &stem, [centre, spread]),
+        None => [centre, spread],
+    };
     let (x, error) = (writer.value(operands[0])?, writer.value(operands[1])?);
     let once = |value: &Syntax| {
         let varies = !matches!(value.form, Form::Number(_));
@@ -393,18 +464,26 @@ fn true_values(writer: &mut Writer, linear: &Linear, operands: &[&Node]) -> Resu
     let total = |error: Syntax| Syntax::call("hypot", [spread.clone(), error]);
     writer.body.statement(&Statement::Target(Syntax::call(
         "normal_lpdf",
-        [once(&x), centre.clone(), total(once(&error))],
+        [once(&x), if has_earlier { once(&centre) } else { centre.clone() }, total(once(&error))],
     )));
     let name = writer.name(&format!("reliability_{stem}"));
     let reliability = writer.define(&name, (spread.clone() / total(error.clone())).squared(), true);
     let law = normal(
-        centre.clone() + reliability.clone() * (x - centre),
+        centre.clone() + reliability.clone() * (x - &centre),
         Syntax::call("sqrt", [reliability]) * error,
     );
     let name = linear.parameter(writer, &format!("true_{stem}"), Role::Latent, Some(&term));
     let value = writer
         .declare(&name, &[groups.clone().unwrap_or(Syntax::named("row"))], law)
         .indexed(groups);
+    if let Some(mut set) = set {
+        let name = writer.name(&format!("score_{stem}"));
+        let is_last = set.scores.len() + 1 == set.names.len();
+        if !is_last {
+            set.scores.push((stem, writer.define(&name, (value.clone() - centre) / spread, true)));
+            writer.measured.push(set);
+        }
+    }
     writer.latent.insert(key, value.clone());
     Ok(value)
 }

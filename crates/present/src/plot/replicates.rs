@@ -54,7 +54,7 @@ impl Simulation {
             }]);
         }
         let subject = Subject::new(run, request, ROWS)?.by_case(request.rows.unwrap_or(ROWS))?;
-        let found = subject.observations()?;
+        let mut found = subject.observations()?;
         let many = (MOST_VALUES / found.values.len()).clamp(DATA_SETS, STATISTIC_SETS);
         let sets = if request.statistics.is_empty() { DATA_SETS } else { many };
         let drawn = subject.predictor().draws(Some(sets)).replicates()?;
@@ -75,6 +75,13 @@ impl Simulation {
         let mut note = subject.note();
         if found.censored.contains(&2) {
             note += " An interval counts as its middle.";
+        }
+        // Below a limit, a time is in the interval from zero, which a curve of survival can take.
+        let is_time = || drawn.iter().flatten().all(|&it| it > 0.0 || it.is_nan());
+        if found.censored.contains(&-1) && found.censored.contains(&1) && is_time() {
+            let rows = found.values.iter_mut().zip(&mut found.censored).filter(|row| *row.1 == -1);
+            rows.for_each(|(value, side)| (*value, *side) = (*value / 2.0, 2));
+            note += " A time below a limit counts as half of that.";
         }
         let of_group = |(label, rows): (String, Vec<usize>)| Self {
             title: run::title(&label, run, runs),

@@ -193,7 +193,7 @@ fn mixtures_vectors_and_correlated_responses() {
 #[test]
 fn intervals_and_late_entry() {
     let survival = |it: &Run, time: f64| (-time / it.line("", 0).exp()).exp();
-    let it = run("v | cens(2 * (x < 99), v + 1) ~ x", "exponential", &[]);
+    let it = run("v | cens('interval', v + 1) ~ x", "exponential", &[]);
     it.has_log_likelihood(
         0,
         (survival(&it, cell("v", 0)) - survival(&it, cell("v", 0) + 1.0)).ln(),
@@ -356,6 +356,82 @@ fn a_series_runs_in_the_order_of_its_time() {
     );
 }
 
+/// The log density of `y` under a normal about zero, by eliminating one element at a time.
+fn log_multi_normal(mut y: Vec<f64>, covariance: impl Fn(usize, usize) -> f64) -> f64 {
+    let size = y.len();
+    let mut matrix =
+        Vec::from_iter((0..size).map(|i| Vec::from_iter((0..size).map(|j| covariance(i, j)))));
+    let mut total = 0.0;
+    for k in 0..size {
+        let pivot = matrix[k].clone();
+        total += log_normal(y[k], 0.0, pivot[k].sqrt());
+        for i in k + 1..size {
+            let share = matrix[i][k] / pivot[k];
+            y[i] -= share * y[k];
+            matrix[i].iter_mut().zip(&pivot).for_each(|(own, it)| *own -= share * it);
+        }
+    }
+    total
+}
+
+#[test]
+fn a_stationary_series_has_the_covariance_that_brms_gives_it() {
+    for term in ["ma", "arma"] {
+        let it = run(&format!("y ~ x + {term}(t, g, cov = TRUE)"), "", &[]);
+        let (ar, ma) = (if term == "ma" { 0.0 } else { it.at("ar[1]") }, it.at("ma[1]"));
+        let covariance = |i: usize, j: usize| {
+            let own = match i.abs_diff(j) {
+                0 => 1.0 + ma * ma + 2.0 * ar * ma,
+                lag => ar.powi(lag as i32 - 1) * (1.0 + ar * ma) * (ar + ma),
+            };
+            it.at("sigma").powi(2) * own / (1.0 - ar * ar)
+        };
+        let (rows, each) =
+            (|| (0..ROWS).step_by(4), Predictor::new(&it.0, None).log_likelihood().unwrap());
+        let errors = rows().map(|row| cell("y", row) - it.line("", row)).collect();
+        assert_near(
+            rows().map(|row| each[row][0]).sum(),
+            log_multi_normal(errors, covariance),
+            1e-9,
+        );
+    }
+}
+
+#[test]
+fn a_series_runs_through_its_blanks() {
+    // Time falls down the file, and the second row is blank.
+    let it = run("w | mi() ~ z + ar(t)", "", &[]);
+    let trend = |row| it.at("intercept") + it.at("b[z]") * cell("z", row);
+    let unseen = it.at("ar[1]") * (cell("w", 2) - trend(2)) + it.at("sigma") * it.at("shock[2]");
+    it.has_mean(None, 0, trend(0) + it.at("ar[1]") * unseen);
+}
+
+#[test]
+fn true_values_are_correlated() {
+    // With all else fixed, the posterior of the correlation is the measurements' likelihood.
+    let priors = ["b ~ constant(0)", "meanme ~ constant(0)", "sdme ~ constant(1.5)"];
+    let fit = fit_with("v ~ me(x, 0.5) + me(y, 0.8)", &table(), &choices("", &priors));
+    let rows = Vec::from_iter((0..ROWS).map(|row| vec![cell("x", row), cell("y", row)]));
+    let height = |rho: f64| {
+        let covariance = |i: usize, j| if i == j { 2.25 + [0.25, 0.64][i] } else { 2.25 * rho };
+        (rows.iter().map(|it| log_multi_normal(it.clone(), covariance)).sum::<f64>() + 150.0).exp()
+    };
+    let grid = Vec::from_iter(
+        (0..2000).map(|k| (f64::from(k) + 0.5) / 1000.0 - 1.0).map(|it| (it, height(it))),
+    );
+    let moment = |power| grid.iter().map(|(rho, height)| rho.powi(power) * height).sum::<f64>();
+    let (mean, square) = (moment(1) / moment(0), moment(2) / moment(0));
+    assert_moments(summary(&fit, "corme[x,y]"), mean, (square - mean * mean).sqrt());
+}
+
+#[test]
+fn a_response_that_predicts_another_is_simulated_first() {
+    let Run(fit) = run("bf(y ~ z + factor(o)) + bf(z ~ x) + set_rescor(FALSE)", "", &[]);
+    let new = csv("x,o / 0.3,1 / 0.1,2");
+    let drawn = Predictor::new(&fit, Some(&new)).simulator().unwrap().table(0).unwrap();
+    assert!(drawn.column("y").unwrap().numbers().unwrap().iter().all(|it| it.is_finite()));
+}
+
 #[test]
 fn an_approximate_process_has_the_covariance_of_the_exact_one() {
     let priors =
@@ -401,6 +477,9 @@ fn everything_after_the_fit_works_for_each_kind() {
         ("o ~ x", "cumulative(threshold = 'equidistant')"),
         ("k ~ x", "mixture(poisson, negbinomial)"),
         ("y ~ mo(g) + (mo(g) | h)", ""),
+        ("y ~ me(x, v) * me(z, 0.3)", ""),
+        ("y ~ me(h, 0.2, gr = h) + me(h^2, 0.3, gr = h)", ""),
+        ("k ~ x + arma(t, h, cov = TRUE)", "poisson"),
         ("y ~ (mmc(x, z) | mm(g, h))", ""),
         ("o ~ x + (cs(x) | h)", "acat"),
         ("o | thres(2, gr = g) ~ x", "cumulative"),
