@@ -6,7 +6,7 @@ use mixwell_system::Shared;
 
 use crate::censoring::Censoring;
 use crate::defaults::is_dummy;
-use crate::families::{Choice, Family, Support};
+use crate::families::{Choice, Family, Slot, Support};
 use crate::left::Left;
 use crate::link::Link;
 use crate::predictor::{self, Predictor};
@@ -92,6 +92,11 @@ impl Response {
 
     pub fn support(&self) -> Support {
         self.family().definition().support
+    }
+
+    /// The number of cutpoints between its classes, which a hurdle has none before.
+    pub fn steps(&self) -> usize {
+        self.classes.len() - 1 - usize::from(self.family() == Family::HurdleOrdinal)
     }
 
     /// The terms of all its predictors.
@@ -190,6 +195,12 @@ impl Response {
             let error = node.error(format!("the {} family does not take {what}", self.choice));
             return Err(error.help("choose another with --family"));
         }
+        let is_inflated =
+            |it: &Slot| it.parameter.is_some_and(|it| ["hu", "zi", "zoi"].contains(&it.name));
+        let has_mass = support.is_continuous() && self.choice.slots().iter().any(is_inflated);
+        if let Some(bound) = left.bounds.iter().flatten().next().filter(|_| has_mass) {
+            return Err(lacking(bound, &format!("truncation in the {} family", self.choice)));
+        }
         match (&self.censored[2], &left.upto, &left.weights) {
             (Some(flags), None, _) => {
                 Err(flags.error("an interval needs its upper end").help("write cens(kind, to)"))
@@ -279,18 +290,23 @@ impl Response {
             observed.numbers(training.kept)?;
         }
         let mut labels = classes(observed, training)?;
+        let first = usize::from(self.family() != Family::HurdleOrdinal);
         if let Some(node) = &self.left.thresholds {
-            let count = training.count(node, MOST_CLASSES - 1)? + 1;
-            let numbered = Vec::from_iter((1..=count).map(|it| it.to_string()));
+            let count = training.count(node, MOST_CLASSES - 2)? + 1;
+            let numbered = Vec::from_iter((first..=count).map(|it| it.to_string()));
             if labels.iter().all(|it| numbered.contains(it)) {
                 labels = numbered;
-            } else if labels.len() != count {
+            } else if labels.len() != numbered.len() {
                 let problem = format!(
-                    "these thresholds are for the classes 1 to {count}, and the response has {}",
+                    "these thresholds are for the classes {first} to {count}, and the response has {}",
                     listed(&labels)
                 );
                 return Err(node.error(problem));
             }
+        }
+        if first == 0 && (labels.len() < 3 || (!observed.is_labelled() && labels[0] != "0")) {
+            let problem = format!("the {} family needs the class 0, and two above it", self.choice);
+            return Err(value.error(problem));
         }
         let pairs = [["0", "1"], ["FALSE", "TRUE"], ["False", "True"], ["false", "true"]];
         let pair = match &labels[..] {

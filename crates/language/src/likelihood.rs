@@ -18,6 +18,8 @@ impl Model {
     /// The likelihood of these fitted rows, or of all if a row cannot be taken alone.
     pub fn likelihood_of(&self, rows: &[usize]) -> Likelihood {
         let (mut program, graph) = (self.program().clone(), Graph::new());
+        // Each coordinate must stand for one parameter alone.
+        program.keeps_walls = true;
         let is_tied =
             program.terms.iter().any(|it| it.changes_rows() || matches!(it.op, Op::Spread(_)));
         if !is_tied && rows.len() < program.rows.len {

@@ -146,7 +146,12 @@ fn inverse<'g>(lowerer: &mut Lowerer<'_, 'g>, bounds: &Bounds<'g>, index: usize)
         let value = piece.places().map_or(value, |places| value.gather(&places));
         let own = match lowerer.law(Frame::NONE, &piece.law, piece.chosen().as_deref()) {
             Law::Each(each) => {
-                (each.unconstrain_within(value, ends), each.allows(value), each.describe_support())
+                let eased = lowerer.walls_of(bounds, index).map(|it| it.unconstrain(value));
+                (
+                    eased.unwrap_or_else(|| each.unconstrain_within(value, ends)),
+                    each.allows(value),
+                    each.describe_support(),
+                )
             }
             // A joint prior for some elements puts no bounds on them, so each can be given alone.
             Law::Joint(joint) if piece.cover.is_some() => {

@@ -3,7 +3,7 @@
 use mixwell_run::{Digits, Error, Frame, Result, Warning, memory};
 
 use super::interval::{Figures, Intervals, noise};
-use super::{Groups, Predictor, Question, Series};
+use super::{Estimand, Groups, Predictor, Question, Series};
 
 /// The most numbers in a table of draws.
 pub(crate) const MOST_DRAWN: usize = 100_000_000;
@@ -15,7 +15,30 @@ impl Predictor<'_> {
     ///
     /// A row with a blank predictor has missing values. So that lines and rows always match, rows
     /// that were dropped from the fit are included.
+    ///
+    /// With several responses and none chosen, each has these columns, as in `mean[y]`.
     pub fn predict(&self) -> Result<Frame> {
+        let targets = self.targets().unwrap_or_default();
+        if targets.len() < 2 || self.estimand.response.or(self.estimand.parameter).is_some() {
+            return self.predict_one();
+        }
+        let mut all = Frame::new();
+        for name in targets.iter().map(|target| target.name().to_owned()) {
+            let estimand = Estimand { response: Some(&name), ..self.estimand };
+            let own = Predictor { estimand, ..*self }.predict_one()?;
+            let news = own.warnings().iter().filter(|it| !all.warnings().contains(it));
+            let news = Vec::from_iter(news.cloned());
+            all = own.into_columns().into_iter().fold(all.warned(news), |all, (column, values)| {
+                match column.strip_suffix(']') {
+                    Some(open) => all.with(format!("{open},{name}]"), values),
+                    None => all.with(format!("{column}[{name}]"), values),
+                }
+            });
+        }
+        Ok(all)
+    }
+
+    fn predict_one(&self) -> Result<Frame> {
         self.answer(|own, question| {
             let (labels, series) = question.outputs();
             match series[..] {

@@ -53,19 +53,28 @@ impl<'a> Predictor<'a> {
         let table = table.ok_or_else(|| {
             Error::invalid("the model observes no column, so it has none to simulate")
         })?;
-        // What one line draws, another may read. A new table need not have it.
-        let mut table = table.clone();
-        let mut drawn = model.observed().iter().filter_map(|line| line.column.as_deref());
-        if model.observed().iter().any(|line| line.autoregressive && !line.lagged) {
-            table = drawn.try_fold(table, |table, name| match table.get(name) {
-                Some(_) => Ok(table),
-                None => table.with_column(Column::from_numbers(name, vec![f64::NAN; table.rows()])),
-            })?;
-        }
+        let table = with_responses(model, table)?;
         let planned = Planned::new(model.cases(self.new.and(Some(&table)))?);
         let stale = [stale_columns(model, &planned.cases), vec![".draw".into()]].concat();
         Ok(Simulator { predictor: self, model, table, stale, planned })
     }
+}
+
+/// `table`, with any response that it lacks if one line reads what another draws. The first pass
+/// needs some value there, and later ones replace it.
+fn with_responses(model: &Model, table: &Table) -> Result<Table> {
+    let (lines, mut table) = (model.observed(), table.clone());
+    if lines.len() > 1 && lines.iter().any(|line| line.autoregressive && !line.lagged) {
+        for name in lines.iter().filter_map(|line| line.column.as_deref()) {
+            if let (None, Some(fitted)) = (table.get(name), model.table()) {
+                let column = fitted.column(name)?;
+                let row = (0..column.len()).find(|&row| !column.is_missing(row)).unwrap_or(0);
+                let repeated = fitted.select([name])?.take_rows(&vec![row; table.rows()]);
+                table = table.with_column(repeated.column(name)?.clone())?;
+            }
+        }
+    }
+    Ok(table)
 }
 
 /// The columns that would contradict simulated values, as a censoring flag would, or `y` beside a

@@ -14,11 +14,10 @@ use crate::{Result, lacking};
 const MOST_COMPONENTS: usize = 20;
 
 /// The families that only brms has.
-const LACKING: [&str; 11] = [
+const LACKING: [&str; 10] = [
     "wiener",
     "gen_extreme_value",
     "logistic_normal",
-    "hurdle_cumulative",
     "discrete_weibull",
     "com_poisson",
     "xbeta",

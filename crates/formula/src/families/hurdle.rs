@@ -35,7 +35,7 @@ pub(super) const LOGNORMAL: Definition = Definition {
     ..lognormal::FAMILY
 };
 
-const HU: Parameter = Parameter { name: "hu", ..ZI };
+pub(super) const HU: Parameter = Parameter { name: "hu", ..ZI };
 
 fn from_one(arguments: &Arguments, counts: &Definition) -> Syntax {
     Syntax::call("truncated", [(counts.law)(arguments)]).with_argument("lower", 1.0.into())

@@ -83,6 +83,8 @@ families! {
     ContinuationRatio: ordinal::CONTINUING,
     /// Ordered classes, by the odds between neighbours.
     AdjacentCategory: ordinal::ADJACENT,
+    /// A lowest class with a chance of its own, and cumulative probabilities above it.
+    HurdleOrdinal: ordinal::HURDLE,
     /// Counts.
     Poisson: poisson::FAMILY,
     /// Overdispersed counts.

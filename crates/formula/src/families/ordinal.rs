@@ -1,5 +1,7 @@
 //! Ordered classes. Each threshold is compared with the predictor, and the gap is multiplied by `disc`.
 
+use mixwell_language::syntax::Form;
+
 use super::*;
 
 /// A latent value falls between two cutpoints.
@@ -41,6 +43,21 @@ pub(super) const ADJACENT: Definition = Definition {
     ..STOPPING
 };
 
+/// The lowest class has the chance `hu`, and the rest are cumulative.
+pub(super) const HURDLE: Definition = Definition {
+    name: "hurdle_cumulative",
+    aliases: &[],
+    parameters: &[hurdle::HU, DISC],
+    law: |it| {
+        let gaps = sharpened(it, thresholds(it) - for_each_step(it, it.eta()));
+        let (above, steps) = (1.0 - it.link.inverse(gaps), it.get("steps"));
+        let all = Form::Range(Syntax::from(1.0).into(), steps.into()).into();
+        let reached = Syntax::call("append_row", [1.0.into(), above.clone()]).indexed([all]);
+        Syntax::call("cratio", [Syntax::call("append_row", [1.0 - it.get("hu"), above / reached])])
+    },
+    ..CUMULATIVE
+};
+
 /// It is 1 unless the formula says otherwise.
 const DISC: Parameter = Parameter { name: "disc", ..gamma::SHAPE };
 
@@ -53,7 +70,10 @@ fn for_each_step(it: &Arguments, value: Syntax) -> Syntax {
     Syntax::call("rep_vector", [value, it.get("steps")])
 }
 
+fn sharpened(it: &Arguments, gaps: Syntax) -> Syntax {
+    it.find("disc").into_iter().fold(gaps, |gaps, disc| for_each_step(it, disc) * gaps)
+}
+
 fn by_steps(name: &str, it: &Arguments, gaps: Syntax) -> Syntax {
-    let gaps = it.find("disc").into_iter().fold(gaps, |gaps, disc| for_each_step(it, disc) * gaps);
-    Syntax::call(name, [it.link.inverse(gaps)])
+    Syntax::call(name, [it.link.inverse(sharpened(it, gaps))])
 }

@@ -40,6 +40,8 @@ pub(super) struct Effects {
     /// What the design is multiplied by to suit them.
     pub shear: Option<Syntax>,
     pub reported: Syntax,
+    /// What multiplies them in each row.
+    pub scale: Option<Syntax>,
 }
 
 /// The unit upper triangle that leaves each column with what the earlier ones do not explain.
@@ -237,14 +239,32 @@ impl Varying {
                 let scaled =
                     covariance.map_or(sd * &z, |it| product(Syntax::call("cholesky", [it]), &z));
                 let reported = report(writer, "u", Role::GroupEffects, &dimensions, scaled);
-                return Ok(Effects { sampled: reported.clone(), shear: None, reported });
+                return Ok(Effects {
+                    sampled: reported.clone(),
+                    shear: None,
+                    reported,
+                    scale: None,
+                });
+            }
+            if group.by.is_some() {
+                // A group that only the matrix has is in no level of `by`, so these stay standard.
+                let z =
+                    linear.parameter(writer, &format!("z_{stem}"), Role::GroupEffects, Some(&term));
+                let prior = Syntax::call("correlated_normal", [alike, 1.0.into()]);
+                let sampled = writer.declare(&z, &dimensions, prior);
+                return Ok(Effects {
+                    reported: sampled.clone(),
+                    sampled,
+                    shear: None,
+                    scale: Some(sd),
+                });
             }
             prior = Syntax::call("correlated_normal", [alike, sd]);
         }
         let u = parameter(writer, "u", Role::GroupEffects, Role::CentredEffects);
         let sampled = writer.declare(&u, &dimensions, prior);
         let (Some(matrix), Some(covariance), true) = (matrix, covariance, is_centred) else {
-            return Ok(Effects { reported: sampled.clone(), sampled, shear: None });
+            return Ok(Effects { reported: sampled.clone(), sampled, shear: None, scale: None });
         };
 
         writer.offer(&linear.own(&format!("sd_{stem}")), &self.labels);
@@ -274,7 +294,7 @@ impl Varying {
             Syntax::call("quad_form_diag", [covariance, 1.0 / sd]),
         );
         let reported = report(writer, "u", Role::GroupEffects, &[], product(&sampled, back));
-        Ok(Effects { sampled, shear: Some(shear), reported })
+        Ok(Effects { sampled, shear: Some(shear), reported, scale: None })
     }
 
     /// Declares the standard deviations `sd`, perhaps for each level of `by`.

@@ -137,8 +137,9 @@ impl Group {
         self.id = given(id).map(|it| it.to_string().trim_matches('"').into()).or(self.id);
         (self.by, self.cov) = (given(by).cloned(), given(cov).cloned());
         self.is_student = one_of(dist, &["gaussian", "student"])? == "student";
-        if self.cov.is_some() && (self.by.is_some() || self.is_student) {
-            return Err(lacking(&call, "`cov` together with `by` or `dist`"));
+        let has_slopes = !self.terms.terms.is_empty();
+        if self.cov.is_some() && (self.is_student || (self.by.is_some() && has_slopes)) {
+            return Err(lacking(&call, "`cov` together with `dist`, or with `by` and a slope"));
         }
         if call.function() == Some("gr") {
             let [only] = members[..] else { return Err(call.error("`gr` takes one grouping")) };
@@ -301,7 +302,7 @@ impl Group {
         let by = self.by.as_ref().filter(|_| self.is_correlated && varying.labels.len() > 1);
         for (ending, share) in writer.shares(by)? {
             let stem = self.stem() + &ending;
-            let Effects { sampled, shear, .. } =
+            let Effects { sampled, shear, scale, .. } =
                 varying.declare(writer, linear, self, &stem, &dimension)?;
             let matrix =
                 varying.dimension.clone().map(|matrix| shear.into_iter().fold(matrix, product));
@@ -309,7 +310,7 @@ impl Group {
                 matrix.iter().fold(linear.picked(&sampled, index), |u, matrix| product(matrix, u))
             };
             let part = self.combined(writer, &indices, at)?;
-            linear.parts.push(share.into_iter().fold(part, |part, share| share * part));
+            linear.parts.push(share.into_iter().chain(scale).fold(part, |part, it| it * part));
         }
         Ok(())
     }

@@ -10,7 +10,7 @@ use super::coefficients::stated_for_all;
 use super::{Linear, normal, range};
 use crate::constants::constant;
 use crate::defaults::{Kind, Shape, Unknown, rounded, rounded_for};
-use crate::families::Support;
+use crate::families::{Family, Support};
 use crate::priors::Prior;
 use crate::roles::Role;
 use crate::writer::{Writer, law};
@@ -144,7 +144,7 @@ fn strata(writer: &mut Writer, linear: &Linear) -> Result<Option<(Syntax, usize)
 }
 
 fn steps(linear: &Linear) -> f64 {
-    (linear.response.classes.len() - 1) as f64
+    linear.response.steps() as f64
 }
 
 fn declare(
@@ -155,8 +155,9 @@ fn declare(
     strata: Option<&(Syntax, usize)>,
 ) -> Syntax {
     let component = &linear.response.choice.components[0];
-    let is_ordered =
-        is_ordinal(linear) && component.family == crate::Family::Ordinal && !component.equidistant;
+    let is_ordered = is_ordinal(linear)
+        && matches!(component.family, Family::Ordinal | Family::HurdleOrdinal)
+        && !component.equidistant;
     let count = match (is_ordinal(linear), &linear.classes) {
         (true, _) if component.equidistant => 1,
         (true, _) | (_, Some(_)) => steps(linear) as usize,

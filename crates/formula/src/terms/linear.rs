@@ -129,7 +129,7 @@ impl<'a> Linear<'a> {
     /// The number of thresholds, for a `term` that has coefficients at each.
     pub(super) fn thresholds(&self, term: &Node) -> Result<usize> {
         match self.response.support() == Support::OrderedClasses && self.is_location() {
-            true => Ok(self.response.classes.len() - 1),
+            true => Ok(self.response.steps()),
             false => Err(term.error("`cs` is for the location of an ordinal family")),
         }
     }

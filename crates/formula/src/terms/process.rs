@@ -7,10 +7,10 @@ use mixwell_language::syntax::{Operator, Syntax};
 use mixwell_numerics::special::ln_gamma;
 
 use super::{Linear, given, normal, one_of, product, range};
+use crate::Result;
 use crate::defaults::{rounded, rounded_for};
 use crate::roles::Role;
 use crate::writer::{Writer, law};
-use crate::{Result, lacking};
 
 /// Each kernel, with the smoothness of those that are Matérn's.
 const KERNELS: [(&str, Option<f64>); 4] = [
@@ -32,15 +32,14 @@ pub(crate) struct Process {
     is_isotropic: bool,
     /// Whether that is in units of the largest distance.
     is_scaled: bool,
+    /// Whether each level of `by` has its own process, and not its difference from one for all rows.
+    has_cell_means: bool,
 }
 
 impl Process {
     pub(super) fn parse(call: &Node) -> Result<Self> {
         let (variables, [by, k, c, scale, cov, iso, cmc, _]) =
             call.variadic(["by", "k", "c", "scale", "cov", "iso", "cmc", "gr"])?;
-        if let Some(cmc) = cmc.filter(|it| it.truth().ok() != Some(true)) {
-            return Err(lacking(cmc, "`cmc = FALSE`"));
-        }
         let basis = given(k).map(|_| {
             let unnamed = variables.iter().map(|&it| Argument { name: None, value: it.clone() });
             let named = [("k", k), ("c", c), ("scale", scale)].into_iter();
@@ -57,6 +56,7 @@ impl Process {
             kernel: KERNELS.into_iter().find(|it| it.0 == kernel).unwrap_or(KERNELS[0]),
             is_isotropic: iso.map_or(Ok(true), Node::truth)? || variables.len() == 1,
             is_scaled: scale.map_or(Ok(true), Node::truth)?,
+            has_cell_means: cmc.map_or(Ok(true), Node::truth)?,
             variables: variables.into_iter().cloned().collect(),
         })
     }
@@ -80,7 +80,11 @@ impl Process {
         let inputs = range(1, self.variables.len());
         let basis = self.basis.as_ref().map(Terms::plain).transpose()?;
         let basis = basis.map(|terms| writer.design(&linear.own(&format!("gp_{stem}")), &terms));
-        for (ending, share) in writer.shares(self.by.as_ref())? {
+        let mut shares = writer.shares(self.by.as_ref())?;
+        if shares.len() > 1 && !self.has_cell_means {
+            shares[0] = (String::new(), None);
+        }
+        for (ending, share) in shares {
             let stem = format!("{stem}{ending}");
             linear.heading(writer, &format!("The process {term}"));
             let sd = linear.positive(

@@ -154,9 +154,7 @@ impl Series {
         let filter = |x: Syntax, weights: Option<Syntax>| {
             weights.into_iter().fold(x, |x, it| in_order(Syntax::call("filter", [x, it])))
         };
-        let (y, is_column) =
-            (writer.value(&response.left.value)?, response.left.value.name().is_some());
-        let blank = if is_column { Syntax::call("is_blank", [y.clone()]) } else { 0.0 * y.clone() };
+        let (y, blank) = unblanked(writer, &response.left.value)?;
         let first = |all: &Option<Syntax>| all.as_ref().map(|it| it.indexed([1.0.into()]));
         let (phi, theta) = (first(&ar), first(&ma));
         let recur =
@@ -216,7 +214,6 @@ impl Series {
             let gain = theta.map(|theta| {
                 variance.into_iter().fold(theta, |theta, it| theta / Syntax::call("lag", [it]))
             });
-            let y = if is_column { Syntax::call("fill_blanks", [y, 0.0.into()]) } else { y };
             linear.carried = Some(Carried {
                 name: writer.name(&linear.own("carried")),
                 recurrence: recur(0.0.into()),
@@ -229,15 +226,26 @@ impl Series {
             return Ok(());
         }
         // A new row with no response passes no error on.
-        let residual = match is_column {
-            true => Syntax::call(
-                "if_else",
-                [blank, 0.0.into(), Syntax::call("fill_blanks", [y, 0.0.into()]) - &trend],
-            ),
-            false => y - &trend,
-        };
+        let residual = Syntax::call("if_else", [blank, 0.0.into(), y - &trend]);
         let errors = writer.define(&errors, filter(residual, ma.clone().map(|it| -it)), true);
         linear.parts = [vec![trend], lagged(&errors, &ar, p), lagged(&errors, &ma, q)].concat();
         Ok(())
     }
+}
+
+/// A response with some value in its blank rows, and what flags those, so that a new table need not
+/// have it. That takes a column, or a function of one that the model language has too.
+fn unblanked(writer: &Writer, response: &Node) -> Result<(Syntax, Syntax)> {
+    let function =
+        response.function().filter(|it| ["log", "log10", "log1p", "log2", "sqrt"].contains(it));
+    let column = function.and_then(|_| response.argument().ok()).unwrap_or(response);
+    if column.name().is_none() {
+        let y = writer.value(response)?;
+        return Ok((y.clone(), 0.0 * y));
+    }
+    let column = writer.value(column)?;
+    let filled =
+        Syntax::call("fill_blanks", [column.clone(), f64::from(function.is_some()).into()]);
+    let y = function.into_iter().fold(filled, |y, function| Syntax::call(function, [y]));
+    Ok((y, Syntax::call("is_blank", [column])))
 }

@@ -114,7 +114,7 @@ impl Slope {
             Kind::Special(term) => linear.varying.push((self.label.clone(), term.span, effect)),
             Kind::Members(_) => linear.parts.push(effect),
             &Kind::Threshold(step, _) => {
-                let steps = 0..linear.response.classes.len() - 1;
+                let steps = 0..linear.response.steps();
                 let each = steps.map(|it| if it == step { effect.clone() } else { 0.0.into() });
                 linear.named.push(("specific", Syntax::list(each)));
             }

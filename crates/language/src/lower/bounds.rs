@@ -12,6 +12,7 @@ use mixwell_graph::{Expr, Thresholds};
 use mixwell_numerics::special::ln_gamma;
 
 use super::elimination::Elimination;
+use super::walls::Walls;
 use super::{Frame, Law, Lowerer};
 use crate::ModelOptions;
 use crate::program::{Form, LawSpec, Piece};
@@ -27,6 +28,8 @@ pub(crate) struct Bounds<'g> {
     unknowns: Vec<Expr<'g>>,
     /// The lower and the upper bounds of the parameters that have any.
     found: HashMap<usize, [Option<Thresholds<'g>>; 2]>,
+    /// If there are none, the walls that one parameter may have instead.
+    walls: Option<Walls<'g>>,
 }
 
 struct Solver<'a, 'g> {
@@ -45,13 +48,26 @@ impl<'g> Lowerer<'_, 'g> {
             unsolved: 0,
             unknowns: Vec::new(),
             found: HashMap::default(),
+            walls: None,
         };
-        if options.prior_only || !program.has_moving_support() || program.has_discrete() {
+        let is_bounded = program.has_moving_support();
+        if options.prior_only || program.has_discrete() || !(is_bounded || program.may_have_walls())
+        {
             return none();
         }
         let stand_in = |it: &crate::program::Parameter| self.g.placeholder(self.size(&it.dims));
         let parameters = Some(program.parameters.iter().map(stand_in).collect());
-        let lowerer = Lowerer { parameters, ..Lowerer::of_data(self.g, program) };
+        let mut lowerer = Lowerer { parameters, ..Lowerer::of_data(self.g, program) };
+        if !is_bounded {
+            let (walls, mut order) = (lowerer.walls(options), program.order.clone());
+            order.sort_by_key(|&index| walls.is_some_and(|it| it.parameter == index));
+            return Bounds {
+                order,
+                walls,
+                unknowns: lowerer.parameters.unwrap_or_default(),
+                ..none()
+            };
+        }
         let mut solver = Solver { lowerer, positives: Vec::new() };
         // Smooth bounds suit a sampler best, unless they hand on inequalities that cannot be solved.
         let found = solver.solve(options, 2).and_then(|smooth| match smooth.unsolved {
@@ -60,6 +76,20 @@ impl<'g> Lowerer<'_, 'g> {
         });
         // If no point is possible, the start fails, and names a row that is to blame.
         found.unwrap_or_else(none)
+    }
+
+    /// `at`, which is in terms of stand-ins, in the values that the parameters have by now.
+    fn resolved(&self, bounds: &Bounds<'g>, at: Expr<'g>) -> Expr<'g> {
+        let values: Vec<_> =
+            bounds.unknowns.iter().enumerate().map(|(i, &it)| (it, self.parameter(i))).collect();
+        self.g.substitute(&[at], &values)[0]
+    }
+
+    /// A parameter's walls, if it has any.
+    pub fn walls_of(&self, bounds: &Bounds<'g>, index: usize) -> Option<Walls<'g>> {
+        let mut walls = bounds.walls.filter(|it| it.parameter == index)?;
+        walls.sides = walls.sides.map(|side| Some(self.resolved(bounds, side?)));
+        Some(walls)
     }
 
     /// A parameter's pieces, split so that all elements of each have bounds on the same sides. With
@@ -73,8 +103,6 @@ impl<'g> Lowerer<'_, 'g> {
         let Some(sides) = bounds.found.get(&index) else {
             return parameter.pieces.iter().map(|piece| (piece.clone(), [None; 2])).unzip();
         };
-        let values: Vec<_> =
-            bounds.unknowns.iter().enumerate().map(|(i, &it)| (it, self.parameter(i))).collect();
         let place = |side: usize, element: u32| {
             Some(sides[side].as_ref()?.elements.binary_search(&element).ok()? as u32)
         };
@@ -88,7 +116,7 @@ impl<'g> Lowerer<'_, 'g> {
                 let ends = [0, 1].map(|side| {
                     let places: Option<Vec<_>> = cover.iter().map(|it| place(side, it.1)).collect();
                     let at = sides[side].as_ref()?.at.gather(&places?);
-                    Some(self.g.substitute(&[at], &values)[0])
+                    Some(self.resolved(bounds, at))
                 });
                 let cover = if cover.len() < all.len() {
                     Some(cover.to_vec())
@@ -138,6 +166,7 @@ impl<'g> Solver<'_, 'g> {
                     order,
                     unknowns,
                     found,
+                    walls: None,
                 });
             }
             let childless = || order.iter().rev().copied().filter(|&it| children[it] == 0);

@@ -16,6 +16,7 @@ mod linear;
 mod posterior;
 mod saturated;
 mod series;
+mod walls;
 
 use std::rc::Rc;
 

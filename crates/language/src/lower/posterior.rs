@@ -69,6 +69,12 @@ impl<'a, 'g> Lowerer<'a, 'g> {
                     values.push(value);
                     continue;
                 }
+                if let (Law::Each(each), Some(walls)) = (&law, lowerer.walls_of(&bounds, index)) {
+                    let parameter = walls.parameter(each, free);
+                    log_prior = log_prior + parameter.log_prior;
+                    values.push(parameter.value);
+                    continue;
+                }
                 let centred = (coordinates == Coordinates::Adaptive).then(|| match (&law, ends) {
                     (Law::Each(each), [Some(_), _] | [_, Some(_)]) => {
                         centred_within(each, ends, free, &mut sites)

@@ -41,6 +41,8 @@ pub(crate) struct Program {
     pub targets: Vec<TermId>,
     /// The parameters that predictions draw from their priors, in place of a draw's values.
     pub redrawn: Vec<usize>,
+    /// Whether no coordinate may be bent to [ease a wall](crate::lower).
+    pub keeps_walls: bool,
 }
 
 #[derive(Clone)]
@@ -149,6 +151,13 @@ impl Program {
     /// Whether parameters set where the support of an observed line ends.
     pub fn has_moving_support(&self) -> bool {
         self.observations.iter().flat_map(|line| line.law.ends()).any(|end| self.term(end).random)
+    }
+
+    /// Whether it observes counts or classes, whose means may have walls to be eased.
+    pub fn may_have_walls(&self) -> bool {
+        let is_discrete =
+            |line: &Observation| !matches!(line.about.response, crate::Response::Continuous);
+        !self.keeps_walls && self.observations.iter().any(is_discrete)
     }
 
     /// The arguments that predict the observed lines.

@@ -111,3 +111,26 @@ fn each_group_of_a_hierarchy_has_its_own_bound() {
     assert_near(top.mean, moment([0, 0, 1]) / moment([0; 3]), 4.0 * top.mcse_mean);
     assert_evidence(&fit, moment([0; 3]));
 }
+
+#[test]
+fn a_mean_that_presses_on_its_wall_is_sampled_without_divergences() {
+    // With flat priors, the two groups' means are independent.
+    let table = csv("k,x / 0,0 / 0,0 / 0,0 / 0,0 / 2,1 / 3,1 / 3,1");
+    let (gamma, beta) = ((0.25, 0.25), (1.0 / 14.0, (13.0 / (14.0 * 14.0 * 15.0_f64)).sqrt()));
+    // Under a log link, the chance of the second group is beta(11, 1).
+    for (line, shown, (mean, sd)) in [
+        ("k ~ poisson(a + b * x)", "a", gamma),
+        ("k ~ binomial(3, a + b * x)", "a", beta),
+        (
+            "I(k + 1) ~ binomial(I(3 + x * (k - 2)), exp(a + b * x))",
+            "exp(a + b)",
+            (11.0 / 12.0, (11.0 / (144.0 * 13.0_f64)).sqrt()),
+        ),
+    ] {
+        let text = format!("a ~ normal(0, 1000); b ~ normal(0, 1000); shown = {shown}; {line}");
+        let options = Options { seed: Some(1), ..Options::default() };
+        let fit = mixwell::sample(&text, Some(&table), options).unwrap();
+        assert!(fit.verdict().converged(), "{line}: {}", fit.verdict());
+        assert_moments(fit.diagnostics()[2], mean, sd);
+    }
+}

@@ -162,6 +162,10 @@ fn ordered_classes_by_each_rule() {
     assert_near(chance(&it, 0), (-(-gaps(&it, &|_| "b[x]".into())[0]).exp()).exp(), 1e-9);
     let it = run("o ~ x", "acat", &[]);
     assert_near((chance(&it, 1) / chance(&it, 2)).ln(), gaps(&it, &|_| "b[x]".into())[1], 1e-9);
+    let it = run("g ~ x", "hurdle_cumulative", &[]);
+    let [first, second] = gaps(&it, &|_| "b[x]".into()).map(inv_logit);
+    assert_near(chance(&it, 0), it.at("hu"), 1e-9);
+    assert_near(chance(&it, 2), (1.0 - it.at("hu")) * (second - first), 1e-9);
     let it = run("bf(o ~ x, disc ~ 0 + z)", "cumulative", &[]);
     let disc = (it.at("b_disc[z]") * cell("z", 0)).exp();
     assert_near(chance(&it, 0), inv_logit(disc * gaps(&it, &|_| "b[x]".into())[0]), 1e-9);
@@ -177,6 +181,16 @@ fn mixtures_vectors_and_correlated_responses() {
     let it = run("cbind(g, h, o) ~ 1", "multinomial", &[]);
     let [h, o] = ["intercept[h]", "intercept[o]"].map(|name| it.at(name).exp());
     it.has_mean(Some("h"), 5, (cell("g", 5) + cell("h", 5) + cell("o", 5)) * h / (1.0 + h + o));
+
+    let all = Predictor::new(&it.0, None).predict().unwrap();
+    assert_near(
+        ["g", "h", "o"]
+            .iter()
+            .map(|it| numbers(&all, &format!("mean[{it}]"))[5] - cell(it, 5))
+            .sum(),
+        0.0,
+        1e-9,
+    );
 
     let it = run("mvbind(y, v) ~ x", "", &[]);
     let (rho, score) = (it.at("rescor[y,v]"), (cell("y", 0) - it.line("_y", 0)) / it.at("sigma_y"));
@@ -252,6 +266,8 @@ fn groups_of_every_structure() {
         let it = run(&format!("y ~ x + {term}"), "", &[]);
         it.has_mean(None, 2, it.line("", 2) + it.at("u_g[2]"));
     }
+    let it = run("y ~ x + (1 | gr(g, by = g > 1, cov = A))", "", &[]);
+    it.has_mean(None, 2, it.line("", 2) + it.at("sd_g[TRUE]") * it.at("z_g[2]"));
     let it = run("y ~ x + (z | gr(g, cov = A))", "", &[]);
     it.has_mean(
         None,
@@ -465,6 +481,8 @@ fn everything_after_the_fit_works_for_each_kind() {
         ("y ~ t2(x, z, k = 3) + s(t, bs = 'cc', k = 5)", ""),
         ("y ~ gp(x, z, k = 3, iso = FALSE) + gp(t, by = factor(g), k = 4)", ""),
         ("y ~ gp(x)", ""),
+        ("y ~ gp(x, by = factor(g), k = 3, cmc = FALSE)", ""),
+        ("log1p(k) ~ x + ar(t, h)", ""),
         ("y ~ me(x, v) + mo(g)", ""),
         ("bf(y ~ mi(w)) + bf(w | mi() ~ z) + set_rescor(FALSE)", ""),
         ("y ~ x + ar(t, h, p = 2)", "student"),
@@ -515,6 +533,7 @@ fn what_is_lacking_is_named() {
         ("k ~ x", "poisson(squareplus)", "the squareplus link"),
         ("o | thres(gr = y > 1) ~ x", "cumulative", "different numbers of thresholds"),
         ("v | dec(g) ~ x", "", "`dec()`"),
+        ("k | trunc(ub = 99) ~ x", "hurdle_gamma", "truncation in the hurdle_gamma family"),
         ("v ~ x", "wiener", "the wiener family"),
         ("bf(y ~ mi(w)) + bf(w | mi() ~ x)", "", "correlated residuals together with `mi()`"),
     ] {

@@ -108,7 +108,7 @@ fn simulated_values_feed_the_rows_and_lines_after_them() {
     let chained = sample("s ~ normal(0.1, 1e-9); m ~ normal(s, 1); y ~ normal(m, s)", &table);
     let (m, y) = (simulated(&chained, 3, "m"), simulated(&chained, 3, "y"));
     assert_near(sd(&m.iter().zip(&y).map(|(m, y)| y - m).collect::<Vec<_>>()), 0.1, 0.015);
-    assert_refused(Predictor::new(&chained, None).predict(), &["`m`, `y`", "--response"]);
+    assert_refused(Predictor::new(&chained, None).evaluate(), &["`m`, `y`", "--response"]);
 
     let y = simulated(&sample("a ~ normal(0.9, 1e-9); y ~ normal(a * lag(y), 1)", &table), 3, "y");
     assert_near(
