@@ -11,7 +11,7 @@ from ._frames import to_frame
 from ._jobs import Executor, Session, Settings, spread
 from ._native import Error, Groups, Problem, Run
 from ._progress import Bar
-from ._warnings import SamplingWarning, warn
+from ._warnings import DataWarning, PriorWarning, SamplingWarning, warn
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,14 +67,17 @@ def fit_groups(
 
     def problem(group: int) -> Problem | str:
         try:
-            return groups.problem(group)
+            found = groups.problem(group)
         except Error as error:
             return str(error)
+        cautions.extend(f"group `{labels[group]}`: {text}" for _, text in found.cautions())
+        return found
 
     def watch(*progress: object) -> bool:
         return stopped
 
     labels = groups.labels()
+    cautions: list[str] = []
     outcomes: list[Run | str] = []
     stopped = False
     with ExitStack() as stack:
@@ -95,6 +98,9 @@ def fit_groups(
     named = dict(zip(labels, outcomes, strict=True))
     fits = {label: Fit(run, inputs) for label, run in named.items() if isinstance(run, Run)}
     failures = {label: why for label, why in named.items() if isinstance(why, str)}
+    warn(cautions, DataWarning)
+    notes = ((label, run.prior_note()) for label, run in named.items() if isinstance(run, Run))
+    warn([f"group `{label}`: {note}" for label, note in notes if note], PriorWarning)
     unconverged = [label for label, fit in fits.items() if not fit.converged]
     for troubled, trouble in (list(failures), "have no fit"), (unconverged, "did not converge"):
         if troubled:

@@ -142,3 +142,10 @@ def test_a_group_that_fails_does_not_stop_the_rest(frame):
     alone = mw.fit("y ~ day", frame[frame["dose"] == "mid"], seed=1)
     assert fits["mid"].draws().equals(alone.draws())
     assert fits.summary().loc[("mid", "b[day]"), "mean"] == alone.summary().loc["b[day]", "mean"]
+
+
+def test_each_group_has_its_cautions_and_its_priors_checked(frame):
+    with pytest.warns(mw.PriorWarning, match="group `.*`: .*b.day"):
+        mw.fit("y ~ day", frame, by="dose", priors=["b ~ normal(0, 0.001)"], seed=1)
+    with pytest.warns(mw.DataWarning, match="group `.*`: .*twice"):
+        mw.fit("y ~ day + twice", frame.assign(twice=2 * frame["day"]), by="dose", seed=1)

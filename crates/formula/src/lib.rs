@@ -232,11 +232,11 @@ impl Regression {
     pub fn expand(&self, table: &Table) -> Result<Expansion> {
         self.trained_on(table, |training| {
             let title = format!("{}, family {}", self.source(), self.families());
-            let write = |priors, widening: &Widening, observes: bool| {
+            let write = |priors, widening: &Widening, observes: bool, is_pilot: bool| {
                 let mut writer =
                     Writer::new(&title, table, *training, Priors::new(priors), widening);
-                writer.observes = observes;
-                if self.mecor {
+                (writer.observes, writer.takes_measurements) = (observes, is_pilot);
+                if self.mecor && !is_pilot {
                     writer.measured = Measured::sets(&self.responses);
                 }
                 likelihood::write(&mut writer, &self.responses, self.rescor.as_ref())?;
@@ -244,18 +244,24 @@ impl Regression {
                 Ok::<_, ModelError>((writer.finish()?, unknowns, aliased))
             };
             // The pilot is of the defaults, so a prior of the user's changes no other.
-            let (is_default, observes) = (self.priors.is_empty(), !self.choices.prior_only);
-            let (mut expansion, unknowns, aliased) =
-                write(&[], &Widening::default(), observes && is_default)?;
-            let model =
-                (!unknowns.is_empty()).then(|| self.check(&expansion, table, false).ok()).flatten();
-            let widening = model
-                .as_ref()
-                .and_then(|it| Widening::find(it, &unknowns, aliased))
-                .unwrap_or_default();
-            match is_default && observes && !widening.changes_anything() {
+            let observes = !self.choices.prior_only;
+            let may_be_final = observes
+                && self.priors.is_empty()
+                && !self.responses.iter().any(Response::has_latent_values);
+            let (mut expansion, mut unknowns, aliased) =
+                write(&[], &Widening::default(), may_be_final, true)?;
+            if self.responses.iter().all(|it| it.has_stated_curve(&Priors::new(&self.priors))) {
+                unknowns.clear();
+            }
+            let mut model = None;
+            let piloted = || {
+                model = self.check(&expansion, table, false).ok();
+                model.clone()
+            };
+            let widening = Widening::find(piloted, &unknowns, aliased);
+            match may_be_final && !widening.changes_anything() {
                 true => expansion.model = model,
-                false => expansion = write(&self.priors, &widening, observes)?.0,
+                false => expansion = write(&self.priors, &widening, observes, false)?.0,
             }
             if self.priors.iter().any(|it| constants::constant(&it.distribution).is_some()) {
                 // What is constant is not among the draws.

@@ -7,7 +7,7 @@ use mixwell_language::design::Node;
 use mixwell_language::design::moments::{quantile, sorted};
 use mixwell_language::syntax::Syntax;
 
-use crate::defaults::{Kind, Shape, Unknown, rounded_for};
+use crate::defaults::{Fidelity, Kind, Shape, Unknown, rounded_for};
 use crate::families::{Arguments, Family, Slot};
 use crate::linears::Draft;
 use crate::link::Link;
@@ -251,7 +251,9 @@ impl Draft<'_> {
                 link => prior.bounded(link.is_for_chances().then_some(1.0)),
             });
         let is_noise = ["sigma", "beta"].contains(&own.name);
-        writer.pilot(self.response, || Unknown {
+        writer.unknowns.push(Unknown {
+            fidelity: Fidelity::of(self.response),
+            columns: Vec::new(),
             variable: name.clone(),
             elements: vec![0],
             labels: Vec::new(),

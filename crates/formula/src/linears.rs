@@ -4,7 +4,7 @@ use mixwell_data::Kind;
 use mixwell_language::syntax::{Form, Syntax};
 
 use crate::Result;
-use crate::defaults::{BREADTH, Magnitudes, Scales, can_pilot};
+use crate::defaults::{BREADTH, Fidelity, Magnitudes, Scales, robust_spread};
 use crate::families::Support;
 use crate::link::Link;
 use crate::predictor::{LOCATION, Predictor};
@@ -62,9 +62,7 @@ impl<'a> Draft<'a> {
                     }
                 }
             };
-            // A pilot leaves groups out, which under a link makes effects look smaller and surer.
-            let has_groups = predictor.terms.iter().any(|it| matches!(it, Term::Group(_)));
-            if scales.link.is_unitless() && (has_groups || !can_pilot(response)) {
+            if scales.link.is_unitless() && Fidelity::of(response) != Fidelity::Exact {
                 scales.breadth *= 2.0;
             }
             let classes =
@@ -80,7 +78,7 @@ impl<'a> Draft<'a> {
 }
 
 /// The unit of a non-linear parameter: that of its prior, or else wide enough for the units of the
-/// response and of any column.
+/// response, of any column, and of a slope in one.
 fn free_unit(writer: &Writer, response: &Response, predictor: &Predictor, size: Magnitudes) -> f64 {
     let stated = writer.priors.whole(&[&predictor.parameter]);
     let numbers = stated.iter().flat_map(|it| it.distribution.children());
@@ -92,10 +90,11 @@ fn free_unit(writer: &Writer, response: &Response, predictor: &Predictor, size: 
     let inputs =
         response.terms().filter(|it| matches!(it, Term::NonLinear(_))).flat_map(Term::inputs);
     let columns = inputs.filter_map(|it| writer.training.numbers(it).ok());
+    let height = (size.level.abs() + size.noise).max(1.0);
     let largest = |most: f64, x: mixwell_system::Shared<f64>| {
-        x.iter().fold(most, |most, it| most.max(it.abs()))
+        x.iter().fold(most.max(height / robust_spread(&x)), |most, it| most.max(it.abs()))
     };
-    columns.fold((size.level.abs() + size.noise).max(1.0), largest)
+    columns.fold(height, largest)
 }
 
 /// Classes are spelt out, unless a column's own levels are the same and the model language would take them so.

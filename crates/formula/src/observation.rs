@@ -1,6 +1,7 @@
 //! Writes how a response was observed: truncated, censored, weighted, with an error or with blanks.
 
 use mixwell_language::design::Node;
+use mixwell_language::design::moments::mean;
 use mixwell_language::syntax::Syntax;
 
 use crate::caution::Caution;
@@ -113,6 +114,11 @@ fn impute(writer: &mut Writer, draft: &Draft, law: Syntax, is_used: bool) -> Res
         writer.declare(&variable, &[dimension], law.clone())
     };
     let (value, law) = match (&left.noise, gaps) {
+        _ if writer.takes_measurements => {
+            let values = writer.training.kept.column(&name)?.numbers()?;
+            let centre = mean(&Vec::from_iter(values.iter().copied().filter(|it| !it.is_nan())));
+            (Syntax::call("fill_blanks", [recorded.clone(), centre.into()]), law)
+        }
         (Some(noise), _) => {
             let truth = declare(writer, "true", Syntax::named("row"));
             (truth.clone(), normal(truth, writer.value(noise)?))

@@ -104,6 +104,18 @@ impl Response {
         self.predictors.iter().flat_map(|it| &it.terms)
     }
 
+    /// Whether some of its predictors, or it itself, were measured with error or not at all.
+    pub fn has_latent_values(&self) -> bool {
+        let mut populations = self.predictors.iter().filter_map(Predictor::population);
+        self.left.noise.is_some() || populations.any(|it| it.has_latent_values())
+    }
+
+    /// Whether it is non-linear, with a prior of the user's on every parameter of its curve.
+    pub fn has_stated_curve(&self, priors: &crate::priors::Priors) -> bool {
+        let mut used = self.predictors.iter().flat_map(Predictor::uses).peekable();
+        used.peek().is_some() && used.all(|name| priors.whole(&[name]).is_some())
+    }
+
     /// Whether it has `mi(x)` for a predictor, where `x` is the `other` response.
     pub fn imputes(&self, other: &Self) -> bool {
         let populations = self.predictors.iter().filter_map(Predictor::population);

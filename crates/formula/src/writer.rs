@@ -9,11 +9,10 @@ use mixwell_language::{ModelError, listed};
 
 use crate::caution::Caution;
 use crate::constants::constant;
-use crate::defaults::{Unknown, Widening, can_pilot};
+use crate::defaults::{Unknown, Widening};
 use crate::families::Family;
 use crate::left::Left;
 use crate::priors::Priors;
-use crate::response::Response;
 use crate::roles::{Parameter, Part};
 use crate::terms::Measured;
 use crate::{Expansion, Result};
@@ -43,6 +42,8 @@ pub(crate) struct Writer<'a> {
     pub unknowns: Vec<Unknown>,
     pub aliased: usize,
     pub widening: &'a Widening,
+    /// Whether what was measured stands in for the true values behind `me` and `mi`, as it does in a pilot.
+    pub takes_measurements: bool,
     /// The true values behind `me` and `mi`, by their text.
     pub latent: HashMap<String, Syntax>,
     /// The predictors whose true values are correlated with others'.
@@ -89,6 +90,7 @@ impl<'a> Writer<'a> {
             unknowns,
             aliased,
             widening,
+            takes_measurements: false,
             latent,
             parameters,
             shared,
@@ -96,11 +98,6 @@ impl<'a> Writer<'a> {
             renamed: None,
             measured: Vec::new(),
         }
-    }
-
-    /// Hands part of `response` to the pilot, if it can have one.
-    pub fn pilot(&mut self, response: &Response, unknown: impl FnOnce() -> Unknown) {
-        self.unknowns.extend(can_pilot(response).then(unknown));
     }
 
     fn unused(&mut self, wanted: &str, avoid_columns: bool) -> String {

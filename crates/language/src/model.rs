@@ -24,8 +24,18 @@ pub struct ModelOptions {
     pub drop_missing: bool,
     /// Rows of [`Model::table`] that the likelihood leaves out. They still give levels and means.
     pub held_out: Vec<u32>,
+    /// Weighted rows that lose some of their cases, each with the share that still counts.
+    pub thinned: Vec<(u32, f64)>,
     /// A row whose observations count in part, whether or not it is held out.
     pub tempered: Option<TemperedRow>,
+}
+
+impl ModelOptions {
+    /// The rows that do not count in full, each with its share. A tempered row is counted apart.
+    pub(crate) fn shares(&self) -> impl Iterator<Item = (u32, f64)> {
+        let left_out = self.held_out.iter().copied().chain(self.tempered.map(|it| it.row));
+        self.thinned.iter().copied().chain(left_out.map(|row| (row, 0.0)))
+    }
 }
 
 /// A row on the way from being left out to counting in full.
@@ -328,10 +338,9 @@ fn verify(
             "fill in the blank cells, or remove those rows from the file if the gaps do not matter",
         ));
     }
-    let mut rows = options.held_out.iter().chain(options.tempered.as_ref().map(|it| &it.row));
-    match rows.find(|&&row| row as usize >= program.rows.len) {
-        Some(row) => {
-            Err(ModelError::new(format!("there is no row {} to hold out", u64::from(*row) + 1)))
+    match options.shares().find(|&(row, _)| row as usize >= program.rows.len) {
+        Some((row, _)) => {
+            Err(ModelError::new(format!("there is no row {} to hold out", u64::from(row) + 1)))
         }
         None => check_sums(program, options),
     }

@@ -103,6 +103,11 @@ impl Problem {
         })
     }
 
+    /// What a formula's data leave to its priors.
+    fn cautions(&self) -> Warnings {
+        worded(&self.cautions)
+    }
+
     /// The table of a calibration, whether it passed, and its verdict in words.
     fn calibrate(
         &self,

@@ -23,8 +23,9 @@ const MOST_PLAIN_K: f64 = 0.5;
 pub struct Fold {
     /// Rows of the fitted table, in order.
     pub rows: Vec<u32>,
-    /// Whether a lone row is left out with all its cases, as several rows are, and not with just one.
-    pub whole: bool,
+    /// The share of each row's cases that is left out. With none, a lone row loses one case, and several
+    /// rows lose all of theirs.
+    pub shares: Vec<f64>,
     /// The log predictive density of a case of each; empty until the fold is scored.
     pub elpd: Vec<f64>,
     /// The Monte Carlo standard error of each.
@@ -45,13 +46,13 @@ impl Fold {
         let scored = match self.rows[..] {
             [] => Vec::new(),
             [row]
-                if weights[row as usize] == 1.0 || (weights[row as usize] > 1.0 && !self.whole) =>
+                if weights[row as usize] == 1.0
+                    || (weights[row as usize] > 1.0 && self.shares.is_empty()) =>
             {
                 // With its last case back, the fold's posterior is the run's own.
                 let power = 1.0 - weights[row as usize].recip();
-                let fewer = if power > 0.0 { with(row, power) } else { without(row) };
-                let ends = [(fewer, None), (with(row, 1.0), Some(fit))];
-                vec![Refits::new(fit, &[], row, threads).bridge(ends)?]
+                let ends = [(with_some(row, power), None), (with(row, 1.0), Some(fit))];
+                vec![Refits::new(fit, &Self::default(), row, threads).bridge(ends)?]
             }
             _ => self.together(fit, &weights, threads)?,
         };
@@ -59,9 +60,15 @@ impl Fold {
         Ok(Self { elpd, mcse, converged: scored.iter().all(|(_, converged)| *converged), ..self })
     }
 
+    /// Each row, with the share of its cases that stays in.
+    pub(super) fn kept(&self) -> impl ExactSizeIterator<Item = (u32, f64)> {
+        let kept = |at: usize| self.shares.get(at).map_or(0.0, |share| 1.0 - share);
+        self.rows.iter().enumerate().map(move |(at, &row)| (row, kept(at)))
+    }
+
     /// One refit serves all the rows that it expects well enough, and each other gets a bridge.
     fn together(&self, fit: &Fit, weights: &[f64], threads: usize) -> Result<Vec<(Score, bool)>> {
-        let mut refits = Refits::new(fit, &self.rows, self.rows[0], threads);
+        let mut refits = Refits::new(fit, self, self.rows[0], threads);
         let base = refits.run(None)?;
         let predictor = Predictor::new(&base, None);
         let psis = Psis::new(predictor.draw_count(), 1.0);
@@ -85,24 +92,27 @@ impl Fold {
             Ok(own.iter().map(score).collect())
         })?;
         let at_once = threads.min(plain.iter().filter(|it| it.is_none()).count()).max(1);
-        let score = |(&row, plain): (&u32, Option<Score>)| {
+        let score = |((row, kept), plain): ((u32, f64), Option<Score>)| {
             let own = Refits {
                 made: 1,
                 converged: refits.converged,
-                ..Refits::new(fit, &self.rows, row, threads / at_once)
+                ..Refits::new(fit, self, row, threads / at_once)
             };
             plain.map_or_else(
                 || {
-                    own.bridge([
-                        (without(row), Some(&base)),
-                        (with(row, weights[row as usize].recip()), None),
-                    ])
+                    let more = kept + weights[row as usize].recip();
+                    own.bridge([(with_some(row, kept), Some(&base)), (with(row, more), None)])
                 },
                 |score| Ok((score, refits.converged)),
             )
         };
-        parallel::map(at_once, self.rows.iter().zip(plain), score).into_iter().collect()
+        parallel::map(at_once, self.kept().zip(plain), score).into_iter().collect()
     }
+}
+
+/// A row of which this share counts, which may be none.
+fn with_some(row: u32, power: f64) -> TemperedRow {
+    if power > 0.0 { with(row, power) } else { without(row) }
 }
 
 /// The log of a row's mean likelihood over the draws, if its error is demonstrably small.
@@ -119,7 +129,7 @@ fn average(log_likelihood: &mut [f64], draws_per_chain: usize, psis: &mut Psis) 
 /// The runs that score one row.
 struct Refits<'a> {
     fit: &'a Fit,
-    held_out: &'a [u32],
+    fold: &'a Fold,
     row: u32,
     threads: usize,
     made: usize,
@@ -127,14 +137,15 @@ struct Refits<'a> {
 }
 
 impl<'a> Refits<'a> {
-    fn new(fit: &'a Fit, held_out: &'a [u32], row: u32, threads: usize) -> Self {
-        Self { fit, held_out, row, threads, made: 0, converged: true }
+    fn new(fit: &'a Fit, fold: &'a Fold, row: u32, threads: usize) -> Self {
+        Self { fit, fold, row, threads, made: 0, converged: true }
     }
 
     fn run(&mut self, tempered: Option<TemperedRow>) -> Result<Fit> {
         let (model, options) = (self.fit.model()?, self.fit.options());
-        let reading =
-            ModelOptions { held_out: self.held_out.to_vec(), tempered, ..model.options().clone() };
+        let (thinned, whole): (Vec<_>, Vec<_>) = self.fold.kept().partition(|it| it.1 > 0.0);
+        let held_out = whole.into_iter().map(|it| it.0).collect();
+        let reading = ModelOptions { held_out, thinned, tempered, ..model.options().clone() };
         let model = Model::new(model.text(), model.source_table(), &reading)?;
         // Errors add as squares only if no two refits share their random numbers.
         let seed =

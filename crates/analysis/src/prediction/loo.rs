@@ -1,5 +1,7 @@
 //! Leave-one-out cross-validation: by importance sampling, and by refitting where that fails.
 
+use std::collections::BTreeMap;
+
 use mixwell_language::Measure;
 use mixwell_run::{Error, Fit, Result};
 use mixwell_stats::{
@@ -50,6 +52,8 @@ pub struct Loo {
     pub doubtful: Vec<u32>,
     /// The number of rows whose `elpd` comes from a refit.
     pub refitted: usize,
+    /// The share of each row's cases that refits have scored.
+    pub refitted_shares: Vec<f64>,
     /// The number of folds in which a refit did not pass its checks.
     pub unconverged: usize,
     /// How many cases each row stands for.
@@ -130,6 +134,7 @@ impl Loo {
             k_limit: psis.k_limit(),
             doubtful: (0..).zip(&rows).filter(|(_, row)| row.2).map(|(at, _)| at).collect(),
             refitted: 0,
+            refitted_shares: vec![0.0; weights.len()],
             unconverged: 0,
             weights,
             groups: None,
@@ -201,30 +206,49 @@ impl Loo {
                     self.groups.iter().flatten().copied().zip(0..).collect();
                 rows.sort_unstable();
                 let whole = |rows: &[(u32, u32)]| Fold {
-                    whole: true,
+                    shares: vec![1.0; rows.len()],
                     ..fold(rows.iter().map(|it| it.1).collect())
                 };
                 return rows.chunk_by(|a, b| a.0 == b.0).map(whole).collect();
             }
-            Refit::All(count) => count.max(2).min(self.elpd.len()),
+            Refit::All(count) => count.max(2),
         };
         // The folds are the same for every run, so that differences are paired.
         let mut rows: Vec<u32> = (0..self.elpd.len() as u32).collect();
         rows.shuffle(&mut stream(0, b"folds   ", 0));
-        let share = |first| {
-            let mut rows: Vec<u32> = rows.iter().copied().skip(first).step_by(count).collect();
-            rows.sort_unstable();
-            Fold { whole: true, ..fold(rows) }
+        // The cases are dealt out in turn, so a heavy row has some in every fold.
+        let (mut hands, mut next) = (BTreeMap::<usize, Vec<(u32, f64)>>::new(), 0);
+        for row in rows {
+            let cases = self.weights[row as usize].ceil().max(1.0) as usize;
+            for turn in 0..cases.min(count) {
+                let share = (cases - turn).div_ceil(count) as f64 / cases as f64;
+                hands.entry((next + turn) % count).or_default().push((row, share));
+            }
+            next = (next + cases % count) % count;
+        }
+        let dealt = |mut hand: Vec<(u32, f64)>| {
+            hand.sort_unstable_by_key(|it| it.0);
+            let (rows, shares) = hand.into_iter().unzip();
+            Fold { shares, ..fold(rows) }
         };
-        (0..count).map(share).collect()
+        hands.into_values().map(dealt).collect()
     }
 
-    /// Takes the figures of a scored fold in place of importance sampling's.
+    /// Takes the figures of a scored fold in place of importance sampling's. A row whose cases are in
+    /// several folds gets their mean.
     pub fn absorb(&mut self, fold: &Fold) {
-        for ((&row, &elpd), &mcse) in fold.rows.iter().zip(&fold.elpd).zip(&fold.mcse) {
-            (self.elpd[row as usize], self.mcse[row as usize]) = (elpd, mcse);
+        for (((row, kept), &elpd), &mcse) in fold.kept().zip(&fold.elpd).zip(&fold.mcse) {
+            let (row, share) = (row as usize, 1.0 - kept);
+            let before = self.refitted_shares[row];
+            (self.elpd[row], self.mcse[row]) = if before == 0.0 {
+                self.refitted += 1;
+                (elpd, mcse)
+            } else {
+                let [old, new] = [before, share].map(|it| it / (before + share));
+                (old * self.elpd[row] + new * elpd, (old * self.mcse[row]).hypot(new * mcse))
+            };
+            self.refitted_shares[row] += share;
         }
-        self.refitted += fold.elpd.len();
         self.unconverged += usize::from(!fold.converged);
     }
 }

@@ -61,6 +61,30 @@ pub(crate) fn aliases(columns: &[Shared<f64>], has_intercept: bool) -> Vec<Vec<u
     Vec::new()
 }
 
+/// How many times the others swell the standard error of each column's slope. There are no figures if
+/// some column is determined.
+pub(super) fn inflations(columns: &[Shared<f64>]) -> Vec<f64> {
+    let size = columns.len();
+    let rows = scattered(columns.first().map_or(0, |it| it.len()), 4 * size + 100);
+    if size < 2 || rows.len() <= size || rows.len() * size * size > MOST_WORK {
+        return Vec::new();
+    }
+    let r = triangle(columns, &rows, &[rows.len()]);
+    // The length of a row of the triangle's inverse.
+    let inflation = |j: usize| {
+        let (mut rest, mut squares) = (vec![0.0; size], 0.0);
+        rest[j] = 1.0;
+        for i in j..size {
+            let entry = rest[i] / r.row(i)[i];
+            rest[i..].iter_mut().zip(&r.row(i)[i..]).for_each(|(rest, own)| *rest -= entry * own);
+            squares += entry * entry;
+        }
+        squares.sqrt()
+    };
+    let is_determined = (0..size).any(|j| r.row(j)[j] <= NOTHING);
+    (0..size).filter(|_| !is_determined).map(inflation).collect()
+}
+
 /// Whether `columns`, and a level for each of the `groups` of rows, give `y` exactly with `spare` rows
 /// left over. With no groups there is one level for all.
 pub(crate) fn fits_exactly(

@@ -11,7 +11,7 @@ pub(crate) use blocks::{Block, Shape, blocks};
 pub(crate) use scales::{
     BREADTH, Magnitudes, Scales, is_dummy, robust_spread, rounded, rounded_for,
 };
-pub(crate) use widening::{Kind, Unknown, Widening, can_pilot};
+pub(crate) use widening::{Fidelity, Kind, Unknown, Widening};
 
 /// At most `most` of `rows` places, spread over all of them.
 pub(crate) fn scattered(rows: usize, most: usize) -> Vec<usize> {

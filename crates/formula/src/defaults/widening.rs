@@ -4,8 +4,10 @@
 use std::collections::HashMap;
 
 use mixwell_language::{Likelihood, Model};
+use mixwell_system::Shared;
 
 use super::blocks::Shape;
+use super::identification::inflations;
 use super::pilot::{RIDGE, Summit, cholesky, climb, dot};
 use super::scattered;
 use crate::families::Family;
@@ -22,6 +24,10 @@ const MOST_SHIFT: f64 = 0.05;
 const LEAST_RATIO: f64 = 7.0;
 /// The most that a block is widened if part of it is unbounded, since its prior is all that holds that.
 const MOST_IF_UNBOUNDED: f64 = 4.0;
+/// How many times too small a rough pilot's estimates and their errors may be.
+const ROUGHNESS: f64 = 3.0;
+/// The inflation of a standard error by other columns that every default has room for.
+const USUAL_INFLATION: f64 = 2.0;
 
 /// Some elements of a parameter, with their default prior.
 pub(crate) struct Unknown {
@@ -36,6 +42,38 @@ pub(crate) struct Unknown {
     pub centre: f64,
     pub scale: f64,
     pub shape: Shape,
+    pub fidelity: Fidelity,
+    /// The columns of a design that it multiplies.
+    pub columns: Vec<Shared<f64>>,
+}
+
+/// How much a pilot can say of a response.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Fidelity {
+    Exact,
+    /// It leaves out groups, or takes a measurement for the true value. Under a link, that makes effects
+    /// look smaller and surer.
+    Rough,
+    /// It may end on a plateau, which says nothing of what the data bound.
+    Local,
+    /// Newton's method has no optimum to go to: there are several, or it lies on a kink.
+    Nothing,
+}
+
+impl Fidelity {
+    pub fn of(response: &Response) -> Self {
+        if response.choice.is_mixture() || response.family() == Family::AsymLaplace {
+            Self::Nothing
+        } else if response.terms().any(|it| matches!(it, Term::NonLinear(_))) {
+            Self::Local
+        } else if response.has_latent_values()
+            || response.terms().any(|it| matches!(it, Term::Group(_)))
+        {
+            Self::Rough
+        } else {
+            Self::Exact
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -58,18 +96,6 @@ pub(crate) struct Widening {
     pub unbounded: Vec<String>,
 }
 
-/// Whether a response's population terms can be fitted alone, by Newton's method from their priors' centres.
-pub(crate) fn can_pilot(response: &Response) -> bool {
-    let is_plain = |term: &Term| match term {
-        Term::Population(population) => !population.has_latent_values(),
-        other => !matches!(other, Term::NonLinear(_)),
-    };
-    !response.choice.is_mixture()
-        && response.family() != Family::AsymLaplace
-        && response.left.noise.is_none()
-        && response.terms().all(is_plain)
-}
-
 impl Widening {
     /// `scale`, or what the unknowns called `key` need if that is more.
     pub fn scale(&self, key: &str, scale: f64) -> f64 {
@@ -85,13 +111,61 @@ impl Widening {
         !self.scales.is_empty() || !self.noises.is_empty()
     }
 
+    fn widen(&mut self, unknown: &Unknown, factor: f64) {
+        if factor > 1.0 && factor.is_finite() {
+            let scale = self.scale(&unknown.key, factor * unknown.scale);
+            self.scales.insert(unknown.key.clone(), scale);
+        }
+    }
+
+    /// Pilots as many `unknowns` as it can, on the model that `model` gives. The rest get what their
+    /// design alone calls for.
+    pub fn find(
+        model: impl FnOnce() -> Option<Model>,
+        unknowns: &[Unknown],
+        aliased: usize,
+    ) -> Self {
+        let mut chosen: Vec<_> =
+            unknowns.iter().filter(|it| it.fidelity != Fidelity::Nothing).collect();
+        let offered = chosen.len();
+        if count(&chosen) > MOST_UNKNOWNS {
+            // A factor's levels can be left out, as groups are.
+            chosen.retain(|it| it.columns.len() <= 1);
+        }
+        let is_due = (1..=MOST_UNKNOWNS).contains(&count(&chosen));
+        let model = is_due.then(model).flatten();
+        let found =
+            model.and_then(|it| Self::by_pilot(&it, &chosen, aliased, chosen.len() < offered));
+        let is_piloted = |it: &Unknown| found.is_some() && it.fidelity != Fidelity::Nothing;
+        let rest: Vec<_> = unknowns.iter().filter(|it| !is_piloted(it)).collect();
+        let mut found = found.unwrap_or_default();
+        for design in rest.chunk_by(|a, b| a.variable == b.variable) {
+            found.allow_for_collinearity(design);
+        }
+        found
+    }
+
+    /// A slope can be as large as the response over what the other columns leave of its own.
+    fn allow_for_collinearity(&mut self, design: &[&Unknown]) {
+        let mut slopes: Vec<_> = design.iter().filter(|it| it.columns.len() == 1).collect();
+        slopes.dedup_by_key(|it| &it.key);
+        let columns: Vec<_> = slopes.iter().map(|it| it.columns[0].clone()).collect();
+        for (slope, inflation) in slopes.iter().zip(inflations(&columns)) {
+            self.widen(slope, inflation / USUAL_INFLATION);
+        }
+    }
+
     /// Runs the pilot on a sample of the rows, and on more while that leaves anything unbounded besides
     /// the `aliased` directions. A sample overstates the uncertainty, which only widens the priors.
-    pub fn find(model: &Model, unknowns: &[Unknown], aliased: usize) -> Option<Self> {
-        let size: usize = unknowns.iter().map(|it| it.elements.len()).sum();
-        let rows = model.table()?.rows();
+    fn by_pilot(
+        model: &Model,
+        unknowns: &[&Unknown],
+        aliased: usize,
+        is_partial: bool,
+    ) -> Option<Self> {
+        let (size, rows) = (count(unknowns), model.table()?.rows());
         let has_noise = unknowns.iter().any(|it| matches!(it.kind, Kind::Noise(_)));
-        (size <= MOST_UNKNOWNS && !(has_noise && rows < size + 2)).then_some(())?;
+        (!has_noise || rows >= size + 2).then_some(())?;
         let mut taken = 500 + 30 * size;
         loop {
             let mut pilot = Pilot::new(model, unknowns, &scattered(rows, taken))?;
@@ -100,12 +174,18 @@ impl Widening {
             let is_settled = summit.as_ref().is_some_and(|it| it.unbounded.len() <= aliased);
             taken *= 8;
             if is_whole || is_settled || taken.min(rows) * size * size > MOST_WORK {
-                let mut found = pilot.widening(&summit?);
+                let is_local = unknowns.iter().any(|it| it.fidelity == Fidelity::Local);
+                let mut found =
+                    pilot.widening(&summit.filter(|_| is_settled || !is_local)?, is_partial);
                 found.unbounded.retain(|_| is_whole && !is_settled);
                 return Some(found);
             }
         }
     }
+}
+
+fn count(unknowns: &[&Unknown]) -> usize {
+    unknowns.iter().map(|it| it.elements.len()).sum()
 }
 
 /// The likelihood as a function of the unknowns' standard scores. Every other parameter stays neutral.
@@ -125,9 +205,9 @@ struct Placed<'a> {
 }
 
 impl<'a> Pilot<'a> {
-    fn new(model: &Model, unknowns: &'a [Unknown], rows: &[usize]) -> Option<Self> {
+    fn new(model: &Model, unknowns: &[&'a Unknown], rows: &[usize]) -> Option<Self> {
         let (mut placed, mut first) = (Vec::new(), 0);
-        for unknown in unknowns {
+        for &unknown in unknowns {
             let variable = model.variables().iter().find(|it| it.name == unknown.variable)?;
             let from = |start: usize| unknown.elements.iter().map(|it| start + it).collect();
             let scores = first..first + unknown.elements.len();
@@ -177,7 +257,11 @@ impl<'a> Pilot<'a> {
         (height, slope)
     }
 
-    fn widening(&mut self, Summit { point, deviations, unbounded }: &Summit) -> Widening {
+    fn widening(
+        &mut self,
+        Summit { point, deviations, unbounded }: &Summit,
+        is_partial: bool,
+    ) -> Widening {
         self.run(point);
         let mut found = Widening::default();
         for Placed { unknown, scores, columns, factor, .. } in &self.placed {
@@ -216,18 +300,16 @@ impl<'a> Pilot<'a> {
                 true => MOST_IF_UNBOUNDED,
                 false => f64::INFINITY,
             };
-            let factor = needed(&estimate, &deviations).min(limit);
-            if factor > 1.0 && factor.is_finite() {
-                let scale = found.scale(&unknown.key, factor * unknown.scale);
-                found.scales.insert(unknown.key.clone(), scale);
-            }
+            let is_rough = is_partial || unknown.fidelity != Fidelity::Exact;
+            let roughness = if is_rough { ROUGHNESS } else { 1.0 };
+            found.widen(unknown, needed(&estimate, &deviations, roughness).min(limit));
         }
         found
     }
 }
 
 /// The least scale of a normal prior at the origin that leaves an estimate alone.
-fn needed(estimate: &[f64], deviations: &[Vec<f64>]) -> f64 {
+fn needed(estimate: &[f64], deviations: &[Vec<f64>], roughness: f64) -> f64 {
     let size = estimate.len() as f64;
     let squares = |of: &dyn Fn(&[f64]) -> f64| deviations.iter().map(|it| of(it)).sum::<f64>();
     // A prior of scale 1 moves the estimate by this many standard deviations.
@@ -235,5 +317,5 @@ fn needed(estimate: &[f64], deviations: &[Vec<f64>]) -> f64 {
     let spread = (squares(&|it| dot(it, it)) / size.sqrt()).sqrt();
     // An estimate far out in the prior's tail could lose to another mode, however precise it is.
     let distance = (dot(estimate, estimate) / size).sqrt() / 2.0;
-    (shift / MOST_SHIFT).sqrt().max(LEAST_RATIO * spread).max(distance)
+    (roughness * (shift / MOST_SHIFT).sqrt().max(distance)).max(LEAST_RATIO * spread)
 }

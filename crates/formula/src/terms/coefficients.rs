@@ -12,7 +12,7 @@ use crate::Result;
 use crate::caution::Caution;
 use crate::constants::Constants;
 use crate::defaults::{
-    Block, Kind, Shape, Unknown, blocks, identification, robust_spread, rounded,
+    Block, Fidelity, Kind, Shape, Unknown, blocks, identification, robust_spread, rounded,
 };
 use crate::priors::Prior;
 use crate::roles::Role;
@@ -93,7 +93,7 @@ pub(super) fn declare(
                 own.across.is_some(),
                 &writer.training,
             );
-            blocks.iter_mut().for_each(|block| own.widen(writer, linear, block));
+            blocks.iter_mut().for_each(|block| own.widen(writer, linear, block, &columns));
             skew = blocks.iter().fold(skew, |most, it| most.max(it.skew));
             let is_stated = |j: &usize| parts.iter().any(|(_, chosen)| chosen.contains(j));
             own.write_defaults(writer, linear, &blocks, is_stated);
@@ -143,13 +143,21 @@ impl Coefficients<'_> {
     }
 
     /// Hands a block to the pilot, and takes what an earlier one found.
-    fn widen(&self, writer: &mut Writer, linear: &Linear, block: &mut Block) {
+    fn widen(
+        &self,
+        writer: &mut Writer,
+        linear: &Linear,
+        block: &mut Block,
+        columns: &[Shared<f64>],
+    ) {
         let (key, count) = (
             format!("{}[{}]", self.name, block.columns[0]),
             self.across.as_ref().map_or(1, |it| it.1),
         );
         for class in 0..count {
-            writer.pilot(linear.response, || Unknown {
+            writer.unknowns.push(Unknown {
+                fidelity: Fidelity::of(linear.response),
+                columns: block.columns.iter().map(|&j| columns[j].clone()).collect(),
                 variable: self.name.clone(),
                 elements: block.columns.iter().map(|j| j * count + class).collect(),
                 labels: block.columns.iter().map(|&j| self.called(j)).collect(),

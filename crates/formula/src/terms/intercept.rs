@@ -9,7 +9,7 @@ use mixwell_language::syntax::Syntax;
 use super::coefficients::stated_for_all;
 use super::{Linear, normal, range};
 use crate::constants::constant;
-use crate::defaults::{Kind, Shape, Unknown, rounded, rounded_for};
+use crate::defaults::{Fidelity, Kind, Shape, Unknown, rounded, rounded_for};
 use crate::families::{Family, Support};
 use crate::priors::Prior;
 use crate::roles::Role;
@@ -211,7 +211,9 @@ fn default_prior(
     let reach = linear.scales.reach() * f64::max(1.0, linear.skew / 2.0);
     let size = if is_ordered { count } else { 1 };
     for first in (0..sets * count).step_by(size) {
-        writer.pilot(linear.response, || Unknown {
+        writer.unknowns.push(Unknown {
+            fidelity: Fidelity::of(linear.response),
+            columns: Vec::new(),
             variable: name.into(),
             elements: (first..first + size).collect(),
             labels: vec![linear.own(stem(linear))],

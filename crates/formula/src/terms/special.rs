@@ -10,7 +10,9 @@ use mixwell_language::syntax::{Form, Statement, Syntax};
 use super::coefficients::stated_for_all;
 use super::{Linear, given, normal};
 use crate::constants::Constants;
-use crate::defaults::{BREADTH, Kind, Shape, Unknown, robust_spread, rounded, rounded_for};
+use crate::defaults::{
+    BREADTH, Fidelity, Kind, Shape, Unknown, robust_spread, rounded, rounded_for,
+};
 use crate::left::labelled_column;
 use crate::priors::brms_name;
 use crate::response::Response;
@@ -20,6 +22,9 @@ use crate::{Result, lacking};
 
 /// The most levels of a monotonic predictor.
 const MOST_LEVELS: usize = 1_000;
+
+/// A pilot takes at least this share of a measurement's variance to be the true values'.
+const LEAST_RELIABILITY: f64 = 0.1;
 
 #[derive(Debug, Clone)]
 pub(super) struct Specials {
@@ -295,7 +300,9 @@ fn declare(writer: &mut Writer, linear: &mut Linear, columns: &[Factor], is_cent
                 let (key, scale) =
                     (format!("{name}[{label}]"), linear.scales.reach() / robust_spread(guess));
                 scales.push(rounded(writer.widening.scale(&key, scale)));
-                writer.pilot(linear.response, || Unknown {
+                writer.unknowns.push(Unknown {
+                    fidelity: Fidelity::of(linear.response),
+                    columns: Vec::new(),
                     variable: name.clone(),
                     elements: vec![place],
                     labels: vec![key.clone()],
@@ -424,6 +431,12 @@ fn true_values(writer: &mut Writer, linear: &Linear, operands: &[&Node]) -> Resu
             row,
             "the error of a measurement must be above 0",
         ));
+    }
+    if writer.takes_measurements {
+        // Drawn in by its reliability, a measurement has the true value's slope.
+        let noise = mean(&Vec::from_iter(errors.iter().map(|it| it * it)));
+        let reliability = (1.0 - noise / sd(&values).powi(2)).max(LEAST_RELIABILITY);
+        return Ok(reliability * (writer.value(operands[0])? - mean(&values)) + mean(&values));
     }
     let (stem, term, scale) = (
         operands[0].plain_name(),

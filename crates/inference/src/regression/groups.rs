@@ -28,7 +28,7 @@ pub struct GroupFit {
     pub failure: Option<String>,
     /// Whether the draws passed their checks.
     pub converged: bool,
-    /// What the group's data leave to the priors.
+    /// What the group's data leave to the priors, and the priors that they dispute.
     pub warnings: Vec<Warning>,
 }
 
@@ -155,9 +155,9 @@ impl Groups {
             .fold(labelled, |frame, (name, values)| frame.with(name, values));
         GroupFit {
             table: table.text("verdict", vec![verdict; rows]),
+            warnings: fit.iter().flat_map(|fit| fit.prior_warnings()).collect(),
             failure: fit.err(),
             converged,
-            warnings: Vec::new(),
         }
     }
 
@@ -172,10 +172,12 @@ impl Groups {
         let each = threads / self.groups.len().max(1);
         parallel::map(threads, 0..self.groups.len(), |group| {
             let regression = self.regression(group);
-            let warnings = regression.iter().flat_map(Regression::warnings).collect();
+            let cautions: Vec<_> = regression.iter().flat_map(Regression::warnings).collect();
             let sampler = regression.and_then(|own| own.sampler(options.clone()));
             let fit = sampler.and_then(|sampler| finish(group, sampler.threads(each)));
-            GroupFit { warnings, ..self.outcome(group, fit.as_ref().map_err(Error::to_string)) }
+            let mut outcome = self.outcome(group, fit.as_ref().map_err(Error::to_string));
+            outcome.warnings.splice(..0, cautions);
+            outcome
         })
     }
 }

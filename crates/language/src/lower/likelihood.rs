@@ -21,13 +21,15 @@ impl<'g> Lowerer<'_, 'g> {
     ) -> Vec<Expr<'g>> {
         let (g, program) = (self.g, self.program);
         let down_rows = |terms: Expr<'g>, frame: Frame, tempered: Option<TemperedRow>| {
-            if options.held_out.is_empty() && tempered.is_none() {
+            let options = ModelOptions { tempered, ..options.clone() };
+            if options.shares().next().is_none() {
                 return terms.broadcast(frame.len);
             }
-            let mut counted = vec![1.0; program.rows.len];
-            let left_out = options.held_out.iter().copied().chain(tempered.map(|it| it.row));
-            left_out.for_each(|row| counted[row as usize] = 0.0);
-            g.data(&counted[frame.start as usize..]).select(terms, 0.0).broadcast(frame.len)
+            let mut shares = vec![1.0; program.rows.len];
+            options.shares().for_each(|(row, share)| shares[row as usize] = share);
+            let shares = g.data(&shares[frame.start as usize..]);
+            let terms = if options.thinned.is_empty() { terms } else { shares * terms };
+            shares.select(terms, 0.0).broadcast(frame.len)
         };
         let Some(line) = program.observations.get(place) else {
             let target = program.targets[place - program.observations.len()];

@@ -111,11 +111,9 @@ impl Model {
         let weights =
             weight.map_or(g.scalar(1.0), |at| lowerer.arguments(frame, &line.law, None)[at]);
         let mut weights = weights.broadcast(frame.len).constant()?.to_vec();
-        let held_out = options
-            .held_out
-            .iter()
-            .filter_map(|&row| (row as usize).checked_sub(line.about.first_row));
-        held_out.for_each(|row| weights[row] = 0.0);
+        for (row, share) in options.shares() {
+            (row as usize).checked_sub(line.about.first_row).inspect(|&row| weights[row] *= share);
+        }
         let rows = weights.iter().sum();
         widths.iter().all(|&width| width > 0.0).then_some(())?;
         let residuals = residuals * (g.data(weights).sqrt() / g.data(widths));

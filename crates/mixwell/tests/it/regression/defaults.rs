@@ -57,6 +57,31 @@ fn censoring_and_known_errors() {
 }
 
 #[test]
+fn steep_effects_beside_groups_and_latent_values() {
+    let table = generated(["g", "x", "z", "gappy", "y"], 400, |row, rng| {
+        let (g, x) = ((row % 20) as f64, normal(rng));
+        let gappy = if row % 13 == 0 { f64::NAN } else { x };
+        [g, x, x + 0.05 * normal(rng), gappy, event(12.0 * x + 2.0 * g.sin(), rng)]
+    });
+    assert_unmoved("y ~ x + (1 | g)", "", &table, "b[x]", &[]);
+    assert_unmoved("y ~ me(z, 0.05)", "", &table, "bsp[me(z)]", &[]);
+    let imputed =
+        "bf(y ~ mi(gappy), family = bernoulli()) + bf(gappy | mi() ~ z) + set_rescor(FALSE)";
+    let [own, wide] = [&[][..], &["bsp_y ~ normal(0, 1000)"]]
+        .map(|it| summary(&fit_with(imputed, &table, &choices("", it)), "bsp_y[mi(gappy)]"));
+    assert_near(own.mean, wide.mean, 0.2 * wide.sd + 3.0 * own.mcse_mean.hypot(wide.mcse_mean));
+}
+
+#[test]
+fn near_copies_of_a_column_where_there_is_no_pilot() {
+    let table = generated(["a", "b", "y"], 200, |_, rng| {
+        let (a, gap) = (normal(rng), normal(rng));
+        [a, a + 0.003 * gap, gap + 0.5 * normal(rng)]
+    });
+    assert_unmoved("y ~ a + b", "asym_laplace", &table, "b[b]", &[]);
+}
+
+#[test]
 fn one_wild_predictor_decides_nothing() {
     let table = generated(["x", "y", "w"], 200, |row, rng| {
         let x = normal(rng);

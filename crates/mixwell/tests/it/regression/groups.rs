@@ -39,3 +39,15 @@ fn the_event_and_the_baseline_are_the_same_in_every_group() {
         &["constant in each group"],
     );
 }
+
+#[test]
+fn each_group_has_its_priors_checked() {
+    let table = generated(["site", "x", "y"], 200, |row, rng| {
+        let (site, x) = ((row % 2) as f64, normal(rng));
+        [site, x, 5.0 * site * x + normal(rng)]
+    });
+    let narrow = choices("", &["b ~ normal(0, 0.4)"]);
+    let fits = fit_groups(&Groups::new("y ~ x", &table, &narrow, "site").unwrap(), 2);
+    assert_eq!(fits[0].warnings, []);
+    assert_eq!(fits[1].warnings, [mixwell::Warning::PriorConflict(vec!["b[x]".into()])]);
+}

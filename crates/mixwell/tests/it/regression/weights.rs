@@ -71,6 +71,16 @@ fn one_case_is_left_out_or_the_whole_of_a_lighter_row() {
         let elpd = exact(row, &|it| rows[it][2] * f64::from(it != row));
         assert_near(loo.elpd[row], elpd, 4.0 * loo.mcse[row] + 1e-3);
     }
+    // Two folds take one each of the first row's two cases, and two and one of the second's three.
+    let (folds, loo) = (loo.folds(Refit::All(2)), scored(Refit::All(2)));
+    let share = |fold: &mixwell::prediction::Fold, row: usize| {
+        fold.rows.iter().position(|&it| it as usize == row).map_or(0.0, |at| fold.shares[at])
+    };
+    assert!(folds.iter().all(|fold| share(fold, 0) == 0.5 && share(fold, 1) < 0.7));
+    for row in 0..5 {
+        let own = |fold| share(fold, row) * exact(row, &|it| rows[it][2] * (1.0 - share(fold, it)));
+        assert_near(loo.elpd[row], folds.iter().map(own).sum(), 4.0 * loo.mcse[row] + 1e-3);
+    }
 }
 
 #[test]
