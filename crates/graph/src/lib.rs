@@ -15,6 +15,7 @@ mod ode;
 mod op;
 pub mod plain;
 mod plan;
+mod quadratic;
 mod recur;
 mod reduce;
 mod routine;

@@ -71,6 +71,24 @@ impl<'g> Knobs<'g> {
         Self { all, precision, pull, wanted }
     }
 
+    /// Also gives the factor by which the rest of the model narrows each element.
+    fn locate(
+        &self,
+        coordinates: Expr<'g>,
+        (location, scale): (Expr<'g>, Expr<'g>),
+        precision: Expr<'g>,
+        force: Expr<'g>,
+    ) -> (Located<'g>, Expr<'g>) {
+        let gain = 1.0 + precision * scale.square();
+        let shrink = gain.sqrt().recip();
+        let offset = shrink * scale * force;
+        let standard = shrink * (coordinates + offset);
+        let value = (location + scale * standard).mark();
+        let inverse = (self.wanted - location) / scale / shrink - offset;
+        let site = self.site(coordinates, value, inverse, (scale * shrink).broadcast(value.len()));
+        (Located { value, standard, log_jacobian: -0.5 * gain.ln(), site }, shrink)
+    }
+
     fn site(&self, coordinates: Expr, value: Expr, inverse: Expr, width: Expr) -> Site {
         let [coordinates, knobs, value, inverse, width] =
             [coordinates, self.all, value, inverse, width].map(Expr::id);
@@ -85,19 +103,23 @@ pub(crate) fn locate<'g>(
     scale: Expr<'g>,
 ) -> Located<'g> {
     let knobs = Knobs::new(coordinates);
-    let gain = 1.0 + knobs.precision * scale.square();
-    let shrink = gain.sqrt().recip();
-    let offset = shrink * scale * (knobs.pull - knobs.precision * location);
-    let standard = shrink * (coordinates + offset);
-    let value = (location + scale * standard).mark();
-    let inverse = (knobs.wanted - location) / scale / shrink - offset;
+    let force = knobs.pull - knobs.precision * location;
+    let (mut located, shrink) =
+        knobs.locate(coordinates, (location, scale), knobs.precision, force);
     let [pull, precision, left] =
         [knobs.pull, knobs.precision, knobs.precision * shrink.square()].map(Expr::id);
-    let site = Site {
-        pull: Pull::Each { pull, precision, left },
-        ..knobs.site(coordinates, value, inverse, scale * shrink)
-    };
-    Located { value, standard, log_jacobian: -0.5 * gain.ln(), site }
+    located.site.pull = Pull::Each { pull, precision, left };
+    located
+}
+
+/// The same, where the rest of the model's precision is known, and its `force` at the priors' locations.
+pub(crate) fn locate_given<'g>(
+    coordinates: Expr<'g>,
+    prior: (Expr<'g>, Expr<'g>),
+    precision: Expr<'g>,
+    force: Expr<'g>,
+) -> Located<'g> {
+    Knobs::new(coordinates).locate(coordinates, prior, precision, force).0
 }
 
 /// Roughly the location and scale of the plain coordinate of a normal that is kept within `ends`.

@@ -10,6 +10,7 @@ mod bounds;
 mod discrete;
 mod elimination;
 mod equations;
+mod latent;
 mod law;
 mod likelihood;
 mod linear;

@@ -46,10 +46,13 @@ impl<'a, 'g> Lowerer<'a, 'g> {
         let mut lowerer = Self { parameters: Some(free.clone()), ..Self::of_data(g, program) };
         let bounds = lowerer.bounds(options);
         let (mut log_prior, mut sites) = (g.scalar(bounds.log_orderings), Vec::new());
-        let saturated = (coordinates == Coordinates::Adaptive)
-            .then(|| Saturated::find(program, options))
-            .flatten();
-        let is_later = |index: &usize| saturated.iter().any(|it| it.parameters.contains(index));
+        let adapts = coordinates == Coordinates::Adaptive;
+        let latent = adapts.then(|| super::latent::find(program, options)).flatten();
+        let saturated =
+            (adapts && latent.is_none()).then(|| Saturated::find(program, options)).flatten();
+        let is_later = |index: &usize| {
+            latent == Some(*index) || saturated.iter().any(|it| it.parameters.contains(index))
+        };
         for (index, discrete) in program.discretes() {
             let first = g.scalar(discrete.values[0]);
             let first = first.broadcast(program.size(&program.parameters[index].dims));
@@ -75,7 +78,7 @@ impl<'a, 'g> Lowerer<'a, 'g> {
                     values.push(parameter.value);
                     continue;
                 }
-                let centred = (coordinates == Coordinates::Adaptive).then(|| match (&law, ends) {
+                let centred = adapts.then(|| match (&law, ends) {
                     (Law::Each(each), [Some(_), _] | [_, Some(_)]) => {
                         centred_within(each, ends, free, &mut sites)
                     }
@@ -94,6 +97,9 @@ impl<'a, 'g> Lowerer<'a, 'g> {
         }
         if let Some(saturated) = &saturated {
             log_prior = log_prior + lowerer.place_saturated(saturated, &mut sites);
+        }
+        if let Some(index) = latent {
+            log_prior = log_prior + lowerer.place_latent(index, options, &mut sites);
         }
         let [summed_prior, log_likelihood] = match options.prior_only {
             _ if program.has_discrete() => lowerer.sum_out(options),

@@ -11,8 +11,8 @@ use mixwell_numerics::{Dense, singular_vectors};
 use super::{Frame, Law, Lowerer};
 use crate::ModelOptions;
 use crate::centring::{Site, locate_along};
-use crate::program::{Form, Observation, Univariate};
-use mixwell_distributions::LocationScale;
+use crate::program::{Form, Observation, Parameter, Program, Univariate};
+use mixwell_distributions::{Distribution, LocationScale, Structure, family};
 
 /// With fewer rows the funnel is mild.
 const LEAST_ROWS: usize = 6;
@@ -34,7 +34,7 @@ pub(super) struct Saturated<'a> {
 }
 
 impl<'a> Saturated<'a> {
-    pub fn find(program: &'a crate::program::Program, options: &ModelOptions) -> Option<Self> {
+    pub fn find(program: &'a Program, options: &ModelOptions) -> Option<Self> {
         let dim: usize = program.parameters.iter().map(|it| it.free_len).sum();
         let is_gaussian = |line: &&Observation| match &line.law.form {
             Form::Each(Univariate::Weighted(inner, _)) => is_gaussian(inner),
@@ -56,16 +56,22 @@ impl<'a> Saturated<'a> {
         }
 
         let graph = Graph::new();
-        let mut lowerer = Lowerer::of_draws(&graph, program, None);
+        let mut lowerer = Lowerer::of_data(&graph, program);
+        let len = |(index, own): (usize, &Parameter)| {
+            structure_of(program, index).map_or(program.size(&own.dims), |_| own.free_len)
+        };
+        let lens: Vec<usize> = program.parameters.iter().enumerate().map(len).collect();
+        let values =
+            lens.iter().enumerate().map(|(it, &len)| lowerer.combined(it, graph.input(len)));
+        lowerer.parameters = Some(values.collect());
         let (residuals, scale) = lowerer.residuals(line)?;
         (scale.len() == 1 && scale.constant().is_none()).then_some(())?;
-        let (parameters, widths) = lowerer.coefficients(residuals, scale)?;
+        let (parameters, widths) = lowerer.coefficients(&lens, residuals, scale)?;
         is_few(kept, widths.len()).then_some(())?;
 
         let counts = |row: &u32| !options.held_out.contains(&(row + frame.start as u32));
         let rows: Vec<u32> = (0..frame.len as u32).filter(counts).collect();
-        let starts =
-            |index: usize| (0..index).map(|before| lowerer.parameter(before).len()).sum::<usize>();
+        let starts = |index: usize| lens[..index].iter().sum::<usize>();
         let places = parameters.iter().flat_map(|&it| starts(it)..starts(it + 1));
         // The residuals are affine in these places, so any values will do for the rest.
         let mut evaluator = Plan::new(&graph, &[residuals.gather(&rows)]).evaluator();
@@ -97,6 +103,13 @@ impl<'a> Saturated<'a> {
     }
 }
 
+fn structure_of(program: &Program, index: usize) -> Option<&Structure> {
+    match &program.parameters[index].pieces[..] {
+        [piece] if let Form::Structured(structure) = &piece.law.form => Some(structure),
+        _ => None,
+    }
+}
+
 pub(super) fn is_gaussian(law: &Univariate) -> bool {
     matches!(law, Univariate::Family(family, _) if ["normal", "lognormal"].contains(&family.name))
 }
@@ -121,7 +134,7 @@ impl<'g> Lowerer<'_, 'g> {
 
         let mut at_centre = self.parameters.clone();
         for (&index, &location) in found.parameters.iter().zip(&locations) {
-            at_centre.iter_mut().for_each(|all| all[index] = location);
+            at_centre.iter_mut().for_each(|all| all[index] = self.combined(index, location));
         }
         let (residuals, error) =
             Lowerer { parameters: at_centre, ..Lowerer::of_data(g, self.program) }
@@ -147,9 +160,8 @@ impl<'g> Lowerer<'_, 'g> {
         for ((&index, prior), free) in found.parameters.iter().zip(&priors).zip(&free) {
             let standard = prior.standard.log_density(located.standard.slice(start, free.len()));
             log_prior = log_prior + standard.sum() + super::posterior::positive(prior.scale);
-            self.parameters
-                .iter_mut()
-                .for_each(|all| all[index] = located.value.slice(start, free.len()));
+            let value = self.combined(index, located.value.slice(start, free.len()));
+            self.parameters.iter_mut().for_each(|all| all[index] = value);
             start += free.len();
         }
         log_prior
@@ -164,17 +176,32 @@ impl<'g> Lowerer<'_, 'g> {
         Some(((outcome - form.location).broadcast(frame.len), form.scale))
     }
 
-    /// The prior of a parameter that is unbounded and has one location-scale prior.
-    fn prior_form(&mut self, index: usize) -> Option<LocationScale<'g>> {
+    /// The prior of a parameter that is unbounded and has one location-scale prior. For a structured
+    /// normal, it is that of the components.
+    pub(super) fn prior_form(&mut self, index: usize) -> Option<LocationScale<'g>> {
         let [piece] = &self.program.parameters[index].pieces[..] else { return None };
-        let Law::Each(law) = self.law(Frame::NONE, &piece.law, None) else { return None };
-        law.location_scale().filter(|form| !form.logarithmic && piece.cover.is_none())
+        let form = match self.law(Frame::NONE, &piece.law, None) {
+            Law::Each(law) => law.location_scale()?,
+            Law::Joint(joint) => {
+                let len = self.program.parameters[index].free_len;
+                let (zero, scales) =
+                    (self.g.scalar(0.0), joint.structure(self.g.placeholder(len))?.1);
+                Distribution::new(self.g, family("normal")?, vec![zero, scales]).location_scale()?
+            }
+        };
+        (!form.logarithmic && piece.cover.is_none()).then_some(form)
+    }
+
+    /// A parameter's value, from what its [`prior_form`](Self::prior_form) is the prior of.
+    fn combined(&self, index: usize, components: Expr<'g>) -> Expr<'g> {
+        structure_of(self.program, index).map_or(components, |it| it.combine(components))
     }
 
     /// The largest set of parameters that enter only the residuals, with constant slopes, and whose
     /// priors' scales are in constant ratios. With them come those scales, but for a common factor.
     fn coefficients(
         &mut self,
+        lens: &[usize],
         residuals: Expr<'g>,
         scale: Expr<'g>,
     ) -> Option<(Vec<usize>, Vec<f64>)> {
@@ -192,8 +219,7 @@ impl<'g> Lowerer<'_, 'g> {
 
         let mut sets: Vec<(Expr, Vec<usize>, Vec<f64>)> = Vec::new();
         let mut start = 0;
-        for index in 0..program.parameters.len() {
-            let len = self.parameter(index).len();
+        for (index, &len) in lens.iter().enumerate() {
             let [slope, elsewhere] =
                 [slopes, elsewhere].map(|all| all.slice(start, len).constant());
             start += len;

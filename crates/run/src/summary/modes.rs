@@ -3,8 +3,11 @@
 use mixwell_stats::ess_mean;
 
 use super::MIN_ESS;
-use crate::fit::ModeList;
+use crate::fit::{ListedMode, ModeList};
 use crate::{Chain, Fit};
+
+/// Modes whose widths differ by this factor are a spike and a slab, which need no dip between them.
+const NARROWER: f64 = 4.0;
 
 /// How the draws fell among the modes.
 #[derive(Clone, Debug, PartialEq)]
@@ -14,6 +17,8 @@ pub(crate) struct Visits {
     pub shares: Vec<f64>,
     /// The least effective sample size of any major mode's share; 0 if one has no draws.
     pub ess: f64,
+    /// Whether the draws show them all to be parts of one hump, as the ends of a funnel are.
+    pub are_one: bool,
 }
 
 impl Visits {
@@ -53,7 +58,31 @@ impl Fit {
                     .min(ess_mean(&flags.iter().map(Vec::as_slice).collect::<Vec<_>>()).max(0.0));
             }
         }
-        Some(Visits { list: list.clone(), shares, ess })
+        let (heaviest, others) = list.modes.split_first()?;
+        let are_one = others.iter().all(|other| !self.has_dip(&list.columns, [heaviest, other]));
+        Some(Visits { list: list.clone(), shares, ess, are_one })
+    }
+
+    /// Whether the draws thin out on the way from one mode to another.
+    fn has_dip(&self, columns: &[usize], [from, to]: [&ListedMode; 2]) -> bool {
+        let (mut along, mut length) = (vec![0.0; self.chains.len() * self.draws_per_chain()], 0.0);
+        for ((&column, from), to) in columns.iter().zip(&from.place).zip(&to.place) {
+            let (gap, width) = (to.centre - from.centre, from.width.min(to.width));
+            if from.width.max(to.width) > NARROWER * width {
+                return true;
+            }
+            let draws = self.draws(column).into_iter().flatten();
+            along
+                .iter_mut()
+                .zip(draws)
+                .for_each(|(sum, x)| *sum += (x - from.centre) * gap / width.powi(2));
+            length += (gap / width).powi(2);
+        }
+        let count =
+            |step: f64| along.iter().filter(|&it| (4.0 * it / length).round() == step).count();
+        let [first, a, b, c, last] = [0.0, 1.0, 2.0, 3.0, 4.0].map(|step| count(step) as f64);
+        let (low, end) = (a.min(b).min(c), first.min(last));
+        low == 0.0 || low < end - 3.0 * (low + end).sqrt()
     }
 }
 

@@ -71,7 +71,7 @@ pub(super) fn finding(fit: &Fit, verdict: &Verdict) -> String {
 /// Where the modes are and what each holds, if there are several.
 pub(super) fn modes(fit: &Fit, verdict: &Verdict) -> Option<String> {
     const MOST_LINES: usize = 8;
-    let visits = verdict.visits.as_ref()?;
+    let visits = verdict.visits.as_ref().filter(|it| !(it.are_one && it.are_enough()))?;
     let (list, is_weighed) = (&visits.list, visits.are_enough());
     let line = |(mode, &visited): (&ListedMode, &f64)| {
         let share = match 100.0 * if is_weighed { visited } else { mode.share } {
