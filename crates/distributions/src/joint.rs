@@ -149,6 +149,11 @@ impl<'g> Joint<'g> {
         Some((structure, self.guarded(tile(scales, free.len()))))
     }
 
+    /// Those standard deviations for one outcome, whatever the arguments' domains.
+    pub fn component_scales(&self) -> Option<Expr<'g>> {
+        Some(self.density.structure()?.1)
+    }
+
     /// The standard deviation of the coordinates `free`, if each outcome's are normals about 0 that
     /// differ in nothing.
     pub fn radius(&self, free: Expr<'g>) -> Option<Expr<'g>> {

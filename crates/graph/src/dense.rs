@@ -4,6 +4,10 @@ use std::f64::consts::TAU;
 
 use crate::expr::Expr;
 use crate::op::Op;
+use crate::shared::Matrix;
+
+/// A triangle of data up to this size is inverted once, since a product is quicker than a solve.
+const INVERTED: usize = 64;
 
 impl Expr<'_> {
     /// This `m` by `k` matrix times a `k` by `n` one.
@@ -39,7 +43,14 @@ impl Expr<'_> {
 
     pub(crate) fn solve(self, b: Self, n: usize, transposed: bool) -> Self {
         assert!(self.len() == n * n && b.len().is_multiple_of(n), "shapes of a solve");
-        self.graph().push(Op::Solve { n, transposed }, &[self, b], b.len())
+        let graph = self.graph();
+        if self.constant().is_some() && b.constant().is_none() && b.len() == n && n <= INVERTED {
+            let column =
+                |j| self.solve(graph.scalar(1.0).scatter(&[j], n), n, transposed).constant();
+            let columns = (0..n as u32).map(column).collect::<Option<_>>();
+            return graph.matvec(&Matrix::new(columns.expect("constants are folded")), b);
+        }
+        graph.push(Op::Solve { n, transposed }, &[self, b], b.len())
     }
 
     /// For each row of this matrix of `n` columns, its log density under the normal distribution

@@ -9,6 +9,10 @@
 
 use mixwell_graph::{Expr, Matrix, NodeId};
 
+/// The most by which coordinates that follow the errors' scale may multiply a prior's precision. Beyond
+/// that, rounding hides a step in them from the likelihood, and the density would be false.
+const MOST_GAIN: f64 = 1e16;
+
 /// A parameter with a location-scale prior, in terms of the coordinates that are sampled.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Located<'g> {
@@ -119,7 +123,16 @@ pub(crate) fn locate_given<'g>(
     precision: Expr<'g>,
     force: Expr<'g>,
 ) -> Located<'g> {
-    Knobs::new(coordinates).locate(coordinates, prior, precision, force).0
+    let (located, _) = Knobs::new(coordinates).locate(coordinates, prior, precision, force);
+    Located {
+        log_jacobian: located.log_jacobian + within_reach(precision * prior.1.square()),
+        ..located
+    }
+}
+
+/// 0 if the mean of `gains` is small enough, and otherwise NaN, which rejects the point.
+fn within_reach(gains: Expr<'_>) -> Expr<'_> {
+    gains.sum().lt(MOST_GAIN * gains.len() as f64).select(0.0, f64::NAN)
 }
 
 /// Roughly the location and scale of the plain coordinate of a normal that is kept within `ends`.
@@ -190,5 +203,5 @@ pub(crate) fn locate_along<'g>(
     let inverse =
         change((knobs.wanted - location) / scale, &|component| (component - mean) / shrink);
     let site = knobs.site(coordinates, value, inverse, scale);
-    Located { value, standard, log_jacobian: -0.5 * gain.ln(), site }
+    Located { value, standard, log_jacobian: within_reach(gain) - 0.5 * gain.ln(), site }
 }

@@ -32,7 +32,7 @@ pub(super) fn find(program: &Program, options: &ModelOptions) -> Option<usize> {
         .filter(has_shape)
         .max_by_key(|&index| program.parameters[index].free_len)?;
     let priors = program.parameters.iter().flat_map(|it| it.prior_terms());
-    (!program.parameters_behind(priors.collect()).contains(&index)).then_some(())?;
+    (!program.parameters_behind(priors).contains(&index)).then_some(())?;
 
     let graph = Graph::new();
     let mut lowerer = Lowerer::of_draws(&graph, program, None);

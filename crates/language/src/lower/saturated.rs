@@ -184,8 +184,8 @@ impl<'g> Lowerer<'_, 'g> {
             Law::Each(law) => law.location_scale()?,
             Law::Joint(joint) => {
                 let len = self.program.parameters[index].free_len;
-                let (zero, scales) =
-                    (self.g.scalar(0.0), joint.structure(self.g.placeholder(len))?.1);
+                let (zero, scales) = (self.g.scalar(0.0), joint.component_scales()?);
+                (scales.len() == len && scales.factor_and_data().is_some()).then_some(())?;
                 Distribution::new(self.g, family("normal")?, vec![zero, scales]).location_scale()?
             }
         };

@@ -225,10 +225,10 @@ pub mod kernels {
         target.cost() > BATCH_COST && target.dim() <= search::WHOLE_HESSIAN
     }
 
-    /// This many standard deviations out along each axis, the log density must be this near the
-    /// normal's. Then the trial may lose this share of a batch.
+    /// This many standard deviations out along each axis, the log density may be this far above
+    /// the normal's. Then the trial may lose this share of a batch.
     pub const TAIL: f64 = 4.0;
-    pub const TAIL_ERROR: f64 = 0.75;
+    pub const TAIL_ERROR: f64 = 2.5;
     pub const PROPOSALS_LOST: f64 = 0.22;
 
     /// The share of independent proposals that come from a Student distribution, and its degrees of

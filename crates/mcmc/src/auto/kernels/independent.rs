@@ -80,6 +80,6 @@ fn has_normal_tails(space: &mut Whitened) -> bool {
             y[(first + k) / 2 % dim] = if k % 2 == 0 { TAIL } else { -TAIL };
             y
         });
-        space.values(&points).iter().all(|value| (value - expected).abs() < TAIL_ERROR)
+        space.values(&points).iter().all(|value| value - expected < TAIL_ERROR)
     })
 }

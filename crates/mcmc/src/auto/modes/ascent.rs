@@ -135,7 +135,7 @@ impl Optimum {
         for _ in (0..4).take_while(|_| !is_stopped()) {
             target.set_knobs(&self.knobs);
             let (mut next, metric) = (self.clone(), Metric::diagonal(&self.x, &self.scale));
-            match self.uphill(target, &metric, (150, FINE), &mut memory.work) {
+            match self.uphill(target, &metric, (150, FINE), &[], &mut memory.work) {
                 Some((x, [before, after])) if after - before > 0.2 => next.x = x,
                 _ => break,
             }
@@ -174,7 +174,7 @@ impl Optimum {
             if flatten(target, &mut metric, work, rng) < 2.0 {
                 break;
             }
-            if let Some((x, _)) = self.uphill(target, &metric, (3, ROUGH), work) {
+            if let Some((x, _)) = self.uphill(target, &metric, (3, ROUGH), &[], work) {
                 metric.centre = x.into();
             }
         }
@@ -211,7 +211,8 @@ impl Optimum {
                 flatten(sketch, &mut metric, work, rng);
             }
             let steps = 15 * (round + 1).min(4);
-            let Some((x, [before, after])) = self.uphill(target, &metric, (steps, ROUGH), work)
+            let Some((x, [before, after])) =
+                self.uphill(target, &metric, (steps, ROUGH), known, work)
             else {
                 break;
             };
@@ -247,8 +248,8 @@ impl Optimum {
         let gaps =
             x.iter().zip(&self.x).zip(&self.scale).map(|((a, b), scale)| ((a - b) / scale).abs());
         self.knobs.is_empty()
-            && gaps.fold(0.0, f64::max) < 3.0
             && (log_density - self.log_density).abs() < doubt(x.len())
+            && gaps.fold(0.0, f64::max) < 3.0
     }
 
     /// Whether this is far narrower than `broad`, which is at the same point, and yet hardly heavier.
@@ -258,19 +259,23 @@ impl Optimum {
         self.knobs.is_empty() && is_narrower && self.log_mass() < broad.log_mass() + 1.0
     }
 
-    /// Where some steps from the metric's centre lead, and the smoothed log density at both ends.
+    /// Where some steps from the metric's centre lead, and the smoothed log density at both ends. They
+    /// end at any `known` optimum.
     fn uphill(
         &self,
         target: &mut dyn LogDensity,
         metric: &Metric,
-        (steps, enough): (usize, f64),
+        limits: (usize, f64),
+        known: &[&Self],
         work: &mut Workspace,
     ) -> Option<(Vec<f64>, [f64; 2])> {
         let mut smoothed = self.smoothed(target);
         let (mut space, mut at) =
             (Whitened::new(&mut smoothed, metric, work), Phase::zeros(self.x.len()));
         let before = space.evaluate(&mut at).then_some(at.log_density)?;
-        maximise(&mut space, &mut at, steps, enough);
+        maximise(&mut space, &mut at, limits, |x, height| {
+            known.iter().any(|it| it.holds(x, height))
+        });
         let x =
             space.position(&at.y).iter().zip(self.offset()).map(|(x, offset)| x + ASIDE * offset);
         Some((x.collect(), [before, at.log_density]))

@@ -44,7 +44,8 @@ pub fn by_bridge(
     let doubt = 4.0 / (overlap * own.len() as f64).sqrt();
     // Where the two samples hardly meet, the bridge could be anywhere between them. A pilot that went
     // astray is no reason to drop its mode, so the estimate stays near the one that it began with.
-    let least = start.least_log_mass.max(start.log_mass - search::doubt(moments.len()));
+    let least =
+        start.least_log_mass.max(start.log_mass - search::doubt(moments.len()) - start.misfit);
     match doubt < MOST_DOUBT {
         true => (log_ratio.max(start.least_log_mass), doubt),
         false => (log_ratio.max(least).min(start.most_log_mass()), MOST_DOUBT),

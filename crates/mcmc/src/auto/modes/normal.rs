@@ -27,6 +27,17 @@ impl Normal {
     pub fn around(optimum: &Optimum, worker: &mut Worker) -> Option<Self> {
         let Worker { target, memory, rng, .. } = worker;
         let metric = optimum.metric(*target, &mut memory.work, rng);
+        let curved = Self::with(metric, optimum, worker);
+        if curved.as_ref().is_some_and(|it| it.misfit < doubt(optimum.x.len())) {
+            return curved;
+        }
+        // Curvatures that are measured across a bend can be far worse than none.
+        let plain = Self::with(Metric::diagonal(&optimum.x, &optimum.scale), optimum, worker);
+        curved.into_iter().chain(plain).max_by(|a, b| a.least_log_mass.total_cmp(&b.least_log_mass))
+    }
+
+    fn with(metric: Metric, optimum: &Optimum, worker: &mut Worker) -> Option<Self> {
+        let Worker { target, memory, rng, .. } = worker;
         let coordinates = Coordinates { knobs: optimum.knobs.clone(), metric };
         let (mut space, mut centre) =
             (coordinates.view(*target, &mut memory.work), Phase::zeros(optimum.x.len()));
