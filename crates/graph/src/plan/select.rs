@@ -85,7 +85,9 @@ impl Task {
 
 /// The tasks that compute `outputs`, operands first, and the task of each output.
 pub(super) fn tasks<'g>(graph: &'g Graph, outputs: &[Expr<'g>]) -> (Vec<Task>, Vec<usize>) {
-    let outputs = graph.rewrite(outputs, share_exponentials);
+    let outputs = graph.rewrite(outputs, |old, args| {
+        share_exponentials(old, args).or_else(|| spread_crowded_bin(old, args))
+    });
     let order = graph.reach(&outputs, |_| true);
     let mut uses: HashMap<NodeId, usize> = HashMap::default();
     let used = order.iter().flat_map(|expr| expr.args()).chain(outputs.iter().copied());
@@ -127,6 +129,23 @@ fn share_exponentials<'g>(old: Expr<'g>, args: &[Expr<'g>]) -> Option<Expr<'g>> 
         }
         _ => None,
     }
+}
+
+/// Rows that add to one bin wait for each other, so a bin that has a large share of scattered rows gets
+/// a sum for each lane.
+fn spread_crowded_bin<'g>(old: Expr<'g>, args: &[Expr<'g>]) -> Option<Expr<'g>> {
+    let (Op::Scatter(index), len @ FEW_BINS..) = (&old.node().op, old.len()) else { return None };
+    let mut counts = vec![0; len];
+    index.iter().for_each(|&bin| counts[bin as usize] += 1);
+    let crowded = (0..len).find(|&bin| 4 * counts[bin] > index.len())? as u32;
+    Route::new(index).is_mostly_mixed().then_some(())?;
+    let lanes = (len as u32..(len + LANES) as u32).cycle();
+    let place = |(&bin, lane)| if bin == crowded { lane } else { bin };
+    let spread = Vec::from_iter(index.iter().zip(lanes).map(place));
+    let sums = args[0].scatter(&spread, len + LANES);
+    let [before, after] = [(0, crowded as usize), (crowded as usize + 1, len)]
+        .map(|(start, end)| sums.slice(start, end - start));
+    Some(old.graph().concat(&[before, sums.slice(len, LANES).sum(), after]))
 }
 
 fn choose<'g>(expr: Expr<'g>, used_once: impl Fn(Expr) -> bool) -> (Kernel, Vec<Expr<'g>>) {

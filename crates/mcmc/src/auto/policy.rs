@@ -228,7 +228,7 @@ pub mod kernels {
     /// This many standard deviations out along each axis, the log density may be this far above
     /// the normal's. Then the trial may lose this share of a batch.
     pub const TAIL: f64 = 4.0;
-    pub const TAIL_ERROR: f64 = 2.5;
+    pub const TAIL_ERROR: f64 = 1.5;
     pub const PROPOSALS_LOST: f64 = 0.22;
 
     /// The share of independent proposals that come from a Student distribution, and its degrees of
@@ -241,7 +241,10 @@ pub mod kernels {
     /// For a largest misfit to a standard normal, how often NUTS makes a draw in place of a quarter
     /// turn, since it alone can follow a long tail. With none, it makes them all.
     pub fn nuts_every(misfit: f64) -> Option<u64> {
-        [(0.06, 10), (0.15, 5), (0.35, 3)].iter().find(|(most, _)| misfit < *most).map(|row| row.1)
+        [(0.03, 20), (0.06, 10), (0.15, 5), (1.0, 3)]
+            .iter()
+            .find(|(most, _)| misfit < *most)
+            .map(|row| row.1)
     }
 
     /// The numbers of steps that a quarter turn is tried with, and the share of its proposals that it
@@ -292,6 +295,8 @@ pub mod kernels {
     /// The length of a short step beside the usual one.
     pub const SHORT_STEP: f64 = 0.3;
 
+    /// Nearer a normal than this misfit, no element has two places to be in, and sweeps are not needed.
+    pub const SWEEP_MISFIT: f64 = 0.35;
     /// What a sweep costs, as a share of what a trajectory does.
     pub const SWEEP_EFFORT: f64 = 0.5;
     /// The share of its moves that is spread evenly. The rest go to the elements by their influence.

@@ -204,9 +204,9 @@ impl Warmup {
         let (points, gradients) = windows.sample(target);
         let mut metric = self.coordinates.metric.clone();
         let refit = refit::update(&mut metric, work, (points, gradients), target.cost(), rng);
-        let nuts_every = kernels::nuts_every(refit.misfit.worst);
-        // Near a normal, no element has two places to be in.
-        let sweep = nuts_every.is_none().then(|| Sweep::fit(target, points, effort)).flatten();
+        let may_sweep = refit.misfit.worst >= kernels::SWEEP_MISFIT;
+        let sweep = may_sweep.then(|| Sweep::fit(target, points, effort)).flatten();
+        let nuts_every = kernels::nuts_every(refit.misfit.worst).filter(|_| sweep.is_none());
         let state = points.last().and_then(|here| Whitened::new(target, &metric, work).enter(here));
         self.slowest = windows.long_stretch().map(autocorrelation::longest_time);
         windows.next_window(&refit, state.is_some());
