@@ -60,6 +60,16 @@ fn gathers_and_scatters() {
 }
 
 #[test]
+fn a_scatter_with_a_crowded_bin() {
+    for crowded in [0, 37, 99] {
+        let anywhere = positions(700, 100, 2).into_iter().zip(noise(700, 3));
+        let index = Vec::from_iter(anywhere.map(|(bin, it)| if it > 0.0 { crowded } else { bin }));
+        let graph = Graph::new();
+        check(blend((graph.input(100).gather(&index) * graph.input(700)).inv_logit()));
+    }
+}
+
+#[test]
 fn products_with_data() {
     for (len, width) in LENGTHS.into_iter().flat_map(|len| [1, 2, 15].map(|width| (len, width))) {
         let graph = Graph::new();

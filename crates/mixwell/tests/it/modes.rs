@@ -313,3 +313,41 @@ fn a_gaussian_regression_with_as_many_columns_as_rows() {
         0.0,
     );
 }
+
+/// The errors and the latent values trade against each other, in a funnel whose ends are no modes.
+#[test]
+fn a_latent_value_in_each_row() {
+    let data = table(120, |_, x, noise| (0.2 + 2.0 * x, noise * (0.2 + 2.0 * x).hypot(0.4)));
+    let rows = || column(&data, "x").iter().zip(column(&data, "y"));
+    let log_density = |sigma: f64| {
+        let each = |(x, y): (&f64, &f64)| -0.5 * (y / x.hypot(sigma)).powi(2) - x.hypot(sigma).ln();
+        rows().map(each).sum::<f64>() - sigma
+    };
+    let text = "sigma ~ exponential(1); u[row] ~ normal(0, 1); y ~ normal(x * u, sigma)";
+    let truth = quadrature([0.0, 3.0], log_density, |sigma| sigma);
+    assert!(!assert_finds(text, Some(&data), "sigma", truth, 0.0).contains("modes"));
+    let (x, y) = rows().next().unwrap();
+    let truth = quadrature([0.0, 3.0], log_density, |sigma| x * y / (x * x + sigma * sigma));
+    assert_finds(text, Some(&data), "u[1]", truth, 0.0);
+}
+
+/// Each pair of rows has a sum and a difference, which are independent with known variances.
+#[test]
+fn correlated_effects_with_a_row_each() {
+    let data = table(40, |row, _, noise| (row as f64, noise + (row / 2 % 3) as f64 - 1.0));
+    let entry = |i: usize, j: usize| if i == j { 1.0 } else { 0.8 * f64::from(i / 2 == j / 2) };
+    let line = |i| Vec::from_iter((0..40).map(|j| entry(i, j).to_string())).join(",");
+    let matrix = Vec::from_iter((0..40).map(|i| format!("[{}]", line(i)))).join(",");
+    let text = format!(
+        "sigma ~ exponential(1); u[x] ~ correlated_normal([{matrix}], 1); y ~ normal(u[x], sigma)"
+    );
+    let log_density = |sigma: f64| {
+        let part = |square: f64, own: f64| {
+            -0.5 * (0.5 * square / (own + sigma * sigma) + (own + sigma * sigma).ln())
+        };
+        let pair = |y: &[f64]| part((y[0] + y[1]).powi(2), 1.8) + part((y[0] - y[1]).powi(2), 0.2);
+        column(&data, "y").chunks(2).map(pair).sum::<f64>() - sigma
+    };
+    let truth = quadrature([0.0, 4.0], log_density, |sigma| sigma);
+    assert!(!assert_finds(&text, Some(&data), "sigma", truth, 0.0).contains("modes"));
+}
