@@ -146,6 +146,6 @@ def test_a_group_that_fails_does_not_stop_the_rest(frame):
 
 def test_each_group_has_its_cautions_and_its_priors_checked(frame):
     with pytest.warns(mw.PriorWarning, match="group `.*`: .*b.day"):
-        mw.fit("y ~ day", frame, by="dose", priors=["b ~ normal(0, 0.001)"], seed=1)
+        mw.fit("y ~ day", frame, by="dose", prior="b ~ normal(0, 0.001)", seed=1)
     with pytest.warns(mw.DataWarning, match="group `.*`: .*twice"):
         mw.fit("y ~ day + twice", frame.assign(twice=2 * frame["day"]), by="dose", seed=1)

@@ -79,21 +79,30 @@ fn a_formula_is_silent_until_it_is_given_a_tight_prior() {
     assert!(matches!(warnings(&["sd ~ exponential(50)"])[..], [Warning::PriorDrives(_)]));
 }
 
-/// Under a normal posterior, a factor that is linear in the parameter only shifts it. Per unit of
-/// shift in standard deviations, the sensitivity is then `sqrt(ln 2 ∫ φ² / Φ / (8 ∫ Φ))`.
+/// A small power of a factor moves a normal posterior's distribution function by `φ(z) pull(z)`. The
+/// sensitivity is then `sqrt(ln 2 ∫ (φ pull)² / Φ / (8 ∫ Φ))` over the draws, from the end that gives more.
 #[test]
 fn power_scaling_gives_the_shift_of_a_normal_mean() {
     let data = table(100, 0.0, 1.0, 0.0);
     let fit = sampled("mu ~ normal(2000, 10); y ~ normal(mu, 1)", &data);
     let found = sensitivity::of_run(&fit, &["mu"]).unwrap();
     let draws = fit.draws(0).concat();
-    let top = draws.iter().map(|mu| (mu - 0.2).abs() / 0.1).fold(0.0, f64::max);
-    assert!((3.0..5.0).contains(&top));
-    // The shift is 2, and the integrals up to the largest score are 0.9032 and that score.
-    let expected = 2.0 * (std::f64::consts::LN_2 * 0.9032 / (8.0 * top)).sqrt();
-    for factor in ["prior", "likelihood"] {
+    let from_end = |sign: f64, narrowing: f64| {
+        let top = draws.iter().map(|mu| sign * (mu - 0.2) / 0.1).fold(0.0, f64::max);
+        let (mut below, mut moved, mut whole) = (0.0, 0.0, 0.0);
+        for z in (-6000..).map(|it| f64::from(it) / 1000.0).take_while(|&z| z < top) {
+            let density = (-0.5 * z * z).exp() / std::f64::consts::TAU.sqrt();
+            below += density / 1000.0;
+            moved += (density * (2.0 + narrowing * sign * z)).powi(2) / below;
+            whole += below;
+        }
+        (std::f64::consts::LN_2 * moved / (8.0 * whole)).sqrt()
+    };
+    // Each factor shifts it by 2, and the likelihood also narrows it.
+    for (factor, narrowing) in [("prior", 0.0), ("likelihood", 0.5)] {
+        let expected = from_end(1.0, narrowing).max(from_end(-1.0, narrowing));
         let figure = found.numbers_of(factor).unwrap()[0];
-        assert!((figure / expected - 1.0).abs() < 0.2, "{factor}: {figure}, {expected}");
+        assert!((figure / expected - 1.0).abs() < 0.1, "{factor}: {figure}, {expected}");
     }
     assert!(found.to_string().contains("prior-data conflict"));
 }
