@@ -16,13 +16,16 @@ use self::terms::Term;
 pub(crate) use self::terms::expand;
 use crate::expr::Expr;
 use crate::graph::Graph;
-use crate::op::{Op, Unary};
+use crate::op::{Binary, Op, Unary};
 
 /// Shorter sums take no longer than a reduced one would.
 const MIN_ROWS: usize = 17;
 
 /// How many choices within choices are split into their rows.
 const MAX_SPLITS: usize = 4;
+
+/// Sums beyond this size that all but cancel reject the point.
+const MOST_CANCELLED: f64 = 1e14;
 
 impl Graph {
     /// Expressions with the same values as `outputs`, up to rounding, that cost less to evaluate.
@@ -52,12 +55,19 @@ fn sum(rows: Expr<'_>, splits: usize) -> Expr<'_> {
             None => rest.push(term),
         }
     }
-    total
-        + if len < MIN_ROWS {
-            Term::sum_all(rows.graph(), &rest)
-        } else {
-            merge::sum(rows.graph(), &rest, len)
-        }
+    let mut parts = if len < MIN_ROWS { Term::sums(&rest) } else { merge::sums(&rest, len) };
+    parts.push(total);
+    let total = parts.iter().fold(rows.graph().scalar(0.0), |total, &part| total + part);
+    let is_ramp =
+        |x: &Expr| matches!(x.node().op, Op::Unary(Unary::Softplus) | Op::Binary(Binary::Max));
+    parts.retain(|part| part.constant().is_none());
+    if parts.len() < 2 || !rows.graph().reach(&[rows], |node| node.len > 1).iter().any(is_ramp) {
+        return total;
+    }
+    // A ramp cancels a line, as under separation. In each row that is exact, but between huge sums
+    // rounding wipes out the other rows, and would pass for a perfect fit.
+    let largest = parts[1..].iter().fold(parts[0].abs(), |most, part| most.max(part.abs()));
+    total + largest.lt(MOST_CANCELLED + 1e6 * total.abs()).select(0.0, f64::NAN)
 }
 
 /// The weighted sum of a `select` whose condition is data, with each branch on its own rows alone.

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use crate::expr::Expr;
-use crate::graph::Graph;
 use crate::op::{Binary, Op};
 
 /// Past this many steps, multiplying out costs more than it can save.
@@ -21,11 +20,9 @@ pub(crate) struct Term<'g> {
 }
 
 impl<'g> Term<'g> {
-    /// The sum over the rows of terms that each have an atom.
-    pub fn sum_all(graph: &'g Graph, terms: &[Self]) -> Expr<'g> {
-        let sums =
-            terms.iter().filter_map(|term| Some((term.column * term.atom?).sum() * term.factor));
-        sums.fold(graph.scalar(0.0), |total, sum| total + sum)
+    /// The sum over the rows of each term that has an atom.
+    pub fn sums(terms: &[Self]) -> Vec<Expr<'g>> {
+        terms.iter().filter_map(|it| Some((it.column * it.atom?).sum() * it.factor)).collect()
     }
 }
 

@@ -119,5 +119,14 @@ fn a_separating_predictor_is_not_carried_off_by_rounding() {
     let text = "X = columns(x0:x15); s[X] ~ half_cauchy(0.1); z[X] ~ normal(0, 1)
         eta = X @ (s * z); target += y * eta - log1p_exp(eta)";
     // The posterior is at most eight times the prior, which gives this a chance of 1e-6 in the run.
-    assert!(sampler(text, &table, 1000).run().unwrap().draws(0).concat().iter().all(|&s| s < 1e9));
+    for seed in 1..=4 {
+        let options = Options { chains: 2, seed: Some(seed), ..seeded(500) };
+        let fit = mixwell::sample(text, Some(&table), options).unwrap();
+        assert!(fit.draws(0).concat().iter().all(|&s| s < 1e9), "seed {seed}");
+    }
+    let text = "s ~ half_cauchy(1); z ~ normal(0, 1); b[1:2] ~ normal(0, 1)
+        class ~ categorical_logit([b[1] * x2, s * z * x0, b[2]])";
+    let class = (0..200).map(|i| if i < 3 { 2.0 } else { f64::from(1 + i % 3) });
+    let table = table.with_column(Column::from_numbers("class", Vec::from_iter(class))).unwrap();
+    assert!(sampler(text, &table, 500).run().unwrap().draws(0).concat().iter().all(|&s| s < 1e9));
 }
