@@ -107,6 +107,7 @@ def calibrate(
     check_counts(simulations=simulations)
     texts = [_text(own)[0] for own in (model, simulate_from) if own is not None]
     problems = _problems(texts, data, options)
+    relay(problems[0].warnings())
     columns, passed, verdict = problems[0].calibrate(
         problems[-1], _settings(options), simulations, options.get("threads")
     )
@@ -209,7 +210,9 @@ def model_text(
     choices = _choices(family, prior, {"drop_missing": drop_missing})
     reading: Options = {"missing": missing, "encoding": encoding, "data2": data2}
     table = _table(data, [formula, *choices[1]], reading)
-    return Problem.from_formula(formula, table, choices).text
+    problem = Problem.from_formula(formula, table, choices)
+    relay(problem.warnings())
+    return problem.text
 
 
 def _table(data: Data, texts: list[str], options: Options) -> Table:

@@ -45,3 +45,8 @@ def test_a_remark_on_a_table_is_the_commands(command, tmp_path, monkeypatch):
     said = command("sample", "m.mw", "t.csv", "--seed", 1, check=True).stderr.splitlines()
     assert len(caught) == 2
     assert said[:2] == [f"warning: {each.message}" for each in caught]
+    with pytest.warns(mw.DataWarning) as caught:
+        mw.model_text("y ~ arm", "t.csv")
+    said = command("fit", "y ~ arm", "t.csv", "--show-model", check=True).stderr.splitlines()
+    assert len(caught) >= 2
+    assert said[-len(caught) :] == [f"warning: {each.message}" for each in caught]

@@ -50,7 +50,8 @@ pub fn expand(request: &Value) -> Reply {
         (variable.name, Value::Texts(all.collect()))
     });
     let own = [("model", regression.text().into()), ("labels", Value::named(labels))];
-    Ok((Value::named(own.into_iter().chain(choices(&regression))), regression.warnings()))
+    let warnings = [regression.warnings(), Warning::of_table(model.table())].concat();
+    Ok((Value::named(own.into_iter().chain(choices(&regression))), warnings))
 }
 
 /// Samples the request's `formula`, or else its `model`.

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use mixwell::calibrate::{Calibrator, DEFAULT_SIMULATIONS};
-use mixwell::{Model, ModelOptions, Result};
+use mixwell::{Model, ModelOptions, Result, Warning};
 
 use crate::reading::ReadingArgs;
 use crate::sampling::ChainArgs;
@@ -54,6 +54,7 @@ impl Args {
         let reading = ModelOptions { drop_missing: self.drop_missing, ..ModelOptions::default() };
         let build = |text: &str| Model::new(text, table.as_ref(), &reading);
         let (model, generator) = (build(&text)?, other.as_deref().map(build).transpose()?);
+        Warning::of_table(model.table()).iter().for_each(terminal::warn);
         let mut calibrator = Calibrator::new(&model, options)
             .simulate_from(generator.as_ref().unwrap_or(&model))
             .simulations(self.simulations);

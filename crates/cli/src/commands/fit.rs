@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use mixwell::regression::{Choices, Groups, Regression};
-use mixwell::{Error, Frame, Output, Result, parallel};
+use mixwell::{Error, Frame, Output, Result, Warning, parallel};
 
 use crate::reading::ReadingArgs;
 use crate::sampling::SamplingArgs;
@@ -71,6 +71,7 @@ impl Args {
         terminal::note(regression.description());
         regression.warnings().iter().for_each(terminal::warn);
         if self.show_model {
+            Warning::of_table(model.table()).iter().for_each(terminal::warn);
             terminal::print(|out| out.write_all(regression.text().as_bytes()))?;
             return Ok(Exit::Success);
         }
