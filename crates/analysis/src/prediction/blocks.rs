@@ -7,6 +7,7 @@ use mixwell_language::{Cases, Law, Prediction};
 use mixwell_mcmc::ChainRng;
 use mixwell_run::{Result, memory};
 use mixwell_stats::dot;
+use mixwell_system::memory::{extend, require};
 use mixwell_system::parallel;
 use rand::SeedableRng;
 
@@ -215,6 +216,7 @@ impl Predictor<'_> {
         let shared = if apart.is_some() { Inputs::default() } else { self.inputs(&cases, 0)? };
         let run = |scratch: &mut Vec<f64>, start: usize| {
             let rows = start..rows.min(start + size);
+            require::<[f64; 16]>(rows.len());
             let Some(table) = apart else {
                 return job(
                     &Block { own: rows.clone(), rows, cases: &cases, inputs: &shared, draws, seed },
@@ -229,8 +231,10 @@ impl Predictor<'_> {
         let threads = self.fit.threads_for(rows.div_ceil(size).min(affordable));
         let mut joined = Vec::new();
         for part in parallel::map_with(threads, (0..rows).step_by(size), Vec::new, run) {
-            joined.extend(part?);
+            extend(&mut joined, part?);
         }
+        // The caller makes a few more vectors of the rows.
+        require::<[f64; 4]>(rows);
         Ok(joined)
     }
 }

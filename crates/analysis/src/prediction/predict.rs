@@ -75,15 +75,15 @@ impl Predictor<'_> {
                     (_, true) => format!("p[{label}]"),
                     (_, false) => format!("value[{label}]"),
                 };
-                frame = frame.numbers(name, own.by_row(one)?.concat(), digits.clone());
+                frame = frame.numbers(name, own.by_row(one)?.into_iter().flatten(), digits.clone());
             }
             if !question.is_response() {
                 return Ok(frame);
             }
-            let drawn = own.replicates()?.concat();
-            let label = |&code: &f64| if code.is_nan() { "" } else { &labels[code as usize] };
+            let drawn = own.replicates()?.into_iter().flatten();
+            let label = |code: f64| if code.is_nan() { "" } else { &labels[code as usize] };
             Ok(match own.target()?.classes() {
-                Some(_) => frame.text("predicted", drawn.iter().map(label)),
+                Some(_) => frame.text("predicted", drawn.map(label)),
                 None => frame.numbers("predicted", drawn, digits),
             })
         })
