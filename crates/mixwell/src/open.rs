@@ -8,8 +8,9 @@ use crate::{Fit, Result};
 
 /// Opens a run's file as [`Fit::open`] does, or a classic log as a run of one chain.
 pub fn open(path: impl AsRef<Path>) -> Result<Fit> {
-    let mut fit = read(Reader::open(path.as_ref())?)?;
-    fit.path = Some(path.as_ref().to_owned());
+    let path = path.as_ref();
+    let mut fit = read(Reader::open(path).map_err(Log::explain(path))?)?;
+    fit.path = Some(path.to_owned());
     Ok(fit)
 }
 

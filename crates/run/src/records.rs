@@ -15,7 +15,6 @@ use crate::{Error, Result};
 pub type Tag = [u8; 4];
 
 const MAGIC: &[u8; 12] = b"\x89mixwell\r\n\x1a\n";
-const FBM_MAGIC: &[u8] = b"\x1a\xf4";
 const VERSION: u32 = 2;
 const PREAMBLE_LEN: u64 = 16;
 const FRAME_LEN: usize = 20;
@@ -198,12 +197,6 @@ impl<'a> Reader<'a> {
             self.read_at(MAGIC.len() as u64, &mut version)?;
         }
         let (path, version) = (self.path.display(), u32::from_le_bytes(version));
-        if magic.starts_with(FBM_MAGIC) {
-            return Err(Error::invalid(format!(
-                "{path} is a binary log written by FBM itself, which mixwell cannot read; run its \
-                 commands again under another name"
-            )));
-        }
         if magic != *MAGIC {
             return Err(Error::invalid(format!("{path} is not a mixwell run file")));
         }

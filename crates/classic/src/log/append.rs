@@ -41,7 +41,7 @@ impl Appender {
 
     /// Opens a log to add to it, and gives what it holds.
     pub fn open(path: &Path) -> Result<(Self, Log<'static>)> {
-        let (writer, reader) = Writer::open(path)?;
+        let (writer, reader) = Writer::open(path).map_err(Log::explain(path))?;
         Ok((Self { writer, batch: Vec::new(), span: None, backup: None }, Log::read(reader)?))
     }
 

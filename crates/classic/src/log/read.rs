@@ -1,5 +1,7 @@
 //! Reading a classic log. Settings are read at once, and entries only when they are asked for.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use mixwell_mcmc::{ChainRng, Ladder, chain_rng};
@@ -62,7 +64,26 @@ pub struct Log<'a> {
 impl<'a> Log<'a> {
     /// Opens a log for reading.
     pub fn open(path: &Path) -> Result<Self> {
-        Self::read(Reader::open(path)?)
+        Self::read(Reader::open(path).map_err(Self::explain(path))?)
+    }
+
+    /// Gives a better error for failing to open `path`, if FBM itself wrote that file.
+    pub fn explain(path: &Path) -> impl Fn(Error) -> Error {
+        const FBM_MAGIC: [u8; 2] = [0x1a, 0xf4];
+        move |error| {
+            let mut start = [0; FBM_MAGIC.len()];
+            // Opening a named pipe again would wait for ever.
+            let is_read = path.is_file()
+                && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok();
+            if !is_read || start != FBM_MAGIC {
+                return error;
+            }
+            Error::invalid(format!(
+                "{} is a binary log written by FBM itself, which mixwell cannot read; run its \
+                 commands again under another name",
+                path.display()
+            ))
+        }
     }
 
     /// Whether a run file is a classic log.
