@@ -159,6 +159,15 @@ impl<'a> Priors<'a> {
         found.first().map(|(prior, _)| *prior)
     }
 
+    /// Claims the prior of the parameter `name`: its own, that of its `class` for a term with any of these
+    /// `spellings`, as in `sds[s(x)]`, or that of the whole class.
+    pub fn of_term(&self, name: &str, class: &str, spellings: &[&str]) -> Option<&'a Prior> {
+        let is_it = |term: &str| spellings.iter().any(|it| brms_name(it) == brms_name(term));
+        let part = self.parts(&[class], |term| Vec::from_iter(is_it(term).then_some(0))).pop();
+        let whole = self.whole(&[name, class]);
+        whole.filter(|it| it.parameter != class).or(part.map(|it| it.0)).or(whole)
+    }
+
     /// Whether there is a prior on the parameter `name`, or on any part of it.
     pub fn mentions(&self, name: &str) -> bool {
         self.0.iter().any(|(prior, _)| prior.parameter == name)

@@ -136,8 +136,25 @@ impl Statements {
                 self.option("rescor", flag.unwrap_or(&node.with(Kind::Truth(true))))
             }
             Some("set_nl") => {
-                let [flag] = node.optional_arguments(["nl"])?;
-                self.option("nl", flag.unwrap_or(&node.with(Kind::Truth(true))))
+                let [flag, parameter, response] =
+                    node.optional_arguments(["nl", "dpar", "resp"])?;
+                let is_nonlinear = flag.map_or(Ok(true), Node::truth)?;
+                let stated = match response.map(|it| self.place_of(it)).transpose()? {
+                    Some(place) => &mut self.responses[place],
+                    None => self.last(node)?,
+                };
+                let place = parameter.map_or(Ok(0), |name| {
+                    let is_it = |it: &Formula| {
+                        brms_name(&it.left.to_string()) == brms_name(&name.to_string())
+                    };
+                    stated
+                        .formulas
+                        .iter()
+                        .position(is_it)
+                        .ok_or_else(|| name.error("this has no formula before here"))
+                })?;
+                stated.formulas[place].is_nonlinear = is_nonlinear;
+                Ok(())
             }
             Some("set_mecor") => {
                 self.mecor =
@@ -233,7 +250,7 @@ impl Formula {
                 self.autocor = Some(value.argument()?.clone())
             }
             "autocor" => return Err(value.error("expected a formula, as in ~ar(time, g)")),
-            "decomp" | "sparse" | "loop" | "resp" => {}
+            "decomp" | "sparse" | "loop" | "resp" | "dpar" => {}
             _ => return Err(lacking(value, &format!("`{option}` in a parameter's formula"))),
         }
         Ok(())

@@ -6,7 +6,7 @@ use mixwell_language::design::{Argument, Kind, Node, Operator, Terms, Training};
 use mixwell_language::syntax::Syntax;
 
 use super::effects::{Effects, Varying};
-use super::{Linear, MOST_TERMS, WHOLE, given, one_of, product, slopes};
+use super::{Linear, MOST_TERMS, WHOLE, given, one_of, product, slopes, special};
 use crate::left::labelled_column;
 use crate::writer::Writer;
 use crate::{Result, lacking};
@@ -165,7 +165,8 @@ impl Group {
 
     pub(super) fn inputs(&self) -> Vec<&Node> {
         let weights = self.membership.iter().flat_map(|it| &it.weights);
-        let specials = self.specials.variables.iter().flat_map(Node::names).map(|it| it.1);
+        let specials = self.specials.variables.iter().flat_map(special::inputs);
+        let specials = specials.flat_map(Node::names).map(|it| it.1);
         let variables = self.terms.variables.iter().chain(specials);
         variables.chain(&self.factors).chain(&self.by).chain(weights).collect()
     }

@@ -4,10 +4,10 @@ use mixwell_language::design::{Node, Training};
 use mixwell_language::syntax::Syntax;
 
 use super::{Linear, normal};
-use crate::Result;
 use crate::defaults::rounded;
 use crate::roles::Role;
 use crate::writer::{Writer, law};
+use crate::{Result, lacking};
 
 /// A scale that is not stated comes from the data.
 #[derive(Debug, Clone, Copy)]
@@ -23,9 +23,25 @@ pub(crate) struct Horseshoe {
 
 impl Horseshoe {
     pub fn parse(call: &Node, training: &Training) -> Result<Self> {
-        let names = ["df", "scale_global", "df_global", "scale_slab", "df_slab", "par_ratio"];
+        let names = [
+            "df",
+            "scale_global",
+            "df_global",
+            "scale_slab",
+            "df_slab",
+            "par_ratio",
+            "autoscale",
+            "main",
+        ];
+        let [numbers @ .., autoscale, main] = call.optional_arguments(names)?;
+        if let Some(node) = autoscale.filter(|it| it.truth().ok() != Some(false)) {
+            return Err(lacking(node, "a horseshoe that `sigma` scales"));
+        }
+        if let Some(node) = main {
+            return Err(lacking(node, "a horseshoe that several kinds of term share"));
+        }
         let mut values = [None; 6];
-        for (value, node) in values.iter_mut().zip(call.optional_arguments(names)?) {
+        for (value, node) in values.iter_mut().zip(numbers) {
             if let Some(node) = node {
                 let positive = Some(training.number(node)?).filter(|&number| number > 0.0);
                 *value = Some(positive.ok_or_else(|| node.error("expected a number above 0"))?);

@@ -117,7 +117,13 @@ impl<'a> Linear<'a> {
         default: Syntax,
     ) -> Syntax {
         let name = self.parameter(writer, stem, role, Some(term));
-        let stated = writer.priors.whole(&[&name, &self.own(class)]).map(|it| it.bounded(None));
+        // brms names a process by its columns and any level alone.
+        let short =
+            term.split('(').next().unwrap_or_default().to_owned() + stem.trim_start_matches(class);
+        let stated = writer
+            .priors
+            .of_term(&name, &self.own(class), &[term, &short])
+            .map(|it| it.bounded(None));
         writer.declare_shown(&name, dimensions, stated.unwrap_or(default))
     }
 

@@ -70,6 +70,7 @@ pub(crate) fn parse(
     let is_intercept =
         |node: &Node| node.name() == Some("Intercept") && table.get("Intercept").is_none();
     for node in named.iter().filter(|it| it.function().is_none_or(|it| !WHOLE.contains(&it))) {
+        let node = special::inputs(node)[0];
         if !is_intercept(node) && node.columns(table)?.is_empty() {
             return Err(node.error("this is the same in every row").help("a term needs a column"));
         }

@@ -59,6 +59,23 @@ impl NonLinear {
                 .help(help));
         }
         let is_data = !node.names().iter().any(|(name, _)| self.is_parameter(name));
+        if let Some(name) = node.name().filter(|_| is_data) {
+            let (column, kept) = (writer.training.expression(node), writer.training.kept);
+            if let Some(labelled) =
+                column.ok().filter(|_| kept.get(name).is_some_and(|it| it.is_text()))
+            {
+                // As in brms, the second of two levels is 1.
+                let levels = labelled.levels(kept)?;
+                let [_, second] = levels.labels() else {
+                    let help = format!("give a parameter a value for each, as in `a ~ 0 + {node}`");
+                    return Err(node
+                        .error("a factor in a non-linear formula must have two levels")
+                        .help(help));
+                };
+                return writer
+                    .value(&node.combine(Written::Equal, &node.with(Kind::Text(second.clone()))));
+            }
+        }
         if is_data && (node.name().is_some() || writer.training.expression(node).is_ok()) {
             return writer.value(node);
         }

@@ -25,7 +25,7 @@ pub(crate) struct Smooth {
     options: Vec<Argument>,
     /// A factor with a curve for each level, or a number that multiplies the curve.
     by: Option<Node>,
-    /// Whether the last variable is a factor whose levels' curves are alike: `bs = "fs"`.
+    /// Whether one variable is a factor whose levels' curves are alike: `bs = "fs"`.
     is_grouped: bool,
     is_penalised: bool,
 }
@@ -75,6 +75,13 @@ impl Smooth {
         if is_grouped && (variables.len() < 2 || given(by).is_some()) {
             return Err(call.error("write a smooth for each level as s(x, g, bs = \"fs\")"));
         }
+        let listed = extra.filter(|it| it.function() == Some("list"));
+        let extra = listed.and_then(|it| it.optional_arguments(["bs"]).ok()?[0]).or(extra);
+        let is_cyclic =
+            [bs, extra].into_iter().flatten().any(|it| it.to_string().contains("\"cc\""));
+        if let Some(knots) = given(knots).filter(|_| !is_cyclic) {
+            return Err(lacking(knots, "`knots` but for the two ends of a cycle"));
+        }
         if let Some(extra) = extra.filter(|it| !is_grouped || !matches!(it.kind, Kind::Text(_))) {
             return Err(lacking(extra, "`xt`"));
         }
@@ -106,8 +113,13 @@ impl Smooth {
 
     pub(super) fn write(&self, writer: &mut Writer, linear: &mut Linear) -> Result<()> {
         let (training, function) = (writer.training, self.call.function().unwrap_or_default());
+        // The grouping is the variable that has labels, or else the last.
+        let mut variables = self.variables.clone();
+        variables.sort_by_key(|it| {
+            self.is_grouped && training.expression(it).is_ok_and(|it| it.is_labelled())
+        });
         let (variables, groups) =
-            self.variables.split_at(self.variables.len() - usize::from(self.is_grouped));
+            variables.split_at(variables.len() - usize::from(self.is_grouped));
         let arguments = variables.iter().map(|it| Argument { name: None, value: it.clone() });
         let basis = self
             .call

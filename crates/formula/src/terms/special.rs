@@ -125,6 +125,11 @@ fn operands(call: &Node) -> Result<Vec<&Node>> {
     })
 }
 
+/// The expressions that any variable reads from the table.
+pub(super) fn inputs(variable: &Node) -> Vec<&Node> {
+    is_special(variable).then(|| operands(variable).ok()).flatten().unwrap_or(vec![variable])
+}
+
 /// What such a predictor is called, and what stands in for its values in choosing a prior.
 pub(super) fn stand_in(writer: &Writer, call: &Node) -> Result<(String, Vec<f64>)> {
     let (function, x) = (call.function().unwrap_or_default(), operands(call)?[0]);
@@ -170,8 +175,7 @@ impl Specials {
 
     pub fn inputs(&self) -> impl Iterator<Item = &Node> {
         let variables = self.terms().flatten().map(|&v| &self.all.variables[v]);
-        variables
-            .flat_map(|it| if is_special(it) { operands(it).unwrap_or_default() } else { vec![it] })
+        variables.flat_map(inputs)
     }
 
     pub fn has_latent_values(&self) -> bool {
@@ -284,8 +288,14 @@ fn declare(writer: &mut Writer, linear: &mut Linear, columns: &[Factor], is_cent
     let dimension = Syntax::list(labels.iter().map(|it| Syntax::text(it)));
     writer.offer(&name, &labels);
     let whole = stated_for_all(writer, linear, &name).filter(|it| it.horseshoe.is_none());
+    // brms's name for `me(x, s)` goes on to name the error.
+    let is_called = |label: &String, term: &str| match term.strip_prefix(&brms_name(label)) {
+        Some(rest) => rest.is_empty() || (label.starts_with("me(") && !rest.contains(':')),
+        None => label == term,
+    };
     let find = |term: &str| {
-        Vec::from_iter(labels.iter().position(|it| it == term || brms_name(it) == term))
+        let called = (0..labels.len()).filter(|&it| is_called(&labels[it], term));
+        Vec::from_iter(called.max_by_key(|&it| labels[it].len()))
     };
     let parts = writer.priors.parts(&[&linear.own("b"), &name], find);
     let constants = Constants::begin(writer, (&name, labels.len()), whole, &parts);
@@ -336,7 +346,7 @@ fn declare(writer: &mut Writer, linear: &mut Linear, columns: &[Factor], is_cent
             linear.parts.push(b * value);
         } else {
             linear.shifts.push(b.clone() * centre);
-            linear.parts.push(b * (value - centre));
+            linear.parts.push(b * if centre < 0.0 { value + -centre } else { value - centre });
         }
     }
 }
@@ -397,11 +407,9 @@ fn monotonic(writer: &mut Writer, linear: &Linear, call: &Node, term: &str) -> R
     linear.heading(writer, &format!("The share of each step of {term}"));
     let name =
         linear.parameter(writer, &format!("simo_{}", column.plain_name()), Role::Steps, Some(term));
-    let class = linear.own("simo");
-    let find = |it: &str| Vec::from_iter((it == term || it == brms_name(term) + "1").then_some(0));
-    let own = writer.priors.parts(&[&class], find).pop().map(|it| it.0);
-    let prior = own
-        .or(writer.priors.whole(&[&name, &class]))
+    let prior = writer
+        .priors
+        .of_term(&name, &linear.own("simo"), &[term, &format!("{term}1")])
         .map_or(law("dirichlet", [1.0]), |it| it.distribution.clone());
     let shares =
         writer.declare_shown(&name, &[Syntax::call("drop_first", [levels.clone()])], prior);
@@ -445,7 +453,7 @@ fn true_values(writer: &mut Writer, linear: &Linear, operands: &[&Node]) -> Resu
     );
     linear.heading(writer, &format!("The true values of {stem}"));
     let name = linear.parameter(writer, &format!("meanme_{stem}"), Role::Structure, Some(&term));
-    let stated = writer.priors.whole(&[&name, "meanme"]).map(|it| it.distribution.clone());
+    let stated = writer.priors.of_term(&name, "meanme", &[&term]).map(|it| it.distribution.clone());
     let centre = writer.declare_shown(
         &name,
         &[],

@@ -142,6 +142,13 @@ fn the_spellings_of_brms_and_lme4() {
     assert_holds("y | trunc(lb = 0) ~ x", "truncated(normal(eta, sigma), lower = 0)");
     assert_holds("y | se(t, sigma = TRUE) ~ 1", "sqrt(sigma^2 + t^2)");
     assert_holds("bf(y ~ x) + lf(sigma ~ 0 + f, cmc = FALSE)", "X_sigma = design(f)\n");
+    assert_holds("bf(y ~ a * yes, a ~ 1, nl = TRUE)", "a * I(yes == \"yes\")");
+    assert_holds("bf(y ~ x, sigma ~ a * t, a ~ 1) + set_nl(dpar = 'sigma')", "eta_sigma = a * t");
+    assert_holds(
+        "y ~ s(g, x, bs = 'fs', xt = list(bs = 'cr'), k = 3)",
+        "design(s(x, bs = \"cr\", k = 3))",
+    );
+    assert_holds("y ~ mo(k, id = NA) + (mo(k, id = NA) | g)", "u_g[g, \"mo(k)\"]");
     assert_holds("I(y > 2) ~ x", "I(y > 2) ~ bernoulli_logit(eta)");
     assert_holds("y ~ (1 | g/f)", "u_g[g] + u_g_f[g_f]");
     assert_holds("y ~ x + (1 | b) + (0 + x | factor(g))", "Z_g @ u_g[g]");
@@ -189,6 +196,9 @@ fn stated_priors_are_copied_as_they_are() {
     assert_holds("y ~ s(x, k = 3) --b ~ normal(0, 7)", "u_s_x_line[1:1] ~ normal(0, 7)");
     assert_holds("k ~ cs(x) --sratio --b[x] ~ normal(0, 7)", "bcs[\"x\"] ~ normal(0, 7)");
     assert_holds("y ~ mo(k) --b[mok] ~ normal(0, 7)", "bsp[\"mo(k)\"] ~ normal(0, 7)");
+    assert_holds("y ~ s(x, k = 3) --sds[s(x, k=3)] ~ exponential(7)", "sd_s_x ~ exponential(7)");
+    assert_holds("y ~ gp(x, k = 3) --lscale[gpx] ~ gamma(7, 1)", "lscale_x ~ gamma(7, 1)");
+    assert_holds("y ~ me(x, t) --b[mext] ~ normal(0, 7)", "bsp[\"me(x)\"] ~ normal(0, 7)");
     assert_holds("y ~ x + t --b ~ horseshoe(scale_global = 1 / 8)", "half_student_t(1, 0.125)");
     assert_holds("y ~ x --sigma ~ cauchy(0, 1)", "sigma ~ truncated(cauchy(0, 1), lower = 0)");
     assert_holds("y ~ x + f --b[f] ~ laplace(0, 1)", "b[[\"fb\", \"fc\"]] ~ laplace(0, 1)");
@@ -241,6 +251,8 @@ fn mistakes_say_where_and_what_to_write() {
         ("cbind(y, x) ~ t", "mvbind(y, z)"),
         ("class ~ x --categorical(refcat = 'pink')", "no class is called `pink`"),
         ("y ~ x --b ~ R2D2()", "do not have the R2D2 prior"),
+        ("bf(y ~ a * f, a ~ 1, nl = TRUE)", "`a ~ 0 + f`"),
+        ("y ~ s(x, bs = 'cr', knots = 1:4)", "do not have `knots`"),
         ("y ~ mo(f)", "state their order"),
         ("y ~ cs(x)", "for the location of an ordinal family"),
         ("y ~ s(x):f", "s(x, by = f)"),
