@@ -200,7 +200,7 @@ def birds(rng: Random) -> Rows:
 def kinship(_: Random) -> Rows:
     for i, species in enumerate(SPECIES):
         alike = {it: 1 if i == j else 0.64 * (i // 2 == j // 2) for j, it in enumerate(SPECIES)}
-        yield {"species": species} | alike
+        yield {"species": species, **alike}
 
 
 def write(example: Callable[[Random], Rows], folder: str = "") -> None:
