@@ -174,13 +174,14 @@ fn pull_back<'g>(y: Expr<'g>, position: usize, from: Share<'g>) -> Option<Share<
                 _ => solved,
             }
         }
-        Op::Scan { transposed: false } => {
+        &Op::Scan { transposed } => {
             let mut args = y.args();
             args[0] = adjoint;
-            let carried = graph.push(Op::Scan { transposed: true }, &args, y.len());
+            let carried = graph.push(Op::Scan { transposed: !transposed }, &args, y.len());
+            let (later, earlier) = if transposed { (y, carried) } else { (carried, y) };
             match position {
                 0 => carried,
-                lag => carried * y.shifted(lag) * (1.0 - graph.head(y.len(), args.len() - 1)),
+                lag => later * earlier.shifted(lag) * (1.0 - graph.head(y.len(), args.len() - 1)),
             }
         }
         Op::Routine(call) => call.share(y, position, adjoint)?,

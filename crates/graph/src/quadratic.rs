@@ -19,7 +19,7 @@ impl<'g> Expr<'g> {
     }
 
     /// Its degree as a polynomial in `placeholder`, if that is at most 2.
-    fn degree_in(self, placeholder: Self) -> Option<u32> {
+    pub(crate) fn degree_in(self, placeholder: Self) -> Option<u32> {
         let mut degrees = HashMap::default();
         for expr in self.graph().reach(&[self], |_| true) {
             let node = expr.node();

@@ -7,7 +7,7 @@
 //! pull and precision, so warm-up is free to tune them (compare Kleppe 2019, "Dynamically rescaled
 //! Hamiltonian Monte Carlo for Bayesian hierarchical models").
 
-use mixwell_graph::{Expr, Matrix, NodeId};
+use mixwell_graph::{Driven, Expr, Matrix, NodeId, Smoothed};
 
 /// The most by which coordinates that follow the errors' scale may multiply a prior's precision. Beyond
 /// that, rounding hides a step in them from the likelihood, and the density would be false.
@@ -204,4 +204,45 @@ pub(crate) fn locate_along<'g>(
         change((knobs.wanted - location) / scale, &|component| (component - mean) / shrink);
     let site = knobs.site(coordinates, value, inverse, scale);
     Located { value, standard, log_jacobian: within_reach(gain) - 0.5 * gain.ln(), site }
+}
+
+/// Places the shocks that drive a recurrence, whose values would be `calm` if each were at its location.
+/// The precisions and forces are on those values, and are `known` or else knobs. Also gives the values,
+/// which are what the site reads and sets.
+pub(crate) fn locate_series<'g>(
+    coordinates: Expr<'g>,
+    (location, scale): (Expr<'g>, Expr<'g>),
+    (driven, calm): (&Driven<'g>, Expr<'g>),
+    known: Option<(Expr<'g>, Expr<'g>)>,
+) -> (Located<'g>, Expr<'g>) {
+    let (graph, len, knobs) = (coordinates.graph(), coordinates.len(), Knobs::new(coordinates));
+    let head = calm.len() - len;
+    let driven_rows = |x: Expr<'g>| x.broadcast(calm.len()).slice(head, len);
+    let (precision, force) = match known {
+        Some((precision, force)) => (driven_rows(precision), driven_rows(force)),
+        None => (knobs.precision, knobs.pull - knobs.precision * driven_rows(calm)),
+    };
+    // The coordinates and the site's values are in the order of the series.
+    let spread = driven.slopes * scale.broadcast(len).gather(&driven.elements);
+    let Smoothed { gains, means, feedback, coefficients } =
+        driven.smoothed(spread, precision, force);
+    let looking_back = |x: Expr<'g>, weights: &[Expr<'g>]| {
+        weights.iter().zip(1..).fold(graph.scalar(0.0), |sum, (&it, lag)| sum + it * x.delayed(lag))
+    };
+    let shrink = gains.sqrt().recip();
+    let own = means + shrink * coordinates;
+    let departures = (spread * own).carried(&coefficients, false);
+    let mut rows = vec![0; len];
+    driven.elements.iter().zip(0..).for_each(|(&element, row)| rows[element as usize] = row);
+    let standard = (own + looking_back(departures, &feedback)).gather(&rows);
+    let values = (driven_rows(calm) + departures).mark();
+
+    let wanted = knobs.wanted - driven_rows(calm);
+    let inverse = ((wanted - looking_back(wanted, &coefficients)) / spread - means) / shrink;
+    let inverse = spread.eq(0.0).select(coordinates, inverse);
+    let pull = if known.is_some() { Pull::Unused } else { Pull::Joint(knobs.pull.id()) };
+    let site = Site { pull, ..knobs.site(coordinates, values, inverse, spread.abs() * shrink) };
+    let log_jacobian = within_reach(gains) - 0.5 * gains.ln();
+    let located = Located { value: location + scale * standard, standard, log_jacobian, site };
+    (located, graph.concat(&[calm.slice(0, head), values]))
 }

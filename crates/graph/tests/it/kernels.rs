@@ -69,6 +69,42 @@ fn a_scatter_with_a_crowded_bin() {
     }
 }
 
+/// A direct solve for the posterior of standard shocks, whose recurrence is observed in every row.
+#[test]
+fn a_smoother_gives_the_determinant_and_the_mean() {
+    for order in [1, 2, 5] {
+        let (graph, len) = (Graph::new(), 9);
+        let [spread, precision, force] = [(); 3].map(|()| graph.input(len));
+        let coefficients = Vec::from_iter((0..order).map(|_| 0.5 * graph.input(len)));
+        let shocks = graph.placeholder(len);
+        let driven = shocks.carried(&coefficients, false).sum().driven_by(shocks).unwrap();
+        let smoothed = driven.smoothed(spread, precision.exp(), force);
+        let mean = (spread * smoothed.means).carried(&smoothed.coefficients, false);
+
+        let unit = |j: u32| graph.scalar(1.0).scatter(&[j], len);
+        let columns =
+            Vec::from_iter((0..9).map(|j| (spread * unit(j)).carried(&driven.coefficients, false)));
+        let entry = |at: usize| {
+            (columns[at / len] * columns[at % len] * precision.exp()).sum()
+                + f64::from(at / len == at % len)
+        };
+        let factor = graph.concat(&Vec::from_iter((0..len * len).map(entry))).cholesky(len);
+        let pulls = graph.concat(&Vec::from_iter(columns.iter().map(|&it| (it * force).sum())));
+        let best = factor.solve_transposed(factor.solve_lower(pulls, len), len);
+        let diagonal = Vec::from_iter((0..9).map(|i| 10 * i));
+        let pairs = [
+            [smoothed.gains.ln().sum(), 2.0 * factor.gather(&diagonal).ln().sum()],
+            [mean, (spread * best).carried(&driven.coefficients, false)],
+        ];
+        for pair in pairs {
+            let found =
+                mixwell_graph::plain::evaluate(&graph, &pair, &noise(graph.input_len(), 4), &[]);
+            assert_close(&found[0], &found[1], 1e-10, "the smoother");
+            check(blend(pair[0]));
+        }
+    }
+}
+
 #[test]
 fn products_with_data() {
     for (len, width) in LENGTHS.into_iter().flat_map(|len| [1, 2, 15].map(|width| (len, width))) {

@@ -85,7 +85,9 @@ impl Checker<'_> {
         else {
             return Err(self
                 .blame(left.span, "must be discrete, and over `row`, to be a Markov chain")
-                .help("for a continuous series, give its steps a prior and use `filter`"));
+                .help(
+                    "a continuous series needs a law with a location and a scale, such as `normal`",
+                ));
         };
         let sequence = self.sequence(series)?;
         let links = self.earlier(sequence.clone(), 1)?;

@@ -15,6 +15,7 @@ mod joint;
 mod law;
 mod line;
 mod observation;
+mod own_past;
 mod parameter;
 mod response;
 mod shapes;

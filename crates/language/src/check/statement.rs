@@ -31,7 +31,7 @@ impl Checker<'_> {
                 self.within(right.span, |this| this.equations(left, call))
             }
             Statement::Tilde { left, right, .. } if let Some(call) = call_of(right, "recur") => {
-                self.within(left.span, |this| this.declare_chain(left, call))
+                self.within(left.span, |this| this.declare_series(left, call))
             }
             Statement::Define { left, right, local } => {
                 self.within(left.span, |this| this.define(left, right, *local))

@@ -67,11 +67,8 @@ impl<'g> Lowerer<'_, 'g> {
         index: usize,
         options: &ModelOptions,
     ) -> Option<(Expr<'g>, Expr<'g>)> {
-        let (g, len) = (self.g, self.parameter(index).len());
-        let (placeholder, mut parameters) = (g.placeholder(len), self.parameters.clone());
-        parameters.iter_mut().for_each(|all| all[index] = placeholder);
-        let likelihood =
-            Lowerer { parameters, ..Lowerer::of_data(g, self.program) }.likelihood(options);
+        let (likelihood, placeholders) = self.likelihood_with_placeholders(&[index], options);
+        let (g, placeholder, len) = (self.g, placeholders[0], placeholders[0].len());
         let [slope, curvature] = likelihood.separate_quadratics(placeholder)?;
         let centre = self.prior_form(index)?.location.broadcast(len);
         Some((g.substitute(&[slope], &[(placeholder, centre)])[0], -curvature))

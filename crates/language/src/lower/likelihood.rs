@@ -13,6 +13,22 @@ impl<'g> Lowerer<'_, 'g> {
         terms.fold(zero, |total, terms| total + terms.sum())
     }
 
+    /// The same with a placeholder for each of these parameters, and the placeholders.
+    pub(super) fn likelihood_with_placeholders(
+        &self,
+        indices: &[usize],
+        options: &ModelOptions,
+    ) -> (Expr<'g>, Vec<Expr<'g>>) {
+        let placeholders =
+            Vec::from_iter(indices.iter().map(|&it| self.g.placeholder(self.parameter(it).len())));
+        let mut parameters = self.parameters.clone();
+        for (&index, &placeholder) in indices.iter().zip(&placeholders) {
+            parameters.iter_mut().for_each(|all| all[index] = placeholder);
+        }
+        let mut lowerer = Lowerer { parameters, ..Lowerer::of_data(self.g, self.program) };
+        (lowerer.likelihood(options), placeholders)
+    }
+
     /// The vectors of terms that an observed line adds or, after those, a `target +=`.
     pub(super) fn likelihood_terms(
         &mut self,

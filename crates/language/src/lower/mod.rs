@@ -17,6 +17,7 @@ mod linear;
 mod posterior;
 mod saturated;
 mod series;
+mod states;
 mod walls;
 
 use std::rc::Rc;

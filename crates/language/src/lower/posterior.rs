@@ -47,11 +47,16 @@ impl<'a, 'g> Lowerer<'a, 'g> {
         let bounds = lowerer.bounds(options);
         let (mut log_prior, mut sites) = (g.scalar(bounds.log_orderings), Vec::new());
         let adapts = coordinates == Coordinates::Adaptive;
-        let latent = adapts.then(|| super::latent::find(program, options)).flatten();
+        // At most one of these kinds is placed last, in coordinates that follow all the rest.
+        let shocks = if adapts { super::states::find(program, options) } else { Vec::new() };
+        let is_open = adapts && shocks.is_empty();
+        let latent = is_open.then(|| super::latent::find(program, options)).flatten();
         let saturated =
-            (adapts && latent.is_none()).then(|| Saturated::find(program, options)).flatten();
+            (is_open && latent.is_none()).then(|| Saturated::find(program, options)).flatten();
         let is_later = |index: &usize| {
-            latent == Some(*index) || saturated.iter().any(|it| it.parameters.contains(index))
+            shocks.contains(index)
+                || latent == Some(*index)
+                || saturated.iter().any(|it| it.parameters.contains(index))
         };
         for (index, discrete) in program.discretes() {
             let first = g.scalar(discrete.values[0]);
@@ -101,12 +106,13 @@ impl<'a, 'g> Lowerer<'a, 'g> {
         if let Some(index) = latent {
             log_prior = log_prior + lowerer.place_latent(index, options, &mut sites);
         }
-        let [summed_prior, log_likelihood] = match options.prior_only {
+        let [last_prior, log_likelihood] = match options.prior_only {
             _ if program.has_discrete() => lowerer.sum_out(options),
+            _ if !shocks.is_empty() => lowerer.place_shocks(&shocks, options, &mut sites),
             true => [g.scalar(0.0); 2],
             false => [g.scalar(0.0), lowerer.likelihood(options)],
         };
-        log_prior = log_prior + summed_prior;
+        log_prior = log_prior + last_prior;
         let saved = lowerer.variables();
         (lowerer, Lowered { log_prior, log_likelihood, saved, sites })
     }

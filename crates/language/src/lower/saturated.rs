@@ -103,7 +103,7 @@ impl<'a> Saturated<'a> {
     }
 }
 
-fn structure_of(program: &Program, index: usize) -> Option<&Structure> {
+pub(super) fn structure_of(program: &Program, index: usize) -> Option<&Structure> {
     match &program.parameters[index].pieces[..] {
         [piece] if let Form::Structured(structure) = &piece.law.form => Some(structure),
         _ => None,

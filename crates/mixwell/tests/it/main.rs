@@ -16,4 +16,5 @@ mod run_file;
 mod runs;
 mod sensitivity;
 mod shortcuts;
+mod states;
 mod verdict;

@@ -121,7 +121,7 @@ fn texts(frame: &Frame, name: &str) -> Vec<String> {
 }
 
 #[track_caller]
-fn assert_refused<T>(result: mixwell::Result<T>, words: &[&str]) {
+pub(crate) fn assert_refused<T>(result: mixwell::Result<T>, words: &[&str]) {
     let message = result.err().expect("it was accepted").to_string();
     assert!(words.iter().all(|word| message.contains(word)), "{message}");
 }
