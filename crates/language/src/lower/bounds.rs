@@ -29,7 +29,7 @@ pub(crate) struct Bounds<'g> {
     /// The lower and the upper bounds of the parameters that have any.
     found: HashMap<usize, [Option<Thresholds<'g>>; 2]>,
     /// If there are none, the walls that one parameter may have instead.
-    walls: Option<Walls<'g>>,
+    pub walls: Option<Walls<'g>>,
 }
 
 struct Solver<'a, 'g> {

@@ -48,8 +48,9 @@ impl<'a, 'g> Lowerer<'a, 'g> {
         let (mut log_prior, mut sites) = (g.scalar(bounds.log_orderings), Vec::new());
         let adapts = coordinates == Coordinates::Adaptive;
         // At most one of these kinds is placed last, in coordinates that follow all the rest.
-        let shocks = if adapts { super::states::find(program, options) } else { Vec::new() };
-        let is_open = adapts && shocks.is_empty();
+        let is_open = adapts && bounds.walls.is_none();
+        let shocks = if is_open { super::states::find(program, options) } else { Vec::new() };
+        let is_open = is_open && shocks.is_empty();
         let latent = is_open.then(|| super::latent::find(program, options)).flatten();
         let saturated =
             (is_open && latent.is_none()).then(|| Saturated::find(program, options)).flatten();

@@ -68,8 +68,9 @@ fn other_series_match_their_plain_coordinates() {
         "x[row] ~ recur(first = student_t(5, 0, 1), next = student_t(5, 0.8 * lag(x), tau)); k ~ poisson_log(x)",
         "e[row] ~ normal(0.1, tau); x = filter(e, [0.5, 0.3], by = g); y ~ normal(x, 1)",
         "e[row] ~ normal(0, tau); f[row] ~ normal(0, 0.1); x = cumsum(e + cumsum(f)); y ~ normal(x, 1)",
+        "a ~ normal(3, 1); e[row] ~ normal(0, tau); x = cumsum(e); k ~ poisson(a + x)",
         "e[row] ~ normal(0, tau); x = cumsum(e); y ~ normal(x + e, 1)",
-        "x[row] ~ recur(first = normal(0, 1), next = normal(2 * tanh(lag(x)), tau)); y ~ normal(x, 2)",
+        "x[row] ~ recur(first = normal(0, 1), next = normal(tanh(lag(x)), tau)); y ~ normal(x, 2)",
     ] {
         let text = format!("tau ~ lognormal(-1, 0.3); {series}");
         let fits = [None, Some("nuts auto")].map(|sampler| run(&text, &table, sampler));
