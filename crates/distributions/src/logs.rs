@@ -78,12 +78,24 @@ pub fn log_sum_exp<'g>(terms: &[Expr<'g>]) -> Expr<'g> {
 /// `ln Γ(x + n) - ln Γ(x) - n ln x`, which tends to 0 as `x` grows.
 pub(crate) fn log_rising_excess<'g>(x: Expr<'g>, n: Expr<'g>) -> Expr<'g> {
     let formula = |n: Expr<'g>| {
-        let (end, ratio) = (x + n, n / x);
-        let direct = end.ln_gamma() - x.ln_gamma() - n * x.ln();
-        let stirling = (end - 0.5) * ratio.ln_1p() - n - ratio / end / 12.0;
-        x.lt(STIRLING_FROM).select(direct, stirling)
+        let direct = (x + n).ln_gamma() - x.ln_gamma() - n * x.ln();
+        x.lt(STIRLING_FROM).select(direct, stirling_excess(x, n))
     };
     if x.len() == 1 { on_distinct(n, formula) } else { formula(n) }
+}
+
+/// The same from Stirling's series, for a large `x`.
+fn stirling_excess<'g>(x: Expr<'g>, n: Expr<'g>) -> Expr<'g> {
+    let (end, ratio) = (x + n, n / x);
+    (end - 0.5) * ratio.ln_1p() - n - ratio / end / 12.0
+}
+
+/// [`log_rising`] of counts, as a sum with no choice in it. Rows with one `x` then share most terms.
+pub(crate) fn log_rising_by_row<'g>(x: Expr<'g>, n: Expr<'g>) -> Expr<'g> {
+    let edge = x.graph().scalar(STIRLING_FROM);
+    let (below, above) = (x.min(edge), x.max(edge));
+    let beyond = stirling_excess(above, n) - stirling_excess(edge, n) + n * (above / edge).ln();
+    (below + n).ln_gamma() - below.ln_gamma() + beyond
 }
 
 /// `ln Γ(x + n) - ln Γ(x)`.

@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 use super::{beta, binomial};
-use crate::logs::{log_choose, log_rising};
+use crate::logs::{log_choose, log_rising_by_row};
 use crate::specials::beta_binomial_log_cdf;
 
 pub static BETA_BINOMIAL: Family = Family {
@@ -32,7 +32,8 @@ impl<'g> Density<'g> for BetaBinomial<'g> {
 
     fn log_density(&self, y: Expr<'g>) -> Expr<'g> {
         let Self { n, a, b } = *self;
-        log_rising(a, y) + log_rising(b, n - y) - log_rising(a + b, n) + log_choose(n, y)
+        log_rising_by_row(a, y) + log_rising_by_row(b, n - y) - log_rising_by_row(a + b, n)
+            + log_choose(n, y)
     }
 
     fn log_tail(&self, y: Expr<'g>, tail: Tail) -> Expr<'g> {
