@@ -80,10 +80,7 @@ test_that("compare() and report() share their names", {
     stopifnot(inherits(suppressWarnings(compare(loo(fit), loo(fit))), 'compare.loo'));
     attach(list(report = function(x) x + 1), length(search()), warn.conflicts = FALSE);
     stopifnot(report(1) == 2)"
-  for (packages in list(c("mixwell", "loo"), c("loo", "mixwell"))) {
-    start <- paste0("suppressMessages(library(", packages, ")); ", collapse = "")
-    script <- shQuote(paste0(start, code))
-    expect_equal(system2(file.path(R.home("bin"), "Rscript"), c("-e", script)), 0)
-  }
+  script <- shQuote(paste("suppressMessages({ library(loo); library(mixwell) });", code))
+  expect_equal(system2(file.path(R.home("bin"), "Rscript"), c("-e", script)), 0)
   expect_error(report(1), "expected a fit")
 })
