@@ -20,5 +20,6 @@ if grep -q 'WARNING$' mixwell.Rcheck/00check.log; then exit 1; fi
 
 if [ "${MIXWELL_LINT:-}" = true ]; then
     cd "$root/r"
-    R_LIBS=$work/mixwell.Rcheck LINTR_ERROR_ON_LINT=true Rscript -e 'lintr::lint_package()'
+    R_LIBS=$work/mixwell.Rcheck LINTR_ERROR_ON_LINT=true Rscript -e 'lintr::lint_package()' \
+        -e 'options(lintr.linter_file = normalizePath(".lintr")); lintr::lint_dir("../benchmarks")'
 fi
