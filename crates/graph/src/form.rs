@@ -30,6 +30,11 @@ impl Expr<'_> {
         forms[&self.id()]
     }
 
+    /// What is left of this vector without any scalar factor.
+    pub fn without_factor(self) -> Self {
+        self.factored().map_or(self, |(core, _)| core)
+    }
+
     /// A scalar and some data whose product this is, if it has that form.
     pub fn factor_and_data(self) -> Option<(Self, Shared<f64>)> {
         let one = self.graph().scalar(1.0);

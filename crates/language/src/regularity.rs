@@ -61,7 +61,10 @@ fn is_generalised_linear(lowerer: &mut Lowerer, line: &Observation) -> bool {
     let is_simple = |(position, &place): (usize, &usize)| {
         let is_location =
             own.arguments[position.min(own.arguments.len() - 1)].domain == Domain::Real;
-        arguments[place].form() <= if is_location { Dependence::Affine } else { Dependence::Linked }
+        // A gamma's rate is its shape over its mean.
+        let argument = arguments[place];
+        let argument = if own.name == "gamma" { argument.without_factor() } else { argument };
+        argument.form() <= if is_location { Dependence::Affine } else { Dependence::Linked }
     };
     let is_predictor = |it: &Expr| it.len() > 1 && it.form() > Dependence::Constant;
     let predictors =

@@ -19,7 +19,7 @@ use super::kernel::{Kernel, Recipe};
 use super::progress::{Progress, Watcher};
 
 /// How long a chain runs before it lets another have its thread.
-const TURN: Duration = Duration::from_millis(10);
+const TURN: Duration = Duration::from_millis(2);
 /// How old a chain's unsaved work may be at the end of its turn.
 const SAVE_INTERVAL: Duration = Duration::from_millis(500);
 /// Warm-up of a large model has a large state, which is saved at no more than so many bytes a second.
@@ -192,7 +192,7 @@ impl<'a> Runner<'a> {
                 }
             }
             let now = Instant::now();
-            stride = if now - last < TURN / 200 { MAX_STRIDE.min(2 * stride) } else { 1 };
+            stride = if now - last < TURN / 40 { MAX_STRIDE.min(2 * stride) } else { 1 };
             last = now;
         }
         let warmup = kernel.warmup() - warmup_before;

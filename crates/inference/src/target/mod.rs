@@ -32,7 +32,6 @@ pub struct Posterior {
     knobs: usize,
     with_gradient: Plan,
     value_only: Option<Plan>,
-    /// Only samplers in plain coordinates go without gradients a point at a time.
     is_plain: bool,
     /// The log prior and its gradient, for samplers that temper.
     prior: Option<Plan>,
@@ -87,9 +86,10 @@ impl Posterior {
     /// The log density for one chain.
     pub fn target(&self) -> Target {
         let rows = SKETCH_ROWS.0.max(SKETCH_ROWS.1 * self.dim);
-        let plain = self.target_on(self.with_gradient.evaluator());
+        let value_only = self.value_only.as_ref().map(Plan::evaluator);
+        let plain = Target { value_only, ..self.target_on(self.with_gradient.evaluator()) };
         if self.is_plain {
-            return Target { value_only: self.value_only.as_ref().map(Plan::evaluator), ..plain };
+            return plain;
         }
         let sketch = self.with_gradient.sketch(rows);
         Target {
@@ -251,7 +251,8 @@ impl Centring for Target {
         if self.knobs != knobs {
             self.knobs.copy_from_slice(knobs);
             let context = self.columns.as_mut().map(|columns| &mut columns.context);
-            let optional = [self.prior.as_mut(), context].into_iter().flatten();
+            let optional =
+                [self.prior.as_mut(), self.value_only.as_mut(), context].into_iter().flatten();
             optional
                 .chain([&mut self.with_gradient, &mut self.saved])
                 .for_each(|it| it.set_knobs(knobs));

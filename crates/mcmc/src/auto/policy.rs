@@ -352,9 +352,14 @@ pub mod gibbs {
 
     /// The sweeps for each draw, given the longest autocorrelation time and the cost of a sweep in
     /// steps of a trajectory. There are none if pilots may disagree, or trajectories be quicker. Those
-    /// are short if there is only one hierarchy.
-    pub fn sweeps(time: f64, cost: f64, scales: usize) -> Option<u32> {
-        let (sweeps, steps) = ((time / 3.0).ceil(), if scales > 2 { 60.0 } else { 6.0 });
+    /// are short if there is only one hierarchy, and slow if the shared effects outnumber the rows.
+    pub fn sweeps(time: f64, cost: f64, scales: usize, is_saturated: bool) -> Option<u32> {
+        let steps = match scales {
+            ..=2 => 6.0,
+            _ if is_saturated => 600.0,
+            _ => 60.0,
+        };
+        let sweeps = (time / 3.0).ceil();
         (time < 16.0 && sweeps * cost < steps).then_some(sweeps as u32)
     }
 

@@ -79,7 +79,8 @@ impl Pilots {
 
 /// The sweeps for each draw at this autocorrelation time, unless trajectories would do better.
 fn sweeps(model: &LinearModel, rival: &dyn LogDensity, time: f64) -> Option<u32> {
-    policy::sweeps(time, model.cost as f64 / step_cost(rival), model.scales)
+    let is_saturated = model.shared.len() as f64 > model.rows;
+    policy::sweeps(time, model.cost as f64 / step_cost(rival), model.scales, is_saturated)
 }
 
 /// The draws of each number that a pilot watches. The scales come first.
