@@ -206,7 +206,7 @@ fn a_sum_that_cannot_be_taken_says_why() {
         ("z[row] ~ recur(bernoulli(0.5), bernoulli(lag(z, 2) / 2))", "one row back"),
         ("z[row] ~ recur(bernoulli(0.5), bernoulli(z / 2))", "one row back"),
         ("z[row] ~ recur(bernoulli(0.5), binomial(2, lag(z) / 2))", "the same values"),
-        ("z[row] ~ recur(normal(0, 1), normal(lag(z), 1))", "must be discrete"),
+        ("z[row] ~ recur(gamma(2, 1), gamma(2, lag(z)))", "must be discrete"),
         ("z ~ bernoulli(0.5); s ~ uniform(0, 1 + z); y ~ normal(m, s)", "in a range that does not"),
     ] {
         let text = format!("m ~ normal(0, 1); {text}");
