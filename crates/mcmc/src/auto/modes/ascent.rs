@@ -135,7 +135,7 @@ impl Optimum {
         for _ in (0..4).take_while(|_| !is_stopped()) {
             target.set_knobs(&self.knobs);
             let (mut next, metric) = (self.clone(), Metric::diagonal(&self.x, &self.scale));
-            match self.uphill(target, &metric, (150, FINE), &[], &mut memory.work) {
+            match self.uphill(target, &metric, (150, FINE), &mut memory.work) {
                 Some((x, [before, after])) if after - before > 0.2 => next.x = x,
                 _ => break,
             }
@@ -174,7 +174,7 @@ impl Optimum {
             if flatten(target, &mut metric, work, rng) < 2.0 {
                 break;
             }
-            if let Some((x, _)) = self.uphill(target, &metric, (3, ROUGH), &[], work) {
+            if let Some((x, _)) = self.uphill(target, &metric, (3, ROUGH), work) {
                 metric.centre = x.into();
             }
         }
@@ -211,8 +211,7 @@ impl Optimum {
                 flatten(sketch, &mut metric, work, rng);
             }
             let steps = 15 * (round + 1).min(4);
-            let Some((x, [before, after])) =
-                self.uphill(target, &metric, (steps, ROUGH), known, work)
+            let Some((x, [before, after])) = self.uphill(target, &metric, (steps, ROUGH), work)
             else {
                 break;
             };
@@ -259,23 +258,19 @@ impl Optimum {
         self.knobs.is_empty() && is_narrower && self.log_mass() < broad.log_mass() + 1.0
     }
 
-    /// Where some steps from the metric's centre lead, and the smoothed log density at both ends. They
-    /// end at any `known` optimum.
+    /// Where some steps from the metric's centre lead, and the smoothed log density at both ends.
     fn uphill(
         &self,
         target: &mut dyn LogDensity,
         metric: &Metric,
-        limits: (usize, f64),
-        known: &[&Self],
+        (steps, enough): (usize, f64),
         work: &mut Workspace,
     ) -> Option<(Vec<f64>, [f64; 2])> {
         let mut smoothed = self.smoothed(target);
         let (mut space, mut at) =
             (Whitened::new(&mut smoothed, metric, work), Phase::zeros(self.x.len()));
         let before = space.evaluate(&mut at).then_some(at.log_density)?;
-        maximise(&mut space, &mut at, limits, |x, height| {
-            known.iter().any(|it| it.holds(x, height))
-        });
+        maximise(&mut space, &mut at, steps, enough);
         let x =
             space.position(&at.y).iter().zip(self.offset()).map(|(x, offset)| x + ASIDE * offset);
         Some((x.collect(), [before, at.log_density]))

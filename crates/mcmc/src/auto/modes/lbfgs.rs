@@ -11,14 +11,9 @@ const MEMORY: usize = 12;
 /// A step, the fall in the gradient over it, and their dot product.
 type Pair = (Padded, Padded, f64);
 
-/// Moves `at`, which must have been evaluated, uphill for at most `steps` steps, until they gain less
-/// than `enough`, or until `has_arrived` at a position and its log density.
-pub fn maximise(
-    space: &mut Whitened,
-    at: &mut Phase,
-    (steps, enough): (usize, f64),
-    has_arrived: impl Fn(&[f64], f64) -> bool,
-) {
+/// Moves `at`, which must have been evaluated, uphill for at most `steps` steps, or until they gain
+/// less than `enough`.
+pub fn maximise(space: &mut Whitened, at: &mut Phase, steps: usize, enough: f64) {
     let mut pairs: VecDeque<Pair> = VecDeque::new();
     let (mut direction, mut ends, mut small_gains) = (at.y.clone(), [at.clone(), at.clone()], 0);
     for _ in 0..steps {
@@ -38,7 +33,7 @@ pub fn maximise(
         }
         small_gains = if next.log_density - at.log_density < enough { small_gains + 1 } else { 0 };
         std::mem::swap(at, next);
-        if small_gains == 2 || has_arrived(space.position(&at.y), at.log_density) {
+        if small_gains == 2 {
             return;
         }
     }

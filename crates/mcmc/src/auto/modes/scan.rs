@@ -5,9 +5,9 @@
 
 use super::ascent::{Optimum, Start};
 use super::starts::ranking;
-use super::workers::{Worker, Workers};
+use super::workers::Worker;
+use crate::LogDensity;
 use crate::auto::policy::search::{Budget, WAVE};
-use crate::{ChainRng, LogDensity};
 
 /// A peak must stand this far above the dips on both sides of it, in log density.
 const PROMINENCE: f64 = 0.3;
@@ -26,48 +26,9 @@ struct Line<'a> {
     points: Vec<(f64, f64)>,
 }
 
-/// The jobs among which the lines of one scan are dealt, and about how many values each takes.
-const PARTS: usize = 2;
-const STEPS: usize = 300;
-
-/// A coordinate, a place along it, and the log density there.
-type Peak = (usize, (f64, f64));
-
-/// For each of `optima`: starts at the highest peaks on the lines through one side of it, and whether
-/// any line was rugged. Each job has a `ration`. Gives `None` if the workers were stopped.
-pub fn scan(
-    workers: &mut Workers,
-    optima: &[&Optimum],
-    (budget, ration): (&Budget, usize),
-    rng: &mut ChainRng,
-) -> Option<Vec<(Vec<Start>, bool)>> {
-    let jobs = optima.iter().flat_map(|&from| (0..PARTS).map(move |part| (from, part))).collect();
-    let job = |worker: &mut Worker, job| worker.within(ration, |it| peaks_from(it, job, budget));
-    let parts = workers.map(jobs, STEPS, rng, job)?;
-    let leads = |(from, parts): (&&Optimum, &[(Vec<Peak>, bool)])| {
-        let mut found: Vec<Peak> = parts.iter().flat_map(|it| it.0.clone()).collect();
-        found.sort_by(|(_, a), (_, b)| b.1.total_cmp(&a.1));
-        let start = |(along, (place, _)): Peak| {
-            let mut x = side(from);
-            x[along] = place;
-            Start::Exact { knobs: from.knobs.clone(), x, scale: Some(from.scale.clone()) }
-        };
-        (found.into_iter().take(2 * WAVE).map(start).collect(), parts.iter().any(|it| it.1))
-    };
-    Some(optima.iter().zip(parts.chunks(PARTS)).map(leads).collect())
-}
-
-/// The optimum itself may hide a coordinate, as an amplitude of zero does.
-fn side(from: &Optimum) -> Vec<f64> {
-    from.x.iter().zip(from.offset()).map(|(x, offset)| x + offset).collect()
-}
-
-/// The peaks on one part of the lines, and whether any was rugged.
-fn peaks_from(
-    worker: &mut Worker,
-    (from, part): (&Optimum, usize),
-    budget: &Budget,
-) -> (Vec<Peak>, bool) {
+/// Starts at the highest peaks on the lines through one side of `from`, and whether any line was
+/// rugged. The side is used since the point itself may hide a coordinate, as an amplitude of zero does.
+pub fn scan(worker: &mut Worker, from: &Optimum, budget: &Budget) -> (Vec<Start>, bool) {
     let (order, rng) = (ranking(worker.target), &mut worker.rng);
     let data: Vec<f64> = worker
         .target
@@ -75,8 +36,9 @@ fn peaks_from(
         .map_or_else(Vec::new, |hints| (0..12).map(|_| hints.datum(rng)).collect());
     let target = worker.target.cheapest();
     target.set_knobs(&from.knobs);
-    let (x, mut found, mut refinements) = (side(from), Vec::new(), budget.refinements);
-    for &along in order[..budget.scanned].iter().skip(part).step_by(PARTS) {
+    let x: Vec<f64> = from.x.iter().zip(from.offset()).map(|(x, offset)| x + offset).collect();
+    let (mut found, mut refinements) = (Vec::new(), budget.refinements);
+    for &along in &order[..budget.scanned] {
         let mut line = Line { target, x: x.clone(), along, points: Vec::new() };
         line.extend(grid(from.x[along], from.scale[along], &data));
         if line.peaks().len() >= RUGGED {
@@ -91,7 +53,13 @@ fn peaks_from(
             break;
         }
     }
-    (found, refinements < budget.refinements)
+    found.sort_by(|(_, a), (_, b)| b.1.total_cmp(&a.1));
+    let start = |(along, (place, _)): (usize, (f64, f64))| {
+        let mut x = x.clone();
+        x[along] = place;
+        Start::Exact { knobs: from.knobs.clone(), x, scale: Some(from.scale.clone()) }
+    };
+    (found.into_iter().take(2 * WAVE).map(start).collect(), refinements < budget.refinements)
 }
 
 /// Places that are close together near `centre` and where a logarithm may be, and thin out beyond.

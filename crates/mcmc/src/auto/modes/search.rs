@@ -16,7 +16,7 @@ use crate::auto::policy::search::{
 use crate::auto::policy::step_cost;
 use crate::{ChainRng, LogDensity, Outlook};
 
-/// About how many steps an ascent takes.
+/// About how many steps an ascent or a scan takes.
 const STEPS: usize = 300;
 
 /// An optimum that no earlier ascent reached.
@@ -232,9 +232,12 @@ impl Search {
         }
         due.truncate(2.min(self.budget.scans.saturating_sub(self.scans)));
 
-        let optima = Vec::from_iter(due.iter().map(|&at| &self.found[at].optimum));
-        let scanned = scan(workers, &optima, (&self.budget, self.ration), rng)?;
-        for (at, (leads, was_rugged)) in due.into_iter().zip(scanned) {
+        let optima = due.iter().map(|&at| &self.found[at].optimum).collect();
+        let job = |worker: &mut Worker, from| {
+            worker.within(self.ration, |it| scan(it, from, &self.budget))
+        };
+        for (at, (leads, was_rugged)) in due.into_iter().zip(workers.map(optima, STEPS, rng, job)?)
+        {
             self.found[at].is_scanned = true;
             self.scans += if was_rugged { 4 } else { 1 };
             self.is_rugged |= was_rugged;
