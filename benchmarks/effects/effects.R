@@ -5,7 +5,6 @@
 # are processor milliseconds: of the peer's call in a warm R, of the command as a whole process that
 # starts from the run's file, and of `effects()` in the same R, if mixwell's package is installed.
 suppressMessages({
-  library(rstanarm)
   library(marginaleffects)
   library(emmeans)
 })
@@ -70,17 +69,17 @@ check <- function(theirs, name, ...) {
 
 wells <- transform(rstanarm::wells, edu = cut(educ, c(-1, 0, 8, 20), labels = c("a", "b", "c")))
 epil <- MASS::epil
-linear <- stan_glm(
+linear <- rstanarm::stan_glm(
   len ~ supp * factor(dose), data = ToothGrowth,
-  prior = normal(0, 100), refresh = 0, seed = 1
+  prior = rstanarm::normal(0, 100), refresh = 0, seed = 1
 )
-logistic <- stan_glm(
+logistic <- rstanarm::stan_glm(
   switch ~ dist * edu + log(arsenic), binomial, wells, QR = TRUE,
-  prior = normal(0, 100), refresh = 0, seed = 1
+  prior = rstanarm::normal(0, 100), refresh = 0, seed = 1
 )
-mixed <- stan_glmer(
+mixed <- rstanarm::stan_glmer(
   y ~ trt + lbase + period + (1 | subject), epil, poisson,
-  prior = normal(0, 10), refresh = 0, seed = 1
+  prior = rstanarm::normal(0, 10), refresh = 0, seed = 1
 )
 fit("linear", "len ~ supp * factor(dose)", ToothGrowth, "gaussian")
 fit("logistic", "switch ~ dist * edu + log(arsenic)", wells, "bernoulli")
