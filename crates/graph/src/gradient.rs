@@ -185,7 +185,7 @@ fn pull_back<'g>(y: Expr<'g>, position: usize, from: Share<'g>) -> Option<Share<
             }
         }
         Op::Routine(call) => call.share(y, position, adjoint)?,
-        Op::Detach | Op::Recur(_) => return None,
+        Op::Detach => return None,
         op => unreachable!("{op:?} is never differentiated"),
     };
     Some(share)

@@ -1,11 +1,9 @@
 //! What a node can compute, and what each elementwise operation means on one number.
 
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
 
 use mixwell_numerics::special::{digamma, ln_gamma, normal_log_cdf, normal_log_cdf_slope};
 
-use crate::recur::Body;
 use crate::routine::Call;
 use crate::shared::{Index, Matrix, Values};
 
@@ -184,8 +182,6 @@ pub(crate) enum Op {
     Scan {
         transposed: bool,
     },
-    /// The values of a recurrence that is not linear. No gradient flows through it.
-    Recur(Arc<Body>),
     Routine(Call),
 }
 

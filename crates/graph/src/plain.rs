@@ -96,7 +96,6 @@ pub(crate) fn apply(op: &Op, args: &[&[f64]], out: &mut [f64]) {
                 }
             }
         }
-        Op::Recur(body) => body.run(args, out),
         Op::Routine(call) => call.run(args, out),
         Op::Constant(_) | Op::Input { .. } | Op::Knob { .. } | Op::Placeholder { .. } => {
             unreachable!("{op:?} has no operands")

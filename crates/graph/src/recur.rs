@@ -1,45 +1,31 @@
 //! Recurrences: vectors whose each element depends on the ones before it.
 //!
-//! Only the linear recurrence is differentiated. One that is not linear is first run for its
-//! values, and then linearised about them, which leaves its gradient exact.
-
-use std::sync::Arc;
-
-use foldhash::HashMap;
+//! One state that is linear in its lags is a node of its own, which the smoother can read. Any other
+//! recurrence is a [scan](crate::scan).
 
 use crate::expr::Expr;
-use crate::graph::{Graph, NodeId};
-use crate::op::{Binary, Op, Special};
+use crate::graph::Graph;
+use crate::op::{Binary, Op};
+use crate::routine::Series;
 
-/// One step of a recurrence, as a list of operations on numbered slots. The slots are the earlier
-/// values, then this row's operands, then the result of each operation.
-#[derive(Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Body {
-    order: usize,
-    steps: Vec<(Op, Vec<usize>)>,
+/// A state of a recurrence, some rows earlier. It is 0 before its series starts.
+#[derive(Clone, Copy)]
+pub struct Lag<'g> {
+    pub state: usize,
+    pub back: usize,
+    /// The placeholder that stands for it.
+    pub value: Expr<'g>,
 }
 
-impl Body {
-    /// `args[0]` gives the first rows, and the rest are the operands.
-    pub fn run(&self, args: &[&[f64]], out: &mut [f64]) {
-        let mut slots = Vec::with_capacity(self.order + args.len() + self.steps.len());
-        for t in 0..out.len() {
-            let now = |arg: &&[f64]| arg[t.min(arg.len() - 1)];
-            if t < self.order {
-                out[t] = now(&args[0]);
-                continue;
-            }
-            slots.clear();
-            slots.extend(out[t - self.order..t].iter().rev());
-            slots.extend(args[1..].iter().map(now));
-            for (op, operands) in &self.steps {
-                let mut x = [0.0; Special::MAX_ARGUMENTS];
-                x.iter_mut().zip(operands).for_each(|(x, &slot)| *x = slots[slot]);
-                slots.push(op.element(&x[..operands.len()]));
-            }
-            out[t] = slots[slots.len() - 1];
-        }
-    }
+/// Some states, in each of some series. Every expression has a number for each row, or one for all.
+pub struct Recurrence<'a, 'g> {
+    pub series: &'a Series,
+    /// How many rows of each series take `first`.
+    pub order: usize,
+    pub first: &'a [Expr<'g>],
+    pub lags: &'a [Lag<'g>],
+    /// Each state in the other rows. It must be elementwise in the lags.
+    pub next: &'a [Expr<'g>],
 }
 
 impl Graph {
@@ -53,73 +39,63 @@ impl Graph {
         first: Expr<'g>,
         next: impl FnOnce(&[Expr<'g>]) -> Expr<'g>,
     ) -> Expr<'g> {
-        let lags: Vec<_> = (0..order).map(|_| self.placeholder(len)).collect();
-        let next = next(&lags).broadcast(len);
-        if len <= order {
-            return first.broadcast(len);
-        }
-        let head = self.head(len, order);
-        let given = |expr: Expr<'g>, values: &[Expr<'g>]| {
-            self.substitute(
-                &[expr],
-                &lags.iter().copied().zip(values.iter().copied()).collect::<Vec<_>>(),
-            )[0]
-        };
-        let slopes = self.derivatives(next.sum(), &lags);
-        let scan = |offset: Expr<'g>, slopes: Vec<Expr<'g>>| {
-            self.push(Op::Scan { transposed: false }, &[vec![offset], slopes].concat(), len)
-        };
-
-        let mut moving: Vec<NodeId> = lags.iter().map(|lag| lag.id()).collect();
-        let mut is_linear = true;
-        for expr in self.reach(&[next], |_| true) {
-            let node = expr.node();
-            let moves: Vec<bool> =
-                node.args.iter().map(|id| moving.binary_search(id).is_ok()).collect();
-            if moves.contains(&true) {
-                assert!(node.op.is_elementwise(), "a recurrence is elementwise in its lags");
-                moving.push(expr.id());
-                is_linear &= match node.op {
-                    Op::Binary(Binary::Add | Binary::Sub) => true,
-                    Op::Binary(Binary::Mul) => moves.contains(&false),
-                    Op::Select => !moves[0],
-                    _ => false,
-                };
-            }
-        }
-        if is_linear {
-            let zeros = vec![self.scalar(0.0); order];
-            return scan(head.select(first, given(next, &zeros)), slopes);
-        }
-
-        let values = self.run_body(first, order, &moving, len);
-        let earlier: Vec<_> = (1..=order).map(|k| values.shifted(k)).collect();
-        let step = head.select(first, given(next, &earlier));
-        let slopes = slopes.into_iter().map(|slope| given(slope, &earlier).broadcast(len).detach());
-        values + scan(step - step.detach(), slopes.collect())
+        let lag = |back| Lag { state: 0, back, value: self.placeholder(len) };
+        let (series, lags) = (&Series::single(len), &Vec::from_iter((1..=order).map(lag)));
+        let next = &[next(&Vec::from_iter(lags.iter().map(|lag| lag.value)))];
+        self.states(&Recurrence { series, order, first: &[first], lags, next })[0]
     }
 
-    /// The values of a recurrence. `moving` is its lags, then the nodes that depend on them.
-    fn run_body<'g>(
+    /// Each state of a recurrence, in each row.
+    pub fn states<'g>(&'g self, recurrence: &Recurrence<'_, 'g>) -> Vec<Expr<'g>> {
+        let &Recurrence { series, order, first, lags, next } = recurrence;
+        if series.each().all(|rows| rows.len() <= order) {
+            return first.iter().map(|first| first.broadcast(series.rows())).collect();
+        }
+        let leaves = Vec::from_iter(lags.iter().map(|lag| lag.value));
+        match next {
+            &[next] if lags.iter().all(|lag| lag.back <= order) && next.is_linear_in(&leaves) => {
+                vec![self.linear_state(recurrence)]
+            }
+            _ => self.scan(recurrence),
+        }
+    }
+
+    /// One node runs through all the series, end to end. Its slopes are zero where each starts.
+    fn linear_state<'g>(&'g self, recurrence: &Recurrence<'_, 'g>) -> Expr<'g> {
+        let &Recurrence { series, order, first, lags, next } = recurrence;
+        let (len, head, zero) = (series.rows(), self.head_of(series, order), self.scalar(0.0));
+        let zeros = Vec::from_iter(lags.iter().map(|lag| (lag.value, zero)));
+        let mut args = vec![zero; 1 + order];
+        args[0] = head.select(first[0], self.substitute(next, &zeros)[0]);
+        let leaves = Vec::from_iter(lags.iter().map(|lag| lag.value));
+        for (lag, slope) in lags.iter().zip(self.derivatives(next[0].sum(), &leaves)) {
+            args[lag.back] = if series.each().len() > 1 { head.select(0.0, slope) } else { slope };
+        }
+        let rows = Vec::from_iter(series.each().flatten().copied());
+        args.iter_mut().for_each(|arg| *arg = arg.broadcast(len).gather(&rows));
+        self.push(Op::Scan { transposed: false }, &args, len).scatter(&rows, len)
+    }
+
+    /// The nodes that depend on `leaves` on their way to `outputs`, operands first.
+    pub(crate) fn between<'g>(
         &'g self,
-        first: Expr<'g>,
-        order: usize,
-        moving: &[NodeId],
-        len: usize,
-    ) -> Expr<'g> {
-        let (lags, body) = moving.split_at(order);
-        let mut operands: Vec<_> = body.iter().flat_map(|&id| self.node(id).args.clone()).collect();
-        operands.retain(|id| moving.binary_search(id).is_err());
-        operands.sort_unstable();
-        operands.dedup();
-        let slots: HashMap<_, _> = lags.iter().chain(&operands).chain(body).zip(0..).collect();
-        let step = |&id| {
-            let node = self.node(id);
-            (node.op.clone(), node.args.iter().map(|arg| slots[arg]).collect())
-        };
-        let body = Body { order, steps: body.iter().map(step).collect() };
-        let args = std::iter::once(first).chain(operands.iter().map(|&id| self.expr(id)));
-        self.push(Op::Recur(Arc::new(body)), &args.collect::<Vec<_>>(), len)
+        leaves: &[Expr<'g>],
+        outputs: &[Expr<'g>],
+    ) -> Vec<Expr<'g>> {
+        let mut moving = foldhash::HashSet::from_iter(leaves.iter().map(|it| it.id()));
+        let mut nodes = self.reach(outputs, |_| true);
+        nodes.retain(|it| {
+            it.node().args.iter().any(|arg| moving.contains(arg)) && moving.insert(it.id())
+        });
+        nodes
+    }
+
+    /// 1 in the first `order` rows of each series, and 0 in the rest.
+    pub(crate) fn head_of(&self, series: &Series, order: usize) -> Expr<'_> {
+        let mut marks = vec![0.0; series.rows()];
+        let heads = series.each().flat_map(|rows| rows.iter().take(order));
+        heads.for_each(|&row| marks[row as usize] = 1.0);
+        self.data(marks)
     }
 
     /// 1 in the first `order` of `len` rows, and 0 in the rest.
@@ -129,6 +105,17 @@ impl Graph {
 }
 
 impl Expr<'_> {
+    fn is_linear_in(self, leaves: &[Self]) -> bool {
+        let made = self.graph().between(leaves, &[self]);
+        let moving = foldhash::HashSet::from_iter(leaves.iter().chain(&made).map(|it| it.id()));
+        made.iter().map(|it| it.node()).all(|node| match node.op {
+            Op::Binary(Binary::Add | Binary::Sub) => true,
+            Op::Binary(Binary::Mul) => !node.args.iter().all(|arg| moving.contains(arg)),
+            Op::Select => !moving.contains(&node.args[0]),
+            _ => false,
+        })
+    }
+
     /// The running total.
     pub fn cumulative_sum(self) -> Self {
         let graph = self.graph();

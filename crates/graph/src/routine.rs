@@ -87,9 +87,29 @@ impl Graph {
         args: &[Expr<'g>],
         [values, len]: [usize; 2],
     ) -> Expr<'g> {
-        let stage = |stage| Op::Routine(Call { routine: routine.clone(), stage });
-        let record = self.push(stage(Stage::Record), args, len);
-        self.push(stage(Stage::Values), &[&[record], args].concat(), values)
+        self.recorded(routine.clone(), self.record(routine, args, len), args, values)
+    }
+
+    /// A record alone, through which no gradient flows.
+    pub(crate) fn record<'g>(
+        &'g self,
+        routine: Arc<dyn Routine>,
+        args: &[Expr<'g>],
+        len: usize,
+    ) -> Expr<'g> {
+        self.push(Op::Routine(Call { routine, stage: Stage::Record }), args, len)
+    }
+
+    /// The first `values` numbers of `record`, whose adjoint the routine passes on to `args`.
+    pub(crate) fn recorded<'g>(
+        &'g self,
+        routine: Arc<dyn Routine>,
+        record: Expr<'g>,
+        args: &[Expr<'g>],
+        values: usize,
+    ) -> Expr<'g> {
+        let op = Op::Routine(Call { routine, stage: Stage::Values });
+        self.push(op, &[&[record], args].concat(), values)
     }
 }
 
@@ -107,6 +127,11 @@ impl Series {
         let starts = (0..rows.len()).filter(|&at| rows[at].1 == 0);
         let bounds = starts.chain([rows.len()]).collect();
         Self { rows: rows.iter().map(|&(row, _)| row as u32).collect(), bounds }
+    }
+
+    /// All of `len` rows, in their order.
+    pub fn single(len: usize) -> Self {
+        Self { rows: (0..len as u32).collect(), bounds: vec![0, len] }
     }
 
     /// The rows of each, in order.

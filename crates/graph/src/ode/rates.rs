@@ -4,25 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::expr::Expr;
 use crate::graph::{Graph, NodeId};
-use crate::op::{Binary, Op, Special, Unary};
-
-/// The commonest operations are told apart in one step.
-#[derive(Debug)]
-enum Operation {
-    Add,
-    Sub,
-    Mul,
-    Unary(Unary),
-    Other(Box<Op>),
-}
-
-#[derive(Debug)]
-struct Instruction {
-    operation: Operation,
-    args: [u32; Special::MAX_ARGUMENTS],
-    arity: u32,
-    out: u32,
-}
+use crate::tape::Tape;
 
 /// A derivative that is not always zero.
 #[derive(Debug)]
@@ -44,8 +26,8 @@ pub(super) struct Rates {
     pub outputs: Vec<usize>,
     pub partials: Vec<Partial>,
     /// What depends on the operands alone, and what on the time and the states too.
-    steady: Vec<Instruction>,
-    moving: Vec<Instruction>,
+    steady: Tape,
+    moving: Tape,
 }
 
 impl Rates {
@@ -81,23 +63,15 @@ impl Rates {
             }
             places.insert(expr.id(), out);
             slots.push(expr.number().unwrap_or(0.0));
-            let operation = match &node.op {
-                Op::Constant(_) => continue,
-                Op::Detach | Op::Mark => Operation::Other(Box::new(Op::Binary(Binary::Max))),
-                Op::Binary(Binary::Add) => Operation::Add,
-                Op::Binary(Binary::Sub) => Operation::Sub,
-                Op::Binary(Binary::Mul) => Operation::Mul,
-                Op::Unary(function) => Operation::Unary(*function),
-                op => Operation::Other(Box::new(op.clone())),
-            };
-            // A lone operand is repeated, so the larger of the two is a copy of it.
-            let args = std::array::from_fn(|i| places[&node.args[i.min(node.args.len() - 1)]]);
-            let arity = if node.op.is_elementwise() { node.args.len() as u32 } else { 2 };
+            if expr.constant().is_some() {
+                continue;
+            }
             let is_moving = node.args.iter().any(|arg| moves.contains(arg));
             moves.extend(is_moving.then(|| expr.id()));
             let list = if is_moving { &mut moving } else { &mut steady };
-            list.push(Instruction { operation, args, arity, out });
+            list.push(expr);
         }
+        let [steady, moving] = [steady, moving].map(|nodes| Tape::new(&nodes, &places));
         let slot = |expr: Expr| places[&expr.id()] as usize;
         let partial = |(rate, (by, expr))| Partial { rate, by, slot: slot(expr) };
         let partials = partials.into_iter().map(partial).collect();
@@ -111,25 +85,10 @@ impl Rates {
     }
 
     pub fn run_steady(&self, slots: &mut [f64]) {
-        run(&self.steady, slots);
+        self.steady.run::<1>(slots.as_chunks_mut().0);
     }
 
     pub fn run_moving(&self, slots: &mut [f64]) {
-        run(&self.moving, slots);
-    }
-}
-
-fn run(instructions: &[Instruction], slots: &mut [f64]) {
-    for Instruction { operation, args, arity, out } in instructions {
-        let (a, b) = (slots[args[0] as usize], slots[args[1] as usize]);
-        slots[*out as usize] = match operation {
-            Operation::Add => a + b,
-            Operation::Sub => a - b,
-            Operation::Mul => a * b,
-            Operation::Unary(function) => function.apply(a),
-            Operation::Other(op) => {
-                op.element(&args.map(|it| slots[it as usize])[..*arity as usize])
-            }
-        };
+        self.moving.run::<1>(slots.as_chunks_mut().0);
     }
 }
