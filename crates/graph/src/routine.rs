@@ -79,7 +79,38 @@ impl Call {
     }
 }
 
+/// A function that has no derivative.
+struct Opaque<F>(F);
+
+impl<F> Debug for Opaque<F> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Opaque")
+    }
+}
+
+impl<F: Fn(&[&[f64]], &mut [f64]) + Send + Sync> Routine for Opaque<F> {
+    fn run(&self, args: &[&[f64]], record: &mut [f64]) {
+        self.0(args, record);
+    }
+
+    fn pull_back(&self, _: &[&[f64]], _: &[f64], _: &[f64], _: &mut [&mut [f64]]) {}
+
+    fn cost(&self) -> usize {
+        50
+    }
+}
+
 impl Graph {
+    /// The `len` numbers that `function` makes of `args`. No gradient flows through them.
+    pub fn opaque<'g>(
+        &'g self,
+        args: &[Expr<'g>],
+        len: usize,
+        function: impl Fn(&[&[f64]], &mut [f64]) + Send + Sync + 'static,
+    ) -> Expr<'g> {
+        self.record(Arc::new(Opaque(function)), args, len)
+    }
+
     /// The first `values` numbers of a record of `len`.
     pub(crate) fn routine<'g>(
         &'g self,

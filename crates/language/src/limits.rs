@@ -39,7 +39,7 @@ pub(crate) fn cases(count: usize, terms: usize) -> Result<()> {
 }
 
 pub(crate) fn states(count: usize) -> Result<()> {
-    within(count, 200, "differential equations")
+    within(count, 200, "states")
 }
 
 pub(crate) fn steps(count: usize) -> Result<()> {

@@ -53,6 +53,8 @@ pub(super) fn open_dimensions(program: &Program, in_use: &[TermId]) -> Vec<bool>
             Op::Contract(_, right) => close(&dims_of(right)[..1]),
             Op::Running(_) => close(own.last().copied().as_slice()),
             Op::Filter(_, coefficients, _) => close(dims_of(coefficients)),
+            Op::Recur(recurrence) => recurrence.first.iter().for_each(|it| close(dims_of(it))),
+            Op::Draw(draw) => close(consumed(&draw.law).as_slice()),
             Op::Position(_, dim) => close(&[*dim]),
             Op::Density(_, law, _) => close(consumed(law).as_slice()),
             _ => {}

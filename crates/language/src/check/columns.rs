@@ -33,6 +33,8 @@ impl Usage {
                 Statement::Tilde { left, right, param } => {
                     if right.is_call("recur") {
                         search.define(left);
+                        search.visit(right);
+                        continue;
                     }
                     search.visit(right);
                     match left.indexed_name() {
@@ -43,7 +45,7 @@ impl Usage {
                     }
                 }
                 Statement::Define { left, right, .. } => {
-                    if right.is_call("recur") || right.is_call("ode") {
+                    if right.is_stateful() {
                         search.define(left);
                     }
                     search.visit(right);
@@ -137,10 +139,7 @@ impl<'a> Search<'a> {
     }
 
     fn define(&mut self, left: &'a Syntax) {
-        if let Form::List(states) = &left.form {
-            self.defined.extend(states.iter().filter_map(Syntax::name));
-        }
-        if let Some((name, _, indices)) = left.indexed_name() {
+        for (name, _, indices) in left.items().iter().filter_map(Syntax::indexed_name) {
             indices.iter().for_each(|index| self.visit(index));
             self.defined.insert(name);
         }

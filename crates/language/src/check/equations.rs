@@ -3,35 +3,30 @@
 use mixwell_data::number_label;
 
 use super::calls::Call;
-use super::{Checker, Definition, Num, Value};
-use crate::error::{Result, counted};
+use super::{Checker, Num, Value};
+use crate::error::Result;
 use crate::limits;
 use crate::program::{Equations, Op, Sequence, Shape, TermId, in_series};
-use crate::syntax::{Form, Syntax};
+use crate::syntax::Syntax;
 
 /// The steps that a series may take unless the model says otherwise. The search for modes tries wild
 /// rates, each of which costs this many.
 const STEPS: usize = 2_000;
 
-/// The items of a list, or else the one expression.
-fn items(syntax: &Syntax) -> &[Syntax] {
-    if let Form::List(items) = &syntax.form { items } else { std::slice::from_ref(syntax) }
-}
+const ARGUMENTS: [&str; 7] = ["at", "start", "rates", "from", "doses", "by", "steps"];
 
 impl Checker<'_> {
     pub(super) fn equations(&mut self, left: &Syntax, call: Call) -> Result<()> {
+        let (own, locals) = call.apart_from_locals(&ARGUMENTS);
+        let call = Call { arguments: &own, ..call };
         let ([at, start, rates], [from, doses, by, steps]) =
             self.bind(call, ["at", "start", "rates"], ["from", "doses", "by", "steps"])?;
-        let (states, mut names) = (items(left), Vec::new());
+        let states = self.state_names(left)?;
         limits::states(states.len())?;
-        for state in states {
-            let name = state.name().filter(|name| !names.iter().any(|known| known == name));
-            let name =
-                name.ok_or_else(|| self.blame(state.span, "must be a new name, for a state"))?;
-            self.defined_twice(name, state.span, "choose another name")?;
-            self.refuse_late(name, state.span)?;
-            names.push(name.to_owned());
+        if let Some(index) = states.iter().find_map(|state| state.2.first()) {
+            return Err(self.blame(index.span, "cannot index a state, which is one number a row"));
         }
+        let names = Vec::from_iter(states.iter().map(|state| state.0.to_owned()));
         let Value::Column(_) = self.value(at)? else {
             return Err(self.blame(at.span, "must be a column of times"));
         };
@@ -52,27 +47,24 @@ impl Checker<'_> {
         let steps = steps.transpose()?.map_or(STEPS, |steps| steps.max(0) as usize);
         limits::steps(steps)?;
         self.states = names;
-        let rates = self.one_each(rates, states.len());
-        let (names, rates) = (std::mem::take(&mut self.states), rates?);
+        let rates =
+            self.with_locals(call, &ARGUMENTS, &locals, |this| this.one_each(rates, states.len()))?;
+        self.states.clear();
         let equations =
             Equations { time: time.id, from: origin.id, links, start, doses, rates, steps };
         self.refuse_held_time(&equations)?;
-        let shape = Shape { row: true, dims: vec![self.count(names.len() as i64)?] };
+        let shape = Shape { row: true, dims: vec![self.count(states.len() as i64)?] };
         let all = self.push(Op::Ode(Box::new(equations)), shape)?;
-        for (place, (name, state)) in names.into_iter().zip(states).enumerate() {
-            let value = Value::Number(self.component(all, 0, place)?.id);
-            let definition = Definition { value, span: state.span, parameter: None, used: false };
-            self.scope.names.insert(name, definition);
+        for (place, (name, span, _)) in states.into_iter().enumerate() {
+            let state = self.component(all, 0, place)?;
+            self.name_state(name, span, state)?;
         }
         Ok(())
     }
 
     fn one_each(&mut self, list: &Syntax, states: usize) -> Result<Vec<TermId>> {
-        if items(list).len() != states {
-            let problem = format!("must list {}, one for each state", counted(states, "value"));
-            return Err(self.blame(list.span, problem));
-        }
-        items(list).iter().map(|item| Ok(self.plain_number(item)?.id)).collect()
+        let items = self.for_each_state(list, states)?;
+        items.iter().map(|item| Ok(self.plain_number(item)?.id)).collect()
     }
 
     /// A series cannot be seen before it starts. Where it starts is a guess only if all agree on 0.

@@ -79,8 +79,8 @@ impl Checker<'_> {
     }
 
     fn lookup(&mut self, name: &str) -> Result<Value> {
-        if self.recurrence.as_ref().is_some_and(|it| it.name == name) {
-            return Ok(Value::Number(self.push(Op::Previous(0), Shape::COLUMN)?.id));
+        if let Some(state) = self.state_named(name) {
+            return Ok(Value::Number(state?.id));
         }
         if let Some(place) = self.states.iter().position(|state| state == name) {
             return Ok(Value::Number(self.push(Op::State(place), Shape::COLUMN)?.id));
@@ -120,7 +120,9 @@ impl Checker<'_> {
     fn definition_to_come(&self, name: &str) -> Option<Span> {
         self.statements.iter().find_map(|statement| match statement {
             Statement::Tilde { left, .. } | Statement::Define { left, .. } => {
-                left.indexed_name().filter(|found| found.0 == name).map(|found| found.1)
+                let mut names = left.items().iter().filter_map(Syntax::indexed_name);
+                let is_observed = left.items().len() > 1 && !statement.sides().1.is_stateful();
+                names.find(|found| found.0 == name && !is_observed).map(|found| found.1)
             }
             Statement::Target(_) | Statement::Edition(_) => None,
         })

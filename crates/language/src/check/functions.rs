@@ -126,6 +126,16 @@ fn refuse_misuse(body: &Syntax, function: &str, parameters: &[String]) -> Result
     body.children().into_iter().try_for_each(|child| refuse_misuse(child, function, parameters))
 }
 
+fn has_draw(syntax: &Syntax) -> bool {
+    matches!(&syntax.form, Form::Call(name, ..) if name.ends_with(super::draws::ENDING))
+        || syntax.children().into_iter().any(has_draw)
+}
+
+fn uses(body: &Syntax, name: &str) -> usize {
+    let inner: usize = body.children().into_iter().map(|child| uses(child, name)).sum();
+    inner + usize::from(body.name() == Some(name))
+}
+
 impl Function {
     /// Matches a call's arguments to the parameters: by name, and then the rest by place.
     fn bind(&self, call: Span, arguments: Vec<Argument>) -> Result<Vec<(&str, Syntax)>> {
@@ -155,6 +165,14 @@ impl Function {
                     }
                 },
             };
+            // Each use is written out, and would be a draw of its own.
+            if has_draw(&value) && uses(&self.body, free[place]) > 1 {
+                let problem =
+                    format!("`{function}` reads `{}` twice, but this is random", free[place]);
+                return Err(
+                    ModelError::at(value.span, problem).help("name it on a line of its own")
+                );
+            }
             given.push((free.remove(place), value));
         }
         Ok(given)

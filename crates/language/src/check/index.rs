@@ -2,7 +2,7 @@
 
 use mixwell_data::number_label;
 
-use super::{Checker, Num, Value};
+use super::{Checker, Definition, Num, Value, draws};
 use crate::error::{Result, counted};
 use crate::program::{Axis, DimId, Op, Origin, Shape};
 use crate::syntax::{Form, Syntax};
@@ -40,6 +40,11 @@ impl Checker<'_> {
             let error = self.blame(base.span, format!("{over}, so it cannot take {given}"));
             return Err(error.help("dimensions are declared on the left, as in `theta[group] ~ …`"));
         }
+        if let [only] = indices[..]
+            && let Some(drawn) = self.drawn_index(only)?
+        {
+            return self.drawn_element(num, drawn);
+        }
         let (mut axes, mut dims) = (Vec::new(), Vec::new());
         for (place, &dim) in own.iter().enumerate() {
             let selection = match indices.get(place) {
@@ -62,6 +67,18 @@ impl Checker<'_> {
         let picked = self.view(num, axes, &dims)?;
         let picked = self.by_row(picked)?;
         if one_row { self.frozen(picked) } else { Ok(picked) }
+    }
+
+    /// The value of `index`, if it names a random draw.
+    fn drawn_index(&mut self, index: &Syntax) -> Result<Option<Num>> {
+        let is_drawn = match (&index.form, index.name().and_then(|it| self.scope.names.get(it))) {
+            (Form::Call(name, ..), _) => name.ends_with(draws::ENDING),
+            (_, Some(&Definition { value: Value::Number(id), span, .. })) => {
+                self.is_drawn(Num { id, span })
+            }
+            _ => false,
+        };
+        is_drawn.then(|| self.number(index)).transpose()
     }
 
     /// Whether `index` leaves each row of `num` where it is. `uranium[county]` does.

@@ -114,7 +114,7 @@ impl Checker<'_> {
                     cells.axes.extend(known.is_none().then_some(axis));
                 }
                 term if term.changes_rows()
-                    || matches!(term.op, Op::Spread(_) | Op::Previous(_)) =>
+                    || matches!(term.op, Op::Spread(_) | Op::Previous(..)) =>
                 {
                     return Err(self.blame(num.span, "varies by row, not just by group"));
                 }

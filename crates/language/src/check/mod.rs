@@ -6,6 +6,7 @@ mod columns;
 mod companions;
 mod design;
 mod discrete;
+mod draws;
 mod equations;
 mod expression;
 mod functions;
@@ -17,10 +18,12 @@ mod line;
 mod observation;
 mod own_past;
 mod parameter;
+mod recurrence;
 mod response;
 mod shapes;
 mod shift;
 mod statement;
+mod states;
 
 use std::sync::Arc;
 
@@ -38,10 +41,10 @@ use crate::limits::Budget;
 use crate::lower::{Frame, Law, Lowerer, Source};
 use crate::program::{Dim, DimId, FieldId, Op, Origin, Program, Shape, Term, TermId};
 use crate::syntax::{Span, Statement, Syntax};
-use calls::Recurrence;
 use groups::{Group, GroupId};
 use line::Line;
 use mixwell_distributions::Distribution;
+use recurrence::Recurrence;
 
 /// What an expression stands for.
 #[derive(Clone)]
@@ -137,6 +140,7 @@ pub(crate) fn check(
     let checker = Checker::new(text, filled.as_ref(), program, scope);
     let mut checker = Checker { statements, undropped, unfilled: table, ..checker };
     statements.iter().try_for_each(|statement| checker.statement(statement))?;
+    checker.refuse_drawn_density()?;
     checker.refuse_misspelt_response()?;
     Ok((checker.program, checker.scope))
 }
@@ -270,7 +274,7 @@ impl<'a> Checker<'a> {
         let mut term = Term {
             random: matches!(op, Op::Parameter(_)),
             discrete: matches!(op, Op::Parameter(it) if self.program.parameters[it].discrete.is_some()),
-            moving: matches!(op, Op::Previous(_) | Op::State(_)),
+            moving: matches!(op, Op::Previous(..) | Op::State(_)),
             listed: matches!(op, Op::Apply(..) | Op::View(..)),
             lead_in: 0,
             hops: 0,
@@ -291,7 +295,7 @@ impl<'a> Checker<'a> {
             Op::Lag(_, rows, None) => term.lead_in += rows,
             Op::SumRows(..) => term.lead_in = 0,
             Op::Ode(_) => term.moving = false,
-            Op::Recur(..) => (term.lead_in, term.moving) = (0, false),
+            Op::Recur(_) => (term.lead_in, term.moving) = (0, false),
             _ => {}
         }
         self.admit(&term)?;
@@ -301,12 +305,18 @@ impl<'a> Checker<'a> {
 
     /// Refuses a term that makes no sense where it stands, or is past a limit.
     fn admit(&mut self, term: &Term) -> Result<()> {
-        if term.moving && !matches!(term.op, Op::Previous(_) | Op::State(_) | Op::Apply(..)) {
-            let what = match self.states[..] {
-                [] => "a recurrence can use its earlier values",
-                _ => "a rate can use the states",
-            };
-            return Err(self.error(format!("{what} only in arithmetic on single numbers")));
+        if term.moving
+            && !self.states.is_empty()
+            && !matches!(term.op, Op::State(_) | Op::Apply(..))
+        {
+            return Err(
+                self.error("a rate can use the states only in arithmetic on single numbers")
+            );
+        }
+        if term.moving && !term.stays_within_row() {
+            return Err(self
+                .error("a recurrence can use its states only in arithmetic within a row")
+                .help("for a running total, add a state"));
         }
         if term.lead_in > 0 && term.changes_rows() && !matches!(term.op, Op::Lag(_, _, None)) {
             return Err(self
@@ -330,9 +340,9 @@ impl<'a> Checker<'a> {
             return Ok(vec![values.clone()]);
         }
         if term.random || term.moving {
-            return Err(
-                self.blame(num.span, "depends on a parameter, but only data can stand here")
-            );
+            let what = if term.random { "parameter" } else { "state" };
+            let problem = format!("depends on a {what}, but only data can stand here");
+            return Err(self.blame(num.span, problem));
         }
         let g = Graph::new();
         let mut lowerer = Lowerer::of_data(&g, &self.program);

@@ -4,7 +4,8 @@
 
 use super::Checker;
 use super::calls::Call;
-use crate::error::Result;
+use super::recurrence::ARGUMENTS;
+use crate::error::{Result, listed};
 use crate::syntax::{Argument, Form, Statement, Syntax};
 
 /// The laws whose last two arguments are a location and a scale.
@@ -24,35 +25,55 @@ fn standardised(law: &Syntax, shock: &Syntax) -> Option<(Syntax, Syntax)> {
 }
 
 impl Checker<'_> {
-    /// `name[row] ~ recur(first = …, next = …)`, for a continuous series or else a Markov chain.
+    /// `name[row] ~ recur(first = …, next = …)`, for continuous series or else a Markov chain.
     pub(super) fn declare_series(&mut self, left: &Syntax, call: Call) -> Result<()> {
-        let ([first, next], [by, order]) = self.bind(call, ["first", "next"], ["by", "order"])?;
-        let Some((name, span, [row])) = left.indexed_name() else {
+        let (own, locals) = call.apart_from_locals(&ARGUMENTS);
+        let ([first, next], [by, order]) =
+            self.bind(Call { arguments: &own, ..call }, ["first", "next"], ["by", "order"])?;
+        let is_continuous = standardised(next, next).is_some() || left.items().len() > 1;
+        if !is_continuous || left.name().is_some() {
             return self.declare_chain(left, call);
-        };
-        let shock = Syntax::named(&format!("{name}_shock")).at(span);
-        let Some((standard, step)) = standardised(next, &shock) else {
-            return self.declare_chain(left, call);
-        };
-        let Some((_, start)) =
-            standardised(first, &shock).filter(|it| it.0.to_string() == standard.to_string())
-        else {
-            return Err(
-                self.blame(first.span, "may differ from `next` only in its location and scale")
-            );
-        };
-        if row.name() != Some("row") {
-            return Err(self.blame(row.span, "must be `row`, since a series has a value in each"));
         }
-        let left = shock.indexed([row.clone()]).at(left.span);
-        self.statement(&Statement::Tilde { left, right: standard, param: true })?;
+        let states = self.state_names(left)?;
+        let (mut starts, mut steps) = (Vec::new(), Vec::new());
+        let laws = self.for_each_state(first, states.len())?.iter();
+        let laws = laws.zip(self.for_each_state(next, states.len())?);
+        for (&(name, span, indices), (first, next)) in states.iter().zip(laws) {
+            let shock = Syntax::named(&format!("{name}_shock")).at(span);
+            let Some((standard, step)) = standardised(next, &shock) else {
+                let help = format!("write one of {}, without names", listed(LAWS));
+                return Err(self.blame(next.span, "needs a location and a scale").help(help));
+            };
+            let Some((_, start)) =
+                standardised(first, &shock).filter(|it| it.0.to_string() == standard.to_string())
+            else {
+                return Err(
+                    self.blame(first.span, "may differ from `next` only in its location and scale")
+                );
+            };
+            match indices.first() {
+                Some(row) if row.name() == Some("row") => {}
+                Some(row) => {
+                    let problem = "must be `row`, since a series has a value in each";
+                    return Err(self.blame(row.span, problem));
+                }
+                None => {
+                    let help = format!("write `{name}[row]`");
+                    return Err(self.blame(span, "has a value in each row").help(help));
+                }
+            }
+            let left = shock.indexed(indices.to_vec()).at(left.span);
+            self.statement(&Statement::Tilde { left, right: standard, param: true })?;
+            starts.push(start);
+            steps.push(step);
+        }
+        let (start, step) =
+            (Syntax::list(starts).at(first.span), Syntax::list(steps).at(next.span));
         let named = [("first", Some(&start)), ("next", Some(&step)), ("by", by), ("order", order)];
         let argument = |(name, value): (&str, Option<&Syntax>)| {
             Some(Argument { name: Some((name.into(), call.span)), value: value?.clone() })
         };
-        let form =
-            Form::Call("recur".into(), call.span, named.into_iter().filter_map(argument).collect());
-        let (left, right) = (Syntax::named(name).at(span), Syntax::from(form).at(call.whole));
-        self.statement(&Statement::Define { left, right, local: false })
+        let arguments = &Vec::from_iter(named.into_iter().filter_map(argument).chain(locals));
+        self.within(call.whole, |this| this.recur(left, Call { arguments, ..call }))
     }
 }

@@ -4,7 +4,7 @@ use mixwell_graph::Graph;
 
 use super::calls::Call;
 use super::law::is_distribution;
-use super::{Checker, Definition, Value};
+use super::{Checker, Definition, Value, draws};
 use crate::error::{Result, line_number};
 use crate::inspect::Inspector;
 use crate::lower::{Frame, Law, Lowerer};
@@ -29,6 +29,9 @@ impl Checker<'_> {
             }
             Statement::Define { left, right, .. } if let Some(call) = call_of(right, "ode") => {
                 self.within(right.span, |this| this.equations(left, call))
+            }
+            Statement::Define { left, right, .. } if let Some(call) = call_of(right, "recur") => {
+                self.within(right.span, |this| this.recur(left, call))
             }
             Statement::Tilde { left, right, .. } if let Some(call) = call_of(right, "recur") => {
                 self.within(left.span, |this| this.declare_series(left, call))
@@ -73,8 +76,9 @@ impl Checker<'_> {
                 let help = format!("write `{} ~ {called}(…)`", self.written(left.span));
                 return Err(self.blame(*at, "is a distribution, not a value").help(help));
             }
-            _ if let Some(call) = call_of(right, "recur") => {
-                Value::Number(self.within(right.span, |this| this.recur(name, call))?.id)
+            syntax::Form::Call(called, ..) if called.ends_with(draws::ENDING) => {
+                let call = call_of(right, called).expect("it is a call");
+                Value::Number(self.within(right.span, |this| this.draw(call, true))?.id)
             }
             _ => self.value(right)?,
         };

@@ -8,6 +8,7 @@
 mod arrays;
 mod bounds;
 mod discrete;
+mod draws;
 mod elimination;
 mod equations;
 mod latent;
@@ -263,15 +264,12 @@ impl<'a, 'g> Lowerer<'a, 'g> {
             Op::Filter(source, coefficients, earlier) => {
                 vec![self.filter(frame, *source, *coefficients, *earlier)]
             }
-            Op::Previous(_) => unreachable!("a recurrence supplies its own earlier values"),
+            // A recurrence supplies its own, so this is for a law that is only being tried.
+            Op::Previous(..) => vec![self.g.input(1); self.size(&term.shape.dims)],
             Op::State(_) => unreachable!("equations supply their own states"),
             Op::Ode(equations) => self.solve(frame, id, equations),
-            Op::Recur(first, next, order, Some(links)) => {
-                vec![self.recur_within(frame, [*first, *next, *links], *order)]
-            }
-            Op::Recur(first, next, order, None) => {
-                vec![self.recur(frame, id, *first, *next, *order)]
-            }
+            Op::Recur(recurrence) => self.recur(frame, id, recurrence),
+            Op::Draw(draw) => vec![self.draw(draw)],
         }
     }
 }

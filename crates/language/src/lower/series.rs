@@ -1,11 +1,14 @@
 //! Lowers the operations that read rows, or move between them.
 
-use foldhash::HashMap;
-use mixwell_graph::Expr;
+use std::collections::BTreeMap;
+
+use mixwell_graph::{self as graph, Expr, Lag, Series};
 use mixwell_system::Shared;
 
 use super::{Frame, Lowerer, Source};
-use crate::program::{DimId, Elementwise, FieldId, Op, Reduction, Shape, TermId, in_series};
+use crate::program::{
+    DimId, Elementwise, FieldId, Op, Recurrence, Reduction, Shape, TermId, in_series,
+};
 
 /// Joins the values of each of `len` groups in pairs, round after round. An empty group gives NaN.
 fn fold_groups<'g>(
@@ -193,40 +196,6 @@ impl<'g> Lowerer<'_, 'g> {
         restored(filtered.slice(order, whole.len), &rows, frame)
     }
 
-    /// One recurrence runs through all the series, end to end, and starts afresh in each.
-    pub(super) fn recur_within(
-        &mut self,
-        frame: Frame,
-        [first, next, links]: [TermId; 3],
-        order: usize,
-    ) -> Expr<'g> {
-        let (g, whole, program) = (self.g, self.whole(frame.source), self.program);
-        let (rows, places) = self.series(whole, links);
-        let is_first = g.data(Vec::from_iter(places.iter().map(|&place| f64::from(place < order))));
-        let first = arranged(self.parts(whole, first)[0], &rows);
-        let values = g.recur(whole.len, order, first, |lags| {
-            let mut moving = HashMap::default();
-            let mut value = |id: TermId, moving: &HashMap<TermId, Expr<'g>>| {
-                moving
-                    .get(&id)
-                    .copied()
-                    .unwrap_or_else(|| arranged(self.parts(whole, id)[0], &rows))
-            };
-            for id in program.reach([next], |term| term.moving) {
-                let own = match &program.term(id).op {
-                    Op::Previous(back) => lags[back - 1],
-                    Op::Apply(function, operands) => {
-                        function(&Vec::from_iter(operands.iter().map(|&it| value(it, &moving))))
-                    }
-                    _ => unreachable!("nothing else may use a recurrence's earlier values"),
-                };
-                moving.insert(id, own);
-            }
-            is_first.select(first, value(next, &moving))
-        });
-        restored(values, &rows, frame)
-    }
-
     fn filled(
         &mut self,
         frame: Frame,
@@ -238,27 +207,42 @@ impl<'g> Lowerer<'_, 'g> {
         parts.iter().map(|&part| lacking.select(first, part)).collect()
     }
 
-    pub(super) fn recur(
-        &mut self,
-        frame: Frame,
-        id: TermId,
-        first: TermId,
-        next: TermId,
-        order: usize,
-    ) -> Expr<'g> {
-        let whole = self.whole(frame.source);
+    pub(super) fn recur(&mut self, frame: Frame, id: TermId, spec: &Recurrence) -> Vec<Expr<'g>> {
+        let (g, program, whole) = (self.g, self.program, self.whole(frame.source));
         if frame != whole {
-            let all = self.parts(whole, id)[0];
-            return self.cut(frame, all);
+            return self.parts(whole, id).iter().map(|&state| self.cut(frame, state)).collect();
         }
-        let first = self.parts(whole, first)[0];
-        self.g.recur(whole.len, order, first, |lags| {
-            for moving in self.program.reach([next], |term| term.moving) {
-                if let Op::Previous(rows) = self.program.term(moving).op {
-                    self.known.insert((whole, moving), [lags[rows - 1]].into());
-                }
+        let (mut first, mut starts) = (Vec::new(), Vec::new());
+        for &start in &spec.first {
+            starts.push(first.len());
+            first.extend(self.elements(whole, start).iter());
+        }
+        let (mut lags, mut next) = (BTreeMap::new(), Vec::new());
+        for &step in &spec.next {
+            for id in program.reach([step], |term| term.moving) {
+                let Op::Previous(state, back) = program.term(id).op else { continue };
+                let elements = (starts[state]..).take(self.size(&program.shape(id).dims));
+                let parts = elements.map(|state| match back {
+                    0 => next[state],
+                    _ => *lags.entry((state, back)).or_insert_with(|| g.placeholder(whole.len)),
+                });
+                self.known.insert((whole, id), parts.collect());
             }
-            self.parts(whole, next)[0]
-        })
+            next.extend(self.elements(whole, step).iter());
+        }
+        // What was made of these placeholders is no use to another lowering of this recurrence.
+        for id in program.reach(spec.next.iter().copied(), |term| term.moving) {
+            self.known.remove(&(whole, id));
+        }
+        let series = &match spec.links {
+            Some(links) => {
+                let links = self.parts(whole, links)[0].constant().expect("a field is data");
+                Series::new(&in_series(&links))
+            }
+            None => Series::single(whole.len),
+        };
+        let lags = lags.into_iter().map(|((state, back), value)| Lag { state, back, value });
+        let (order, lags) = (spec.order, &Vec::from_iter(lags));
+        g.states(&graph::Recurrence { series, order, first: &first, lags, next: &next })
     }
 }

@@ -17,7 +17,9 @@ pub(crate) use discrete::{Chain, Discrete};
 pub(crate) use law::{Form, LawSpec, Univariate};
 pub(crate) use rows::{BASELINE, Blanks, Cells, Factor, Field, FieldId, Grouping, Groups, Rows};
 pub(crate) use sequence::{NO_ROW, Sequence, in_series};
-pub(crate) use term::{Axis, Elementwise, Equations, Op, Quantity, Reduction, Shape, Term, TermId};
+pub(crate) use term::{
+    Axis, Draw, Elementwise, Equations, Op, Quantity, Recurrence, Reduction, Shape, Term, TermId,
+};
 
 use crate::Observed;
 use crate::error::{ModelError, Result};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use mixwell_graph::Expr;
 use mixwell_system::Shared;
 
-use super::{DimId, FieldId, LawSpec};
+use super::{DimId, FieldId, Form, LawSpec};
 use crate::syntax::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -97,15 +97,38 @@ pub(crate) enum Op {
     /// A recursive filter of the operand with the second's coefficients, down the series that the
     /// third links row to row.
     Filter(TermId, TermId, TermId),
-    /// The enclosing recurrence, some rows earlier.
-    Previous(usize),
-    /// A recurrence: its first rows, its step, how many first rows there are, and the links of its
-    /// series, unless it runs down the table.
-    Recur(TermId, TermId, usize, Option<TermId>),
+    /// A state of the enclosing recurrence, some rows earlier or in the row at hand.
+    Previous(usize, usize),
+    /// The states of a recurrence. Several lie end to end along its dimension.
+    Recur(Box<Recurrence>),
     /// One of the states of the enclosing equations.
     State(usize),
     /// The states of some differential equations, along its dimension.
     Ode(Box<Equations>),
+    /// A random draw. It has no `row`, though it may have the rows.
+    Draw(Box<Draw>),
+}
+
+/// A recurrence. The lists have a term for each state, with all that state's dimensions.
+#[derive(Clone)]
+pub(crate) struct Recurrence {
+    pub first: Vec<TermId>,
+    pub next: Vec<TermId>,
+    /// How many rows of each series take `first`.
+    pub order: usize,
+    /// The links of its series, unless it runs down the table.
+    pub links: Option<TermId>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Draw {
+    pub law: LawSpec,
+    /// The parameters whose values seed it, with its place among the model's draws.
+    pub seeds: Vec<TermId>,
+    pub serial: usize,
+    /// Whether the law gives a class's place from 0. That stands for one of `classes`, or counts from 1.
+    pub is_coded: bool,
+    pub classes: Option<Arc<[f64]>>,
 }
 
 /// Differential equations down some series. The lists have a term for each state.
@@ -151,7 +174,8 @@ impl Op {
     /// The links from row to row along which it carries its own value, if it has any.
     pub fn chain(&self) -> Option<TermId> {
         match *self {
-            Op::Filter(_, _, links) | Op::Recur(_, _, _, Some(links)) => Some(links),
+            Op::Filter(_, _, links) => Some(links),
+            Op::Recur(ref recurrence) => recurrence.links,
             Op::Ode(ref equations) => Some(equations.links),
             _ => None,
         }
@@ -159,12 +183,14 @@ impl Op {
 
     pub fn operands(&self) -> Vec<TermId> {
         match self {
-            Op::Constant(_) | Op::Field(_) | Op::Parameter(_) | Op::Previous(_) | Op::State(_) => {
+            Op::Constant(_) | Op::Field(_) | Op::Parameter(_) | Op::Previous(..) | Op::State(_) => {
                 Vec::new()
             }
             Op::Ode(it) => {
                 [&[it.time, it.from, it.links], &it.start[..], &it.doses, &it.rates].concat()
             }
+            Op::Recur(it) => [&it.first, &it.next, it.links.as_slice()].concat(),
+            Op::Draw(it) => it.law.terms().chain(it.seeds.iter().copied()).collect(),
             Op::Apply(_, all) | Op::Join(all) => all.clone(),
             Op::View(source, axes) => {
                 let codes = |axis: &Axis| if let Axis::ByRow(it) = axis { Some(*it) } else { None };
@@ -181,24 +207,42 @@ impl Op {
             | Op::Spread(only)
             | Op::PerLevel(only, _)
             | Op::Lag(only, _, None) => vec![*only],
-            Op::LagWithin(a, b, c) | Op::Filter(a, b, c) | Op::Recur(a, b, _, Some(c)) => {
-                vec![*a, *b, *c]
-            }
-            Op::Contract(a, b)
-            | Op::Solve(a, b)
-            | Op::Lag(a, _, Some(b))
-            | Op::Recur(a, b, _, None) => {
-                vec![*a, *b]
-            }
+            Op::LagWithin(a, b, c) | Op::Filter(a, b, c) => vec![*a, *b, *c],
+            Op::Contract(a, b) | Op::Solve(a, b) | Op::Lag(a, _, Some(b)) => vec![*a, *b],
         }
+    }
+
+    /// The operands, if it is of a kind that can make each row from that row alone, by arithmetic.
+    pub fn operands_within_row(&mut self) -> Option<Vec<&mut TermId>> {
+        Some(match self {
+            Op::Previous(..) | Op::State(_) => Vec::new(),
+            Op::Apply(_, all) | Op::Join(all) => all.iter_mut().collect(),
+            Op::View(source, axes) => {
+                let codes = axes.iter_mut().filter_map(|axis| match axis {
+                    Axis::ByRow(codes) => Some(codes),
+                    _ => None,
+                });
+                codes.chain([source]).collect()
+            }
+            Op::Density(_, law, value) if matches!(law.form, Form::Each(_)) => {
+                law.arguments.iter_mut().map(|it| &mut it.0).chain([value]).collect()
+            }
+            Op::Reduce(_, only) | Op::Running(only) => vec![only],
+            Op::Contract(a, b) => vec![a, b],
+            _ => return None,
+        })
     }
 }
 
 impl Term {
+    pub fn stays_within_row(&self) -> bool {
+        self.shape.row && !self.is_serial() && self.op.clone().operands_within_row().is_some()
+    }
+
     /// Whether a row's value depends on the rows before it.
     pub fn is_serial(&self) -> bool {
         match self.op {
-            Op::Lag(..) | Op::LagWithin(..) | Op::Filter(..) | Op::Recur(..) | Op::Ode(_) => true,
+            Op::Lag(..) | Op::LagWithin(..) | Op::Filter(..) | Op::Recur(_) | Op::Ode(_) => true,
             Op::Running(_) => self.shape.dims.is_empty(),
             _ => false,
         }

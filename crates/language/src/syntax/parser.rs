@@ -158,7 +158,7 @@ impl<'a> Parser<'a> {
         let local = !param && self.keyword("local");
         let def = !param && !local && self.keyword("def");
         let mut left = self.expression()?;
-        if left.name().is_some() && self.peek() == &Token::Comma {
+        if left.indexed_name().is_some() && self.peek() == &Token::Comma {
             let (start, mut names) = (left.span, vec![left]);
             while self.eat(&Token::Comma) {
                 names.push(self.expression()?);

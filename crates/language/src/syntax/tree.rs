@@ -130,6 +130,16 @@ impl Syntax {
         matches!(&self.form, Form::Call(name, ..) if name == function)
     }
 
+    /// Whether it defines states, which it may read itself.
+    pub fn is_stateful(&self) -> bool {
+        self.is_call("recur") || self.is_call("ode")
+    }
+
+    /// The items of a list, or else this alone.
+    pub fn items(&self) -> &[Syntax] {
+        if let Form::List(items) = &self.form { items } else { std::slice::from_ref(self) }
+    }
+
     /// The name and indices of `name` or `name[…]`.
     pub fn indexed_name(&self) -> Option<(&str, Span, &[Syntax])> {
         match &self.form {

@@ -8,7 +8,7 @@ use super::{Call, Function};
 use crate::check::groups::Group;
 use crate::check::{Checker, Value};
 use crate::error::{ModelError, Result, listed};
-use crate::program::{DimId, Origin};
+use crate::program::{DimId, Op, Origin, Shape};
 use crate::syntax::Syntax;
 
 pub(super) const FUNCTIONS: &[Function<Value>] = &[
@@ -22,6 +22,7 @@ pub(super) const FUNCTIONS: &[Function<Value>] = &[
     (&["blanks"], |checker, call| checker.blanks(call)),
     (&["is_blank"], |checker, call| Ok(Value::Number(checker.is_blank(call)?.id))),
     (&["fill_blanks"], |checker, call| Ok(Value::Number(checker.fill_blanks(call)?.id))),
+    (&["indicators"], |checker, call| checker.indicators(call)),
     (&["drop_first"], |checker, call| checker.drop_first(call)),
 ];
 
@@ -98,6 +99,18 @@ impl Checker<'_> {
             known.map_or_else(|| self.add_dim(&name, labels, Origin::Found), |it| Ok(DimId(it)))?;
         self.program.dims[dim.0].key = key;
         Ok(Value::Dimension(dim, None))
+    }
+
+    /// 1 for each row's own level, and 0 for the others.
+    fn indicators(&mut self, call: Call) -> Result<Value> {
+        let ([column], []) = self.bind(call, ["column"], [])?;
+        let group = self.value(column).and_then(|it| self.as_group(it, column.span))?;
+        let dim = self.group(group).dim;
+        let places = Op::Constant((0..self.len(dim)).map(|place| place as f64).collect());
+        let (codes, places) =
+            (self.codes(group, dim, false)?, self.push(places, Shape::flat([dim]))?);
+        let op = Op::Apply(|x| x[0].eq(x[1]), vec![codes.id, places.id]);
+        Ok(Value::Number(self.push(op, Shape::COLUMN.with([dim]))?.id))
     }
 
     fn drop_first(&mut self, call: Call) -> Result<Value> {

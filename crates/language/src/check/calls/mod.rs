@@ -8,11 +8,9 @@ mod matrices;
 mod series;
 mod summaries;
 
-pub(super) use series::Recurrence;
-
 use super::law::{is_distribution, unknown_distribution};
 use super::response::Described;
-use super::{Checker, Num, Value};
+use super::{Checker, Num, Value, draws};
 use crate::edition;
 use crate::error::{ModelError, Result, counted};
 use crate::lower::Frame;
@@ -86,6 +84,7 @@ impl Checker<'_> {
                 self.apply(earlier.unwrap_or(function), &operands)
             }
             (None, Some((_, check))) => check(self, call),
+            (None, None) if name.ends_with(draws::ENDING) => self.draw(call, false),
             (None, None) => self.density(call),
         };
         Ok(Value::Number(number?.id))

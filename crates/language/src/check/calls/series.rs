@@ -1,11 +1,9 @@
-//! Functions that run down the rows: `lag`, `filter`, `convolve`, `recur` and running totals.
-
-use foldhash::HashMap;
+//! Functions that run down the rows: `lag`, `filter`, `convolve` and running totals.
 
 use super::{Call, Function};
 use crate::check::{Checker, Num, Value};
 use crate::design::{Kind, Node, Training};
-use crate::error::Result;
+use crate::error::{ModelError, Result};
 use crate::limits;
 use crate::program::{DimId, Field, Op, Sequence, Shape, TermId};
 use crate::syntax::{Form, Syntax};
@@ -35,15 +33,6 @@ pub(super) const FUNCTIONS: &[Function<Num>] = &[
         }
     }),
 ];
-
-/// A `recur` that is being checked.
-pub(in crate::check) struct Recurrence {
-    pub name: String,
-    /// What its plain lags follow, unless that is the table.
-    sequence: Option<Sequence>,
-    /// How many rows back each of those looks.
-    steps: HashMap<TermId, usize>,
-}
 
 impl Checker<'_> {
     /// A single number, or one for each row.
@@ -90,18 +79,6 @@ impl Checker<'_> {
         Ok(self.push(Op::Field(field), Shape::COLUMN)?.id)
     }
 
-    /// Runs `work` with its plain lags following `sequence`, and says how far back each of them looks.
-    pub(in crate::check) fn following<T>(
-        &mut self,
-        sequence: Sequence,
-        work: impl FnOnce(&mut Self) -> T,
-    ) -> (T, HashMap<TermId, usize>) {
-        let (name, steps) = Default::default();
-        self.recurrence = Some(Recurrence { name, sequence: Some(sequence), steps });
-        let done = work(self);
-        (done, self.recurrence.take().expect("it was just set").steps)
-    }
-
     fn filter(&mut self, call: Call) -> Result<Num> {
         let ([x, coefficients], series) =
             self.bind(call, ["x", "coefficients"], ["by", "order"])?;
@@ -114,12 +91,20 @@ impl Checker<'_> {
         let ([x, weights], series) = self.bind(call, ["x", "weights"], ["by", "order"])?;
         let weights = self.number(weights)?;
         let (x, sequence) = (self.series_with(x, weights)?, self.sequence(series)?);
+        let is_state = self.term(x).moving && self.states.is_empty();
+        if is_state && series.iter().any(Option::is_some) {
+            return Err(self.own_series());
+        }
         let (zero, dims) = (self.scalar(0.0)?, self.shape(weights).dims);
         let mut total = zero;
         for back in 0..self.program.size(&dims) {
             let weight = if dims.is_empty() { weights } else { self.component(weights, 0, back)? };
-            let earlier = self.earlier(sequence.clone(), back)?;
-            let lag = self.push(Op::LagWithin(x.id, earlier, zero.id), Shape::COLUMN)?;
+            let lag = if is_state {
+                self.shifted_or(x, back, None)?
+            } else {
+                let earlier = self.earlier(sequence.clone(), back)?;
+                self.push(Op::LagWithin(x.id, earlier, zero.id), Shape::COLUMN)?
+            };
             total = self.apply(|x| x[0] + x[1] * x[2], &[total, weight, lag])?;
         }
         Ok(total)
@@ -150,6 +135,11 @@ impl Checker<'_> {
         self.push(Op::Filter(x.id, coefficients.id, earlier), Shape::COLUMN)
     }
 
+    fn own_series(&self) -> ModelError {
+        self.error("the earlier values of a recurrence follow its own series")
+            .help("give `by` and `order` to `recur` itself")
+    }
+
     fn lag(&mut self, call: Call) -> Result<Num> {
         let ([x], [rows, first, by, order]) =
             self.bind(call, ["x"], ["rows", "first", "by", "order"])?;
@@ -170,9 +160,10 @@ impl Checker<'_> {
                 Err(self.error("a rate cannot depend on the earlier values of a state"))
             }
             (None, None) if self.term(x).moving => self.shifted(x, rows),
-            _ if self.term(x).moving => Err(self
-                .error("the lag of a recurrence takes neither `first` nor `by`")
-                .help("give `by` and `order` to `recur` itself")),
+            (None, Some(id)) if self.term(x).moving => {
+                self.shifted_or(x, rows, Some(Num { id, ..x }))
+            }
+            _ if self.term(x).moving => Err(self.own_series()),
             (None, None) => self.plain_lag(x.id, rows),
             (None, _) => self.push(Op::Lag(x.id, rows, first), shape),
             (Some(_), None) if by.is_none() => Err(self
@@ -186,92 +177,6 @@ impl Checker<'_> {
             (Some(_), Some(first)) => {
                 let earlier = self.sequence([by, order]).and_then(|it| self.earlier(it, rows))?;
                 self.push(Op::LagWithin(x.id, earlier, first), shape)
-            }
-        }
-    }
-
-    /// A lag with no value for the first rows. Within a recurrence it follows that one's series.
-    fn plain_lag(&mut self, x: TermId, rows: usize) -> Result<Num> {
-        let shape = self.program.shape(x).clone();
-        let Some(sequence) = self.recurrence.as_ref().and_then(|it| it.sequence.clone()) else {
-            return self.push(Op::Lag(x, rows, None), shape);
-        };
-        let earlier = self.earlier(sequence, rows)?;
-        let lag = self.push(Op::LagWithin(x, earlier, x), shape)?;
-        self.recurrence.iter_mut().for_each(|it| it.steps.extend([(lag.id, rows)]));
-        Ok(lag)
-    }
-
-    /// Moves a lag inwards, until it meets the recurrence itself or something that is free of it.
-    fn shifted(&mut self, x: Num, rows: usize) -> Result<Num> {
-        let mut moved: HashMap<TermId, TermId> = HashMap::default();
-        for id in self.program.reach([x.id], |term| term.moving) {
-            let op = match self.program.term(id).op.clone() {
-                Op::Previous(earlier) => Op::Previous(earlier + rows),
-                Op::Apply(function, mut operands) => {
-                    for operand in &mut operands {
-                        *operand = match moved.get(operand) {
-                            Some(&known) => known,
-                            None if !self.program.shape(*operand).row => *operand,
-                            None => self.plain_lag(*operand, rows)?.id,
-                        };
-                    }
-                    Op::Apply(function, operands)
-                }
-                _ => unreachable!("nothing else may use a recurrence's earlier values"),
-            };
-            moved.insert(id, self.push(op, Shape::COLUMN)?.id);
-        }
-        Ok(Num { id: moved[&x.id], ..x })
-    }
-
-    pub(in crate::check) fn recur(&mut self, name: &str, call: Call) -> Result<Num> {
-        self.table()?;
-        let ([first, next], series) = self.bind(call, ["first", "next"], ["by", "order"])?;
-        let sequence =
-            series.iter().any(Option::is_some).then(|| self.sequence(series)).transpose()?;
-        self.recurrence =
-            Some(Recurrence { name: name.into(), sequence, steps: HashMap::default() });
-        let (first, next) = (self.plain_number(first)?, self.plain_number(next)?);
-        let Recurrence { sequence, steps, .. } = self.recurrence.take().expect("it was just set");
-        let mut reaches: HashMap<TermId, usize> = HashMap::default();
-        for id in self.program.reach([first.id, next.id], |term| term.shape.row) {
-            let operands = self.program.term(id).op.operands();
-            let inner = operands.iter().filter_map(|it| reaches.get(it)).max();
-            reaches.insert(id, inner.unwrap_or(&0) + steps.get(&id).unwrap_or(&0));
-        }
-        let reach = |num: Num| reaches.get(&num.id).unwrap_or(&0) + self.term(num).lead_in;
-        if self.term(first).moving || reach(first) > 0 {
-            return Err(self.blame(first.span, "is for the first rows, which have no earlier ones"));
-        }
-        if sequence.is_some() && self.term(next).lead_in > 0 {
-            return Err(self
-                .blame(next.span, "uses a lag that runs down the table, and not along this series")
-                .help("write that `lag` inside `next`"));
-        }
-        let mut order = reach(next);
-        for id in self.program.reach([next.id], |term| term.moving) {
-            match self.program.term(id).op {
-                Op::Previous(0) => {
-                    let problem = "is what this line defines, so only its earlier rows are known";
-                    return Err(self
-                        .blame(self.program.term(id).span, problem)
-                        .help(format!("write `lag({name})`")));
-                }
-                Op::Previous(rows) => order = order.max(rows),
-                _ => {}
-            }
-        }
-        match order {
-            0 => Err(self
-                .blame(next.span, "has no `lag` in it")
-                .help(format!("write `{name} = …` without `recur`"))),
-            _ if order > limits::LAG => {
-                Err(self.error(format!("a lag is at most {} rows", limits::LAG)))
-            }
-            _ => {
-                let links = sequence.map(|it| self.earlier(it, 1)).transpose()?;
-                self.push(Op::Recur(first.id, next.id, order, links), Shape::COLUMN)
             }
         }
     }
