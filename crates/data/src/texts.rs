@@ -19,6 +19,7 @@ pub(crate) struct Texts {
     ends: Vec<usize>,
     known: HashTable<u32>,
     hasher: RandomState,
+    keeps_repeats: bool,
     pub(crate) codes: Vec<u32>,
 }
 
@@ -36,12 +37,20 @@ impl Texts {
         self.codes.push(code);
     }
 
-    /// The same for a part that will be [merged](Self::merged) into another. If nearly all its texts
+    /// The same for a part that will be [merged](Self::merged) into another. If most of its first texts
     /// differ, as ids do, looking for repeats is left until then, except for those as short as marks.
     #[inline]
     pub(crate) fn push_to_part(&mut self, text: &[u8]) {
-        let all_differ = self.codes.len() >= 256 && self.ends.len() > self.codes.len() / 16 * 15;
-        let code = if all_differ && text.len() > SHORT { self.add(text) } else { self.code(text) };
+        const SAMPLE: usize = 256;
+        if self.codes.len() == SAMPLE && self.ends.len() > SAMPLE / 16 * 15 {
+            self.keeps_repeats = true;
+            let rows = self.codes.capacity() - SAMPLE;
+            memory::reserve(&mut self.ends, rows);
+            let bytes = self.bytes.len().div_ceil(SAMPLE).min(64) * rows;
+            memory::reserve(&mut self.bytes, bytes);
+        }
+        let is_kept = self.keeps_repeats && text.len() > SHORT;
+        let code = if is_kept { self.add(text) } else { self.code(text) };
         self.codes.push(code);
     }
 
@@ -61,7 +70,8 @@ impl Texts {
     fn add(&mut self, text: &[u8]) -> u32 {
         memory::reserve(&mut self.bytes, text.len());
         self.bytes.extend_from_slice(text);
-        memory::extend(&mut self.ends, [self.bytes.len()]);
+        memory::reserve(&mut self.ends, 1);
+        self.ends.push(self.bytes.len());
         self.ends.len() as u32 - 1
     }
 

@@ -64,9 +64,13 @@ pub fn zeros<T: Zeroable>(len: usize) -> Vec<T> {
 /// Makes room for `more` values.
 #[inline]
 pub fn reserve<T>(values: &mut Vec<T>, more: usize) {
-    if values.capacity() - values.len() < more {
+    #[cold]
+    fn grow<T>(values: &mut Vec<T>, more: usize) {
         require::<T>(more.max(values.capacity()));
         values.try_reserve(more).unwrap_or_else(|_| Refused::of::<T>(more).unwind());
+    }
+    if values.capacity() - values.len() < more {
+        grow(values, more);
     }
 }
 

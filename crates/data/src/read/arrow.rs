@@ -1,11 +1,13 @@
 //! Columns from Arrow arrays, which is how both data frames and Parquet files arrive.
 
+use std::borrow::Cow;
+
 use arrow_array::cast::AsArray;
 use arrow_array::types::{self, ArrowPrimitiveType};
 use arrow_array::{Array, ArrayRef, RecordBatch};
 use arrow_schema::{DataType, Field, Schema, TimeUnit};
 use mixwell_numerics::first_where;
-use mixwell_system::memory;
+use mixwell_system::{Filling, memory};
 
 use super::Reader;
 use crate::cells::{Cells, Kind};
@@ -18,7 +20,7 @@ use crate::times::Clock;
 /// and a decoder can then use their memory again.
 #[derive(Default)]
 pub(super) struct Chunks {
-    numbers: Vec<f64>,
+    numbers: Filling<f64>,
     /// What follows the numbers: chunks of any other type, or of integers too long for an `f64`.
     rest: Vec<ArrayRef>,
 }
@@ -26,22 +28,18 @@ pub(super) struct Chunks {
 impl Chunks {
     /// Ready for about this many `rows`, which a damaged file may overstate.
     pub(super) fn new(field: &Field, rows: usize) -> Self {
-        let mut chunks = Self::default();
-        let _ = chunks.numbers.try_reserve_exact(if holds_numbers(field) { rows } else { 0 });
-        chunks
+        let numbers = Filling::expecting(if holds_numbers(field) { rows } else { 0 });
+        Self { numbers, rest: Vec::new() }
     }
 
     pub(super) fn push(&mut self, field: &Field, chunk: &ArrayRef) {
-        if holds_numbers(field) && self.rest.is_empty() {
-            let (start, is_long) = (self.numbers.len(), |value: f64| value.abs() >= EXACT_INTEGERS);
-            memory::reserve(&mut self.numbers, chunk.len());
-            if push_numbers(chunk, &mut self.numbers).is_some()
-                && !(field.data_type().is_integer()
-                    && first_where(&self.numbers[start..], is_long).is_some())
-            {
-                return;
-            }
-            self.numbers.truncate(start);
+        let is_long = |value: f64| value.abs() >= EXACT_INTEGERS;
+        if holds_numbers(field)
+            && self.rest.is_empty()
+            && let Some(values) = numbers(chunk)
+            && !(field.data_type().is_integer() && first_where(&values, is_long).is_some())
+        {
+            return self.numbers.append(&values);
         }
         self.rest.push(chunk.clone());
     }
@@ -243,39 +241,41 @@ fn push_texts(chunk: &dyn Array, texts: &mut Texts) -> Option<()> {
     Some(())
 }
 
-/// Appends the cells of a chunk of numbers, or of durations as seconds.
-fn push_numbers(chunk: &dyn Array, values: &mut Vec<f64>) -> Option<()> {
-    fn push<T: ArrowPrimitiveType>(
+/// The cells of a chunk of numbers, or of durations as seconds.
+fn numbers(chunk: &dyn Array) -> Option<Cow<'_, [f64]>> {
+    fn each<T: ArrowPrimitiveType>(
         chunk: &dyn Array,
-        to: &mut Vec<f64>,
         value: impl Fn(T::Native) -> f64,
-    ) {
-        let start = to.len();
-        to.extend(chunk.as_primitive::<T>().values().iter().map(|&own| value(own)));
-        let cells = to[start..].iter_mut().zip(chunk.nulls().into_iter().flatten());
+    ) -> Vec<f64> {
+        let mut values =
+            memory::collect(chunk.as_primitive::<T>().values().iter().map(|&own| value(own)));
+        let cells = values.iter_mut().zip(chunk.nulls().into_iter().flatten());
         cells.filter(|(_, valid)| !valid).for_each(|(cell, _)| *cell = f64::NAN);
+        values
     }
-    let mut scaled = |divisor: f64| {
+    let scaled = |divisor: f64| {
         let value = |cell: Option<i128>| cell.map_or(f64::NAN, |cell| cell as f64 / divisor);
-        integers(chunk).map(|cells| values.extend(cells.into_iter().map(value)))
+        integers(chunk).map(|cells| memory::collect(cells.into_iter().map(value)))
     };
-    match chunk.data_type() {
+    Some(Cow::Owned(match chunk.data_type() {
+        DataType::Float64 if chunk.null_count() == 0 => {
+            return Some(Cow::Borrowed(chunk.as_primitive::<types::Float64Type>().values()));
+        }
         DataType::Duration(unit) => scaled(ticks(unit) as f64)?,
         DataType::Decimal32(_, scale)
         | DataType::Decimal64(_, scale)
         | DataType::Decimal128(_, scale) => scaled(10f64.powi((*scale).into()))?,
-        DataType::Decimal256(_, scale) => push::<types::Decimal256Type>(chunk, values, |own| {
+        DataType::Decimal256(_, scale) => each::<types::Decimal256Type>(chunk, |own| {
             format!("{own}e{}", -i32::from(*scale)).parse().unwrap_or(f64::NAN)
         }),
-        DataType::Float16 => push::<types::Float16Type>(chunk, values, f64::from),
-        DataType::Float32 => push::<types::Float32Type>(chunk, values, f64::from),
-        DataType::Float64 => push::<types::Float64Type>(chunk, values, f64::from),
-        DataType::Int32 => push::<types::Int32Type>(chunk, values, f64::from),
-        DataType::Int64 => push::<types::Int64Type>(chunk, values, |own| own as f64),
+        DataType::Float16 => each::<types::Float16Type>(chunk, f64::from),
+        DataType::Float32 => each::<types::Float32Type>(chunk, f64::from),
+        DataType::Float64 => each::<types::Float64Type>(chunk, f64::from),
+        DataType::Int32 => each::<types::Int32Type>(chunk, f64::from),
+        DataType::Int64 => each::<types::Int64Type>(chunk, |own| own as f64),
         own if own.is_integer() || own.is_null() => scaled(1.0)?,
         _ => return None,
-    }
-    Some(())
+    }))
 }
 
 /// The cells of a chunk of integers, or of times or decimals, which are stored as integers.

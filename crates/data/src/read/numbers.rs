@@ -1,6 +1,6 @@
 //! Numbers as people write them: either decimal mark, grouped thousands, a typographic minus.
 
-use mixwell_system::memory;
+use mixwell_system::Filling;
 
 use crate::levels::EXACT_INTEGERS;
 use crate::rules::Rules;
@@ -166,20 +166,22 @@ impl Spelling {
 /// A column that is taken for [plain numbers](plain_number), until a cell is not one.
 #[derive(Default)]
 pub(super) struct PlainNumbers {
-    pub(super) values: Vec<f64>,
+    /// The cells that were pushed, or else those of the blocks that were appended.
+    pushed: Vec<f64>,
+    pub(super) joined: Filling<f64>,
     spelling: Spelling,
     spoilt: bool,
 }
 
 impl PlainNumbers {
     pub(super) fn with_capacity(rows: usize) -> Self {
-        Self { values: Vec::with_capacity(rows), ..Self::default() }
+        Self { pushed: Vec::with_capacity(rows), ..Self::default() }
     }
 
     #[inline]
     pub(super) fn push(&mut self, text: &[u8], convention: Convention, rules: &Rules) {
         match plain_number(text, convention, rules) {
-            Some(value) => self.values.push(value),
+            Some(value) => self.pushed.push(value),
             None => self.spoilt = true,
         }
         // Once the places are known to vary, a fraction such as `-1.25` shows nothing more.
@@ -190,10 +192,14 @@ impl PlainNumbers {
         }
     }
 
-    pub(super) fn append(&mut self, other: Self) {
+    /// Adds the cells of one of about so many `blocks`.
+    pub(super) fn append(&mut self, other: Self, blocks: f64) {
+        if self.joined.is_empty() {
+            self.joined = Filling::expecting((blocks * other.pushed.len() as f64) as usize);
+        }
         self.spoilt |= other.spoilt;
         self.spelling.add(other.spelling);
-        memory::extend(&mut self.values, other.values);
+        self.joined.append(&other.pushed);
     }
 
     /// Whether the values do not tell all.

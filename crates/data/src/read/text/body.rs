@@ -40,6 +40,7 @@ pub(super) struct Body {
     pub(super) columns: Vec<Gathered>,
     pub(super) rows: usize,
     lines: usize,
+    bytes: usize,
     /// Whether an empty line stands among the rows of a lone column.
     pub(super) gaps: bool,
     /// The first line, from 0, that repeats the header.
@@ -74,7 +75,9 @@ impl Body {
             {
                 *count += 1;
                 let refuse = |problem| DataError::malformed(source.name, problem).into();
-                if let Err(stop) = piece.and_then(|piece| so_far.append(piece).map_err(refuse)) {
+                if let Err(stop) =
+                    piece.and_then(|piece| so_far.append(piece, source.size).map_err(refuse))
+                {
                     *body = Err(stop);
                 }
             }
@@ -102,7 +105,7 @@ impl Body {
         // Empty lines are no rows, and a row has a byte for each column.
         let rows = lines.min(block.text.len() / modes.len().max(1));
         memory::require::<f64>(rows * modes.len());
-        let mut piece = Self { lines, ..Self::empty(modes, rows) };
+        let mut piece = Self { lines, bytes: block.text.len(), ..Self::empty(modes, rows) };
         if let Some(open) = block.unclosed {
             let line = line_ends(&block.text[..open]).count();
             piece.fault =
@@ -145,15 +148,18 @@ impl Body {
         Ok(piece)
     }
 
-    fn append(&mut self, piece: Self) -> Result<(), String> {
+    /// Adds a `piece` of a file of this `size`.
+    fn append(&mut self, piece: Self, size: u64) -> Result<(), String> {
         if let Some((line, problem)) = piece.fault {
             return Err(format!("line {} {problem}", self.lines + line + 1));
         } else if self.rows + piece.rows >= u32::MAX as usize {
             return Err("there are more than 4,294,967,294 rows".into());
         }
+        // Later rows may be shorter, and room that is not used costs nothing.
+        let blocks = (1.25 * size as f64 / piece.bytes.max(1) as f64).max(1.0);
         for pair in self.columns.iter_mut().zip(piece.columns) {
             match pair {
-                (Gathered::Numbers(all), Gathered::Numbers(new)) => all.append(new),
+                (Gathered::Numbers(all), Gathered::Numbers(new)) => all.append(new, blocks),
                 (Gathered::Texts(all), Gathered::Texts(new)) => all.extend(new),
                 _ => {}
             }

@@ -110,7 +110,7 @@ fn stream(
     let mut columns = Vec::with_capacity(layout.names.len());
     for (place, (name, cells)) in layout.names.iter().zip(body.columns).enumerate() {
         let column = match cells {
-            Gathered::Numbers(numbers) => Column::from_numbers(name, numbers.values),
+            Gathered::Numbers(numbers) => Column::from_numbers(name, numbers.joined),
             Gathered::Texts(texts) => {
                 match reader.typed_texts(name, texts, layout.convention, file) {
                     Err(_) if !reader.wants(name) => Column::unread(name, body.rows),
