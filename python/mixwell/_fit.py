@@ -8,7 +8,7 @@ from html import escape
 from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._data import Data, PathLike, destination, index_of, to_table
+from ._data import Data, PathLike, destination, index_of, to_companion, to_table
 from ._figure import Figure, PlotOptions, draw
 from ._frames import to_arviz, to_frame
 from ._jobs import Session, check_counts
@@ -96,6 +96,15 @@ class Fit:
     def draws(self) -> pd.DataFrame:
         """Every draw: `.chain`, `.iteration`, `.draw`, the variables, the sampler's statistics."""
         return to_frame(self._run.draws())
+
+    def with_data2(self, larger: Mapping[str, Data]) -> Fit:
+        """The fit with matrices that have further levels, so that it can predict for those.
+
+        In each draw, their effects are drawn given the fitted ones.
+        """
+        reader = self._run.reader(False).of_companions()
+        tables = [(name, to_companion(matrix, reader)) for name, matrix in larger.items()]
+        return Fit(self._run.enlarged(tables), self._inputs)
 
     def predict(
         self,
@@ -199,10 +208,14 @@ class Fit:
     def evaluate(
         self, new: Data | None = None, *, response: str | None = None, interval: float = 0.9
     ) -> pd.DataFrame:
-        """Scores by measure: `in_sample` and `loo` (leave-one-out), or on `new`."""
+        """Scores by measure: `in_sample` and `loo` (leave-one-out), or on `new`.
+
+        Several responses are all scored, under an outer index, unless one is chosen.
+        """
         scores, _, warnings = self._run.evaluate(self._rows(new, response), interval)
         relay(warnings)
-        return to_frame(scores, labelled=1)
+        table = to_frame(scores)
+        return table.set_index([name for name in ("response", "measure") if name in table])
 
     def confusion(self, new: Data | None = None, *, response: str | None = None) -> pd.DataFrame:
         """Counts by observed class (rows) and predicted class, for each way of scoring."""
@@ -211,8 +224,10 @@ class Fit:
         _, matrices, warnings = self._run.evaluate(self._rows(new, response), 0.9)
         if not matrices:
             raise _native.Error("only a response that has classes has a confusion matrix")
+        if len(matrices) > 1:
+            raise _native.Error("several responses have classes; choose one with `response`")
         relay(warnings)
-        return pd.concat({name: to_frame(matrix, labelled=1) for name, matrix in matrices}, axis=1)
+        return pd.concat({name: to_frame(own, labelled=1) for name, own in matrices[0]}, axis=1)
 
     def simulate(
         self, new: Data | None = None, *, draws: int = 1, seed: int | None = None

@@ -216,9 +216,10 @@ def model_text(
 
 
 def _table(data: Data, texts: list[str], options: Options) -> Table:
-    table = to_table(data, reader_for(texts, options.get("missing"), options.get("encoding")))
+    reader = reader_for(texts, options.get("missing"), options.get("encoding"))
+    table = to_table(data, reader)
     for name, companion in _companions(options).items():
-        table = table.with_companion(name, to_companion(companion, table.companion_reader()))
+        table = table.with_companion(name, to_companion(companion, reader.of_companions()))
     return table
 
 

@@ -5,6 +5,7 @@
 structural <- c(
   "~", "(", "+", "-", "*", "/", "^", ":", "|", "||", "%in%", "I", "c", "list", "cbind", "offset",
   "s", "t2", "gp", "mo", "me", "mi", "cs", "mm", "mmc", "gr", "car", "ar", "ma", "arma", "mvbind",
+  "cosy", "unstr", "dec", "thres",
   "Surv", "trials", "weights", "cens", "trunc", "se", "rate", "bhaz", "subset", "index", "step"
 )
 

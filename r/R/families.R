@@ -104,6 +104,14 @@ shifted_lognormal <- family_called("shifted_lognormal")
 
 #' @rdname families
 #' @export
+wiener <- family_called("wiener")
+
+#' @rdname families
+#' @export
+dirichlet_multinomial <- family_called("dirichlet_multinomial")
+
+#' @rdname families
+#' @export
 exponential <- family_called("exponential")
 
 #' @rdname families

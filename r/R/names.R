@@ -109,6 +109,9 @@ name_variable <- function(variable, part, about) {
       name <- paste("rescor", response_name(at[[1]]), response_name(at[[2]]), sep = "__")
       rows(name)[is_above(), ]
     },
+    time_correlation = {
+      rows(paste(joined("cortime", prefix), at[[1]], at[[2]], sep = "__"))[is_above(), ]
+    },
     family = rows(if (is_several && length(at) == 0) prefix else about$names[columns]),
     rows(about$names[columns])
   )

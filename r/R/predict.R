@@ -6,6 +6,8 @@
 #'
 #' @param object A fit.
 #' @param newdata A data frame. The default is the rows that were fitted.
+#' @param newdata2 Matrices that have new levels as well as those of `data2`. Their effects are
+#'   drawn given the fitted ones.
 #' @param re_formula `NULL` keeps every group effect, `NA` none, and a formula such as `~ (1 | g)`
 #'   those of its groupings.
 #' @param re.form The same, under lme4's name.
@@ -59,12 +61,12 @@ log_lik <- function(object, ...) {
 posterior_epred.mixwellfit <- function(object, newdata = NULL, re_formula = NULL, re.form = NULL,
                                        allow_new_levels = FALSE, sample_new_levels = "gaussian",
                                        resp = NULL, dpar = NULL, nlpar = NULL, ndraws = NULL,
-                                       draw_ids = NULL, seed = NULL, ...) {
+                                       draw_ids = NULL, seed = NULL, newdata2 = NULL, ...) {
   no_more(...)
   row_draws(
     object, "expected", newdata, re_formula, re.form = re.form, resp = resp, dpar = dpar,
     allow_new_levels = allow_new_levels, sample_new_levels = sample_new_levels, nlpar = nlpar,
-    ndraws = ndraws, draw_ids = draw_ids, seed = seed
+    ndraws = ndraws, draw_ids = draw_ids, seed = seed, newdata2 = newdata2
   )
 }
 
@@ -110,19 +112,19 @@ predict.mixwellfit <- function(object, newdata = NULL, ..., summary = TRUE, robu
 
 #' @rdname posterior_epred
 #' @export
-residuals.mixwellfit <- function(object, newdata = NULL, ..., resp = NULL,
+residuals.mixwellfit <- function(object, newdata = NULL, ..., resp = NULL, newdata2 = NULL,
                                  method = c("posterior_predict", "posterior_epred"),
                                  summary = TRUE, robust = FALSE, probs = c(0.025, 0.975)) {
-  observed <- row_draws(object, "observed", newdata, resp = resp)
+  observed <- row_draws(object, "observed", newdata, resp = resp, newdata2 = newdata2)
   if (!is.null(attr(observed, "levels"))) fail("classes have no residuals")
-  draws <- get(match.arg(method))(object, newdata, resp = resp, ...)
+  draws <- get(match.arg(method))(object, newdata, resp = resp, newdata2 = newdata2, ...)
   summarise_if(summary, rep(observed, each = nrow(draws)) - draws, probs, robust)
 }
 
 row_draws <- function(fit, what, newdata = NULL, re_formula = NULL, ..., re.form = NULL,
                       allow_new_levels = FALSE, sample_new_levels = "gaussian", resp = NULL,
                       dpar = NULL, nlpar = NULL, link = FALSE, ndraws = NULL, draw_ids = NULL,
-                      seed = NULL) {
+                      seed = NULL, newdata2 = NULL) {
   no_more(...)
   if (!identical(sample_new_levels, "gaussian")) {
     fail("new levels are drawn from the fitted spread, as by `sample_new_levels = \"gaussian\"`")
@@ -132,6 +134,7 @@ row_draws <- function(fit, what, newdata = NULL, re_formula = NULL, ..., re.form
   }
   request <- c(which_groups(fit, re_formula %||% re.form), list(
     run = run_of(fit), what = what, newdata = encode_newdata(fit, newdata), link = link,
+    newdata2 = encode_further(newdata2),
     parameter = nlpar %||% dpar, draws = if (is.null(draw_ids)) whole(ndraws),
     seed = whole(seed, least = 0) %||% if (what == "predicted") fresh_seed()
   ))

@@ -10,6 +10,8 @@
 \alias{asym_laplace}
 \alias{lognormal}
 \alias{shifted_lognormal}
+\alias{wiener}
+\alias{dirichlet_multinomial}
 \alias{exponential}
 \alias{frechet}
 \alias{weibull}
@@ -54,6 +56,10 @@ asym_laplace(link = NULL, ...)
 lognormal(link = NULL, ...)
 
 shifted_lognormal(link = NULL, ...)
+
+wiener(link = NULL, ...)
+
+dirichlet_multinomial(link = NULL, ...)
 
 exponential(link = NULL, ...)
 

@@ -35,6 +35,7 @@ log_lik(object, ...)
   ndraws = NULL,
   draw_ids = NULL,
   seed = NULL,
+  newdata2 = NULL,
   ...
 )
 
@@ -68,6 +69,7 @@ log_lik(object, ...)
   newdata = NULL,
   ...,
   resp = NULL,
+  newdata2 = NULL,
   method = c("posterior_predict", "posterior_epred"),
   summary = TRUE,
   robust = FALSE,
@@ -80,6 +82,9 @@ log_lik(object, ...)
 \item{...}{The other arguments on this page.}
 
 \item{newdata}{A data frame. The default is the rows that were fitted.}
+
+\item{newdata2}{Matrices that have new levels as well as those of \code{data2}. Their effects are
+drawn given the fitted ones.}
 
 \item{re_formula}{\code{NULL} keeps every group effect, \code{NA} none, and a formula such as \code{~ (1 | g)}
 those of its groupings.}

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use mixwell::data::{Reader, Rules};
+use mixwell::data::Rules;
 use mixwell::{Result, Table};
 
 #[derive(clap::Args)]
@@ -18,7 +18,7 @@ pub struct ReadingArgs {
     encoding: Option<String>,
 }
 
-fn named_file(argument: &str) -> Result<(String, PathBuf), &'static str> {
+pub fn named_file(argument: &str) -> Result<(String, PathBuf), &'static str> {
     match argument.split_once('=') {
         Some((name, file)) if !name.is_empty() && !file.is_empty() => {
             Ok((name.into(), file.into()))
@@ -42,9 +42,10 @@ impl ReadingArgs {
     ) -> Result<Table> {
         let (missing, encoding) = (self.missing.clone(), self.encoding.clone());
         let rules = Rules { missing, encoding, ..Rules::default() };
-        let mut table = mixwell::reader_for(texts, rules.clone()).read(path)?;
+        let reader = mixwell::reader_for(texts, rules);
+        let mut table = reader.read(path)?;
         for (name, path) in &self.companions {
-            table = table.with_companion(name, Reader::of_companion(rules.clone()).read(path)?)?;
+            table = table.with_companion(name, reader.of_companions().read(path)?)?;
         }
         Ok(table)
     }

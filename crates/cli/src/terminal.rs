@@ -62,6 +62,14 @@ pub fn open(path: &Path) -> Result<Fit> {
     Ok(fit)
 }
 
+/// The same, with a warning too if it has not converged.
+pub fn open_judged(path: &Path) -> Result<Fit> {
+    let fit = mixwell::open(path)?;
+    fit.require_draws()?;
+    fit.warnings(None).iter().for_each(warn);
+    Ok(fit)
+}
+
 // The `--interval` option.
 #[derive(Clone, Copy, clap::Args)]
 pub struct IntervalArg {

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use mixwell_graph::{Expr, Matrix};
 use mixwell_numerics::special::LN_SQRT_TAU;
 use mixwell_numerics::{Dense, symmetric_eigenpairs};
+use nalgebra::{DMatrix, DVector};
 use rand::Rng;
 
 use crate::density::JointDensity;
@@ -120,6 +121,11 @@ impl Structure {
         self.family
     }
 
+    /// The number of its components.
+    pub fn components(&self) -> usize {
+        self.spectrum.len()
+    }
+
     /// The vectors that have these components. Both lie end to end.
     pub fn combine<'g>(&self, components: Expr<'g>) -> Expr<'g> {
         times_each(&self.directions, components)
@@ -131,6 +137,36 @@ impl Structure {
             self.directions.columns().map(|it| it[i] * weight).collect()
         };
         times_each(&Matrix::new(self.metric.iter().enumerate().map(row).collect()), vectors)
+    }
+
+    /// Draws the elements of `vector` that are not `known`, given the rest and the `scales` of its
+    /// components. They are NaN if the rest do not settle their law.
+    pub fn complete(&self, scales: &[f64], known: &[bool], rng: &mut dyn Rng, vector: &mut [f64]) {
+        let new = Vec::from_iter((0..known.len()).filter(|&i| !known[i]));
+        // A singular covariance all but forbids what is outside its span. An intrinsic field does not.
+        let is_singular = self.dependence == Dependence::Covariance && scales.len() < known.len();
+        let largest = scales.iter().fold(0.0, |most, it| it.abs().max(most));
+        let outside = if is_singular { 1.0 / (ROUNDING * largest * largest) } else { 0.0 };
+        let mut precision = DMatrix::identity(new.len(), new.len()) * outside;
+        let mut pull = DVector::zeros(new.len());
+        for (direction, scale) in self.directions.columns().zip(scales) {
+            let along = |i: usize| direction[i] * self.metric[i];
+            let given: f64 =
+                (0..known.len()).filter(|&i| known[i]).map(|i| along(i) * vector[i]).sum();
+            let own = DVector::from_iterator(new.len(), new.iter().map(|&i| along(i)));
+            let weight = scale.powi(-2) - outside;
+            precision.syger(weight, &own, &own, 1.0);
+            pull.axpy(-weight * given, &own, 1.0);
+        }
+        let least = NULL * precision.diagonal().max();
+        let factor = precision.cholesky().filter(|it| it.l().diagonal().min().powi(2) > least);
+        let drawn = factor.and_then(|factor| {
+            let noise = DVector::from_fn(new.len(), |_, _| standard_normal(rng));
+            Some(factor.solve(&pull) + factor.l().tr_solve_lower_triangular(&noise)?)
+        });
+        for (place, &i) in new.iter().enumerate() {
+            vector[i] = drawn.as_ref().map_or(f64::NAN, |it| it[place]);
+        }
     }
 
     pub(crate) fn draw(&self, scales: &[f64], rng: &mut dyn Rng, out: &mut [f64]) {

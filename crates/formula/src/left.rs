@@ -36,6 +36,10 @@ pub(crate) struct Left {
     pub error: Option<(Node, bool)>,
     /// The `t` of `rate(t)`.
     pub exposure: Option<Node>,
+    /// Whether each row counts for this response.
+    pub subset: Option<Node>,
+    /// Which boundary a diffusion reached.
+    pub decision: Option<Node>,
     /// Lower and upper bounds of truncation.
     pub bounds: [Option<Node>; 2],
     pub censoring: Option<Censoring>,
@@ -99,6 +103,8 @@ impl Left {
             strata: None,
             error: None,
             exposure: None,
+            subset: None,
+            decision: None,
             bounds: [entry, None],
             censoring,
         };
@@ -128,8 +134,12 @@ impl Left {
 
     /// The columns whose blank cells do not make a row incomplete.
     pub fn may_be_blank(&self) -> impl Iterator<Item = &str> {
-        let imputed = Some(&self.value).filter(|_| self.imputes);
-        imputed.into_iter().chain(&self.upto).filter_map(Node::name)
+        self.gapped().into_iter().chain(self.upto.iter().filter_map(Node::name))
+    }
+
+    /// The response's column, if its blank rows are skipped.
+    pub fn gapped(&self) -> Option<&str> {
+        self.value.name().filter(|_| self.imputes || self.subset.is_some())
     }
 
     /// What the response is called in the names of variables.
@@ -143,6 +153,8 @@ impl Left {
         let repeated = match name {
             Some("trials") => self.trials.replace(only()?).is_some(),
             Some("rate") => self.exposure.replace(only()?).is_some(),
+            Some("subset") => self.subset.replace(only()?).is_some(),
+            Some("dec") => self.decision.replace(only()?).is_some(),
             Some("weights") => {
                 let (weights, [_, scale]) = addition.arguments(["x", "scale"])?;
                 self.scales_weights = scale.map_or(Ok(false), Node::truth)?;
@@ -187,12 +199,11 @@ impl Left {
                     .or(std::mem::replace(&mut self.strata, strata))
                     .is_some()
             }
-            Some(name @ ("cat" | "dec" | "subset" | "index" | "vreal" | "vint")) => {
+            Some(name @ ("cat" | "index" | "vreal" | "vint")) => {
                 return Err(lacking(addition, &format!("`{name}()`")));
             }
             _ => {
-                let help =
-                    "write trials(n), weights(w), cens(c), trunc(lb = 0), se(s), rate(t) or mi()";
+                let help = "write trials(n), weights(w), cens(c), trunc(lb = 0), se(s), rate(t), subset(s) or mi()";
                 return Err(addition.error("this cannot qualify a response").help(help));
             }
         };

@@ -23,12 +23,13 @@ mod response;
 mod roles;
 mod source;
 mod statements;
+mod subset;
 mod terms;
 mod writer;
 
 use mixwell_data::Table;
 use mixwell_language::design::{Design, Node, Training};
-use mixwell_language::syntax::{Listing, Span};
+use mixwell_language::syntax::Listing;
 use mixwell_language::{Model, ModelError, ModelOptions, listed};
 
 pub use caution::Caution;
@@ -46,6 +47,9 @@ use terms::{Measured, Term};
 use writer::Writer;
 
 type Result<T> = std::result::Result<T, ModelError>;
+
+const MISSING: &str =
+    "the value is missing; fill it in, or leave such rows out with --drop-missing";
 
 /// What may be chosen besides the formula.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -133,24 +137,34 @@ impl Regression {
                 return Err(left.value.error("this response has a formula already"));
             }
             let predictors = Predictor::parse_all(&own.formulas, &observed, table)?;
+            let mut read = Vec::new();
             for node in [&own.left]
                 .into_iter()
                 .chain(predictors.iter().flat_map(|it| &it.terms).flat_map(Term::inputs))
             {
-                columns.extend(node.columns(table)?.into_iter().map(String::from));
+                read.extend(node.columns(table)?.into_iter().map(String::from));
             }
+            columns.push(read);
             blank.extend(predictors.iter().flat_map(|it| it.blank.clone()));
             parsed.push((left, predictors));
         }
         let may_be_blank =
             |name: &String| parsed.iter().flat_map(|it| it.0.may_be_blank()).any(|it| it == name);
+        let readers =
+            Vec::from_iter(parsed.iter().zip(&columns).map(|(it, read)| (&it.0, &read[..])));
+        let columns = columns.concat();
         let required = Vec::from_iter(columns.iter().filter(|it| !may_be_blank(it)).cloned());
+        if parsed.iter().any(|it| it.0.subset.is_some()) {
+            subset::refuse_idle_blanks(&readers, &required, table)?;
+        }
 
         let (all, kept) = usable_rows(&columns, &required, table, choices.drop_missing)?;
         let training = Training { all: &all, kept: &kept };
         let mut responses = Vec::new();
         for (place, ((left, predictors), own)) in parsed.into_iter().zip(&stated).enumerate() {
             let family = own.family.as_ref().or(asked.get(place)).or(asked.first());
+            let rows = left.own_rows(&training, choices.drop_missing)?;
+            let training = Training { kept: rows.as_ref().unwrap_or(&kept), ..training };
             responses.push(Response::settle(
                 left,
                 predictors,
@@ -310,12 +324,8 @@ impl Regression {
 
 /// The error for a feature of brms that is not here, which `what` names.
 fn lacking(place: &Node, what: &str) -> ModelError {
-    lacking_at(place.span, what)
-}
-
-fn lacking_at(place: Span, what: &str) -> ModelError {
     let help = "print the model without it by --show-model, add it to that text, and run that with `mixwell sample`";
-    ModelError::at(place, format!("mixwell's formulas do not have {what}")).help(help)
+    place.error(format!("mixwell's formulas do not have {what}")).help(help)
 }
 
 /// `waiting`, with each after those that it `needs`; or else one that needs itself.
@@ -351,9 +361,7 @@ fn usable_rows(
         None => used.clone(),
         Some(_) if drop_missing => used.take_rows(&required.complete_rows()),
         Some((row, column)) => {
-            let problem =
-                "the value is missing; fill it in, or leave such rows out with --drop-missing";
-            return Err(column.error(row, problem).into());
+            return Err(column.error(row, MISSING).into());
         }
     };
     if rows.rows() > 0 {

@@ -7,7 +7,7 @@ use mixwell_language::design::Node;
 use mixwell_language::design::moments::{quantile, sorted};
 use mixwell_language::syntax::Syntax;
 
-use crate::defaults::{Fidelity, Kind, Shape, Unknown, rounded_for};
+use crate::defaults::{Kind, Unknown, counted, rounded_for};
 use crate::families::{Arguments, Family, Slot};
 use crate::linears::Draft;
 use crate::link::Link;
@@ -54,6 +54,13 @@ pub(crate) fn write(
             together.push((draft.response, arguments.swap_remove(0)));
             continue;
         }
+        for linear in &draft.linears {
+            for term in &linear.predictor.terms {
+                if let Term::Repeated(term) = term {
+                    term.condition(writer, linear, &mut arguments[0])?;
+                }
+            }
+        }
         let components = draft.response.choice.components.iter().zip(&arguments);
         let mut laws = Vec::from_iter(
             components.map(|(it, arguments)| (it.family.definition().law)(arguments)),
@@ -63,13 +70,7 @@ pub(crate) fn write(
             _ => Syntax::call("mixture", [draft.mixing_weights(writer)?].into_iter().chain(laws)),
         };
         let is_used = responses.iter().any(|other| other.imputes(draft.response));
-        observation::write(
-            writer,
-            &draft,
-            law,
-            arguments.first().and_then(|it| it.find("ndt")),
-            is_used,
-        )?;
+        observation::write(writer, &draft, law, &arguments[0], is_used)?;
     }
     if let Some(place) = rescor {
         residuals::correlate(writer, &together, place)?;
@@ -89,7 +90,19 @@ impl Draft<'_> {
                 self.linears.iter_mut().filter(|it| is_location(&it.predictor.parameter));
             terms::ordered_levels(writer, &mut Vec::from_iter(locations), &self.suffix);
         }
+        // A prior that `sigma` scales must come after it.
+        let is_constant = |it: &&Slot| {
+            it.name == "sigma"
+                && response.predictors.iter().all(|own| own.parameter != it.name)
+                && !matches!(response.left.error, Some((_, false)))
+        };
+        if let Some(slot) = slots.iter().find(is_constant).filter(|_| writer.priors.need_sigma()) {
+            writer.heading("The residual standard deviation");
+            self.sigma =
+                Some(self.fixed(writer, "sigma")?.unwrap_or_else(|| self.constant(writer, slot)));
+        }
         for linear in &mut self.linears {
+            linear.sigma = self.sigma.clone().filter(|_| linear.is_location() || linear.is_free);
             let (series, others): (Vec<_>, Vec<_>) =
                 linear.predictor.terms.iter().partition(|it| matches!(it, Term::Series(_)));
             others.into_iter().chain(series).try_for_each(|term| term.write(writer, linear))?;
@@ -143,6 +156,9 @@ impl Draft<'_> {
             ("exposure", left.exposure.as_ref()),
         ] {
             common.extend(node.map(|node| writer.value(node)).transpose()?.map(|it| (name, it)));
+        }
+        if let Some(node) = &left.decision {
+            common.push(("dec", observation::boundary(writer, node)?.1));
         }
         if response.family() == Family::Cox {
             common.extend(self.baseline_hazard(writer)?);
@@ -200,6 +216,7 @@ impl Draft<'_> {
             let is_left_out = own.name == "disc"
                 || (own.name == "sigma" && matches!(left.error, Some((_, false))));
             let known = known.or(nu.clone().filter(|_| own.name == "nu"));
+            let known = known.or(self.sigma.clone().filter(|_| own.name == "sigma"));
             let mut value = known.or_else(|| (!is_left_out).then(|| self.constant(writer, slot)));
             writer.named.extend(
                 value.as_ref().map(|it| Parameter::new(response, &slot.name, it, eta.as_ref())),
@@ -250,24 +267,16 @@ impl Draft<'_> {
                 Link::Identity => prior.distribution.clone(),
                 link => prior.bounded(link.is_for_chances().then_some(1.0)),
             });
-        let is_noise = ["sigma", "beta"].contains(&own.name);
-        writer.unknowns.push(Unknown {
-            fidelity: Fidelity::of(self.response),
-            columns: Vec::new(),
-            variable: name.clone(),
-            elements: vec![0],
-            labels: Vec::new(),
-            key: name.clone(),
-            kind: if is_noise { Kind::Noise(self.place) } else { Kind::Shape },
+        let mut unknown = match own.name {
+            "sigma" | "beta" => Unknown::new(self.response, &name, Kind::Noise(self.place), 10.0),
+            _ => Unknown::new(self.response, &name, Kind::Shape, 3.0),
+        };
+        unknown.centre = match own.name {
             // A skew of exactly 0 is a saddle point, and a delay is sampled as a share of its range.
-            centre: if ["alpha", "ndt"].contains(&own.name) {
-                0.1
-            } else {
-                own.link.apply((own.typical)(size))
-            },
-            scale: if is_noise { 10.0 } else { 3.0 },
-            shape: Shape::Independent,
-        });
+            "alpha" | "ndt" => 0.1,
+            _ => own.link.apply((own.typical)(size)),
+        };
+        writer.unknowns.push(unknown);
         writer.declare_shown(&name, &[], stated.unwrap_or_else(|| (own.prior)(size)))
     }
 
@@ -309,7 +318,8 @@ impl Draft<'_> {
             .as_ref()
             .map_or(Ok(5), |it| writer.training.count(it, 100))?
             .max(4);
-        let times = sorted(&self.response.values(&writer.training)?);
+        let times = self.response.values(&writer.training)?;
+        let times = sorted(&counted(self.response, &writer.training, &times)?);
         let (first, last) = (times[0], times[times.len() - 1]);
         let margin = if last > first { last - first } else { last } / 50.0;
         let inner = (1..count - 3).map(|k| quantile(&times, k as f64 / (count - 3) as f64));

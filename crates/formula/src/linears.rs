@@ -23,6 +23,8 @@ pub(crate) struct Draft<'a> {
     /// For each component of its family.
     pub sizes: Vec<Magnitudes>,
     pub linears: Vec<Linear<'a>>,
+    /// Its residual standard deviation, if that was declared early.
+    pub sigma: Option<Syntax>,
 }
 
 impl<'a> Draft<'a> {
@@ -65,15 +67,19 @@ impl<'a> Draft<'a> {
             if scales.link.is_unitless() && Fidelity::of(response) != Fidelity::Exact {
                 scales.breadth *= 2.0;
             }
-            let classes =
-                (response.support().has_baseline() && name == LOCATION).then(|| observed.clone());
+            // A column with blanks cannot stand as a dimension.
+            let levels = match writer.gaps(&response.left)? {
+                Some(_) => Syntax::list(response.classes.iter().map(|it| Syntax::text(it))),
+                None => observed.clone(),
+            };
+            let classes = (response.support().has_baseline() && name == LOCATION).then_some(levels);
             linears.push(Linear {
                 classes,
                 is_free,
                 ..Linear::new(response, place, predictor, own, scales)
             });
         }
-        Ok(Self { response, place, suffix, observed, sizes, linears })
+        Ok(Self { response, place, suffix, observed, sizes, linears, sigma: None })
     }
 }
 
@@ -111,6 +117,7 @@ fn observed(writer: &mut Writer, response: &Response) -> Result<Syntax> {
     {
         return writer.value(value);
     }
+    let has_gaps = writer.gaps(&response.left)?.is_some();
     let column = value.name().filter(|name| Writer::is_plain(name));
     let stands_alone =
         column.and_then(|name| writer.training.kept.get(name)).is_some_and(|column| {
@@ -126,6 +133,10 @@ fn observed(writer: &mut Writer, response: &Response) -> Result<Syntax> {
     }
     let classes = Syntax::list(classes.iter().map(|class| Syntax::text(class)));
     let factor = Syntax::call("factor", [writer.levels(value)?, classes]).at(value.span);
+    if has_gaps {
+        // Only the observed line may read a column with blanks.
+        return Ok(factor);
+    }
     let column = value.columns(writer.training.kept)?[0];
     Ok(writer.data(&format!("{column}_class"), factor))
 }

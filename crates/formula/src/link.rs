@@ -11,6 +11,7 @@ pub(crate) enum Link {
     /// The logarithm of the excess over 1.
     LogM1,
     Softplus,
+    Squareplus,
     Sqrt,
     Inverse,
     InverseSquare,
@@ -18,6 +19,7 @@ pub(crate) enum Link {
     Probit,
     Cloglog,
     Cauchit,
+    Softit,
     TanHalf,
 }
 
@@ -25,10 +27,10 @@ use Link::*;
 
 /// The usual links of each kind of parameter, the default first.
 impl Link {
-    pub const REAL: &[Self] = &[Identity, Log, Inverse, Softplus];
-    pub const POSITIVE: &[Self] = &[Log, Identity, Inverse, Softplus];
-    pub const RATE: &[Self] = &[Log, Identity, Sqrt, Softplus];
-    pub const CHANCE: &[Self] = &[Logit, Probit, Cloglog, Cauchit, Identity, Log];
+    pub const REAL: &[Self] = &[Identity, Log, Inverse, Softplus, Squareplus];
+    pub const POSITIVE: &[Self] = &[Log, Identity, Inverse, Softplus, Squareplus];
+    pub const RATE: &[Self] = &[Log, Identity, Sqrt, Softplus, Squareplus];
+    pub const CHANCE: &[Self] = &[Logit, Probit, Cloglog, Cauchit, Softit, Identity, Log];
     pub const ORDINAL: &[Self] = &[Logit, Probit, Cloglog, Cauchit];
 
     /// As in R and brms.
@@ -38,6 +40,8 @@ impl Link {
             Log => "log",
             LogM1 => "logm1",
             Softplus => "softplus",
+            Squareplus => "squareplus",
+            Softit => "softit",
             Sqrt => "sqrt",
             Inverse => "inverse",
             InverseSquare => "1/mu^2",
@@ -51,7 +55,7 @@ impl Link {
 
     /// Whether the parameter is a probability.
     pub fn is_for_chances(self) -> bool {
-        Self::ORDINAL.contains(&self)
+        Self::ORDINAL.contains(&self) || self == Softit
     }
 
     /// Whether a step of 1 in the predictor means the same whatever the units of the response.
@@ -66,6 +70,8 @@ impl Link {
             Log => value.ln(),
             LogM1 => (value - 1.0).ln(),
             Softplus => value + (-(-value).exp_m1()).ln(),
+            Squareplus => value - value.recip(),
+            Softit => Softplus.apply(value / (1.0 - value)),
             Sqrt => value.sqrt(),
             Inverse => value.recip(),
             InverseSquare => value.powi(-2),
@@ -82,6 +88,8 @@ impl Link {
             Log => of("exp"),
             LogM1 => 1.0 + of("exp"),
             Softplus => of("softplus"),
+            Squareplus => Syntax::call("exp", [Syntax::call("asinh", [eta / 2.0])]),
+            Softit => of("softplus") / (1.0 + of("softplus")),
             Sqrt => eta.combine(Operator::Power, 2.0),
             Inverse => 1.0 / eta,
             InverseSquare => of("inv_sqrt"),

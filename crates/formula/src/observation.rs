@@ -1,10 +1,11 @@
 //! Writes how a response was observed: truncated, censored, weighted, with an error or with blanks.
 
-use mixwell_language::design::Node;
 use mixwell_language::design::moments::mean;
+use mixwell_language::design::{Kind, Node, Operator};
 use mixwell_language::syntax::Syntax;
 
 use crate::caution::Caution;
+use crate::families::{Arguments, decision};
 use crate::linears::Draft;
 use crate::predictor::LOCATION;
 use crate::roles::{Part, Role};
@@ -15,18 +16,19 @@ use crate::{Result, lacking};
 /// How many times the rows fractional weights may sum to before they look like a survey's.
 const HEAVY: f64 = 2.0;
 
-/// Writes the observed line, given the `law` of the response less any `shift`. If it `is_used` as a
+/// Writes the observed line, given the `law` of the response less any delay. If it `is_used` as a
 /// predictor, its blanks become parameters.
 pub(crate) fn write(
     writer: &mut Writer,
     draft: &Draft,
     law: Syntax,
-    shift: Option<Syntax>,
+    arguments: &Arguments,
     is_used: bool,
 ) -> Result<()> {
     let (response, left) = (draft.response, &draft.response.left);
     let value =
         |writer: &Writer, node: &Option<Node>| node.as_ref().map(|it| writer.value(it)).transpose();
+    let shift = arguments.find("ndt");
     let less_shift = |value: Syntax| shift.iter().fold(value, |value, shift| value - shift);
     let bounds = [value(writer, &left.bounds[0])?, value(writer, &left.bounds[1])?];
     let mut law = wrapped(
@@ -47,11 +49,37 @@ pub(crate) fn write(
         .map(|it| upper_ends(writer, draft, it))
         .transpose()?;
     law = wrapped("censored", law, sides.into_iter().zip(flags).chain([("upto", upto)]));
-    if let Some(weights) = &left.weights {
-        law = Syntax::call("weighted", [law, weighting(writer, weights, left.scales_weights)?]);
+    writer.gaps(left)?;
+    let weights = left.weights.as_ref().map(|it| weighting(writer, it, left.scales_weights));
+    let weights = weights.transpose()?.into_iter().chain(value(writer, &left.subset)?);
+    let weights = weights.reduce(|a, b| a * b);
+    let weighted =
+        |law| weights.iter().fold(law, |law, it| Syntax::call("weighted", [law, it.clone()]));
+    if let Some(node) = &left.decision {
+        writer.observe(boundary(writer, node)?.0, weighted(decision(arguments)).at(node.span));
     }
+    law = weighted(law);
     writer.observe(less_shift(draft.observed.clone().at(left.value.span)), law.at(left.span));
     Ok(())
+}
+
+/// A diffusion's decision as it is observed, and whether that is the upper boundary.
+pub(crate) fn boundary(writer: &Writer, node: &Node) -> Result<(Syntax, Syntax)> {
+    let (expression, value) = (writer.training.expression(node)?, writer.value(node)?);
+    let levels = expression.levels(writer.training.kept)?;
+    let are = |pair: [&str; 2]| levels.labels().iter().all(|it| pair.contains(&&**it));
+    if are(["lower", "upper"]) {
+        let classes = Syntax::list(["lower", "upper"].map(Syntax::text));
+        let is_upper = node.combine(Operator::Equal, &node.with(Kind::Text("upper".into())));
+        return Ok((
+            Syntax::call("factor", [value, classes]).at(node.span),
+            writer.value(&is_upper)?,
+        ));
+    }
+    match are(["0", "1"]) || are(["FALSE", "TRUE"]) {
+        true => Ok((value.clone(), value)),
+        false => Err(node.error("a decision is 0 or 1, or \"lower\" or \"upper\"")),
+    }
 }
 
 /// `law` inside `wrapper`, if that has any argument.
@@ -60,9 +88,8 @@ fn wrapped<'a>(
     law: Syntax,
     named: impl Iterator<Item = (&'a str, Option<Syntax>)>,
 ) -> Syntax {
-    let named = Vec::from_iter(named.filter_map(|(name, it)| Some((name, it?))));
-    let call = if named.is_empty() { law } else { Syntax::call(wrapper, [law]) };
-    named.into_iter().fold(call, |call, (name, value)| call.with_argument(name, value))
+    let named = Vec::from_iter(named.filter(|it| it.1.is_some()));
+    if named.is_empty() { law } else { Syntax::call(wrapper, [law]).with_any(named) }
 }
 
 /// The upper ends of the intervals, which other rows may leave blank.
@@ -124,7 +151,7 @@ fn impute(writer: &mut Writer, draft: &Draft, law: Syntax, is_used: bool) -> Res
             (truth.clone(), normal(truth, writer.value(noise)?))
         }
         (None, Some(gaps)) if is_used => {
-            if draft.response.terms().any(|it| matches!(it, Term::Series(_))) {
+            if draft.response.terms().any(Term::is_serial) {
                 return Err(lacking(
                     &left.value,
                     "a series in a response whose blanks predict another",

@@ -53,10 +53,10 @@ impl Predictor {
             };
             if let Some(node) = &formula.autocor {
                 for term in terms::parse(node, &[], formula, table)? {
-                    let has_series = terms.iter().any(|it| matches!(it, Term::Series(_)));
+                    let has_series = terms.iter().any(Term::is_serial);
                     match term {
                         Term::Population(own) if own.terms.terms.is_empty() => {}
-                        Term::Series(_) if !has_series => terms.push(term),
+                        _ if term.is_serial() && !has_series => terms.push(term),
                         Term::Spatial(_) => terms.push(term),
                         _ => {
                             return Err(node

@@ -7,11 +7,11 @@ use mixwell_language::ModelError;
 use mixwell_language::design::{Kind, Node, Training};
 use mixwell_language::syntax::{Form, Span, Syntax, parse_expression_from};
 
+use crate::Result;
 use crate::constants::constant;
 use crate::source::Source;
-use crate::terms::Horseshoe;
+use crate::terms::Shrinkage;
 use crate::writer::law;
-use crate::{Result, lacking_at};
 
 /// One `parameter ~ distribution` or `parameter[term] ~ distribution`.
 #[derive(Debug, Clone)]
@@ -20,7 +20,7 @@ pub(crate) struct Prior {
     pub term: Option<String>,
     /// In the model language.
     pub distribution: Syntax,
-    pub horseshoe: Option<Horseshoe>,
+    pub shrinkage: Option<Shrinkage>,
     /// Where the part before `~` is.
     pub target: Span,
 }
@@ -34,8 +34,11 @@ impl Prior {
             {
                 return Err(ModelError::at(prior.target, "this has a prior already"));
             }
-            if prior.horseshoe.is_some() && prior.parameter.split('_').next() != Some("b") {
-                return Err(ModelError::at(prior.target, "the horseshoe is a prior for `b`"));
+            if prior.shrinkage.is_some() && prior.parameter.split('_').next() != Some("b") {
+                return Err(ModelError::at(
+                    prior.target,
+                    "the horseshoe and R2D2 are priors for `b`",
+                ));
             }
             priors.push(prior);
         }
@@ -62,15 +65,10 @@ impl Prior {
             return Err(shape());
         }
         let start = span.end - right.len();
-        let is_horseshoe =
-            |name: &str| name.trim().to_lowercase().ends_with("horseshoe") || name.trim() == "hs";
-        let (distribution, horseshoe) = match right.split('(').next().is_some_and(is_horseshoe) {
-            true => {
-                let horseshoe =
-                    Horseshoe::parse(&Node::parse(right, start)?, &Training::of(table))?;
-                (Syntax::call("horseshoe", []).at(Span::new(start, span.end)), Some(horseshoe))
-            }
-            false => (in_the_language(parse_expression_from(&all[..span.end], start)?)?, None),
+        let shrinkage = Shrinkage::parse(right, start, &Training::of(table))?;
+        let distribution = match shrinkage {
+            Some(_) => Syntax::call("shrinkage", []).at(Span::new(start, span.end)),
+            None => in_the_language(parse_expression_from(&all[..span.end], start)?)?,
         };
         let unquoted = |term: &str| match Node::parse(term, 0).map(|node| node.kind) {
             Ok(Kind::Text(label) | Kind::Name(label)) => label,
@@ -81,7 +79,7 @@ impl Prior {
             parameter: unquoted(parameter),
             term: term.map(unquoted),
             distribution,
-            horseshoe,
+            shrinkage,
             target,
         })
     }
@@ -106,10 +104,8 @@ impl Prior {
         if !WHOLE_LINE.iter().any(|name| stated.is_call(name)) {
             return stated;
         }
-        let cut = Syntax::call("truncated", [stated]).with_argument("lower", 0.0.into());
-        let cut =
-            upper.into_iter().fold(cut, |cut, upper| cut.with_argument("upper", upper.into()));
-        cut.at(self.distribution.span)
+        let bounds = [("lower", Some(0.0.into())), ("upper", upper.map(Syntax::from))];
+        Syntax::call("truncated", [stated]).with_any(bounds).at(self.distribution.span)
     }
 }
 
@@ -130,7 +126,10 @@ fn in_the_language(mut stated: Syntax) -> Result<Syntax> {
         ("constant", [] | [_, _, ..]) => {
             return Err(ModelError::at(span, "`constant` takes one value"));
         }
-        ("R2D2" | "lasso", _) => return Err(lacking_at(span, &format!("the {name} prior"))),
+        ("lasso", _) => {
+            let error = ModelError::at(span, "as in brms, there is no lasso prior");
+            return Err(error.help("write laplace(0, 1), horseshoe() or R2D2()"));
+        }
         _ => return Ok(stated),
     };
     Ok(meant.at(span))
@@ -166,6 +165,11 @@ impl<'a> Priors<'a> {
         let part = self.parts(&[class], |term| Vec::from_iter(is_it(term).then_some(0))).pop();
         let whole = self.whole(&[name, class]);
         whole.filter(|it| it.parameter != class).or(part.map(|it| it.0)).or(whole)
+    }
+
+    /// Whether any is in units of the residual standard deviation.
+    pub fn need_sigma(&self) -> bool {
+        self.0.iter().any(|(prior, _)| prior.shrinkage.is_some_and(Shrinkage::needs_sigma))
     }
 
     /// Whether there is a prior on the parameter `name`, or on any part of it.

@@ -29,6 +29,7 @@ pub(crate) fn require_some(writer: &Writer, draft: &Draft) -> Result<()> {
     let is_plain = left.censoring.is_none()
         && left.error.is_none()
         && !left.imputes
+        && left.subset.is_none()
         && linear.predictor.offsets().count() == 0;
     let has_intercept =
         linear.predictor.population().is_some_and(|it| it.terms.intercept != Some(false));
@@ -89,6 +90,8 @@ pub(crate) fn require_correlatable(responses: &[Response], place: &Node) -> Resu
             (left.weights.is_some(), "weights"),
             (left.censoring.is_some(), "censoring"),
             (left.imputes, "`mi()`"),
+            (left.subset.is_some(), "`subset()`"),
+            (response.terms().any(|it| matches!(it, Term::Repeated(_))), "`cosy` or `unstr`"),
             (left.bounds.iter().any(Option::is_some), "truncation"),
             (response.predictors.iter().any(|it| it.parameter == "nu"), "a formula for `nu`"),
         ];

@@ -124,9 +124,9 @@ impl Response {
             .any(|x| x.to_string() == other.left.value.to_string())
     }
 
-    /// Its value in each fitted row, if that is one number; NaN where it is to be imputed.
+    /// Its value in each fitted row, if that is one number; NaN where it is blank.
     pub fn values(&self, training: &Training) -> Result<Shared<f64>> {
-        match self.left.value.name().filter(|_| self.left.imputes) {
+        match self.left.gapped() {
             Some(name) => Ok(training.kept.column(name)?.numbers()?),
             None => training.numbers(&self.left.value),
         }
@@ -176,7 +176,11 @@ impl Response {
         {
             training.numbers(node)?;
         }
-        let is_number = !support.has_classes() && !support.is_vector();
+        if self.family() == Family::Wiener && left.decision.is_none() {
+            let help = format!("write `{} | dec(choice)`", left.value);
+            return Err(left.value.error("the wiener family needs each row's decision").help(help));
+        }
+        let is_number = !support.has_classes() && !support.is_vector() && left.decision.is_none();
         let imputed = Some(&left.value).filter(|_| left.imputes);
         let additions = [
             (
@@ -192,7 +196,8 @@ impl Response {
             ),
             (censoring, "censoring", is_number),
             (left.bounds.iter().flatten().next(), "truncation", is_number),
-            (imputed, "mi()", support.is_continuous() && self.family() != Family::ShiftedLognormal),
+            (imputed, "mi()", support.is_continuous() && !self.family().is_delayed()),
+            (left.decision.as_ref(), "dec()", self.family() == Family::Wiener),
             (left.splines.as_ref(), "bhaz()", self.family() == Family::Cox),
             (left.thresholds.as_ref(), "thres()", support == Support::OrderedClasses),
             (
@@ -212,6 +217,9 @@ impl Response {
         let has_mass = support.is_continuous() && self.choice.slots().iter().any(is_inflated);
         if let Some(bound) = left.bounds.iter().flatten().next().filter(|_| has_mass) {
             return Err(lacking(bound, &format!("truncation in the {} family", self.choice)));
+        }
+        if let Some(subset) = left.subset.as_ref().filter(|_| support.is_vector()) {
+            return Err(lacking(subset, &format!("a subset in the {} family", self.choice)));
         }
         match (&self.censored[2], &left.upto, &left.weights) {
             (Some(flags), None, _) => {

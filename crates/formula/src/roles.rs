@@ -54,6 +54,8 @@ pub enum Role {
     Structure,
     /// The matrix of correlations between the responses' residuals.
     ResidualCorrelation,
+    /// The matrix of correlations between the errors at different times.
+    TimeCorrelation,
     /// Unknowns of single rows: true values, missing values or errors.
     Latent,
     /// A step on the way to another variable, or one whose role only a later release knows.
@@ -80,7 +82,7 @@ impl Role {
 
     /// Whether it is a matrix of correlations.
     pub fn is_correlation(self) -> bool {
-        matches!(self, Self::GroupCorrelation | Self::ResidualCorrelation)
+        matches!(self, Self::GroupCorrelation | Self::ResidualCorrelation | Self::TimeCorrelation)
     }
 }
 

@@ -196,10 +196,10 @@ impl<'a> Writer<'a> {
         levels.labels().iter().map(share).collect()
     }
 
-    /// The dimension of a response's blank rows, if it has any to impute.
+    /// The dimension of a response's blank rows, if it has any to skip or to impute.
     pub fn gaps(&mut self, left: &Left) -> Result<Option<Syntax>> {
-        let name = left.name();
-        if !left.imputes || self.training.kept.column(&name)?.first_missing().is_none() {
+        let Some(name) = left.gapped() else { return Ok(None) };
+        if self.training.kept.column(name)?.first_missing().is_none() {
             return Ok(None);
         }
         let blanks = Syntax::call("blanks", [self.value(&left.value)?]);

@@ -9,8 +9,8 @@ use rand_distr::StandardNormal;
 use crate::Model;
 use crate::error::Result;
 use crate::lower::{Extension, Frame, Law, Lowerer};
-use crate::program::Program;
-use mixwell_distributions::{Sampler, draw_class};
+use crate::program::{Form, Program};
+use mixwell_distributions::{Sampler, Structure, draw_class};
 
 /// Draws from a model's prior, one line after another.
 pub struct Prior {
@@ -21,18 +21,27 @@ pub struct Prior {
 impl Model {
     /// The prior, to draw from. It must be proper. A `target +=` is no part of it.
     pub fn prior(&self) -> Result<Prior> {
+        self.program().require_proper().map_err(|error| error.shown_in(self.text()))?;
+        Ok(self.prior_given(&vec![false; self.parameter_len()]))
+    }
+
+    /// The prior of the parameters that are not `known`.
+    pub fn prior_given(&self, known: &[bool]) -> Prior {
         let (program, graph) = (self.program(), Graph::new());
-        program.require_proper().map_err(|error| error.shown_in(self.text()))?;
         let variables = Lowerer::of_draws(&graph, program, None).variables();
-        let filler = Filler::new(program, None, &vec![false; self.parameter_len()]);
-        Ok(Prior { filler, variables: Plan::new(&graph, &[variables]) })
+        let filler = Filler::new(program, None, known);
+        Prior { filler, variables: Plan::new(&graph, &[variables]) }
     }
 }
 
 impl Prior {
     /// A whole draw: the parameters, then the saved values.
     pub fn draw(&self, rng: &mut impl Rng) -> Vec<f64> {
-        let mut parameters = vec![0.0; self.filler.len];
+        self.complete(vec![0.0; self.filler.len], rng)
+    }
+
+    /// The same, from `parameters` that hold those which are known.
+    pub fn complete(&self, mut parameters: Vec<f64>, rng: &mut impl Rng) -> Vec<f64> {
         self.filler.fill(&mut parameters, rng);
         let mut evaluator = self.variables.evaluator();
         evaluator.run(&parameters);
@@ -59,6 +68,8 @@ enum Method {
     Independent(Sampler),
     /// Normal vectors of this size whose first elements are known, from a mean and a Cholesky factor.
     Conditional(usize),
+    /// Structured vectors of which some elements are known, from the scales of their components.
+    Structured(Arc<Structure>, usize),
     /// Discrete values, from the log probability of each. A chain has those again after each value.
     Discrete(Arc<[f64]>, Option<Series>),
 }
@@ -115,6 +126,11 @@ impl Filler {
                     method = Method::Conditional(joint.value_len());
                     outputs = vec![mean, covariance.cholesky(joint.value_len())];
                 }
+                if let (Law::Joint(joint), Form::Structured(structure)) = (&law, &piece.law.form)
+                    && places.iter().any(|it| it.1)
+                {
+                    method = Method::Structured(structure.clone(), joint.value_len());
+                }
                 steps.push(Step {
                     plan: Plan::new(&graph, &outputs),
                     outputs: outputs.len(),
@@ -156,6 +172,15 @@ impl Filler {
                                 .get((1 + case.unwrap_or(0)) * values.len()..)
                                 .unwrap_or(laws);
                         }
+                    }
+                }
+                Method::Structured(ref structure, size) => {
+                    let scales = outputs[0].chunks(structure.components()).cycle();
+                    let vectors = drawn.chunks_mut(size).zip(step.places.chunks(size));
+                    for ((vector, places), scales) in vectors.zip(scales) {
+                        vector.iter_mut().zip(places).for_each(|(x, it)| *x = parameters[it.0]);
+                        let known = Vec::from_iter(places.iter().map(|it| it.1));
+                        structure.complete(scales, &known, rng, vector);
                     }
                 }
                 Method::Conditional(size) => {

@@ -84,6 +84,41 @@ impl Figure {
         Self { columns: panels.len().clamp(1, 2), panel_size, ..Self::grid(title, panels) }
     }
 
+    /// Figures of one kind, each in rows of its own under its name. There must be one at least.
+    pub fn stacked(parts: Vec<(String, Self)>) -> Self {
+        let widest = parts.iter().map(|it| &it.1).max_by_key(|it| it.columns);
+        let mut all = Self { panels: Vec::new(), ..widest.expect("there is a figure").clone() };
+        let are_single = parts.iter().all(|it| it.1.panels.len() == 1);
+        if are_single && parts.len() > 1 {
+            (all.columns, all.panel_size) = (2, (420.0, all.panel_size.1.min(320.0)));
+        }
+        let keys = |figure: &Self| Vec::from_iter(figure.legend.iter().map(|it| it.0.clone()));
+        let share_legend = parts.iter().all(|it| keys(&it.1) == keys(&all));
+        let share_title = parts.iter().all(|it| it.1.title == all.title);
+        let (mut sentences, mut titles) = (Vec::new(), Vec::new());
+        for (name, mut figure) in parts {
+            for panel in figure.panels.iter_mut().flatten() {
+                panel.title = [&name, &panel.title].map(String::as_str).join(": ");
+                panel.title.truncate(panel.title.trim_end_matches(": ").len());
+            }
+            if let Some(first) = figure.panels.iter_mut().flatten().next().filter(|_| !share_legend)
+            {
+                first.keys.append(&mut figure.legend);
+            }
+            all.panels.append(&mut figure.panels);
+            if !are_single {
+                all.panels.resize(all.panels.len().next_multiple_of(all.columns), None);
+            }
+            for sentence in figure.caption.split_inclusive(". ").map(|it| it.trim().to_owned()) {
+                sentences.extend((!sentences.contains(&sentence)).then_some(sentence));
+            }
+            titles.push(figure.title);
+        }
+        all.legend.retain(|_| share_legend);
+        all.title = if share_title { all.title } else { titles.join("; ") };
+        Self { caption: sentences.join(" "), ..all }
+    }
+
     pub(crate) fn with_legend(mut self, keys: impl IntoIterator<Item = (String, Swatch)>) -> Self {
         self.legend.extend(keys);
         self

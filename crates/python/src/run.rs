@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use mixwell::export::{self, Extras};
-use mixwell::prediction::Predictor;
+use mixwell::prediction::{self, Predictor};
 use mixwell::prelude::*;
 use mixwell::{Fit, Frame, Interval, Sampler, Style};
 use pyo3::prelude::*;
@@ -22,8 +22,8 @@ type Labelled = (String, Vec<(String, usize)>, Array);
 /// A group's name, its coordinates and its arrays.
 type Group = (&'static str, Vec<Labelled>, Vec<Labelled>);
 
-/// The table of scores, each confusion matrix by name, and any warnings.
-type Evaluation = (Columns, Vec<(&'static str, Columns)>, Warnings);
+/// The table of scores, each response's confusion matrices by name, and any warnings.
+type Evaluation = (Columns, Vec<Vec<(&'static str, Columns)>>, Warnings);
 
 /// Which rows to ask about, and how: a new table, the response, the most draws, and a seed.
 #[derive(FromPyObject)]
@@ -98,6 +98,12 @@ impl Run {
 
     fn save(&self, py: Python, to: Destination) -> PyResult<()> {
         detached(py, || to.output()?.write(|out| out.write_all(&self.fit.to_bytes())).map(drop))
+    }
+
+    fn enlarged(&self, py: Python, larger: Vec<(String, PyRef<Table>)>) -> PyResult<Self> {
+        let larger =
+            Vec::from_iter(larger.iter().map(|(name, it)| (name.clone(), it.0.named(name))));
+        detached(py, || prediction::enlarged(&self.fit, &larger).map(Self::from))
     }
 
     fn resume(&self, py: Python, draws: Option<usize>, session: Session) -> PyResult<Self> {
@@ -241,11 +247,14 @@ impl Run {
 
     fn evaluate(&self, py: Python, rows: Rows, interval: f64) -> PyResult<Evaluation> {
         self.with_rows(py, &rows, |rows| {
-            let evaluation = rows.interval(Interval::new(interval)?).evaluate()?;
-            let scored = evaluation.scores.iter().filter(|_| !evaluation.classes.is_empty());
-            let matrices =
-                scored.map(|scores| (scores.name, columns(evaluation.confusion_table(scores))));
-            Ok((columns(evaluation.table(false)), matrices.collect(), worded(&evaluation.warnings)))
+            let all = rows.interval(Interval::new(interval)?).evaluate_each()?;
+            let classified = all.iter().filter(|it| !it.classes.is_empty());
+            let matrices = classified.map(|own| {
+                let each = own.scores.iter().map(|it| (it.name, columns(own.confusion_table(it))));
+                each.collect()
+            });
+            let (scores, warnings) = with_warnings(prediction::Evaluation::joined(&all, false));
+            Ok((scores, matrices.collect(), warnings))
         })
     }
 

@@ -82,11 +82,6 @@ impl Table {
     fn with_companion(&self, name: &str, companion: &Self) -> PyResult<Self> {
         self.0.clone().with_companion(name, companion.0.named(name)).map(Self).map_err(raise)
     }
-
-    /// A reader of further tables, by this one's rules.
-    fn companion_reader(&self) -> Reader {
-        Reader(data::Reader::of_companion(self.0.rules().clone()))
-    }
 }
 
 /// Makes tables for a model or a run, from files or from columns.
@@ -99,6 +94,11 @@ impl Reader {
     #[new]
     fn new(texts: Vec<String>, missing: Option<Vec<String>>, encoding: Option<String>) -> Self {
         Self(mixwell::reader_for(texts, Rules { missing, encoding, ..Rules::default() }))
+    }
+
+    /// A reader of further tables, by this one's rules.
+    fn of_companions(&self) -> Self {
+        Self(self.0.of_companions())
     }
 
     fn wants(&self, name: &str) -> bool {

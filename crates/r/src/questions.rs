@@ -32,8 +32,8 @@ pub fn evaluate(request: &Value) -> Reply {
     let fit = runs::drawn(request)?;
     let new = table::new_rows(request, &fit)?;
     let response = request.optional("response", Value::text)?;
-    let evaluation = Predictor::new(&fit, new.as_ref()).response(response).evaluate()?;
-    Ok((evaluation.table(false).into(), evaluation.warnings))
+    let all = Predictor::new(&fit, new.as_ref()).response(response).evaluate_each()?;
+    with_warnings(mixwell::prediction::Evaluation::joined(&all, false))
 }
 
 pub fn effects(request: &Value) -> Reply {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use mixwell::export::Extras;
-use mixwell::prediction::Predictor;
+use mixwell::prediction::{Predictor, enlarged};
 use mixwell::prelude::*;
 use mixwell::regression::Part;
 use mixwell::{Error, Fit, Interval, Output, Result};
@@ -31,11 +31,12 @@ pub fn held(number: &Value) -> Result<Rc<Fit>> {
     found.ok_or_else(|| Error::invalid("the run is no longer in memory"))
 }
 
-/// The request's `run`, which must have draws.
+/// The request's `run`, which must have draws, with any matrices of `newdata2`.
 pub fn drawn(request: &Value) -> Result<Rc<Fit>> {
     let fit = held(request.get("run"))?;
     fit.require_draws()?;
-    Ok(fit)
+    let larger = table::further(request.get("newdata2"))?;
+    Ok(if larger.is_empty() { fit } else { enlarged(&fit, &larger)?.into() })
 }
 
 pub fn release(request: &Value) -> Result<Value> {

@@ -1,6 +1,6 @@
 //! Data frames on their way in.
 
-use mixwell::data::{Clock, Column, Kind, Reader, Rules};
+use mixwell::data::{Clock, Column, Kind, Reader};
 use mixwell::{Fit, Result, Table};
 
 use crate::value::Value;
@@ -42,11 +42,15 @@ fn table(columns: &Value, reader: &Reader, name: &str) -> Result<Table> {
 pub fn fitted(request: &Value) -> Result<Option<Table>> {
     request.optional("data", |data| {
         let main = table(data, &Reader::default(), "the data")?;
-        request.get("data2").items().iter().try_fold(main, |main, (name, columns)| {
-            let further = table(columns, &Reader::of_companion(Rules::default()), name)?;
-            Ok(main.with_companion(name, further)?)
-        })
+        let mut further = further(request.get("data2"))?.into_iter();
+        further.try_fold(main, |main, (name, it)| Ok(main.with_companion(&name, it)?))
     })
+}
+
+/// The tables of `data2` or `newdata2`.
+pub fn further(tables: &Value) -> Result<Vec<(String, Table)>> {
+    let reader = Reader::default().of_companions();
+    tables.items().iter().map(|(name, it)| Ok((name.clone(), table(it, &reader, name)?))).collect()
 }
 
 /// The request's `newdata`.

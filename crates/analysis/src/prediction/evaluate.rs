@@ -13,6 +13,8 @@ use super::{Block, Predictor, Series, Target};
 /// The scores of one response.
 #[derive(Clone, Debug)]
 pub struct Evaluation {
+    /// Its name.
+    pub response: String,
     /// The labels of the classes; none for a numeric response.
     pub classes: Vec<String>,
     /// The rows that are scored, from 0.
@@ -102,6 +104,21 @@ impl Part {
 }
 
 impl Predictor<'_> {
+    /// The scores of the chosen response, or else of each that the rows have.
+    pub fn evaluate_each(&self) -> Result<Vec<Evaluation>> {
+        let (names, mut all) = (self.unchosen(), Vec::new());
+        for own in names.iter().map(|name| self.response(Some(name))) {
+            if own.observed()?.iter().any(|y| !y.is_nan()) {
+                all.push(own.evaluate()?);
+            }
+        }
+        if all.is_empty() {
+            let first = names.first().map(String::as_str).or(self.estimand.response);
+            all.push(self.response(first).evaluate()?);
+        }
+        Ok(all)
+    }
+
     /// Scores the predictions. Leave-one-out figures come from Pareto-smoothed importance sampling.
     pub fn evaluate(&self) -> Result<Evaluation> {
         let target = self.target()?;
@@ -150,6 +167,7 @@ impl Predictor<'_> {
         let bayes_r_squared = sums.iter().filter(|_| is_exact).map(share).collect();
         let (classes, interval) = (target.classes().unwrap_or_default().to_vec(), self.interval);
         Ok(Evaluation {
+            response: target.name(),
             classes,
             rows,
             observed,
@@ -355,6 +373,20 @@ impl Evaluation {
             frame = frame.numbers(scores.name, measures.iter().map(|(_, value)| *value), digits);
         }
         frame
+    }
+
+    /// The [tables](Self::table) of `all` with their warnings. Several have a first column, `response`.
+    pub fn joined(all: &[Self], counts: bool) -> Frame {
+        let mut joined = Frame::new();
+        for own in all {
+            let table = own.table(counts);
+            joined.append(if all.len() > 1 {
+                table.under("response", &own.response)
+            } else {
+                table
+            });
+        }
+        joined.warned(all.iter().flat_map(|own| own.warnings.clone()))
     }
 
     /// The confusion matrix of one of [`scores`](Self::scores): a line for each observed class and

@@ -5,6 +5,7 @@
 
 mod blocks;
 mod compare;
+mod enlarge;
 mod estimand;
 mod evaluate;
 mod fold;
@@ -23,6 +24,7 @@ pub(crate) use blocks::stream;
 #[doc(hidden)]
 pub use blocks::{Block, Observations, Series};
 pub use compare::{Comparison, check_comparable, compare, compare_aloud, groups_of};
+pub use enlarge::enlarged;
 #[doc(hidden)]
 pub use estimand::Question;
 pub use estimand::{Estimand, Groups};
@@ -191,6 +193,13 @@ impl<'a> Predictor<'a> {
             ));
         }
         Ok(targets_of(model))
+    }
+
+    /// The name of each response, if there are several and none was chosen.
+    pub fn unchosen(&self) -> Vec<String> {
+        let targets = self.targets().unwrap_or_default();
+        let is_open = targets.len() > 1 && self.estimand.response.is_none();
+        targets.into_iter().filter(|_| is_open).map(Target::name).collect()
     }
 
     /// The one thing to predict.

@@ -18,16 +18,19 @@ impl Predictor<'_> {
     ///
     /// With several responses and none chosen, each has these columns, as in `mean[y]`.
     pub fn predict(&self) -> Result<Frame> {
-        let targets = self.targets().unwrap_or_default();
-        if targets.len() < 2 || self.estimand.response.or(self.estimand.parameter).is_some() {
+        let mut names = self.unchosen();
+        if let Some(parameter) = self.estimand.parameter {
+            let all = self.fit.family_parameters().unwrap_or_default();
+            names.retain(|name| all.iter().any(|it| it.name == parameter && it.response == *name));
+        }
+        if names.len() < 2 {
             return self.predict_one();
         }
         let mut all = Frame::new();
-        for name in targets.iter().map(|target| target.name().to_owned()) {
+        for name in names {
             let estimand = Estimand { response: Some(&name), ..self.estimand };
             let own = Predictor { estimand, ..*self }.predict_one()?;
-            let news = own.warnings().iter().filter(|it| !all.warnings().contains(it));
-            let news = Vec::from_iter(news.cloned());
+            let news = own.warnings().to_vec();
             all = own.into_columns().into_iter().fold(all.warned(news), |all, (column, values)| {
                 match column.strip_suffix(']') {
                     Some(open) => all.with(format!("{open},{name}]"), values),

@@ -39,13 +39,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Exit> {
-        let open = |path| {
-            let fit = mixwell::open(path)?;
-            fit.require_draws()?;
-            fit.warnings(None).iter().for_each(terminal::warn);
-            Ok(fit)
-        };
-        let fits: Vec<Fit> = self.runs.iter().map(open).collect::<Result<_>>()?;
+        let fits: Vec<Fit> =
+            self.runs.iter().map(|it| terminal::open_judged(it)).collect::<Result<_>>()?;
         let names: Vec<String> = self.runs.iter().map(|path| path.display().to_string()).collect();
         let runs: Vec<(&str, &Fit)> = names.iter().map(String::as_str).zip(&fits).collect();
         let refit = match (self.no_refit, self.kfold) {

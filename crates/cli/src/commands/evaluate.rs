@@ -1,5 +1,6 @@
 //! `mixwell evaluate RUN [NEW]`
 
+use mixwell::prediction::Evaluation;
 use mixwell::{Format, Result};
 
 use crate::Exit;
@@ -16,7 +17,7 @@ Example:
 pub struct Args {
     #[command(flatten)]
     rows: RowsArgs,
-    /// What to score, if the model observes several things
+    /// What to score, if the model observes several things [default: all]
     #[arg(long, value_name = "NAME")]
     response: Option<String>,
     #[command(flatten)]
@@ -27,22 +28,21 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Exit> {
-        let evaluation = self.rows.with(|rows| {
-            rows.response(self.response.as_deref()).interval(self.interval.get()).evaluate()
+        let all = self.rows.with(|rows| {
+            rows.response(self.response.as_deref()).interval(self.interval.get()).evaluate_each()
         })?;
         let for_people = self.format.get() == Format::Table;
-        self.format.print(&evaluation.table(!for_people))?;
-        for scores in
-            evaluation.scores.iter().filter(|_| for_people && !evaluation.classes.is_empty())
-        {
-            let matrix = evaluation.confusion_table(scores).to_string();
-            self.format.remark(format_args!(
-                "Confusion matrix ({})\n{}",
-                scores.name,
-                matrix.trim_end()
-            ))?;
+        let table = Evaluation::joined(&all, !for_people);
+        self.format.print(&table)?;
+        for own in all.iter().filter(|it| for_people && !it.classes.is_empty()) {
+            let of = if all.len() > 1 { format!(" of {}", own.response) } else { String::new() };
+            for scores in &own.scores {
+                let (name, matrix) = (scores.name, own.confusion_table(scores).to_string());
+                let matrix = matrix.trim_end();
+                self.format.remark(format_args!("Confusion matrix{of} ({name})\n{matrix}"))?;
+            }
         }
-        evaluation.warnings.iter().for_each(terminal::warn);
+        table.warnings().iter().for_each(terminal::warn);
         Ok(Exit::Success)
     }
 }

@@ -54,7 +54,7 @@ impl Args {
             }
         }
         if paths.len() > 1 || self.brief {
-            return self.abreast(fit, &paths, &variables, style);
+            return self.abreast(&paths, &variables, style);
         }
         // The verdict says so if the run is partial.
         fit.shortfall().filter(|_| !fit.is_partial()).inspect(|torn| terminal::warn(torn));
@@ -64,20 +64,10 @@ impl Args {
         Ok(Exit::Success)
     }
 
-    fn abreast(
-        &self,
-        first: Fit,
-        paths: &[&Path],
-        variables: &[String],
-        style: Style,
-    ) -> Result<Exit> {
-        let mut fits = Vec::new();
-        for fit in [Ok(first)].into_iter().chain(paths[1..].iter().map(mixwell::open)) {
-            let fit = fit?;
-            fit.require_draws()?;
-            fit.warnings(None).iter().for_each(terminal::warn);
-            fits.push(if self.centred { fit.centred_by_class()? } else { fit });
-        }
+    fn abreast(&self, paths: &[&Path], variables: &[String], style: Style) -> Result<Exit> {
+        let centred = |fit: Fit| if self.centred { fit.centred_by_class() } else { Ok(fit) };
+        let fits = paths.iter().map(|path| terminal::open_judged(path).and_then(centred));
+        let fits = fits.collect::<Result<Vec<_>>>()?;
         let names = runs::labelled(&self.labels, runs::names(paths))?;
         let runs: Vec<_> = names.iter().map(String::as_str).zip(&fits).collect();
         if self.format.get().is_exact() {

@@ -56,10 +56,10 @@ impl Reader {
         Self { fitted: (reader.rules.edition != Edition::First).then(|| fitted.clone()), ..reader }
     }
 
-    /// A reader of a [further table](Table::with_companion). It keeps a first column that has no
-    /// name, as `rownames`.
-    pub fn of_companion(rules: Rules) -> Self {
-        Self { is_companion: true, ..Self::new(rules) }
+    /// A reader of [further tables](Table::with_companion), by this one's rules. It keeps a first
+    /// column that has no name, as `rownames`.
+    pub fn of_companions(&self) -> Self {
+        Self { is_companion: true, rules: self.rules.clone(), ..Self::default() }
     }
 
     /// A reader that changes no label.

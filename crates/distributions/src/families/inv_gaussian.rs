@@ -11,14 +11,16 @@ pub static INV_GAUSSIAN: Family = Family {
     outcome: Outcome::Real,
     recipe: Recipe::Univariate {
         density: |_, a| Rc::new(InvGaussian { mu: a[0], shape: a[1] }),
-        draw: Some(|a, rng| {
-            // Michael, Schucany and Haas (1976): the two roots are the mean times and over `ratio`.
-            let w = 0.5 * a[0] / a[1] * random::standard_normal(rng).powi(2);
-            let ratio = 1.0 + w + w.sqrt() * (w + 2.0).sqrt();
-            if random::uniform(rng) * (1.0 + ratio) < 1.0 { a[0] * ratio } else { a[0] / ratio }
-        }),
+        draw: Some(|a, rng| draw(a[0], a[1], rng)),
     },
 };
+
+/// Michael, Schucany and Haas (1976): the two roots are the mean times and over `ratio`.
+pub(super) fn draw(mu: f64, shape: f64, rng: &mut dyn rand::Rng) -> f64 {
+    let w = 0.5 * mu / shape * random::standard_normal(rng).powi(2);
+    let ratio = 1.0 + w + w.sqrt() * (w + 2.0).sqrt();
+    if random::uniform(rng) * (1.0 + ratio) < 1.0 { mu * ratio } else { mu / ratio }
+}
 
 struct InvGaussian<'g> {
     mu: Expr<'g>,

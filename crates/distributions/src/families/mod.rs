@@ -37,6 +37,7 @@ mod symmetric;
 mod uniform;
 mod von_mises;
 mod weibull;
+mod wiener;
 
 pub(super) use uniform::UNIFORM;
 
@@ -67,6 +68,7 @@ pub static FAMILIES: &[&Family] = &[
     &weibull::WEIBULL,
     &frechet::FRECHET,
     &inv_gaussian::INV_GAUSSIAN,
+    &wiener::WIENER_TIME,
     &spline_hazard::SPLINE_HAZARD,
     &beta::BETA,
     &beta::BETA_PROPORTION,
@@ -98,6 +100,7 @@ pub static FAMILIES: &[&Family] = &[
     &scaled::MULTI_STUDENT_T_CORR,
     &multinomial::MULTINOMIAL,
     &multinomial::MULTINOMIAL_LOGIT,
+    &multinomial::DIRICHLET_MULTINOMIAL,
     &sum_to_zero::SUM_TO_ZERO_NORMAL,
     &lkj_corr::LKJ_CORR,
     &structured::CORRELATED_NORMAL,

@@ -1,4 +1,5 @@
-//! How many of some trials fall in each class, by the classes' probabilities or their logits.
+//! How many of some trials fall in each class, by the classes' probabilities, their logits or
+//! their Dirichlet distribution.
 
 use std::rc::Rc;
 
@@ -7,7 +8,8 @@ use mixwell_graph::Expr;
 use super::binomial;
 use crate::density::JointDensity;
 use crate::family::{Recipe, scalar, vector};
-use crate::logs::{log_factorial, log_sum_exp};
+use crate::logs::{log_factorial, log_rising_by_row, log_sum_exp};
+use crate::sampler::log_gamma;
 use crate::support::Support;
 use crate::vectors::{components, element, interleave, total};
 use crate::{Domain, Family, Outcome};
@@ -19,7 +21,12 @@ pub static MULTINOMIAL: Family = Family {
     recipe: Recipe::Joint {
         density: |a, size| {
             let logs = components(a[0], size).into_iter().map(Expr::ln).collect();
-            Rc::new(Multinomial { logs, log_total: a[1].graph().scalar(0.0), trials: a[1] })
+            Rc::new(Multinomial {
+                logs,
+                log_total: a[1].graph().scalar(0.0),
+                trials: a[1],
+                alphas: None,
+            })
         },
         draw: |a, size, rng, out| draw(a, size, rng, out, |theta, _| theta),
     },
@@ -32,9 +39,27 @@ pub static MULTINOMIAL_LOGIT: Family = Family {
     recipe: Recipe::Joint {
         density: |a, size| {
             let logs = components(a[0], size);
-            Rc::new(Multinomial { log_total: log_sum_exp(&logs), logs, trials: a[1] })
+            Rc::new(Multinomial { log_total: log_sum_exp(&logs), logs, trials: a[1], alphas: None })
         },
         draw: |a, size, rng, out| draw(a, size, rng, out, |beta, most| (beta - most).exp()),
+    },
+};
+
+pub static DIRICHLET_MULTINOMIAL: Family = Family {
+    name: "dirichlet_multinomial",
+    arguments: &[vector("alpha", Domain::Positive), scalar("N", Domain::Count)],
+    outcome: Outcome::Vector,
+    recipe: Recipe::Joint {
+        density: |a, size| {
+            let alphas = components(a[0], size);
+            let logs = alphas.iter().map(|it| it.ln()).collect();
+            let log_total = total(alphas.clone()).ln();
+            Rc::new(Multinomial { logs, log_total, trials: a[1], alphas: Some(alphas) })
+        },
+        draw: |a, size, rng, out| {
+            let logits = Vec::from_iter((0..out.len()).map(|i| log_gamma(element(a[0], i), rng)));
+            draw(&[&logits, a[1]], size, rng, out, |beta, most| (beta - most).exp())
+        },
     },
 };
 
@@ -70,6 +95,8 @@ struct Multinomial<'g> {
     logs: Vec<Expr<'g>>,
     log_total: Expr<'g>,
     trials: Expr<'g>,
+    /// The concentrations, if the probabilities are drawn afresh for each outcome.
+    alphas: Option<Vec<Expr<'g>>>,
 }
 
 impl<'g> JointDensity<'g> for Multinomial<'g> {
@@ -96,6 +123,10 @@ impl<'g> JointDensity<'g> for Multinomial<'g> {
     fn log_density(&self, y: Expr<'g>) -> Expr<'g> {
         let counts = components(y, self.logs.len());
         let orders = log_factorial(self.trials) - total(counts.iter().copied().map(log_factorial));
+        if let Some(alphas) = &self.alphas {
+            let each = alphas.iter().zip(&counts).map(|(&alpha, &y)| log_rising_by_row(alpha, y));
+            return total(each) - log_rising_by_row(total(alphas.clone()), self.trials) + orders;
+        }
         total(counts.iter().zip(&self.logs).map(|(count, &log)| count.mul_or_zero(log)))
             - self.trials * self.log_total
             + orders

@@ -128,6 +128,28 @@ def inv_gaussian(mu: mpf, shape: mpf) -> Law:
     )
 
 
+def wiener_time(alpha: mpf, beta: mpf, delta: mpf) -> Law:
+    """By the series for long times alone, over the chance of the upper boundary."""
+    tilt = 2 * delta * alpha
+    chance = mp.expm1(-tilt * beta) / mp.expm1(-tilt) if delta else beta
+
+    def series(y: mpf, power: int) -> mpf:
+        def term(k: int) -> mpf:
+            rate = (delta**2 + (k * pi / alpha) ** 2) / 2
+            return k * mp.sin(k * pi * (1 - beta)) * exp(-rate * y) / rate**power
+
+        terms = range(1, int(15 * alpha / sqrt(y)) + 2)
+        return pi / alpha**2 * exp(tilt * (1 - beta) / 2) * mp.fsum(map(term, terms)) / chance
+
+    def laplace(s: mpf) -> mpf:
+        root = alpha * sqrt(delta**2 + 2 * s)
+        return mp.sinh(beta * root) / mp.sinh(root)
+
+    step = mpf(10) ** -100
+    mean = log(laplace(step) / laplace(2 * step)) / step
+    return positive(lambda y: series(y, 0), lambda y: 1 - series(y, 1), mean)
+
+
 def spline_hazard(eta: mpf, *rest: mpf) -> Law:
     """By the recursion of Ramsay (1988)."""
     weights, knots = rest[: len(rest) // 2 + 1], rest[len(rest) // 2 + 1 :]
@@ -238,6 +260,7 @@ LAWS: dict[str, Callable[..., Law]] = {
         s * gamma(1 - 1 / a) if a > 1 else inf,
     ),
     "inv_gaussian": inv_gaussian,
+    "wiener_time": wiener_time,
     "von_mises": von_mises,
     "spline_hazard": spline_hazard,
 }
@@ -383,6 +406,9 @@ inv_gaussian 2 3 | | 0.01 1 2.5 200
 inv_gaussian 2 5000 | | 1.7 1.99 2.2
 inv_gaussian 2 0.01 | | 0.002 30
 inv_gaussian 2 3 | 1 6 | 3
+wiener_time 1.5 0.4 0.8 | | 0.01 0.2 0.25 0.7 0.9 30
+wiener_time 2 0.8 -3 | | 0.05 0.5 2
+wiener_time 1 0.1 0.01 | | 0.09 0.4
 von_mises 0.5 2 | | -3.1 -1 0.5 3
 von_mises 3 19.9 | | -3 0.1 2.9
 von_mises -7 20.1 | | -3 -0.6 2

@@ -9,7 +9,7 @@ mod widening;
 
 pub(crate) use blocks::{Block, Shape, blocks};
 pub(crate) use scales::{
-    BREADTH, Magnitudes, Scales, is_dummy, robust_spread, rounded, rounded_for,
+    BREADTH, Magnitudes, Scales, counted, is_dummy, robust_spread, rounded, rounded_for,
 };
 pub(crate) use widening::{Fidelity, Kind, Unknown, Widening};
 

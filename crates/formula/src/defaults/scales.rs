@@ -36,16 +36,21 @@ pub(crate) struct Scales {
     pub breadth: f64,
 }
 
-/// `values` in the rows that count: those with a response and some weight.
-fn counted(response: &Response, training: &Training, values: &Shared<f64>) -> Result<Shared<f64>> {
-    let weights = response.left.weights.as_ref().map(|it| training.numbers(it)).transpose()?;
-    let blanks = response.left.imputes.then(|| response.values(training)).transpose()?;
-    if weights.is_none() && blanks.is_none() {
+/// `values` in the rows that count: those of any subset, with a response and some weight.
+pub(crate) fn counted(
+    response: &Response,
+    training: &Training,
+    values: &Shared<f64>,
+) -> Result<Shared<f64>> {
+    let left = &response.left;
+    let weights = left.weights.iter().chain(&left.subset).map(|it| training.numbers(it));
+    let weights = weights.collect::<Result<Vec<_>>>()?;
+    let blanks = left.gapped().map(|name| training.kept.column(name)).transpose()?;
+    if weights.is_empty() && blanks.is_none() {
         return Ok(values.clone());
     }
     let counts = |&row: &usize| {
-        weights.as_ref().is_none_or(|it| it[row] > 0.0)
-            && blanks.as_ref().is_none_or(|it| !it[row].is_nan())
+        weights.iter().all(|it| it[row] > 0.0) && blanks.is_none_or(|it| !it.is_missing(row))
     };
     let kept: Vec<f64> = (0..values.len()).filter(counts).map(|row| values[row]).collect();
     Ok(if kept.is_empty() { values.clone() } else { kept.into() })
@@ -76,11 +81,8 @@ impl Magnitudes {
             let errors = counted(response, training, &training.numbers(errors)?)?;
             own = own.hypot(mean(&errors));
         }
-        let least = if family == Family::ShiftedLognormal {
-            y.iter().copied().fold(f64::INFINITY, f64::min)
-        } else {
-            0.0
-        };
+        let least =
+            if family.is_delayed() { y.iter().copied().fold(f64::INFINITY, f64::min) } else { 0.0 };
         Ok(Self { level: mean(&y), noise: own.max(noise), least })
     }
 }
@@ -110,6 +112,9 @@ impl Scales {
                 )
             }
             _ if link.is_for_chances() || family == Family::Cox => (-shift, 1.0),
+            // A drift is in units of one over the root of time.
+            _ if family == Family::Wiener && link != Link::Log => (-shift, 2.0 / size.level.sqrt()),
+            _ if family == Family::Wiener => (-0.5 * size.level.ln() - shift, 1.0),
             _ if support == Support::Angle => (link.apply(mean_angle(&observed()?)) - shift, 1.0),
             _ if matches!(support, Support::TwoClasses | Support::Successes) => {
                 (link.apply(0.3) - shift, 0.5)

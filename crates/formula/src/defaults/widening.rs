@@ -47,6 +47,26 @@ pub(crate) struct Unknown {
     pub columns: Vec<Shared<f64>>,
 }
 
+impl Unknown {
+    /// The first element of `variable`, with a prior about 0 that it shares with nothing.
+    pub fn new(response: &Response, variable: &str, kind: Kind, scale: f64) -> Self {
+        let (labels, columns, fidelity) = (Vec::new(), Vec::new(), Fidelity::of(response));
+        let (variable, key, shape) = (variable.into(), variable.into(), Shape::Independent);
+        Self {
+            variable,
+            elements: vec![0],
+            labels,
+            key,
+            kind,
+            centre: 0.0,
+            scale,
+            shape,
+            fidelity,
+            columns,
+        }
+    }
+}
+
 /// How much a pilot can say of a response.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Fidelity {

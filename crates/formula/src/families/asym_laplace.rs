@@ -16,4 +16,4 @@ pub(super) const FAMILY: Definition = Definition {
     },
 };
 
-const QUANTILE: Parameter = Parameter { name: "quantile", ..zero_inflated::ZI };
+pub(super) const QUANTILE: Parameter = Parameter { name: "quantile", ..zero_inflated::ZI };

@@ -14,16 +14,13 @@ use crate::{Result, lacking};
 const MOST_COMPONENTS: usize = 20;
 
 /// The families that only brms has.
-const LACKING: [&str; 10] = [
-    "wiener",
+const LACKING: [&str; 7] = [
     "gen_extreme_value",
     "logistic_normal",
     "discrete_weibull",
     "com_poisson",
     "xbeta",
-    "dirichlet_multinomial",
     "dirichlet2",
-    "zero_inflated_asym_laplace",
     "custom_family",
 ];
 
@@ -122,7 +119,7 @@ impl Choice {
             let (family, support) = (component.family, component.family.definition().support);
             let is_plain =
                 support.is_continuous() || matches!(support, Support::Counts | Support::Successes);
-            if !is_plain || matches!(family, Family::Cox | Family::ShiftedLognormal) {
+            if !is_plain || family == Family::Cox || family.is_delayed() {
                 return Err(lacking(part, &format!("a mixture of the {family} family")));
             }
             components.extend(vec![component; count.min(MOST_COMPONENTS + 1)]);
@@ -236,9 +233,6 @@ impl Component {
 fn link(node: &Node, links: &[Link], owner: &str) -> Result<Link> {
     // brms approximates the probit only for speed.
     let wanted = word(node).map(|name| name.trim_end_matches("_approx"));
-    if let Some(name @ ("squareplus" | "softit" | "log1p")) = wanted {
-        return Err(lacking(node, &format!("the {name} link")));
-    }
     links.iter().copied().find(|link| Some(link.name()) == wanted).ok_or_else(|| {
         let names: Vec<&str> = links.iter().map(|link| link.name()).collect();
         let help = "for another, print the model with --show-model, edit it and `sample` it";

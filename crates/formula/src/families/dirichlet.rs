@@ -8,7 +8,9 @@ pub(super) const FAMILY: Definition = Definition {
     links: &[Link::Logit],
     support: Support::ClassShares,
     parameters: &[beta::PHI],
-    law: |it| {
-        Syntax::call("dirichlet", [it.get("phi") * Syntax::call("softmax", [it.every_logit()])])
-    },
+    law: |it| Syntax::call("dirichlet", [concentrations(it)]),
 };
+
+pub(super) fn concentrations(it: &Arguments) -> Syntax {
+    it.get("phi") * Syntax::call("softmax", [it.every_logit()])
+}

@@ -28,6 +28,7 @@ mod student;
 mod support;
 mod von_mises;
 mod weibull;
+mod wiener;
 mod zero_inflated;
 
 use std::fmt;
@@ -36,6 +37,7 @@ use mixwell_language::syntax::Syntax;
 
 pub(crate) use choice::{Choice, Slot};
 pub(crate) use support::Support;
+pub(crate) use wiener::decision;
 
 use crate::defaults::{BREADTH, Magnitudes, rounded, rounded_for};
 use crate::link::Link;
@@ -63,6 +65,8 @@ families! {
     ExGaussian: exgaussian::FAMILY,
     /// Quantile regression.
     AsymLaplace: asym_laplace::FAMILY,
+    /// The same with a chance of exactly zero.
+    ZeroInflatedAsymLaplace: zero_inflated::ASYM_LAPLACE,
     /// Two classes.
     Bernoulli: bernoulli::FAMILY,
     /// Successes out of trials.
@@ -73,6 +77,8 @@ families! {
     Categorical: categorical::FAMILY,
     /// Counts of several classes.
     Multinomial: multinomial::FAMILY,
+    /// The same, overdispersed.
+    DirichletMultinomial: multinomial::DIRICHLET,
     /// Shares of several classes.
     Dirichlet: dirichlet::FAMILY,
     /// Ordered classes, by cumulative probabilities.
@@ -119,6 +125,8 @@ families! {
     Lognormal: lognormal::FAMILY,
     /// The same after an unknown delay.
     ShiftedLognormal: shifted_lognormal::FAMILY,
+    /// Choices and the times that they took, from a diffusion between two boundaries.
+    Wiener: wiener::FAMILY,
     /// Survival times.
     Weibull: weibull::FAMILY,
     /// Survival times with proportional hazards.
@@ -207,6 +215,11 @@ impl Family {
     /// Whether its location is that of the response's logarithm.
     pub(crate) fn is_logarithmic(self) -> bool {
         matches!(self, Self::Lognormal | Self::ShiftedLognormal | Self::HurdleLognormal)
+    }
+
+    /// Whether it starts after a delay, `ndt`.
+    pub(crate) fn is_delayed(self) -> bool {
+        matches!(self, Self::ShiftedLognormal | Self::Wiener)
     }
 
     /// Whether the response less its location has one symmetric distribution.

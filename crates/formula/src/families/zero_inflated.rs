@@ -43,6 +43,14 @@ pub(super) const BETA: Definition = Definition {
     ..beta::FAMILY
 };
 
+pub(super) const ASYM_LAPLACE: Definition = Definition {
+    name: "zero_inflated_asym_laplace",
+    aliases: &[],
+    parameters: &[gaussian::SIGMA, asym_laplace::QUANTILE, ZI],
+    law: |it| or_zero(it.get("zi"), (asym_laplace::FAMILY.law)(it)),
+    ..asym_laplace::FAMILY
+};
+
 /// `zoi` is the chance of 0 or 1, and `coi` that of 1 given either.
 pub(super) const ZERO_ONE_BETA: Definition = Definition {
     name: "zero_one_inflated_beta",

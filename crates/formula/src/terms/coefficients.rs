@@ -12,7 +12,7 @@ use crate::Result;
 use crate::caution::Caution;
 use crate::constants::Constants;
 use crate::defaults::{
-    Block, Fidelity, Kind, Shape, Unknown, blocks, identification, robust_spread, rounded,
+    Block, Fidelity, Kind, Shape, Unknown, blocks, counted, identification, robust_spread, rounded,
 };
 use crate::priors::Prior;
 use crate::roles::Role;
@@ -48,6 +48,13 @@ pub(super) fn declare(
         return Ok(None);
     }
     let columns = design.matrix(writer.training.kept)?;
+    let counted = match linear.response.left.subset {
+        Some(_) => columns
+            .iter()
+            .map(|it| counted(linear.response, &writer.training, it))
+            .collect::<Result<_>>()?,
+        None => columns.clone(),
+    };
     let matrix = writer.design(&linear.own(stems[0]), terms);
     let name = linear.parameter(writer, stems[1], Role::Coefficients, None);
     linear.heading(
@@ -73,11 +80,11 @@ pub(super) fn declare(
     let constants = Constants::begin(writer, (&own.name, labels.len()), whole, &parts);
     // A user's prior for the `chosen` coefficients, which `index` picks.
     let stated = |writer: &mut Writer, prior: &Prior, chosen: &[usize], index: &Syntax| {
-        let Some(horseshoe) = prior.horseshoe else {
+        let Some(shrinkage) = prior.shrinkage else {
             return (prior.distribution.clone(), prior.distribution.to_string());
         };
         let units = chosen.iter().map(|&j| linear.scales.unit / robust_spread(&columns[j]));
-        horseshoe.write(writer, linear, index, quantile(&sorted(&Vec::from_iter(units)), 0.5))
+        shrinkage.write(writer, linear, index, quantile(&sorted(&Vec::from_iter(units)), 0.5))
     };
     let mut skew = linear.skew;
     match whole {
@@ -100,7 +107,7 @@ pub(super) fn declare(
         }
     }
     for (prior, chosen) in parts {
-        let index = match (&chosen[..], prior.horseshoe) {
+        let index = match (&chosen[..], prior.shrinkage) {
             (&[only], None) => Syntax::text(&labels[only]),
             _ => own.list(&chosen),
         };
@@ -110,7 +117,7 @@ pub(super) fn declare(
     }
     constants.finish(writer, &own.dimensions(), &own.matrix);
     linear.skew = skew;
-    own.check_aliases(writer, &columns, terms.intercept != Some(false), whole.is_some());
+    own.check_aliases(writer, &counted, terms.intercept != Some(false), whole.is_some());
     Ok(Some(Slopes { b: Syntax::named(&own.name), matrix: own.matrix, columns }))
 }
 

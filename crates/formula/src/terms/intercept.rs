@@ -9,7 +9,7 @@ use mixwell_language::syntax::Syntax;
 use super::coefficients::stated_for_all;
 use super::{Linear, normal, range};
 use crate::constants::constant;
-use crate::defaults::{Fidelity, Kind, Shape, Unknown, rounded, rounded_for};
+use crate::defaults::{Kind, Unknown, rounded, rounded_for};
 use crate::families::{Family, Support};
 use crate::priors::Prior;
 use crate::roles::Role;
@@ -63,7 +63,7 @@ impl<'a> Form<'a> {
             let find = |term: &str| Vec::from_iter((term == "Intercept").then_some(0));
             let own = writer.priors.parts(&[&linear.own("b")], find).pop().map(|it| it.0);
             own.or(stated_for_all(writer, linear, &linear.own("b")))
-                .filter(|it| it.horseshoe.is_none())
+                .filter(|it| it.shrinkage.is_none())
         });
         Ok(literal
             .or(as_coefficient.flatten().filter(|_| first.is_none()))
@@ -211,18 +211,10 @@ fn default_prior(
     let reach = linear.scales.reach() * f64::max(1.0, linear.skew / 2.0);
     let size = if is_ordered { count } else { 1 };
     for first in (0..sets * count).step_by(size) {
-        writer.unknowns.push(Unknown {
-            fidelity: Fidelity::of(linear.response),
-            columns: Vec::new(),
-            variable: name.into(),
-            elements: (first..first + size).collect(),
-            labels: vec![linear.own(stem(linear))],
-            key: name.into(),
-            kind: if is_ordered { Kind::Cutpoints } else { Kind::Intercept },
-            centre,
-            scale: reach,
-            shape: Shape::Independent,
-        });
+        let (elements, labels) = ((first..first + size).collect(), vec![linear.own(stem(linear))]);
+        let kind = if is_ordered { Kind::Cutpoints } else { Kind::Intercept };
+        let plain = Unknown::new(linear.response, name, kind, reach);
+        writer.unknowns.push(Unknown { elements, labels, centre, ..plain });
     }
     let scale = writer.widening.scale(name, reach);
     if linear.classes.is_none() {

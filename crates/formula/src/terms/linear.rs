@@ -35,6 +35,8 @@ pub(crate) struct Linear<'a> {
     /// What groups add to the coefficients of `mo`, `me` and `mi` terms, with each one's label and place.
     pub varying: Vec<(String, Span, Syntax)>,
     pub carried: Option<super::series::Carried>,
+    /// The residual standard deviation, if that can scale its priors.
+    pub sigma: Option<Syntax>,
     /// The columns of its population terms.
     pub columns: Vec<Shared<f64>>,
     /// The most that a long tail has swollen the spread of one of them, and so moved its mean.
@@ -65,6 +67,7 @@ impl<'a> Linear<'a> {
             columns,
             varying: Vec::new(),
             carried: None,
+            sigma: None,
             skew: 1.0,
         }
     }

@@ -3,14 +3,15 @@
 mod coefficients;
 mod effects;
 mod group;
-mod horseshoe;
 mod intercept;
 mod linear;
 mod nonlinear;
 mod offset;
 mod population;
 mod process;
+mod repeated;
 mod series;
+mod shrinkage;
 mod slopes;
 mod smooth;
 mod spatial;
@@ -22,15 +23,15 @@ use mixwell_language::syntax::{Form, Operator, Syntax};
 
 pub(crate) use effects::write_shared;
 pub(crate) use group::{Group, with_ids};
-pub(crate) use horseshoe::Horseshoe;
 pub(crate) use intercept::ordered_levels;
 pub(crate) use linear::Linear;
 pub(crate) use nonlinear::NonLinear;
 pub(crate) use offset::Offset;
 pub(crate) use population::Population;
 pub(crate) use series::Series;
+pub(crate) use shrinkage::Shrinkage;
 pub(crate) use special::Measured;
-use {process::Process, smooth::Smooth, spatial::Spatial};
+use {process::Process, repeated::Repeated, smooth::Smooth, spatial::Spatial};
 
 use crate::statements::Formula;
 use crate::writer::Writer;
@@ -53,6 +54,7 @@ pub(crate) enum Term {
     Group(Group),
     Spatial(Spatial),
     Series(Series),
+    Repeated(Repeated),
     Offset(Offset),
     /// The whole of a predictor.
     NonLinear(NonLinear),
@@ -100,12 +102,13 @@ pub(crate) fn parse(
             "gp" => terms.push(Term::Process(Process::parse(call)?)),
             "cs" | "cse" => specific.push(call.argument()?.bare().clone()),
             "car" => terms.push(Term::Spatial(Spatial::parse(call)?)),
-            "ar" | "ma" | "arma" if terms.iter().any(|it| matches!(it, Term::Series(_))) => {
+            "ar" | "ma" | "arma" | "cosy" | "unstr" if terms.iter().any(Term::is_serial) => {
                 return Err(call
                     .error("a predictor has one series term")
                     .help("write arma(p = 1, q = 1)"));
             }
             "ar" | "ma" | "arma" => terms.push(Term::Series(Series::parse(call)?)),
+            "cosy" | "unstr" => terms.push(Term::Repeated(Repeated::parse(call)?)),
             name => return Err(lacking(call, &format!("`{name}()`"))),
         }
     }
@@ -136,9 +139,15 @@ impl Term {
             Self::Group(term) => term.inputs(),
             Self::Spatial(term) => vec![&term.area],
             Self::Series(term) => term.inputs(),
+            Self::Repeated(term) => term.inputs(),
             Self::Offset(term) => vec![&term.0],
             Self::NonLinear(term) => term.inputs(),
         }
+    }
+
+    /// Whether it ties each row's error to those of earlier rows.
+    pub fn is_serial(&self) -> bool {
+        matches!(self, Self::Series(_) | Self::Repeated(_))
     }
 
     /// Whether it can have coefficients for every class at once.
@@ -161,6 +170,7 @@ impl Term {
             Self::Group(term) => term.write(writer, linear),
             Self::Spatial(term) => term.write(writer, linear),
             Self::Series(term) => term.write(writer, linear),
+            Self::Repeated(term) => term.write(writer, linear),
             Self::Offset(term) => term.write(writer, linear),
             Self::NonLinear(term) => term.write(writer, linear),
         }

@@ -61,7 +61,14 @@ impl Population {
         let form = intercept::Form::choose(writer, linear, &self.terms, self.is_centred)?;
         let intercept = self.terms.intercept.filter(|&it| !it && self.has_cell_means);
         let terms = Terms { intercept, ..self.terms.clone() };
+        let subset = linear.response.left.subset.as_ref().map(|it| writer.value(it)).transpose()?;
         let times = |linear: &mut Linear, matrix: Syntax, b: Syntax| match form.is_centred() {
+            true if let Some(subset) = &subset => {
+                let mean = |of: Syntax| Syntax::call("mean", [of]);
+                let centre = mean(matrix.clone() * subset) / mean(subset.clone());
+                linear.shifts.push(product(centre.clone(), &b));
+                product(matrix - centre, b)
+            }
             true => {
                 linear.shifts.push(product(Syntax::call("mean", [matrix.clone()]), &b));
                 product(Syntax::call("center", [matrix]), b)

@@ -110,6 +110,9 @@ impl Series {
         if !linear.is_location() {
             return Err(lacking(&self.call, "a series in the predictor of another parameter"));
         }
+        if let Some(subset) = &response.left.subset {
+            return Err(lacking(subset, "a series in a subset"));
+        }
         let is_natural = response.family().has_residuals() && response.link() == Link::Identity;
         linear.heading(writer, &format!("The errors {term}"));
         let mut coefficients = |stem: &str, order: usize, is_bounded: bool| {
@@ -134,12 +137,7 @@ impl Series {
         let by = (!self.groups.is_empty()).then(|| writer.index(&self.groups)).transpose()?;
         let order = self.time.as_ref().map(|it| writer.value(it)).transpose()?;
         let in_order = |call: Syntax| {
-            let named = [("by", &by), ("order", &order)]
-                .into_iter()
-                .filter_map(|(name, it)| Some((name, it.clone()?)));
-            named
-                .fold(call, |call, (name, value)| call.with_argument(name, value))
-                .at(self.call.span)
+            call.with_any([("by", by.clone()), ("order", order.clone())]).at(self.call.span)
         };
         let lag = |x: &Syntax, rows: usize| {
             in_order(Syntax::call("lag", [x.clone(), (rows as f64).into()]))
@@ -235,7 +233,7 @@ impl Series {
 
 /// A response with some value in its blank rows, and what flags those, so that a new table need not
 /// have it. That takes a column, or a function of one that the model language has too.
-fn unblanked(writer: &Writer, response: &Node) -> Result<(Syntax, Syntax)> {
+pub(super) fn unblanked(writer: &Writer, response: &Node) -> Result<(Syntax, Syntax)> {
     let function =
         response.function().filter(|it| ["log", "log10", "log1p", "log2", "sqrt"].contains(it));
     let column = function.and_then(|_| response.argument().ok()).unwrap_or(response);

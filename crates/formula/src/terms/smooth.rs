@@ -200,7 +200,7 @@ impl Smooth {
             let u = linear.parameter(writer, &format!("u_{stem}"), role, Some(&term));
             // As in brms, the part with no penalty is among the population's coefficients.
             let stated = is_fixed.then(|| stated_for_all(writer, linear, &u)).flatten();
-            let stated = stated.filter(|it| it.horseshoe.is_none());
+            let stated = stated.filter(|it| it.shrinkage.is_none());
             let prior = stated.map_or(normal(0.0, scale), |it| it.distribution.clone());
             if is_fixed {
                 writer.offer(&u, &[]);

@@ -148,13 +148,8 @@ impl Groups {
         let rows = summary.rows();
         let is_taken = self.column == "verdict" || summary.column(&self.column).is_some();
         let name = format!("{}{}", if is_taken { "." } else { "" }, self.column);
-        let labelled = Frame::new().text(name, vec![self.groups[group].0.as_str(); rows]);
-        let table = summary
-            .into_columns()
-            .into_iter()
-            .fold(labelled, |frame, (name, values)| frame.with(name, values));
         GroupFit {
-            table: table.text("verdict", vec![verdict; rows]),
+            table: summary.under(&name, &self.groups[group].0).text("verdict", vec![verdict; rows]),
             warnings: fit.iter().flat_map(|fit| fit.prior_warnings()).collect(),
             failure: fit.err(),
             converged,

@@ -208,9 +208,11 @@ fn unknown_level(label: &str, dim: &Dim) -> String {
     let known = dim.labels.iter().flat_map(|all| all.iter().map(String::as_str));
     let guess = nearest(label, known).map(|near| format!("; did you mean `{near}`?"));
     let (name, listing) = (&dim.name, dim.listing());
+    let is_matrix = dim.origin == Origin::Stated && *name == format!("levels({})", dim.key);
+    let larger = || format!("; give a matrix that has it, with --data {}=FILE", dim.key);
     format!(
         "`{label}` is not a level of `{name}`, which has {listing}{}",
-        guess.unwrap_or_default()
+        guess.or(is_matrix.then(larger)).unwrap_or_default()
     )
 }
 

@@ -56,6 +56,12 @@ impl Syntax {
         self
     }
 
+    /// The same for each of `named` that has a value.
+    pub fn with_any<'a>(self, named: impl IntoIterator<Item = (&'a str, Option<Syntax>)>) -> Self {
+        let given = named.into_iter().filter_map(|(name, value)| Some((name, value?)));
+        given.fold(self, |call, (name, value)| call.with_argument(name, value))
+    }
+
     /// `self[a, b]`, or `self` if there are no indices.
     pub fn indexed(&self, indices: impl IntoIterator<Item = Syntax>) -> Self {
         let indices: Vec<Syntax> = indices.into_iter().collect();

@@ -72,6 +72,12 @@ impl Kind {
             "Quantile residuals against the normal, the fitted values and predictors",
         ),
     ];
+
+    /// Whether it shows predictions of a response.
+    pub(super) fn is_of_response(self) -> bool {
+        use Kind::*;
+        matches!(self, Predictive | Rootogram | Confusion | Calibration | Effect | Residuals)
+    }
 }
 
 impl fmt::Display for Kind {

@@ -15,7 +15,7 @@ pub struct Request {
     pub variables: Vec<String>,
     /// The most variables to show. With `None`, as many as the kind of picture can hold.
     pub most: Option<usize>,
-    /// What to predict, if the model observes several things.
+    /// What to predict, if the model observes several things. With `None`, each is drawn.
     pub response: Option<String>,
     /// The most rows of the data to predict. With `None`, all of them, or as many as can be seen.
     pub rows: Option<usize>,
@@ -113,7 +113,7 @@ impl Request {
         let (is_effect, simulates) =
             (kind == Kind::Effect, matches!(kind, Kind::Predictive | Kind::Rootogram));
         let scores = simulates || matches!(kind, Kind::Confusion | Kind::Calibration);
-        let predicts = scores || is_effect || kind == Kind::Residuals;
+        let predicts = kind.is_of_response();
         let has_intervals =
             (predicts && kind != Kind::Confusion) || matches!(kind, Kind::Forest | Kind::Boxes);
         let particular = [

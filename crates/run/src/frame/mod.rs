@@ -109,9 +109,18 @@ impl Frame {
         self.with(name, Values::Numbers(memory::collect(cells), digits))
     }
 
-    /// Adds reasons to doubt the figures.
+    /// Adds a first column, which has `label` in every row.
+    pub fn under(self, name: &str, label: &str) -> Self {
+        let mut columns = Self::new().text(name, vec![label; self.rows()]).columns;
+        columns.extend(self.columns);
+        Self { columns, ..self }
+    }
+
+    /// Adds reasons to doubt the figures, but for those that it has.
     pub fn warned(mut self, warnings: impl IntoIterator<Item = Warning>) -> Self {
-        self.warnings.extend(warnings);
+        for warning in warnings {
+            self.warnings.extend((!self.warnings.contains(&warning)).then_some(warning));
+        }
         self
     }
 

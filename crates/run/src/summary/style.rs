@@ -81,12 +81,7 @@ fn summaries(runs: &[(&str, &Fit)], patterns: &[String], style: Style) -> Result
 pub fn stacked(runs: &[(&str, &Fit)], patterns: &[String], style: Style) -> Result<Frame> {
     let mut all = Frame::new();
     for (&(name, _), own) in runs.iter().zip(summaries(runs, patterns, style)?) {
-        let first = Frame::new().text("run", vec![name; own.rows()]);
-        all.append(
-            own.into_columns()
-                .into_iter()
-                .fold(first, |frame, (name, cells)| frame.with(name, cells)),
-        );
+        all.append(own.under("run", name));
     }
     Ok(all)
 }

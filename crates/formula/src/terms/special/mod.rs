@@ -15,7 +15,7 @@ pub(crate) use measured::Measured;
 use super::coefficients::stated_for_all;
 use super::{Linear, given, normal};
 use crate::constants::Constants;
-use crate::defaults::{Fidelity, Kind, Shape, Unknown, robust_spread, rounded, rounded_for};
+use crate::defaults::{Kind, Unknown, robust_spread, rounded, rounded_for};
 use crate::priors::brms_name;
 use crate::roles::Role;
 use crate::writer::Writer;
@@ -219,7 +219,7 @@ fn declare(writer: &mut Writer, linear: &mut Linear, columns: &[Factor], is_cent
     let labels: Vec<String> = columns.iter().map(|it| it.label.clone()).collect();
     let dimension = Syntax::list(labels.iter().map(|it| Syntax::text(it)));
     writer.offer(&name, &labels);
-    let whole = stated_for_all(writer, linear, &name).filter(|it| it.horseshoe.is_none());
+    let whole = stated_for_all(writer, linear, &name).filter(|it| it.shrinkage.is_none());
     // brms's name for `me(x, s)` goes on to name the error.
     let is_called = |label: &String, term: &str| match term.strip_prefix(&brms_name(label)) {
         Some(rest) => rest.is_empty() || (label.starts_with("me(") && !rest.contains(':')),
@@ -242,18 +242,9 @@ fn declare(writer: &mut Writer, linear: &mut Linear, columns: &[Factor], is_cent
                 let (key, scale) =
                     (format!("{name}[{label}]"), linear.scales.reach() / robust_spread(guess));
                 scales.push(rounded(writer.widening.scale(&key, scale)));
-                writer.unknowns.push(Unknown {
-                    fidelity: Fidelity::of(linear.response),
-                    columns: Vec::new(),
-                    variable: name.clone(),
-                    elements: vec![place],
-                    labels: vec![key.clone()],
-                    key,
-                    kind: Kind::Coefficients,
-                    centre: 0.0,
-                    scale,
-                    shape: Shape::Independent,
-                });
+                let plain = Unknown::new(linear.response, &name, Kind::Coefficients, scale);
+                let (elements, labels) = (vec![place], vec![key.clone()]);
+                writer.unknowns.push(Unknown { elements, labels, key, ..plain });
             }
             writer.show_each(&name, &labels, scales.iter().map(|&it| normal(0.0, it).to_string()));
             normal(0.0, writer.numbers(&format!("{name}_scale"), &dimension, &scales, &labels))

@@ -186,7 +186,7 @@ impl Checker<'_> {
     }
 
     /// The dimension that a square matrix repeats.
-    fn side(&self, matrix: Num) -> Result<DimId> {
+    pub(super) fn side(&self, matrix: Num) -> Result<DimId> {
         match self.shape(matrix) {
             Shape { row: false, dims } if dims.len() == 2 && dims[0] == dims[1] => Ok(dims[0]),
             _ => {

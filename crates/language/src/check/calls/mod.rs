@@ -5,6 +5,7 @@ mod elementwise;
 mod factors;
 mod kernels;
 mod matrices;
+mod repeated;
 mod series;
 mod summaries;
 
@@ -29,12 +30,13 @@ pub(super) struct Call<'s> {
 /// The spellings of a function, and what checks a call of it.
 type Function<T> = (&'static [&'static str], fn(&mut Checker, Call) -> Result<T>);
 
-const NUMERIC: [&[Function<Num>]; 5] = [
+const NUMERIC: [&[Function<Num>]; 6] = [
     designs::FUNCTIONS,
     summaries::FUNCTIONS,
     matrices::FUNCTIONS,
     kernels::FUNCTIONS,
     series::FUNCTIONS,
+    repeated::FUNCTIONS,
 ];
 
 /// Stan's endings for the functions of a distribution, and whether the logarithm is undone.

@@ -7,7 +7,7 @@ use super::new_data::{means, refusal};
 use super::{evaluate, table};
 
 fn with(text: &str, further: &str) -> Result<Model, String> {
-    let reader = Reader::of_companion(Default::default());
+    let reader = Reader::default().of_companions();
     let further = reader.parse(further.replace(" / ", "\n").as_bytes(), "A.csv").unwrap();
     let table = table("y,g,n / 1,b,2 / 2,a,1").with_companion("unused", further.clone()).unwrap();
     let table = table.with_companion("A", further).unwrap();

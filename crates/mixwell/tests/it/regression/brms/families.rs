@@ -103,3 +103,40 @@ fn each_class_can_have_a_predictor_and_each_group_its_thresholds() {
     let above = inv_logit(it.at("b[x]") * cell("x", 1) - it.at("cut[1,3]"));
     assert_near(chance(&it, 3), above, 1e-9);
 }
+
+#[test]
+fn a_diffusion_has_the_density_of_its_choice_and_its_time() {
+    let it = run("v | dec(g > 1) ~ x", "wiener", &[]);
+    // Feller's series at the lower boundary. The upper is its mirror image.
+    for (row, bias, sign) in [(0, it.at("bias"), 1.0), (2, 1.0 - it.at("bias"), -1.0)] {
+        let (a, drift, time) =
+            (it.at("bs"), sign * it.line("", row), cell("v", row) - it.at("ndt"));
+        let wave = |k: f64| k * (k * PI * bias).sin() * (-0.5 * (k * PI / a).powi(2) * time).exp();
+        let series: f64 = (1..500).map(|k| wave(k.into())).sum();
+        let tilt = -drift * a * bias - 0.5 * drift * drift * time;
+        it.has_log_likelihood(row, (PI / (a * a) * series).ln() + tilt);
+    }
+}
+
+#[test]
+fn rarer_families_and_links() {
+    let it = run("cbind(g, h, o) ~ 1", "dirichlet_multinomial", &[]);
+    let weights = [1.0, it.at("intercept[h]").exp(), it.at("intercept[o]").exp()];
+    // Pólya's urn: the chance of one order, times the number of orders.
+    let (mut chance, mut drawn) = (1.0, 0.0);
+    for (name, weight) in ["g", "h", "o"].into_iter().zip(weights) {
+        let alpha = it.at("phi") * weight / weights.iter().sum::<f64>();
+        for earlier in (0..cell(name, 7) as u8).map(f64::from) {
+            chance *= (alpha + earlier) / (it.at("phi") + drawn) * (drawn + 1.0) / (earlier + 1.0);
+            drawn += 1.0;
+        }
+    }
+    it.has_log_likelihood(7, f64::ln(chance));
+
+    let it = run("k ~ x", "zero_inflated_asym_laplace", &[]);
+    it.has_log_likelihood(0, it.at("zi").ln());
+    let it = run("k ~ x", "poisson(squareplus)", &[]);
+    it.has_mean(None, 1, (it.line("", 1) + it.line("", 1).hypot(2.0)) / 2.0);
+    let it = run("o | trials(4) ~ x", "binomial(softit)", &[]);
+    it.has_mean(None, 1, 4.0 / (1.0 + 1.0 / it.line("", 1).exp().ln_1p()));
+}

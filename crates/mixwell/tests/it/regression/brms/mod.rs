@@ -143,6 +143,11 @@ fn everything_after_the_fit_works_for_each_kind() {
         ("y ~ car(W, g, 'icar')", ""),
         ("mvbind(y, v) ~ x + (1 | p | h)", "student"),
         ("v | cens(g == 0) ~ x", "cox"),
+        ("y ~ x + cosy(t, h)", "student"),
+        ("y ~ x + unstr(g, ceiling(t / 3))", ""),
+        ("k ~ x + unstr(g, ceiling(t / 3))", "poisson"),
+        ("k ~ x + cosy(gr = h)", "poisson"),
+        ("v | dec(g > 1) ~ x", "wiener"),
         ("factor(o) ~ s(x, k = 4) + factor(g) * z", ""),
         ("o ~ cs(factor(g)) + x", "acat(probit)"),
         ("o ~ x", "cumulative(threshold = 'equidistant')"),
@@ -159,13 +164,9 @@ fn everything_after_the_fit_works_for_each_kind() {
         ("mvbind(y, v) | se(t / 50, sigma = TRUE) ~ x + z", "student"),
     ] {
         let Run(fit) = run(formula, family, &[]);
-        let response = formula
-            .contains(['+'])
-            .then_some("y")
-            .filter(|_| formula.contains("mi(") || formula.starts_with("mv"));
         let all = || {
-            let predicted = Predictor::new(&fit, Some(&new)).response(response).predict()?;
-            Predictor::new(&fit, None).response(response).evaluate()?;
+            let predicted = Predictor::new(&fit, Some(&new)).predict()?;
+            Predictor::new(&fit, None).evaluate_each()?;
             Predictor::new(&fit, None).draws(Some(1)).simulator()?.table(0)?;
             Ok::<_, mixwell::Error>((predicted, compare(&[("run", &fit)], Refit::Never)?))
         };
@@ -183,11 +184,10 @@ fn what_is_lacking_is_named() {
         ("y ~ (gp(x) | h)", "", "`gp()` in a group term"),
         ("y ~ s(x, bs = 'ad')", "", "the basis \"ad\""),
         ("y ~ s(x, id = 1)", "", "`id` in a smooth"),
-        ("k ~ x", "poisson(squareplus)", "the squareplus link"),
         ("o | thres(gr = y > 1) ~ x", "cumulative", "different numbers of thresholds"),
-        ("v | dec(g) ~ x", "", "`dec()`"),
+        ("v | index(t) ~ x", "", "`index()`"),
         ("k | trunc(ub = 99) ~ x", "hurdle_gamma", "truncation in the hurdle_gamma family"),
-        ("v ~ x", "wiener", "the wiener family"),
+        ("k ~ x", "com_poisson", "the com_poisson family"),
         ("bf(y ~ mi(w)) + bf(w | mi() ~ x)", "", "correlated residuals together with `mi()`"),
     ] {
         assert_refused(

@@ -22,3 +22,26 @@ fn a_constant_is_not_estimated() {
     };
     it.has_log_likelihood(0, (part(1) + part(2)).ln());
 }
+
+#[test]
+fn r2d2_shares_out_the_explained_variance_in_units_of_sigma() {
+    let priors =
+        ["b ~ R2D2(mean_R2 = 0.3, prec_R2 = 20, cons_D2 = 2)", "sigma ~ lognormal(2, 0.3)"];
+    let fit =
+        fit_with("y ~ x + z", &table(), &Choices { prior_only: true, ..choices("", &priors) });
+    assert_moments(summary(&fit, "R2D2_R2"), 0.3, (0.21_f64 / 21.0).sqrt());
+    // The mean of the odds of a beta(6, 14) is 6 / 13, and each coefficient has half.
+    let squares =
+        draws(&fit, "b[x]").into_iter().zip(draws(&fit, "sigma")).map(|(b, s)| (b / s).powi(2));
+    let found = mixwell_stats::Summariser::new().summarise(&[&Vec::from_iter(squares)]);
+    assert_near(found.mean, 3.0 / 13.0, 4.0 * found.mcse_mean);
+
+    let text = |formula, prior| {
+        Regression::new(formula, &table(), &choices("", &[prior])).unwrap().text().to_owned()
+    };
+    assert!(!text("bf(y ~ x + z, sigma ~ x)", "b ~ R2D2()").contains("sigma * sqrt"));
+    assert!(
+        text("y ~ x + z", "b ~ horseshoe(scale_global = 3, autoscale = TRUE)")
+            .contains("3 * sigma")
+    );
+}

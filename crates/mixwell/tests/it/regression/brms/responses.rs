@@ -1,5 +1,8 @@
 //! Several responses, and mixtures.
 
+use mixwell::plot::{self, Kind, Request};
+use mixwell::prediction::Evaluation;
+
 use super::*;
 
 #[test]
@@ -52,4 +55,61 @@ fn a_response_that_predicts_another_is_simulated_first() {
     let new = csv("x,o / 0.3,1 / 0.1,2");
     let drawn = Predictor::new(&fit, Some(&new)).simulator().unwrap().table(0).unwrap();
     assert!(drawn.column("y").unwrap().numbers().unwrap().iter().all(|it| it.is_finite()));
+}
+
+#[test]
+fn a_response_counts_only_in_its_subset() {
+    // `w` is blank only where `g` is odd. `Intercept` is at the subset's mean of `z`.
+    let priors = ["sigma_w ~ constant(2)", "b_w ~ flat()", "Intercept_w ~ constant(1)"];
+    let formula = "bf(w | subset(g == 2) ~ z) + bf(k | subset(k > 0) ~ x, family = poisson) + set_rescor(FALSE)";
+    let fit = fit_with(formula, &table(), &choices("", &priors));
+    let rows = || (2..ROWS).step_by(4);
+    let centre = rows().map(|row| cell("z", row)).sum::<f64>() / rows().count() as f64;
+    let dot =
+        |y: &dyn Fn(usize) -> f64| rows().map(|it| y(it) * (cell("z", it) - centre)).sum::<f64>();
+    let squares = dot(&|row| cell("z", row));
+    assert_moments(
+        summary(&fit, "b_w[z]"),
+        dot(&|row| cell("w", row)) / squares,
+        2.0 / squares.sqrt(),
+    );
+    let it = Run(fit);
+    assert_near(it.at("intercept_w") + it.at("b_w[z]") * centre, 1.0, 1e-9);
+    let scored = Predictor::new(&it.0, None).evaluate_each().unwrap();
+    assert_eq!(scored[0].rows, Vec::from_iter(rows()));
+    assert!(scored[1].observed.iter().all(|&k| k > 0.0));
+
+    let refused = |formula| Regression::new(formula, &table(), &Choices::default());
+    assert_refused(refused("w | subset(g == 1) ~ z"), &["row 2", "missing"]);
+    assert_refused(refused("y | subset(g == 2) ~ w"), &["blanks in `w` outside a subset"]);
+    assert_refused(refused("y | subset(g) ~ z"), &["TRUE or FALSE"]);
+}
+
+#[test]
+fn rows_outside_a_subset_change_nothing() {
+    let table = csv("c,n,s,x / a,2,1,0 / b,0,1,1 / c,3,1,2 / a,1,1,3 / NA,99,0,4 / b,NA,0,5");
+    for (formula, family) in
+        [("c | subset(s) ~ x", "categorical"), ("n | subset(s) ~ x", "poisson")]
+    {
+        let [part, whole] = [table.take_rows(&[0, 1, 2, 3]), table.clone()].map(|table| {
+            let choices = choices(family, &["b ~ normal(0, 1)", "Intercept ~ normal(0, 1)"]);
+            fit_with(formula, &table, &choices).diagnostics()[0]
+        });
+        assert_near(whole.mean, part.mean, 4.0 * whole.mcse_mean.hypot(part.mcse_mean));
+    }
+}
+
+#[test]
+fn every_response_is_scored_and_drawn_unless_one_is_chosen() {
+    let Run(fit) = run("bf(y ~ x) + bf(I(o > 1) ~ z, family = bernoulli)", "", &[]);
+    let all = Predictor::new(&fit, None).evaluate_each().unwrap();
+    let alone = Predictor::new(&fit, None).response(Some("y")).evaluate().unwrap();
+    assert_eq!((all.len(), &all[0].scores[1].log_density), (2, &alone.scores[1].log_density));
+    assert_eq!(texts(&Evaluation::joined(&all, false), "response")[0], "y");
+    let new = csv("x,z,y / 0,0,1 / 1,1,2");
+    assert_eq!(Predictor::new(&fit, Some(&new)).evaluate_each().unwrap().len(), 1);
+
+    let draw = |kind| plot::draw(kind, &[("", &fit)], &Request::default()).unwrap();
+    assert_eq!(draw(Kind::Predictive).svg_parts(400.0).panels.len(), 2);
+    assert!(draw(Kind::Confusion).caption().contains("y is not drawn"));
 }

@@ -3,11 +3,11 @@
 use mixwell_language::design::{Node, Training};
 use mixwell_language::syntax::Syntax;
 
-use super::{Linear, normal};
+use crate::Result;
 use crate::defaults::rounded;
 use crate::roles::Role;
+use crate::terms::{Linear, normal};
 use crate::writer::{Writer, law};
-use crate::{Result, lacking};
 
 /// A scale that is not stated comes from the data.
 #[derive(Debug, Clone, Copy)]
@@ -19,10 +19,11 @@ pub(crate) struct Horseshoe {
     df_slab: f64,
     /// The expected number of coefficients far from zero, over the number near it.
     par_ratio: f64,
+    pub(super) autoscale: bool,
 }
 
 impl Horseshoe {
-    pub fn parse(call: &Node, training: &Training) -> Result<Self> {
+    pub(super) fn parse(call: &Node, training: &Training) -> Result<Self> {
         let names = [
             "df",
             "scale_global",
@@ -34,20 +35,8 @@ impl Horseshoe {
             "main",
         ];
         let [numbers @ .., autoscale, main] = call.optional_arguments(names)?;
-        if let Some(node) = autoscale.filter(|it| it.truth().ok() != Some(false)) {
-            return Err(lacking(node, "a horseshoe that `sigma` scales"));
-        }
-        if let Some(node) = main {
-            return Err(lacking(node, "a horseshoe that several kinds of term share"));
-        }
-        let mut values = [None; 6];
-        for (value, node) in values.iter_mut().zip(numbers) {
-            if let Some(node) = node {
-                let positive = Some(training.number(node)?).filter(|&number| number > 0.0);
-                *value = Some(positive.ok_or_else(|| node.error("expected a number above 0"))?);
-            }
-        }
-        let [df, scale_global, df_global, scale_slab, df_slab, par_ratio] = values;
+        let [df, scale_global, df_global, scale_slab, df_slab, par_ratio] =
+            super::positive(numbers, main, training)?;
         if scale_global.and(par_ratio).is_some() {
             let error = call.error("`par_ratio` is a way to choose `scale_global`");
             return Err(error.help("give one of them"));
@@ -59,21 +48,22 @@ impl Horseshoe {
             scale_slab,
             df_slab: df_slab.unwrap_or(4.0),
             par_ratio: par_ratio.unwrap_or(0.1),
+            autoscale: autoscale.map_or(Ok(false), Node::truth)?,
         })
     }
 
-    /// Declares the scales of the coefficients over `dimension`, whose natural size is `unit`.
-    /// Gives the coefficients' distribution, and the prior as the user is shown it.
     pub(super) fn write(
         self,
         writer: &mut Writer,
         linear: &Linear,
         dimension: &Syntax,
         unit: f64,
+        sigma: Option<Syntax>,
     ) -> (Syntax, String) {
         let Self { df, df_global, df_slab, par_ratio, .. } = self;
         // The error of one row: for a logit near even odds, it is 2.
         let noise = if linear.scales.link.is_for_chances() { 2.0 * unit } else { unit };
+        let noise = if sigma.is_some() { 1.0 } else { noise };
         let guess = par_ratio * noise / (writer.training.kept.rows() as f64).sqrt();
         let scale_global = self.scale_global.unwrap_or(rounded(guess));
         let scale_slab = self.scale_slab.unwrap_or(rounded(2.0 * unit));
@@ -87,7 +77,13 @@ impl Horseshoe {
             "hs_global",
             Role::Shrinkage,
             &[],
-            law("half_student_t", [df_global, scale_global]),
+            Syntax::call(
+                "half_student_t",
+                [
+                    df_global.into(),
+                    sigma.into_iter().fold(scale_global.into(), |scale: Syntax, it| scale * it),
+                ],
+            ),
         );
         let slab = declare("hs_slab", Role::Working, &[], law("inv_gamma", [df_slab / 2.0; 2]));
         let local =
