@@ -203,6 +203,16 @@ def kinship(_: Random) -> Rows:
         yield {"species": species, **alike}
 
 
+def epidemic(rng: Random) -> Rows:
+    for town, people, seed in (("Ash", 5000, 5.0), ("Elm", 20000, 10.0), ("Oak", 8000, 4.0)):
+        new, healthy, ill = seed, people - seed, seed
+        for day in range(1, 41):
+            cases = poisson(rng, rng.gammavariate(20, new / 20))
+            yield {"town": town, "people": people, "day": day, "cases": cases}
+            new = healthy * (1 - math.exp(-0.45 * ill / people))
+            healthy, ill = healthy - new, 0.8 * ill + new
+
+
 def write(example: Callable[[Random], Rows], folder: str = "") -> None:
     name = example.__name__
     rows = list(example(Random(name)))
@@ -217,7 +227,7 @@ if __name__ == "__main__":
     for example in (
         *(collinear, iris, groups, slopes, counts, survival),
         *(ordinal, mixture, series, process, curve, matches, change, doses, fields, trial),
-        birds,
+        *(birds, epidemic),
     ):
         write(example)
     write(neighbours, "fields")

@@ -42,6 +42,10 @@ pub(crate) fn states(count: usize) -> Result<()> {
     within(count, 200, "states")
 }
 
+pub(crate) fn horizon(count: usize) -> Result<()> {
+    within(count, 2_000, "responses to draw one after another")
+}
+
 pub(crate) fn steps(count: usize) -> Result<()> {
     within(count, 1_000_000, "steps of the solver")
 }

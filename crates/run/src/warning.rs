@@ -38,6 +38,8 @@ pub enum Warning {
         /// The levels, in the order met.
         levels: Vec<String>,
     },
+    /// New rows do not follow the fitted ones, so a latent series is drawn from its start.
+    FreshSeries,
     /// In some rows of a result, a few extreme draws decide the mean.
     NoisyMean {
         /// How many.
@@ -94,6 +96,7 @@ impl Warning {
                 | Self::Formula(_)
                 | Self::Unpredicted { .. }
                 | Self::NewLevels { .. }
+                | Self::FreshSeries
                 | Self::Skipped(_)
         )
     }
@@ -121,6 +124,10 @@ impl fmt::Display for Warning {
                     more => write!(f, " and {more} more"),
                 }
             }
+            Self::FreshSeries => f.write_str(
+                "the latent series is drawn afresh, without what the fit learnt of it; to forecast, \
+                 give only rows with later times, or with no response if the series has no `order`",
+            ),
             Self::NoisyMean { rows, first } => write!(
                 f,
                 "a few extreme draws decide the mean, which is mostly Monte Carlo noise, so use the \

@@ -160,7 +160,8 @@ impl Question {
 
 pub(super) fn new_levels(cases: &Cases) -> Vec<Warning> {
     let warning = |(grouping, levels)| Warning::NewLevels { grouping, levels };
-    cases.new_levels().iter().cloned().map(warning).collect()
+    let afresh = cases.starts_afresh().then_some(Warning::FreshSeries);
+    cases.new_levels().iter().cloned().map(warning).chain(afresh).collect()
 }
 
 /// The name and the text of the expression that is asked for, unless that is the response.

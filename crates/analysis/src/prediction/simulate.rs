@@ -122,7 +122,7 @@ impl Simulator<'_> {
         // the same random numbers. Each pass settles one more at least, and usually a great many.
         for _ in 0..self.passes() {
             let cases = match self.predictor.new {
-                Some(_) => self.model.cases(Some(&table))?,
+                Some(_) => self.planned.cases.with_values(&table)?,
                 None => self.model.cases_again(&table)?,
             };
             let next = self.pass(&Planned::new(cases), index, &draw)?;
@@ -220,6 +220,7 @@ impl Simulator<'_> {
         // Rows that only serve as lags keep their values.
         let given = self.table.get(&name);
         let lags = 0..observed.first_row.min(values.len());
+        let lags = lags.filter(|&row| !self.planned.cases.can_predict(row));
         let Response::Classes(labels) = &observed.response else {
             let given = given.and_then(|given| given.numbers().ok());
             lags.for_each(|row| values[row] = given.as_ref().map_or(f64::NAN, |given| given[row]));

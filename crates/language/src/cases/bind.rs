@@ -35,7 +35,13 @@ struct Binder<'a> {
     gaps: Vec<Gaps>,
 }
 
-pub(super) fn bind(program: &Program, table: &Table, fitted: &[usize]) -> Result<Bound> {
+/// The `further` terms are read too, as far as the table has their columns.
+pub(super) fn bind(
+    program: &Program,
+    table: &Table,
+    fitted: &[usize],
+    further: &[TermId],
+) -> Result<Bound> {
     if let Some(line) = program.observations.iter().find(|line| !line.about.by_row) {
         let message = format!(
             "`{}` is not observed row by row, so new rows cannot be predicted",
@@ -44,7 +50,7 @@ pub(super) fn bind(program: &Program, table: &Table, fitted: &[usize]) -> Result
         let help = "declare the process as `f[row] ~ multi_normal(…)`, and observe `f` with noise";
         return Err(ModelError::at(line.span, message).help(help));
     }
-    let (in_use, fields) = (terms_in_use(program), program.fields.len());
+    let (in_use, fields) = (terms_in_use(program, further), program.fields.len());
     let mut binder = Binder {
         program,
         table,
@@ -67,15 +73,12 @@ pub(super) fn bind(program: &Program, table: &Table, fitted: &[usize]) -> Result
             "this exists only for the fitted rows, so new rows cannot be predicted",
         ));
     }
-    let has_rows =
-        |it: &&crate::program::Parameter| spread.is_some() && it.dims.contains(&DimId::ROWS);
-    let latent = program.parameters.iter().filter(has_rows).flat_map(|it| it.prior_terms());
-    let latent: Vec<TermId> = latent.collect();
+    let latent = if spread.is_some() { program.row_priors() } else { Vec::new() };
 
     for field in program.fields_read(program.predictors().chain(latent.iter().copied())) {
         binder.read(field)?;
     }
-    for field in program.fields_read(lines()) {
+    for field in program.fields_read(lines().chain(further.iter().copied())) {
         let own = &program.fields[field.0];
         match own.allows_blanks() || own.columns().iter().all(|name| table.get(name).is_some()) {
             true => binder.read(field)?,
@@ -122,7 +125,12 @@ pub(super) fn bind(program: &Program, table: &Table, fitted: &[usize]) -> Result
     program.processes().iter().for_each(|(dim, _)| unseen[dim.0].clear());
     let grown = program.dims.iter().zip(unseen).filter(|(_, new)| !new.is_empty());
     let new_levels = grown.map(in_order).collect();
-    Ok(Bound { extension: Extension { rows, places, lens, cells }, gaps, latent, new_levels })
+    Ok(Bound {
+        extension: Extension { rows, before: 0, places, lens, cells },
+        gaps,
+        latent,
+        new_levels,
+    })
 }
 
 fn places_of(program: &Program, table: &Table, fitted: &[usize]) -> Vec<usize> {
@@ -190,7 +198,7 @@ impl Binder<'_> {
                 };
                 vec![
                     sequence
-                        .earlier(&table, *steps)
+                        .earlier(&[&table], *steps)
                         .map_err(unplaced)?
                         .iter()
                         .map(in_table)

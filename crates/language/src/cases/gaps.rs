@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::program::{Op, Program, Rows, TermId, in_series};
+use super::bind::Bound;
+use crate::lower::Outcome;
+use crate::program::{Op, Program, TermId, in_series};
 
 /// True for each row that has no value. `None` if all have one.
 pub(super) type Gaps = Option<Arc<[bool]>>;
@@ -16,7 +18,13 @@ fn either(a: Gaps, b: Gaps) -> Gaps {
     }
 }
 
-pub(super) fn of_terms(program: &Program, roots: &[TermId], rows: &Rows, fields: &[Gaps]) -> Gaps {
+pub(super) fn of_terms(
+    program: &Program,
+    roots: &[TermId],
+    bound: &Bound,
+    drawn: &[Outcome],
+) -> Gaps {
+    let (rows, fields) = (&bound.extension.rows, &bound.gaps);
     fields.iter().flatten().next()?;
     let mut known: HashMap<TermId, Gaps> = HashMap::default();
     let at_hand = |op: &Op| !matches!(op, Op::SumRows(..) | Op::PerLevel(..));
@@ -50,6 +58,12 @@ pub(super) fn of_terms(program: &Program, roots: &[TermId], rows: &Rows, fields:
                 (0..rows.len).map(|row| row >= first).collect()
             }),
             _ => all(),
+        };
+        let gaps = match drawn.iter().find(|it| it.terms.iter().any(|term| term.0 == id)) {
+            Some(drawn) => {
+                gaps.map(|it| it.iter().zip(&*drawn.rows).map(|(a, b)| a & !b).collect())
+            }
+            None => gaps,
         };
         known.insert(id, gaps);
     }

@@ -2,11 +2,11 @@
 
 use crate::program::{Axis, DimId, Form, LawSpec, Op, Origin, Program, TermId};
 
-/// Every term that a prior or an observed line is made from.
-pub(super) fn terms_in_use(program: &Program) -> Vec<TermId> {
+/// Every term that a prior or an observed line is made from, or `further` ones are.
+pub(super) fn terms_in_use(program: &Program, further: &[TermId]) -> Vec<TermId> {
     let priors = program.parameters.iter().flat_map(|it| it.prior_terms());
     let lines = program.observations.iter().flat_map(|line| line.law.terms().chain([line.value]));
-    program.reach(priors.chain(lines), |_| true)
+    program.reach(priors.chain(lines).chain(further.iter().copied()), |_| true)
 }
 
 /// For each dimension, whether it can grow.

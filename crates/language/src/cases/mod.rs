@@ -1,21 +1,27 @@
 //! A model's observed lines in any table, with the parameters of a draw as inputs.
 
 mod bind;
+mod forecast;
 mod gaps;
 mod growth;
+mod sequel;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use mixwell_data::Table;
+use mixwell_data::{Column, Table};
 use mixwell_graph::{Expr, Graph};
 use rand::Rng;
 
 use crate::Model;
 use crate::error::Result;
-use crate::lower::{CHECKED, Extension, Frame, Law, Lowerer, Source};
+use crate::lower::{CHECKED, Extension, Frame, Law, Lowerer, Outcome, Source};
 use crate::prior::Filler;
-use crate::program::{Field, Form, Observation, Op, Program, Term, TermId, Univariate, offsets};
+use crate::program::{
+    Field, Form, Observation, Op, Program, Standing, Term, TermId, Univariate, offsets,
+};
+use bind::Bound;
+use forecast::{Feedback, Forecast};
 use gaps::Gaps;
 
 /// The rows of a table, read with the levels, means and bases that the model froze.
@@ -23,6 +29,8 @@ pub struct Cases<'m> {
     model: &'m Model,
     new: Option<Extension>,
     fresh: Option<Fresh>,
+    forecast: Option<Forecast>,
+    standing: Standing,
     predictable: Usable,
     /// For each observed line.
     scorable: Vec<Usable>,
@@ -44,12 +52,9 @@ struct Usable {
 }
 
 impl Usable {
-    fn new(program: &Program, terms: &[TermId], new: Option<(&Extension, &[Gaps])>) -> Self {
+    fn new(program: &Program, terms: &[TermId], new: Option<&Bound>, drawn: &[Outcome]) -> Self {
         let first = terms.iter().map(|&term| program.term(term).lead_in).max().unwrap_or(0);
-        Self {
-            first,
-            gaps: new.and_then(|(new, fields)| gaps::of_terms(program, terms, &new.rows, fields)),
-        }
+        Self { first, gaps: new.and_then(|new| gaps::of_terms(program, terms, new, drawn)) }
     }
 
     fn has(&self, row: usize) -> bool {
@@ -85,9 +90,14 @@ impl Model {
         self.program().fields.iter().any(|field| field.factors().contains(&column))
     }
 
-    /// The fitted rows, or those of a new table. That needs only the columns that predict.
+    /// The fitted rows, or those of a new table. That needs only the columns that predict. If its
+    /// rows come after the end of a fitted series, they go on from there.
     pub fn cases(&self, new: Option<&Table>) -> Result<Cases<'_>> {
-        self.bound(new, &[])
+        let standing = match self.table().zip(new).filter(|_| self.is_series()) {
+            Some((fitted, new)) => sequel::standing(self.program(), fitted, new),
+            None => Standing::Apart,
+        };
+        self.bound(new, &[], standing)
     }
 
     /// As [`cases`](Self::cases), for the rows of [`table`](Self::table) or of
@@ -97,7 +107,7 @@ impl Model {
         let fitted: Vec<usize> = (0..self.program().rows.len).collect();
         let places = self.kept_rows().filter(|_| table.rows() > fitted.len()).unwrap_or(&fitted);
         assert!(places.iter().all(|&row| row < table.rows()), "these are not the fitted rows");
-        self.bound(Some(table), places)
+        self.bound(Some(table), places, Standing::Apart)
     }
 
     /// Whether any observed line gives its rows weights.
@@ -129,28 +139,64 @@ impl Model {
         names
     }
 
-    fn bound(&self, new: Option<&Table>, fitted: &[usize]) -> Result<Cases<'_>> {
+    /// A new table's fields, and what draws the responses that it leaves to be forecast.
+    fn read(
+        &self,
+        table: &Table,
+        fitted: &[usize],
+        follows: bool,
+    ) -> Result<(Bound, Option<Forecast>)> {
+        let (program, mut table) = (self.program(), table.clone());
+        let mut feedback =
+            if fitted.is_empty() { Feedback::needed(program, follows) } else { Vec::new() };
+        let responses = program.columns_needed(feedback.iter().map(|it| it.line.value));
+        for name in responses.iter().filter(|_| follows) {
+            if table.get(name).is_none() {
+                table =
+                    table.with_column(Column::from_numbers(*name, vec![f64::NAN; table.rows()]))?;
+            }
+        }
+        if !responses
+            .iter()
+            .filter_map(|name| table.get(name))
+            .any(|it| it.first_missing().is_some())
+        {
+            feedback.clear();
+        }
+        let further = feedback.iter().flat_map(|it| it.line.law.terms().chain([it.line.value]));
+        let mut bound = bind::bind(program, &table, fitted, &Vec::from_iter(further))?;
+        if let Some(earlier) = self.table().filter(|_| follows) {
+            bound.prepend(program, earlier, &table)?;
+        }
+        let forecast = Forecast::new(program, &feedback, &bound)?;
+        Ok((bound, forecast))
+    }
+
+    fn bound(
+        &self,
+        new: Option<&Table>,
+        fitted: &[usize],
+        standing: Standing,
+    ) -> Result<Cases<'_>> {
         let program = self.program();
-        let bound = new.map(|table| bind::bind(program, table, fitted)).transpose();
-        let bound = bound.map_err(|error| error.shown_in(self.text()))?;
-        let usable = |terms: &[TermId]| {
-            Usable::new(program, terms, bound.as_ref().map(|it| (&it.extension, &it.gaps[..])))
-        };
+        let read =
+            new.map(|table| self.read(table, fitted, standing == Standing::After)).transpose();
+        let (bound, forecast) = read.map_err(|error| error.shown_in(self.text()))?.unzip();
+        let forecast = forecast.flatten();
         let latent = bound.iter().flat_map(|bound| &bound.latent).copied();
         let predictors: Vec<_> = program.predictors().chain(latent.clone()).collect();
-        let all = |line: &Observation| {
-            line.law.terms().chain([line.value]).chain(latent.clone()).collect::<Vec<_>>()
-        };
-        let scorable = |line: &Observation| match new {
-            Some(_) => usable(&all(line)),
-            None => Usable { gaps: line.skipped.clone(), ..usable(&all(line)) },
+        let scorable = |line: &Observation| {
+            let all = Vec::from_iter(line.law.terms().chain([line.value]).chain(latent.clone()));
+            let usable = Usable::new(program, &all, bound.as_ref(), &[]);
+            if new.is_some() { usable } else { Usable { gaps: line.skipped.clone(), ..usable } }
         };
         let scorable = program.observations.iter().map(scorable).collect();
-        let predictable = usable(&predictors);
+        let drawn = forecast.as_ref().map_or(&[][..], |it| &it.outcomes);
+        let predictable = Usable::new(program, &predictors, bound.as_ref(), drawn);
         let (new, new_levels) = bound.map(|bound| (bound.extension, bound.new_levels)).unzip();
         let (fresh, new_levels) =
             (Fresh::new(program, new.as_ref()), new_levels.unwrap_or_default());
-        Ok(Cases { model: self, new, fresh, predictable, scorable, new_levels })
+        Ok(Cases { model: self, new, fresh, forecast, standing, predictable, scorable, new_levels })
     }
 }
 
@@ -182,10 +228,25 @@ impl Fresh {
     }
 }
 
-impl Cases<'_> {
+impl<'m> Cases<'m> {
+    /// The same new rows with other observed values. They go on from the fitted series if these do.
+    pub fn with_values(&self, table: &Table) -> Result<Cases<'m>> {
+        self.model.bound(Some(table), &[], self.standing)
+    }
+
+    /// Whether these rows share a latent series with fitted ones, and yet draw it from its start.
+    pub fn starts_afresh(&self) -> bool {
+        self.standing == Standing::Among && sequel::has_latent_series(self.model.program())
+    }
+
+    /// How many fitted rows these go on from.
+    fn before(&self) -> usize {
+        self.new.as_ref().map_or(0, |new| new.before)
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
-        self.new.as_ref().map_or(&self.model.program().rows, |new| &new.rows).len
+        self.new.as_ref().map_or(&self.model.program().rows, |new| &new.rows).len - self.before()
     }
 
     /// The columns that a prediction reads.
@@ -200,22 +261,24 @@ impl Cases<'_> {
 
     /// Whether a row has every predictor. One that does not is lowered with stand-ins.
     pub fn can_predict(&self, row: usize) -> bool {
-        self.predictable.has(row)
+        self.predictable.has(self.before() + row)
     }
 
     /// Whether a row has all that the likelihood of an observed line needs.
     pub fn can_score(&self, line: usize, row: usize) -> bool {
-        self.scorable[line].has(row)
+        self.scorable[line].has(self.before() + row)
     }
 
-    /// The number of inputs: the parameters, with any elements that this table adds to them.
+    /// The number of inputs: the parameters, with any elements that this table adds to them, and
+    /// then any responses that are forecast.
     pub fn input_len(&self) -> usize {
         self.fresh.as_ref().map_or(self.model.parameter_len(), |fresh| fresh.len)
+            + self.forecast.as_ref().map_or(0, Forecast::input_len)
     }
 
     /// The places in a draw of the parameters that these rows depend on: all, if any input is fresh.
     pub fn parameters_read(&self) -> Vec<usize> {
-        if self.fresh.is_some() {
+        if self.fresh.is_some() || self.forecast.is_some() {
             return (0..self.model.parameter_len()).collect();
         }
         let program = self.model.program();
@@ -230,12 +293,14 @@ impl Cases<'_> {
     /// Sets `inputs` for one draw. An unseen level gets a fresh effect from its prior.
     pub fn fill_inputs(&self, draw: &[f64], rng: &mut impl Rng, inputs: &mut Vec<f64>) {
         inputs.clear();
-        let Some(fresh) = &self.fresh else {
-            return inputs.extend(&draw[..self.model.parameter_len()]);
-        };
-        inputs.resize(fresh.len, 0.0);
-        fresh.places.iter().zip(draw).for_each(|(&place, &value)| inputs[place as usize] = value);
-        fresh.filler.fill(inputs, rng);
+        if let Some(fresh) = &self.fresh {
+            inputs.resize(fresh.len, 0.0);
+            fresh.places.iter().zip(draw).for_each(|(&at, &value)| inputs[at as usize] = value);
+            fresh.filler.fill(inputs, rng);
+        } else {
+            inputs.extend(&draw[..self.model.parameter_len()]);
+        }
+        self.forecast.iter().for_each(|forecast| forecast.fill(inputs, rng));
     }
 
     /// Adds each observed line for some rows to `graph`, whose next inputs become this table's.
@@ -243,11 +308,24 @@ impl Cases<'_> {
         let program = self.model.program();
         let mut lowerer = Lowerer::of_draws(graph, program, self.new.as_ref());
         let source = if self.new.is_some() { Source::New } else { Source::Fitted };
-        let frame = Frame { source, start: rows.start as isize, len: rows.len() };
-        let predict = |line: &Observation| {
-            let (arguments, value) =
-                (lowerer.arguments(frame, &line.law, None), lowerer.joined(frame, line.value));
-            let law = lowerer.build(&line.law, arguments.clone()).expect(CHECKED);
+        let frame = Frame { source, start: (self.before() + rows.start) as isize, len: rows.len() };
+        let drawn = self.forecast.as_ref().map_or(&[][..], |it| &it.outcomes);
+        lowerer.predictions(frame, &Vec::from_iter(&program.observations), drawn)
+    }
+}
+
+impl<'g> Lowerer<'_, 'g> {
+    fn predictions(
+        &mut self,
+        frame: Frame,
+        lines: &[&Observation],
+        drawn: &[Outcome],
+    ) -> Vec<Prediction<'g>> {
+        let values = Vec::from_iter(lines.iter().map(|line| self.joined(frame, line.value)));
+        self.expect(drawn);
+        let predict = |(line, value): (&&Observation, Expr<'g>)| {
+            let arguments = self.arguments(frame, &line.law, None);
+            let law = self.build(&line.law, arguments.clone()).expect(CHECKED);
             let (log_likelihood, clearance) = (law.log_density(value), law.clearance(value));
             let mut prediction = Prediction {
                 law,
@@ -269,7 +347,7 @@ impl Cases<'_> {
             }
             prediction
         };
-        program.observations.iter().map(predict).collect()
+        lines.iter().zip(values).map(predict).collect()
     }
 }
 

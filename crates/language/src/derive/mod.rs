@@ -28,6 +28,7 @@ impl Model {
     /// The model with no observed line but this one, so that it needs no other's columns.
     pub fn only_line(&self, line: usize) -> Model {
         let mut program = self.program().clone();
+        program.set_aside = program.all_lines().to_vec();
         program.observations = vec![program.observations.swap_remove(line)];
         self.with_program(program)
     }
@@ -41,6 +42,7 @@ impl Model {
         let Some(first) = program.observations.first().cloned() else {
             return Err(ModelError::new("the model observes no column, so it has no rows"));
         };
+        program.set_aside = program.all_lines().to_vec();
         let line = |(label, value): (Option<String>, TermId)| {
             let (form, arguments) = (Form::Each(Univariate::Point(0)), vec![(value, first.span)]);
             let reached = program.reach([value], |term| term.shape.row);

@@ -15,6 +15,7 @@ mod latent;
 mod law;
 mod likelihood;
 mod linear;
+mod outcomes;
 mod posterior;
 mod saturated;
 mod series;
@@ -22,6 +23,7 @@ mod states;
 mod walls;
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use mixwell_graph::{Expr, Graph};
@@ -31,6 +33,7 @@ pub(crate) use discrete::check_sums;
 pub(crate) use law::CHECKED;
 pub use law::Law;
 pub use linear::{Effects, Linear, Spread};
+pub(crate) use outcomes::Outcome;
 pub(crate) use posterior::assembled;
 pub use posterior::{Coordinates, Lowered};
 
@@ -39,6 +42,8 @@ use crate::program::{DimId, Op, Program, Rows, TermId};
 /// A new table, bound to a program.
 pub(crate) struct Extension {
     pub rows: Rows,
+    /// How many of the first rows are the fitted ones, which the table goes on from: all, or none.
+    pub before: usize,
     /// Each row's place along the dimension of rows. New ones come after all that were fitted.
     pub places: Vec<usize>,
     /// The length of each dimension, new levels included.
@@ -85,6 +90,8 @@ pub(crate) struct Lowerer<'a, 'g> {
     /// The parameters' values. With none at all, whatever depends on one is left as a stand-in.
     parameters: Option<Vec<Expr<'g>>>,
     known: HashMap<(Frame, TermId), Parts<'g>>,
+    /// The terms that are drawn in some new rows: those rows, and the values unless they are 0.
+    outcomes: HashMap<TermId, (Arc<[bool]>, Option<Expr<'g>>)>,
     /// A Markov chain, and the value that its lag is taken to have.
     previous: Option<(TermId, Expr<'g>)>,
 }
@@ -98,6 +105,7 @@ impl<'a, 'g> Lowerer<'a, 'g> {
             extension: None,
             parameters: None,
             known: HashMap::default(),
+            outcomes: HashMap::default(),
             previous: None,
         }
     }
@@ -128,6 +136,16 @@ impl<'a, 'g> Lowerer<'a, 'g> {
             (Source::Cells(index), Some(new)) => &new.cells[index],
             (Source::Cells(index), None) => &self.program.cells[index].rows,
             _ => &self.program.rows,
+        }
+    }
+
+    /// The tables that the dimension of rows runs through, each with the place of its first row.
+    pub fn tables(&self) -> Vec<(Source, usize)> {
+        let fitted = self.program.rows.len;
+        match self.extension {
+            _ if self.len(DimId::ROWS) == fitted => vec![(Source::Fitted, 0)],
+            Some(new) if new.before > 0 => vec![(Source::New, 0)],
+            _ => vec![(Source::Fitted, 0), (Source::New, fitted)],
         }
     }
 
@@ -175,7 +193,8 @@ impl<'a, 'g> Lowerer<'a, 'g> {
                 let (size, unknown) = (self.size(&term.shape.dims), self.g.input(1));
                 if term.shape.row { vec![unknown; size] } else { vec![unknown.broadcast(size)] }
             } else if ready || term.changes_rows() {
-                self.compute(frame, id)
+                let own = self.compute(frame, id);
+                self.with_outcome(frame, id, own)
             } else {
                 pending.push((key, true));
                 pending.extend(

@@ -6,9 +6,7 @@ use mixwell_graph::{self as graph, Expr, Lag, Series};
 use mixwell_system::Shared;
 
 use super::{Frame, Lowerer, Source};
-use crate::program::{
-    DimId, Elementwise, FieldId, Op, Recurrence, Reduction, Shape, TermId, in_series,
-};
+use crate::program::{Elementwise, FieldId, Op, Recurrence, Reduction, Shape, TermId, in_series};
 
 /// Joins the values of each of `len` groups in pairs, round after round. An empty group gives NaN.
 fn fold_groups<'g>(
@@ -97,12 +95,9 @@ impl<'g> Lowerer<'_, 'g> {
 
     /// The fitted rows, and then the new ones if they have joined them.
     pub(super) fn flatten(&mut self, source: TermId) -> Expr<'g> {
-        let fitted = self.joined(self.whole(Source::Fitted), source);
-        if self.len(DimId::ROWS) == self.program.rows.len {
-            return fitted;
-        }
-        let new = self.joined(self.whole(Source::New), source);
-        self.g.concat(&[fitted, new])
+        let tables = self.tables().into_iter();
+        let parts = Vec::from_iter(tables.map(|(table, _)| self.joined(self.whole(table), source)));
+        self.g.concat(&parts)
     }
 
     pub(super) fn spread(&mut self, frame: Frame, source: TermId, shape: &Shape) -> Vec<Expr<'g>> {

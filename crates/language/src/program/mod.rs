@@ -16,7 +16,7 @@ pub(crate) use dimension::{Dim, DimId, Origin, offsets};
 pub(crate) use discrete::{Chain, Discrete};
 pub(crate) use law::{Form, LawSpec, Univariate};
 pub(crate) use rows::{BASELINE, Blanks, Cells, Factor, Field, FieldId, Grouping, Groups, Rows};
-pub(crate) use sequence::{NO_ROW, Sequence, in_series};
+pub(crate) use sequence::{NO_ROW, Sequence, Standing, in_series};
 pub(crate) use term::{
     Axis, Draw, Elementwise, Equations, Op, Quantity, Recurrence, Reduction, Shape, Term, TermId,
 };
@@ -40,6 +40,8 @@ pub(crate) struct Program {
     pub order: Vec<usize>,
     pub saved: Vec<Saved>,
     pub observations: Vec<Observation>,
+    /// In a derived model, the observed lines as they were fitted.
+    pub set_aside: Vec<Observation>,
     pub targets: Vec<TermId>,
     /// The parameters that predictions draw from their priors, in place of a draw's values.
     pub redrawn: Vec<usize>,
@@ -165,6 +167,26 @@ impl Program {
     /// The arguments that predict the observed lines.
     pub fn predictors(&self) -> impl Iterator<Item = TermId> {
         self.observations.iter().flat_map(|line| line.law.predictors())
+    }
+
+    /// The lines that were fitted, even if it is now about something else.
+    pub fn all_lines(&self) -> &[Observation] {
+        if self.set_aside.is_empty() { &self.observations } else { &self.set_aside }
+    }
+
+    /// The arguments of the priors from which new rows draw their own parameters, if they read any.
+    pub fn row_priors(&self) -> Vec<TermId> {
+        let lines = self.observations.iter().flat_map(|line| line.law.terms().chain([line.value]));
+        let by_row = self.reach(lines, |term| term.shape.row);
+        let is_read = by_row.iter().any(|&id| matches!(self.term(id).op, Op::Spread(_)));
+        let own = self.parameters.iter().filter(|it| is_read && it.dims.contains(&DimId::ROWS));
+        own.flat_map(Parameter::prior_terms).collect()
+    }
+
+    /// The columns that `roots` read, and in which a blank cell is no good to them.
+    pub fn columns_needed(&self, roots: impl IntoIterator<Item = TermId>) -> Vec<&str> {
+        let fields = self.fields_read(roots).into_iter().map(|it| &self.fields[it.0]);
+        fields.filter(|it| !it.allows_blanks()).flat_map(Field::columns).collect()
     }
 
     /// The observed lines, each saying whether it reads what another observes.

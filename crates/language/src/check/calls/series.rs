@@ -74,7 +74,7 @@ impl Checker<'_> {
 
     /// For each row, the one that is `steps` before it in its series.
     pub(in crate::check) fn earlier(&mut self, sequence: Sequence, steps: usize) -> Result<TermId> {
-        let values = sequence.earlier(self.table()?, steps)?;
+        let values = sequence.earlier(&[self.table()?], steps)?;
         let field = self.add_field(Field::Earlier(sequence, steps), vec![values]);
         Ok(self.push(Op::Field(field), Shape::COLUMN)?.id)
     }

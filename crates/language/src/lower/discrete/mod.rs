@@ -7,10 +7,10 @@ use foldhash::HashMap;
 use mixwell_distributions::log_sum_exp;
 use mixwell_graph::{Expr, Markov, Series};
 
-use super::{Frame, Law, Lowerer, Source, assembled};
+use super::{Frame, Law, Lowerer, assembled};
 use crate::ModelOptions;
 use crate::error::Result;
-use crate::program::{Chain, DimId, Discrete, Program, in_series};
+use crate::program::{Chain, Discrete, Program, in_series};
 use plan::{Plan, Reads};
 
 /// Stands for the logarithm of zero, so that an impossible case has a gradient, and it is zero.
@@ -69,9 +69,8 @@ impl<'g> Lowerer<'_, 'g> {
     /// The series down which a parameter is a Markov chain, if it is one.
     pub fn series_of(&mut self, index: usize) -> Option<Series> {
         let chain = self.program.parameters[index].discrete.as_ref()?.chain.as_ref()?;
-        let (fitted, mut rows) = (self.program.rows.len, Vec::new());
-        let new = (self.len(DimId::ROWS) > fitted).then_some((Source::New, fitted));
-        for (source, offset) in [(Source::Fitted, 0)].into_iter().chain(new) {
+        let mut rows = Vec::new();
+        for (source, offset) in self.tables() {
             let links = self.joined(self.whole(source), chain.links).constant()?;
             rows.extend(in_series(&links).into_iter().map(|(row, place)| (offset + row, place)));
         }

@@ -183,11 +183,11 @@ fn the_prior_of_a_chain_is_drawn_row_by_row() {
 }
 
 #[test]
-fn a_chain_starts_afresh_in_a_new_table() {
+fn a_chain_starts_afresh_in_a_table_that_does_not_come_after_it() {
     let text = "m ~ normal(0, 1); z[row] ~ recur(bernoulli(1), bernoulli(1 - lag(z)), order = t); \
                 y ~ normal(m * z, 1)";
     let (model, mut inputs) = (model(text, "t,y / 1,0"), Vec::new());
-    let cases = model.cases(Some(&table("t / 6 / 5 / 7"))).unwrap();
+    let cases = model.cases(Some(&table("t / 2 / 1 / 3"))).unwrap();
     cases.fill_inputs(&[0.5, 1.0], &mut SmallRng::seed_from_u64(1), &mut inputs);
     assert_eq!(inputs, [0.5, 1.0, 0.0, 1.0, 1.0]);
 }

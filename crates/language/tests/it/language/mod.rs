@@ -9,6 +9,7 @@ mod dimensions;
 mod discrete;
 mod draws;
 mod equations;
+mod forecasts;
 mod functions;
 mod joint_priors;
 mod limits;
