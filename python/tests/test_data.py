@@ -254,3 +254,11 @@ def test_further_tables_are_frames_or_arrays():
     assert list(by_label["mean"]) == list(by_place["mean"])
     with pytest.raises(mw.Error, match="two dimensions"):
         mw.sample(model, {"y": [1.0], "g": [2]}, data2={"A": matrix[0]})
+
+
+def test_a_larger_matrix_predicts_a_new_level() -> None:
+    model = "u[levels(A)] ~ correlated_normal(A, 1)\ny ~ normal(u[g], 1)"
+    fit = mw.sample(model, {"y": [4.0], "g": [1]}, data2={"A": np.eye(1)}, seed=1)
+    larger = fit.with_data2({"A": np.array([[1, 0.5], [0.5, 1]])})
+    new = larger.summary().loc["u[2]"]
+    assert abs(larger.predict({"g": [2]})["mean"][0] - 1) < 4 * new["mcse_mean"]

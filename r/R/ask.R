@@ -48,6 +48,7 @@ spellings <- c(
   "--target-accept ([0-9.]*[0-9])" = "`control = list(adapt_delta = \\1)`",
   "--target-accept" = "`adapt_delta`",
   "--family (\\w+) or (\\w+)" = "`family = \"\\1\"` or `\"\\2\"`",
+  "has it, with --data (\\w+)=FILE" = "has it, with `newdata2 = list(\\1 = ...)`",
   "--data (\\w+)=FILE" = "`data2 = list(\\1 = ...)`",
   "--init \"(.*)\"" = "`init = \"\\1\"`",
   "`?--prior-only`?" = "`sample_prior = \"only\"`",

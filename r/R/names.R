@@ -46,7 +46,7 @@ family_of <- function(about, response) {
 }
 
 has_classes <- function(about, part) {
-  families <- c("categorical", "multinomial", "dirichlet")
+  families <- c("categorical", "multinomial", "dirichlet", "dirichlet_multinomial")
   part$parameter == "mu" && family_of(about, part$response) %in% families
 }
 

@@ -144,6 +144,10 @@ row_draws <- function(fit, what, newdata = NULL, re_formula = NULL, ..., re.form
       request$groups <- request$groups %||% "new"
     }
   }
+  # As in brms, a diffusion's predictions are of its time. Its decision is a response by name.
+  if (identical(fit$about$family, "wiener") && what != "log_lik") {
+    resp <- resp %||% fit$about$responses[2]
+  }
   responses <- responses_of(fit, resp)
   if (is.null(resp) && (what == "log_lik" || length(responses) < 2)) responses <- list(NULL)
   each <- lapply(responses, function(response) {
@@ -169,7 +173,8 @@ responses_of <- function(fit, resp) {
 # Two classes that brms would code as 0 and 1.
 is_binary <- function(fit, response, found, request) {
   place <- max(1, match(response, fit$about$responses))
-  is_bernoulli <- is.null(fit$about$family) || family_of(fit$about, place) == "bernoulli"
+  is_bernoulli <- is.null(fit$about$family) ||
+    family_of(fit$about, place) %in% c("bernoulli", "wiener")
   length(found$labels) == 2 && is_bernoulli && is.null(request$parameter)
 }
 

@@ -86,8 +86,8 @@ prior_statements <- function(prior, model, labels) {
   }
   vapply(Filter(function(row) nzchar(row$prior) || bounds_alone(row), rows), function(row) {
     resp <- c(responses[response_name(responses) == row$resp], row$resp)[1]
-    class <- if (row$class %in% c("L", "Lrescor")) sub("^L$", "cor", row$class) else row$class
-    parts <- c(sub("^Lrescor$", "rescor", class), row$group, row$dpar, row$nlpar, resp)
+    class <- sub("^L(rescor|cortime)$", "\\1", sub("^L$", "cor", row$class))
+    parts <- c(class, row$group, row$dpar, row$nlpar, resp)
     target <- gsub("[^[:alnum:]_]", "_", paste(parts[nzchar(parts)], collapse = "_"))
     if (nzchar(row$coef)) {
       known <- if (row$coef != "Intercept") labels[[target]]

@@ -90,3 +90,26 @@ test_that("mistakes are conditions, with R's spelling of the remedy", {
   expect_error(fitted(line, data.frame(hp = 1)), "`wt`", class = "mixwell_error")
   expect_warning(mixwell(mpg ~ wt, mtcars, draws = 20), class = "mixwell_sampling_warning")
 })
+
+test_that("repeated measures and shrinkage have brms's names", {
+  fit <- quick(
+    weight ~ Time + unstr(Time, Chick), chicks,
+    prior = c(prior(lkj(2), class = cortime), prior(R2D2(0.3, 4), class = b))
+  )
+  expect_true(all(c("cortime__0__4", "R2D2_R2") %in% colnames(as.matrix(fit))))
+})
+
+test_that("a diffusion predicts its time, and scores its decision too", {
+  fit <- quick(qsec | dec(am) ~ wt, mtcars, family = wiener())
+  expect_gt(min(posterior_predict(fit) - as.matrix(fit)[, "ndt"]), 0)
+  expect_same(log_lik(fit), log_lik(fit, resp = "qsec") + log_lik(fit, resp = "am"))
+  expect_identical(unique(evaluate_fit(fit)$response), c("am", "qsec"))
+})
+
+test_that("newdata2 gives a new level the effect of its twin", {
+  kin <- matrix(c(1, 0, 0, 0, 1, 1, 0, 1, 1), 3, dimnames = list(0:2, 0:2))
+  fit <- quick(mpg ~ (1 | gr(am, cov = A)), mtcars, data2 = list(A = kin[1:2, 1:2]))
+  both <- posterior_epred(fit, data.frame(am = 1:2), newdata2 = list(A = kin))
+  expect_equal(both[, 2], both[, 1], tolerance = 0.01)
+  expect_error(posterior_epred(fit, data.frame(am = 2)), "newdata2")
+})

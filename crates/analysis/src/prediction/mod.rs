@@ -72,7 +72,9 @@ impl<'a> Target<'a> {
     }
 
     pub fn name(self) -> String {
-        self.label.map_or_else(|| self.numbered_name(), String::from)
+        // `column(b)` and `factor(y, […])` go by their columns.
+        let column = self.observed.column.as_deref().filter(|_| self.observed.name.ends_with(')'));
+        self.label.or(column).map_or_else(|| self.numbered_name(), String::from)
     }
 
     fn is_called(self, name: &str) -> bool {

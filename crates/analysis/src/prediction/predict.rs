@@ -3,7 +3,7 @@
 use mixwell_run::{Digits, Error, Frame, Result, Warning, memory};
 
 use super::interval::{Figures, Intervals, noise};
-use super::{Estimand, Groups, Predictor, Question, Series};
+use super::{Estimand, Groups, Predictor, Question, Series, Target};
 
 /// The most numbers in a table of draws.
 pub(crate) const MOST_DRAWN: usize = 100_000_000;
@@ -21,7 +21,10 @@ impl Predictor<'_> {
         let mut names = self.unchosen();
         if let Some(parameter) = self.estimand.parameter {
             let all = self.fit.family_parameters().unwrap_or_default();
-            names.retain(|name| all.iter().any(|it| it.name == parameter && it.response == *name));
+            let has_it = |own: Target| {
+                all.iter().any(|it| it.name == parameter && own.is_called(&it.response))
+            };
+            names.retain(|name| self.response(Some(name)).target().is_ok_and(has_it));
         }
         if names.len() < 2 {
             return self.predict_one();
