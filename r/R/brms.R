@@ -83,9 +83,19 @@ conditional_effects.mixwellfit <- function(x, effects = NULL, conditions = NULL,
                                            int_conditions = NULL, re_formula = NA, prob = 0.95,
                                            robust = TRUE, method = "posterior_epred",
                                            resolution = 100, categorical = NULL, resp = NULL, ...) {
-  if (is.null(resp) && length(x$about$responses) > 1) fail("choose a response with `resp`")
+  resp <- resp %||% usual_response(x)
+  if (length(responses_of(x, resp)) > 1) {
+    each <- lapply(stats::setNames(nm = responses_of(x, resp)), function(resp) {
+      if (length(effects %||% usual_effects(x, resp)) == 0) return(NULL)
+      unclass(conditional_effects.mixwellfit(
+        x, effects, conditions, int_conditions, re_formula, prob, robust, method, resolution,
+        resp = resp, ...
+      ))
+    })
+    return(structure(do.call(c, each), class = "brms_conditional_effects"))
+  }
   data <- stats::model.frame(x)
-  effects <- effects %||% usual_effects(x)
+  effects <- effects %||% usual_effects(x, resp)
   if (length(effects) == 0) fail("the fit has no predictors")
   conditions <- if (length(conditions) > 0) as.data.frame(conditions) else data.frame(cond__ = 1)
   labels <- conditions[["cond__"]] %||% rownames(conditions)
@@ -122,7 +132,7 @@ conditional_effects.mixwellfit <- function(x, effects = NULL, conditions = NULL,
     is_new <- method %in% c("posterior_predict", "predict")
     draws <- row_draws(
       x, if (is_new) "predicted" else "expected", rows, re_formula, resp = resp,
-      link = method == "posterior_linpred", ...
+      link = method == "posterior_linpred", incl_autocor = FALSE, ...
     )
     if (method != "posterior_linpred") draws <- draws / rep(trials_in(rows), each = nrow(draws))
     classes <- if (!is.matrix(draws)) dimnames(draws)[[3]]
@@ -159,14 +169,19 @@ conditional_smooths.mixwellfit <- function(x, ...) {
   fail("`conditional_effects(fit, method = \"posterior_linpred\")` draws a fit's smooths")
 }
 
-# Each predictor but offsets, and each pair that shares a term.
-usual_effects <- function(fit) {
+# Each predictor of `resp` but offsets and the times of series, and each pair that shares a term.
+usual_effects <- function(fit, resp) {
   predictors <- setdiff(columns_on(fit, 3), groupings_of(fit))
   if (is.null(fit$formula)) return(predictors)
-  terms <- unlist(lapply(formulas_of(fit$formula), function(formula) {
+  own <- Filter(function(form) any(resp %in% all.vars(form$formula[[2]])), fit$formula$forms)
+  model <- if (length(own) > 0) new_model(own) else fit$formula
+  terms <- unlist(lapply(formulas_of(model), function(formula) {
     attr(stats::terms(formula[-2], data = fit$data[predictors]), "term.labels")
   }))
-  each <- lapply(Filter(Negate(is_bar), lapply(terms, str2lang)), function(term) {
+  is_effect <- function(term) {
+    !is_bar(term) && !function_name(term) %in% c("ar", "ma", "arma", "cosy", "unstr", "car")
+  }
+  each <- lapply(Filter(is_effect, lapply(terms, str2lang)), function(term) {
     intersect(all.vars(if (function_name(term) == "me") term[[2]] else term), predictors)
   })
   unique(c(unlist(each), vapply(each[lengths(each) == 2], paste, "", collapse = ":")))

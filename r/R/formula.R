@@ -125,7 +125,10 @@ formulas_of <- function(model) {
   do.call(c, lapply(model$forms, function(form) c(list(form$formula), unname(form$pforms))))
 }
 
-variables_of <- function(model) unique(unlist(lapply(formulas_of(model), all.vars)))
+variables_of <- function(model) {
+  autocor <- function(form) attr(form$formula, "autocor") %||% form$pfix$autocor
+  unique(unlist(lapply(c(formulas_of(model), lapply(model$forms, autocor)), all.vars)))
+}
 
 # The names that stand for parameters, whatever R has by those names.
 parameters_of <- function(model) {
@@ -154,12 +157,14 @@ model_text <- function(model) {
     enclose("lf", bare(formula), uncentred(formula))
   }
   texts <- vapply(model$forms, function(form) {
-    if (!is.null(attr(form$formula, "autocor"))) fail("write `autocor` among the formula's terms")
+    autocor <- attr(form$formula, "autocor")
+    if (inherits(autocor, "cor_brms")) fail("write `autocor` among the formula's terms")
     rest <- c(
       vapply(form$pforms, further, ""),
       sprintf("%s = %s", names(form$pfix), vapply(form$pfix, as_text, "")),
       if (isTRUE(attr(form$formula, "nl"))) "nl = TRUE",
       uncentred(form$formula),
+      if (!is.null(autocor)) paste("autocor =", bare(autocor)),
       sprintf("family = %s", family_text(form$family))
     )
     is_alone <- length(rest) == 0 && length(model$forms) == 1 && is.null(model$rescor)

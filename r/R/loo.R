@@ -75,6 +75,7 @@ pp_check.mixwellfit <- function(object, type = "dens_overlay", ndraws = NULL, gr
                                 ...) {
   name <- paste0("ppc_", type)
   if (!name %in% bayesplot::available_ppc()) fail("bayesplot has no `", name, "`")
+  resp <- resp %||% usual_response(object)
   if (is.null(resp) && length(object$about$responses) > 1) fail("choose a response with `resp`")
   plot <- getExportedValue("bayesplot", name)
   is_loo <- startsWith(type, "loo")

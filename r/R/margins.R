@@ -56,7 +56,8 @@ leaves <- function(node) {
 emm_basis.mixwellfit <- function(object, trms, xlev, grid, re_formula = NA, epred = FALSE,
                                  resp = NULL, dpar = NULL, nlpar = NULL, ...) {
   draws <- row_draws(
-    object, "expected", grid, re_formula, resp = resp, dpar = dpar, nlpar = nlpar, link = !epred
+    object, "expected", grid, re_formula, resp = resp, dpar = dpar, nlpar = nlpar, link = !epred,
+    incl_autocor = FALSE
   )
   misc <- list()
   if (!epred && is.null(c(dpar, nlpar))) {
@@ -82,6 +83,7 @@ get_predict.mixwellfit <- function(model, newdata = NULL, type = "response", ...
   type <- match.arg(type %||% "response", c("response", "link", "prediction"))
   arguments <- list(...)
   arguments <- arguments[intersect(names(arguments), names(formals(row_draws)))]
+  arguments$incl_autocor <- arguments$incl_autocor %||% FALSE
   what <- if (type == "prediction") "predicted" else "expected"
   draws <- do.call(row_draws, c(list(model, what, newdata, link = type == "link"), arguments))
   groups <- if (is.matrix(draws)) "main_marginaleffect" else dimnames(draws)[[3]]

@@ -10,6 +10,7 @@
 #'   drawn given the fitted ones.
 #' @param re_formula `NULL` keeps every group effect, `NA` none, and a formula such as `~ (1 | g)`
 #'   those of its groupings.
+#' @param incl_autocor Whether a row takes errors from the earlier rows of its series.
 #' @param re.form The same, under lme4's name.
 #' @param allow_new_levels A level that was not fitted always gets a fresh effect. `TRUE` leaves out
 #'   the warning, and makes each row a group of its own if `newdata` lacks the groupings.
@@ -61,12 +62,14 @@ log_lik <- function(object, ...) {
 posterior_epred.mixwellfit <- function(object, newdata = NULL, re_formula = NULL, re.form = NULL,
                                        allow_new_levels = FALSE, sample_new_levels = "gaussian",
                                        resp = NULL, dpar = NULL, nlpar = NULL, ndraws = NULL,
-                                       draw_ids = NULL, seed = NULL, newdata2 = NULL, ...) {
+                                       draw_ids = NULL, seed = NULL, newdata2 = NULL,
+                                       incl_autocor = TRUE, ...) {
   no_more(...)
   row_draws(
     object, "expected", newdata, re_formula, re.form = re.form, resp = resp, dpar = dpar,
     allow_new_levels = allow_new_levels, sample_new_levels = sample_new_levels, nlpar = nlpar,
-    ndraws = ndraws, draw_ids = draw_ids, seed = seed, newdata2 = newdata2
+    ndraws = ndraws, draw_ids = draw_ids, seed = seed, newdata2 = newdata2,
+    incl_autocor = incl_autocor
   )
 }
 
@@ -124,7 +127,7 @@ residuals.mixwellfit <- function(object, newdata = NULL, ..., resp = NULL, newda
 row_draws <- function(fit, what, newdata = NULL, re_formula = NULL, ..., re.form = NULL,
                       allow_new_levels = FALSE, sample_new_levels = "gaussian", resp = NULL,
                       dpar = NULL, nlpar = NULL, link = FALSE, ndraws = NULL, draw_ids = NULL,
-                      seed = NULL, newdata2 = NULL) {
+                      seed = NULL, newdata2 = NULL, incl_autocor = TRUE) {
   no_more(...)
   if (!identical(sample_new_levels, "gaussian")) {
     fail("new levels are drawn from the fitted spread, as by `sample_new_levels = \"gaussian\"`")
@@ -134,7 +137,7 @@ row_draws <- function(fit, what, newdata = NULL, re_formula = NULL, ..., re.form
   }
   request <- c(which_groups(fit, re_formula %||% re.form), list(
     run = run_of(fit), what = what, newdata = encode_newdata(fit, newdata), link = link,
-    newdata2 = encode_further(newdata2),
+    newdata2 = encode_further(newdata2), alone = !incl_autocor,
     parameter = nlpar %||% dpar, draws = if (is.null(draw_ids)) whole(ndraws),
     seed = whole(seed, least = 0) %||% if (what == "predicted") fresh_seed()
   ))
@@ -144,10 +147,7 @@ row_draws <- function(fit, what, newdata = NULL, re_formula = NULL, ..., re.form
       request$groups <- request$groups %||% "new"
     }
   }
-  # As in brms, a diffusion's predictions are of its time. Its decision is a response by name.
-  if (identical(fit$about$family, "wiener") && what != "log_lik") {
-    resp <- resp %||% fit$about$responses[2]
-  }
+  if (what != "log_lik") resp <- resp %||% usual_response(fit)
   responses <- responses_of(fit, resp)
   if (is.null(resp) && (what == "log_lik" || length(responses) < 2)) responses <- list(NULL)
   each <- lapply(responses, function(response) {
@@ -162,6 +162,9 @@ row_draws <- function(fit, what, newdata = NULL, re_formula = NULL, ..., re.form
   if (what == "log_lik") return(Reduce(`+`, each))
   array(unlist(each), c(dim(each[[1]]), length(each)), list(NULL, NULL, response_name(responses)))
 }
+
+# As in brms, a diffusion's predictions are of its time. Its decision is a response by name.
+usual_response <- function(fit) if (identical(fit$about$family, "wiener")) fit$about$responses[2]
 
 responses_of <- function(fit, resp) {
   all <- fit$about$responses

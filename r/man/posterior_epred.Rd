@@ -36,6 +36,7 @@ log_lik(object, ...)
   draw_ids = NULL,
   seed = NULL,
   newdata2 = NULL,
+  incl_autocor = TRUE,
   ...
 )
 
@@ -88,6 +89,8 @@ drawn given the fitted ones.}
 
 \item{re_formula}{\code{NULL} keeps every group effect, \code{NA} none, and a formula such as \code{~ (1 | g)}
 those of its groupings.}
+
+\item{incl_autocor}{Whether a row takes errors from the earlier rows of its series.}
 
 \item{re.form}{The same, under lme4's name.}
 

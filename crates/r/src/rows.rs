@@ -31,12 +31,16 @@ pub fn draws(request: &Value) -> Reply {
         Ok((Value::named(parts.into_iter().chain([("cells", Value::Numbers(cells))])), warnings))
     };
     let (what, zeroed) = (request.get("what").text()?, request.get("zeroed").texts()?);
-    if what == "log_lik" && estimand.groups.is_none() && zeroed.is_empty() {
+    let is_alone = request.get("alone").is_true();
+    if what == "log_lik" && estimand.groups.is_none() && zeroed.is_empty() && !is_alone {
         // A question has only one response, and this is of them all.
         return reply(Vec::new(), vec![whole.log_likelihood()?], Vec::new());
     }
 
     let mut question = Question::new(&fit, estimand, Groups::Fitted)?;
+    if is_alone {
+        question = question.of_one_case(&fit, false);
+    }
     if !zeroed.is_empty() {
         question.model = question.model.centring(&zeroed, true)?;
     }

@@ -113,3 +113,10 @@ test_that("newdata2 gives a new level the effect of its twin", {
   expect_equal(both[, 2], both[, 1], tolerance = 0.01)
   expect_error(posterior_epred(fit, data.frame(am = 2)), "newdata2")
 })
+
+test_that("without its series, a row has only its trend", {
+  fit <- quick(bf(weight ~ Time, autocor = ~ cosy(Time, Chick)), chicks)
+  trend <- as.matrix(fit)[, c("b_Intercept", "b_Time")] %*% rbind(1, chicks$Time)
+  expect_same(posterior_epred(fit, incl_autocor = FALSE), trend)
+  expect_gt(max(abs(posterior_epred(fit) - trend)), 1)
+})

@@ -56,7 +56,12 @@ pub(super) fn groups(fit: &Fit, extras: Extras) -> Result<Vec<Group<Contents<'_>
             let blank =
                 terms.iter_mut().zip(predictor.observed()?).filter(|(_, value)| value.is_nan());
             blank.for_each(|(draws, _)| draws.fill(0.0));
-            likelihood.add(&target.observed.name, &own, turned(terms));
+            let is_vector = matches!(target.observed.response, Response::Vector(_));
+            likelihood.add(
+                if is_vector { &target.observed.name } else { &name },
+                &own,
+                turned(terms),
+            );
         }
         if extras.predictions {
             predicted.add(&name, &own, typed(turned(predictor.replicates()?)));
