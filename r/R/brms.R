@@ -109,7 +109,9 @@ conditional_effects.mixwellfit <- function(x, effects = NULL, conditions = NULL,
   trials_in <- function(rows) {
     if (is_per_trial) evaluate_in_r(trials, rows, environment(stats::formula(x))) else 1
   }
-  held <- lapply(stats::setNames(nm = setdiff(names(data), names(conditions))), function(name) {
+  observed <- intersect(names(Filter(is.matrix, data)), columns_on(x, 2))
+  others <- setdiff(names(data), c(names(conditions), observed))
+  held <- lapply(stats::setNames(nm = others), function(name) {
     if (name %in% all.vars(trials)) return(1)
     has_mean <- is_number(name) && !name %in% x$about$responses
     if (has_mean) mean(data[[name]], na.rm = TRUE) else sort(data[[name]])[1]
