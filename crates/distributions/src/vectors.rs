@@ -51,7 +51,11 @@ pub(crate) fn pick<'g>(class: Expr<'g>, components: &[Expr<'g>]) -> Expr<'g> {
             graph.concat(components).gather(&positions(codes.len(), code))
         }
         _ => (components.iter().zip(0..).filter(|(component, _)| component.number() != Some(0.0)))
-            .fold(graph.scalar(0.0), |sum, (&part, code)| sum + class.eq(f64::from(code)) * part),
+            .fold(graph.scalar(0.0), |sum, (&part, code)| {
+                // A class that cannot occur has a logit of minus infinity.
+                let is_own = class.eq(f64::from(code));
+                sum + if part.reads_infinity() { is_own.mul_or_zero(part) } else { is_own * part }
+            }),
     }
 }
 

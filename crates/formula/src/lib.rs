@@ -305,6 +305,7 @@ impl Regression {
         let options = ModelOptions {
             prior_only,
             drop_missing: self.choices.drop_missing,
+            refuse_blanks: true,
             ..ModelOptions::default()
         };
         Model::new(expansion.text(), Some(table), &options).map_err(|error| {

@@ -92,6 +92,12 @@ impl<'g> Expr<'g> {
         (self.len == 1).then(|| self.constant()).flatten().map(|values| values[0])
     }
 
+    /// Whether an infinite constant is among what it is made of.
+    pub fn reads_infinity(self) -> bool {
+        let nodes = self.graph.reach(&[self], |node| node.op.is_elementwise()).into_iter();
+        nodes.filter_map(Self::constant).any(|all| all.iter().any(|x| x.is_infinite()))
+    }
+
     /// `x`, if this expression is `function(x)`.
     pub fn operand_of(self, function: Unary) -> Option<Self> {
         let node = self.node();

@@ -53,27 +53,33 @@ impl Graph {
         }
         let leaves = Vec::from_iter(lags.iter().map(|lag| lag.value));
         match next {
-            &[next] if lags.iter().all(|lag| lag.back <= order) && next.is_linear_in(&leaves) => {
-                vec![self.linear_state(recurrence)]
-            }
+            &[next] if next.is_linear_in(&leaves) => vec![self.linear_state(recurrence)],
             _ => self.scan(recurrence),
         }
     }
 
-    /// One node runs through all the series, end to end. Its slopes are zero where each starts.
+    /// One node runs through all the series, end to end. A slope is zero wherever it would reach out
+    /// of its own, and zeros go first for the lags that reach further than `order`.
     fn linear_state<'g>(&'g self, recurrence: &Recurrence<'_, 'g>) -> Expr<'g> {
         let &Recurrence { series, order, first, lags, next } = recurrence;
-        let (len, head, zero) = (series.rows(), self.head_of(series, order), self.scalar(0.0));
+        let (len, zero) = (series.rows(), self.scalar(0.0));
+        let depth = lags.iter().map(|lag| lag.back).fold(order, usize::max);
         let zeros = Vec::from_iter(lags.iter().map(|lag| (lag.value, zero)));
-        let mut args = vec![zero; 1 + order];
-        args[0] = head.select(first[0], self.substitute(next, &zeros)[0]);
+        let mut args = vec![zero; 1 + depth];
+        args[0] = self.head_of(series, order).select(first[0], self.substitute(next, &zeros)[0]);
         let leaves = Vec::from_iter(lags.iter().map(|lag| lag.value));
         for (lag, slope) in lags.iter().zip(self.derivatives(next[0].sum(), &leaves)) {
-            args[lag.back] = if series.each().len() > 1 { head.select(0.0, slope) } else { slope };
+            args[lag.back] = match series.each().len() {
+                1 => slope,
+                _ => self.head_of(series, order.max(lag.back)).select(0.0, slope),
+            };
         }
-        let rows = Vec::from_iter(series.each().flatten().copied());
-        args.iter_mut().for_each(|arg| *arg = arg.broadcast(len).gather(&rows));
-        self.push(Op::Scan { transposed: false }, &args, len).scatter(&rows, len)
+        let (rows, lead) = (Vec::from_iter(series.each().flatten().copied()), depth - order);
+        for arg in &mut args {
+            *arg = self.concat(&[self.data(vec![0.0; lead]), arg.broadcast(len).gather(&rows)]);
+        }
+        let values = self.push(Op::Scan { transposed: false }, &args, lead + len);
+        values.slice(lead, len).scatter(&rows, len)
     }
 
     /// The nodes that depend on `leaves` on their way to `outputs`, operands first.

@@ -20,8 +20,11 @@ use mixwell_distributions::Distribution;
 pub struct ModelOptions {
     /// Leaves out the likelihood.
     pub prior_only: bool,
-    /// Drops the rows that have a blank in a used column, which is otherwise an error.
+    /// Drops the rows that have a blank in a used column, which is otherwise an error unless that
+    /// column is observed.
     pub drop_missing: bool,
+    /// Makes it an error in an observed column too, unless the text allows for it.
+    pub refuse_blanks: bool,
     /// Rows of [`Model::table`] that the likelihood leaves out. They still give levels and means.
     pub held_out: Vec<u32>,
     /// Weighted rows that lose some of their cases, each with the share that still counts.
@@ -31,6 +34,10 @@ pub struct ModelOptions {
 }
 
 impl ModelOptions {
+    fn keeps_blanks(&self) -> bool {
+        !self.drop_missing && !self.refuse_blanks
+    }
+
     /// The rows that do not count in full, each with its share. A tempered row is counted apart.
     pub(crate) fn shares(&self) -> impl Iterator<Item = (u32, f64)> {
         let left_out = self.held_out.iter().copied().chain(self.tempered.map(|it| it.row));
@@ -77,8 +84,9 @@ struct Data {
 }
 
 impl Data {
-    fn new(table: &Table, statements: &[Statement], drop_missing: bool) -> Result<Self> {
-        let Usage { columns, gapped, companions } = Usage::of(statements, table)?;
+    fn new(table: &Table, statements: &[Statement], options: &ModelOptions) -> Result<Self> {
+        let Usage { columns, gapped, companions } =
+            Usage::of(statements, table, options.keeps_blanks())?;
         let source =
             table.select(columns.keys().map(|&position| table.columns()[position].name()))?;
         let source = source.keeping_companions(|name| companions.contains(name));
@@ -94,7 +102,7 @@ impl Data {
         let complete = source.select(needed().map(|(column, _)| column.name()))?;
         let kept = match blank.min_by_key(|blank| blank.0) {
             None => None,
-            Some(_) if drop_missing => Some(complete.complete_rows()),
+            Some(_) if options.drop_missing => Some(complete.complete_rows()),
             Some((row, column, span)) => {
                 let error =
                     ModelError::from(column.error(row, "the cell is blank or marked as missing"));
@@ -119,7 +127,11 @@ impl Model {
 
     fn checked(text: &str, table: Option<&Table>, options: &ModelOptions) -> Result<Self> {
         let (functions, statements) = Functions::inline(parse(text)?)?;
-        let data = table.map(|it| Data::new(it, &statements, options.drop_missing)).transpose()?;
+        let statements = match table.filter(|_| options.keeps_blanks()) {
+            Some(table) => check::with_unknown_cells(statements, table),
+            None => statements,
+        };
+        let data = table.map(|it| Data::new(it, &statements, options)).transpose()?;
         let kept = data.as_ref().and_then(|data| data.kept.as_ref());
         let shorter = table.zip(kept).map(|(table, kept)| table.take_rows(kept));
         let gapped = data.as_ref().map_or(&[][..], |data| &data.gapped);

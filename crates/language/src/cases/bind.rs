@@ -29,6 +29,8 @@ struct Binder<'a> {
     /// Each row's place among the fitted rows and, after those, the others.
     places: Vec<usize>,
     open: Vec<bool>,
+    /// Whether some blank responses may yet be drawn.
+    forecasts: bool,
     /// For each dimension, the place of each label that the model has not seen.
     unseen: Vec<HashMap<String, usize>>,
     rows: Rows,
@@ -57,6 +59,7 @@ pub(super) fn bind(
         fitted,
         places: places_of(program, table, fitted),
         open: open_dimensions(program, &in_use),
+        forecasts: !further.is_empty(),
         unseen: vec![HashMap::default(); program.dims.len()],
         rows: Rows { len: table.rows(), fields: vec![Vec::new(); fields] },
         gaps: vec![None; fields],
@@ -232,13 +235,18 @@ impl Binder<'_> {
     /// A new level for each new row in which a column is blank.
     fn new_gaps(&mut self, id: FieldId, name: &str, dim: DimId) -> Result<Shared<f64>> {
         let (unseen, known) = (&mut self.unseen[dim.0], self.program.dim(dim).len);
-        let mut codes = Vec::new();
+        let (mut codes, mut lacking) = (Vec::new(), Vec::new());
         for (row, &mark) in Blanks::Marks.read(self.table, name)?.iter().enumerate() {
             let next = known + unseen.len();
+            lacking.push(false);
             codes.push(match self.program.rows.fields[id.0][0].get(self.places[row]) {
                 Some(&fitted) => fitted,
                 None if mark == 0.0 => BASELINE,
                 None if self.open[dim.0] => *unseen.entry(row.to_string()).or_insert(next) as f64,
+                None if self.forecasts => {
+                    lacking[row] = true;
+                    BASELINE
+                }
                 None => {
                     let problem =
                         "the cell is blank, and the model has no prior from which to draw it alone";
@@ -246,6 +254,7 @@ impl Binder<'_> {
                 }
             });
         }
+        self.gaps[id.0] = lacking.contains(&true).then(|| lacking.into());
         Ok(codes.into())
     }
 

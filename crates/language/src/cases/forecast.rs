@@ -21,7 +21,7 @@ const DEPTH: usize = 8;
 /// An observed line, and the terms through which others read its response.
 pub(super) struct Feedback<'p> {
     pub line: &'p Observation,
-    /// Each with the element of the response that it is. `None` is for `is_blank`.
+    /// Each with the element of the response that it is. `None` is for `is_blank` and `blanks`.
     terms: Vec<(TermId, Option<usize>)>,
 }
 
@@ -58,6 +58,9 @@ impl<'p> Feedback<'p> {
             Some(Field::Blanks(name, how)) if tolerant => {
                 let element = elements.iter().position(|&it| is_of(it, name))?;
                 Some((id, matches!(how, Blanks::Zeros).then_some(element)))
+            }
+            Some(Field::Gaps(name, _)) if tolerant => {
+                elements.iter().any(|&it| is_of(it, name)).then_some((id, None))
             }
             _ => Some((id, Some(elements.iter().position(|&it| is_same(program, it, id, DEPTH))?))),
         };

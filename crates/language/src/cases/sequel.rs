@@ -29,7 +29,9 @@ pub(super) fn standing(program: &Program, fitted: &Table, new: &Table) -> Standi
     let is_blank = |name: &&str| {
         new.get(name).is_none_or(|column| (0..new.rows()).all(|row| column.is_missing(row)))
     };
-    let is_lagged = program.columns_needed(serial.clone()).iter().any(|it| responses.contains(it));
+    let lagged = program.fields_read(serial.clone()).into_iter();
+    let is_lagged =
+        lagged.flat_map(|it| program.fields[it.0].columns()).any(|it| responses.contains(&it));
     match (is_lagged || is_latent(program, serial)) && responses.iter().all(is_blank) {
         true => Standing::After,
         false => Standing::Among,

@@ -24,7 +24,8 @@ pub(crate) struct Usage {
 }
 
 impl Usage {
-    pub fn of(statements: &[Statement], table: &Table) -> Result<Self> {
+    /// If `keeps_blanks`, a column that is only observed may have some.
+    pub fn of(statements: &[Statement], table: &Table, keeps_blanks: bool) -> Result<Self> {
         let mut search = Search::new(table, HashSet::default(), Vec::new());
         for statement in statements {
             match statement {
@@ -53,7 +54,8 @@ impl Usage {
                 }
             }
         }
-        if statements.iter().any(|it| it.sides().1.is_call("ode")) {
+        // A row with no response still has a time, and may give a dose, so it is never dropped.
+        if keeps_blanks || statements.iter().any(|it| it.sides().1.is_call("ode")) {
             search.allow_blank_responses();
         }
         search.finish()
@@ -81,7 +83,6 @@ impl<'a> Search<'a> {
         Self { table, defined, usage: Usage { gapped, ..Usage::default() }, bare: BTreeMap::new() }
     }
 
-    /// A row with no response still has a time, and may give a dose, so it must stay.
     fn allow_blank_responses(&mut self) {
         for (position, _) in self.usage.columns.iter().filter(|it| it.1.is_some()) {
             let column = &self.table.columns()[*position];
@@ -100,7 +101,7 @@ impl<'a> Search<'a> {
             if let Some(&span) = self.bare.get(&position) {
                 let name = quote_name(name);
                 let problem = format!(
-                    "`blanks({name})` lets this column be blank, so it cannot stand here as it is"
+                    "the blank cells of `{name}` are unknowns, so it cannot stand here as it is"
                 );
                 return Err(
                     ModelError::at(span, problem).help(format!("write `fill_blanks({name}, …)`"))
@@ -124,7 +125,7 @@ impl<'a> Search<'a> {
 
     /// The left of an observed line, which can skip a row if each row's value is its own affair.
     fn observe(&mut self, syntax: &Syntax) {
-        match (&syntax.form, syntax.name().and(self.column(syntax))) {
+        match (&syntax.form, self.column(syntax)) {
             (_, Some(position)) => {
                 self.usage.columns.entry(position).or_default().get_or_insert(syntax.span);
             }

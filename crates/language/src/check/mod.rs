@@ -11,6 +11,7 @@ mod equations;
 mod expression;
 mod functions;
 mod groups;
+mod imputation;
 mod index;
 mod joint;
 mod law;
@@ -34,6 +35,7 @@ use mixwell_system::Shared;
 
 pub(crate) use columns::Usage;
 pub(crate) use functions::Functions;
+pub(crate) use imputation::with_unknown_cells;
 
 use crate::error::{ModelError, Result};
 use crate::inspect::Inspector;

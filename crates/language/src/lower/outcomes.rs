@@ -9,7 +9,7 @@ use crate::program::TermId;
 
 /// The response of one observed line, in the rows where it is to be drawn.
 pub(crate) struct Outcome {
-    /// The terms that read it, each with its element. With none, the term is whether it is blank.
+    /// The terms that read it, each with its element. With none, the term is 0 where it is drawn.
     pub terms: Vec<(TermId, Option<usize>)>,
     pub rows: Arc<[bool]>,
     /// Its elements in each row.

@@ -6,7 +6,7 @@ use mixwell_data::{Edition, Levels};
 
 use super::{Call, Function};
 use crate::check::groups::Group;
-use crate::check::{Checker, Value};
+use crate::check::{Checker, GroupId, Num, Value};
 use crate::error::{ModelError, Result, listed};
 use crate::program::{DimId, Op, Origin, Shape};
 use crate::syntax::Syntax;
@@ -22,7 +22,11 @@ pub(super) const FUNCTIONS: &[Function<Value>] = &[
     (&["blanks"], |checker, call| checker.blanks(call)),
     (&["is_blank"], |checker, call| Ok(Value::Number(checker.is_blank(call)?.id))),
     (&["fill_blanks"], |checker, call| Ok(Value::Number(checker.fill_blanks(call)?.id))),
-    (&["indicators"], |checker, call| checker.indicators(call)),
+    (&["indicators"], |checker, call| {
+        let ([column], []) = checker.bind(call, ["column"], [])?;
+        let group = checker.value(column).and_then(|it| checker.as_group(it, column.span))?;
+        Ok(Value::Number(checker.indicators(group, checker.group(group).dim)?.id))
+    }),
     (&["drop_first"], |checker, call| checker.drop_first(call)),
 ];
 
@@ -37,7 +41,7 @@ impl Checker<'_> {
         })
     }
 
-    fn groups(&mut self, call: Call) -> Result<Vec<crate::check::GroupId>> {
+    fn groups(&mut self, call: Call) -> Result<Vec<GroupId>> {
         if call.arguments.is_empty() {
             return Err(self.error(format!("`{}` needs a column", call.name)));
         }
@@ -101,16 +105,13 @@ impl Checker<'_> {
         Ok(Value::Dimension(dim, None))
     }
 
-    /// 1 for each row's own level, and 0 for the others.
-    fn indicators(&mut self, call: Call) -> Result<Value> {
-        let ([column], []) = self.bind(call, ["column"], [])?;
-        let group = self.value(column).and_then(|it| self.as_group(it, column.span))?;
-        let dim = self.group(group).dim;
+    /// 1 for each row's own level along `dim`, and 0 for the others.
+    pub(super) fn indicators(&mut self, group: GroupId, dim: DimId) -> Result<Num> {
         let places = Op::Constant((0..self.len(dim)).map(|place| place as f64).collect());
         let (codes, places) =
             (self.codes(group, dim, false)?, self.push(places, Shape::flat([dim]))?);
         let op = Op::Apply(|x| x[0].eq(x[1]), vec![codes.id, places.id]);
-        Ok(Value::Number(self.push(op, Shape::COLUMN.with([dim]))?.id))
+        self.push(op, Shape::COLUMN.with([dim]))
     }
 
     fn drop_first(&mut self, call: Call) -> Result<Value> {

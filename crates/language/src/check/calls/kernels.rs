@@ -4,9 +4,9 @@ use mixwell_graph::Expr;
 
 use super::elementwise::squared_sine;
 use super::{Call, Function};
-use crate::check::{Checker, Num};
+use crate::check::{Checker, Num, Value};
 use crate::error::Result;
-use crate::program::{Axis, DimId, Elementwise};
+use crate::program::{Axis, DimId, Elementwise, Op, Shape};
 
 pub(super) const FUNCTIONS: &[Function<Num>] = &[
     (&["gp_exp_quad_cov"], |it, call| {
@@ -37,6 +37,7 @@ pub(super) const FUNCTIONS: &[Function<Num>] = &[
         let products = it.pair_sum(x, None, |x| x[0] * x[1])?;
         it.apply(|x| x[0] + x[1].square(), &[products, sigma])
     }),
+    (&["gp_group_cov"], |it, call| it.between_groups(call)),
 ];
 
 /// From a squared distance and a length scale, the distance in lengths times `sqrt(order)`. The root
@@ -53,6 +54,20 @@ impl Checker<'_> {
         let squares = self.pair_sum(x, one_each.then_some(length), |x| (x[0] - x[1]).square())?;
         let length = if one_each { self.scalar(1.0)? } else { length };
         self.apply(kernel, &[squares, length, sigma])
+    }
+
+    /// For each pair of points, the element of a matrix that is for their two groups.
+    fn between_groups(&mut self, call: Call) -> Result<Num> {
+        let ([group, matrix], []) = self.bind(call, ["group", "matrix"], [])?;
+        let group = self.value(group).and_then(|it| self.as_group(it, group.span))?;
+        let matrix = self.number(matrix)?;
+        let Some(side) = self.side_of_matrix(&Value::Number(matrix.id)) else {
+            return Err(self.blame(matrix.span, "must be a square matrix over the groups"));
+        };
+        let points = self.indicators(group, side).and_then(|it| self.points(it))?;
+        let (across, own) = (self.reorder(points, &[1, 0])?, self.shape(points).dims[0]);
+        let half = self.push(Op::Contract(points.id, matrix.id), self.shape(points))?;
+        self.push(Op::Contract(half.id, across.id), Shape::flat([own; 2]))
     }
 
     /// The inputs as a value without `row`, whose first dimension is that of the points. On a line

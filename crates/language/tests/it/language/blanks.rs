@@ -110,3 +110,45 @@ fn the_blank_rows_are_no_ordinary_grouping() {
     }
     assert_eq!(evaluate(&model(IMPUTING, ROWS), "size(gaps)", &[0.0; 4]), [2.0]);
 }
+
+#[test]
+fn a_blank_response_is_left_to_be_predicted() {
+    let model = model("m ~ normal(0, 1); y ~ normal(m, 1)", "y / 1 / NA / 3");
+    let expected = normal(1.0, 0.5, 1.0) + normal(3.0, 0.5, 1.0);
+    close(at(&model, &[0.5]).log_likelihood, expected);
+    assert!(model.description().contains("less 1 blank"));
+}
+
+#[test]
+fn a_blank_predictor_with_a_line_of_its_own_is_an_unknown() {
+    let x = normal(2.0, 0.5, 1.0) + normal(-1.0, 1.0, 1.0);
+    let expected = normal(0.5, 0.0, 1.0) + x + normal(1.0, 2.0, 1.0) + normal(4.0, -1.0, 1.0);
+    for lines in
+        ["x ~ normal(m * z, 1); y ~ normal(x, 1)", "y ~ normal(x, 1); x ~ normal(m * z, 1)"]
+    {
+        let model = model(&format!("m ~ normal(0, 1); {lines}"), "z,x,y / 1,2,1 / 2,NA,4");
+        assert_eq!(model.names(), ["m", "x_missing[2]"]);
+        let point = at(&model, &[0.5, -1.0]);
+        close(point.log_prior + point.log_likelihood, expected);
+    }
+}
+
+#[test]
+fn a_blank_class_is_summed_over() {
+    let model = model("p ~ beta(1, 1); x ~ bernoulli(p); y ~ normal(x, 1)", "x,y / 1,1 / NA,2");
+    let point = super::at_coordinates(&model, mixwell_language::Coordinates::Plain, &[0.0]);
+    let either = 0.5 * (normal(2.0, 0.0, 1.0).exp() + normal(2.0, 1.0, 1.0).exp());
+    let expected = (0.25 * 0.5 * either).ln() + normal(1.0, 1.0, 1.0);
+    close(point.log_prior + point.log_likelihood, expected);
+}
+
+#[test]
+fn an_autoregression_bridges_its_gaps_and_goes_on() {
+    let model = model("b ~ normal(0, 1); y ~ normal(b * lag(y), 1)", "t,y / 1,2 / 2,NA / 3,6");
+    let expected = normal(3.0, 1.0, 1.0) + normal(6.0, 1.5, 1.0);
+    close(at(&model, &[0.5, 3.0]).log_likelihood, expected);
+    close(means(&model, "t / 4", &[0.5, 3.0], 1)[0], 3.0);
+    let text = "b ~ normal(0, 1); y ~ lognormal(b * log(lag(y)), 1)";
+    let positive = super::model(text, "t,y / 1,2 / 2,NA / 3,6");
+    assert!(positive.initial_point(&[("y_missing[2]".into(), -1.0)]).is_err());
+}

@@ -204,3 +204,21 @@ fn a_long_centred_matrix_gives_the_product_of_its_centred_columns() {
         close(at(&model(text, &rows), &[0.7, -0.3]).log_likelihood, expected);
     }
 }
+
+#[test]
+fn a_covariance_between_groups_picks_each_pair() {
+    let text = "a ~ normal(0, 1); y ~ normal(a, 1); B[g, g] = [[1, a], [a, 4]]";
+    let model = model(text, "g,y / q,0 / p,0 / q,0");
+    let expected = [4.0, 0.5, 4.0, 0.5, 1.0, 0.5, 4.0, 0.5, 4.0];
+    all_close(&evaluate(&model, "gp_group_cov(g, B)", &[0.5]), &expected);
+}
+
+#[test]
+fn a_class_that_a_row_cannot_have_takes_no_share() {
+    let text = "b[y] ~ normal(0, 1); local u[row, y] = if_else(levels(y) <= top, b, -inf)
+                y ~ categorical_logit(u)";
+    let model = model(text, "y,top / 1,2 / 3,3 / 2,2");
+    let found = at(&model, &[1.0, 2.0, 3.0].map(f64::ln)).log_likelihood;
+    close(found, (1.0_f64 / 3.0 * 0.5 * 2.0 / 3.0).ln());
+    super::gradient_is_right(&model, &[0.1, 0.2, -0.3], 1e-6);
+}

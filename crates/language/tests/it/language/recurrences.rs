@@ -163,3 +163,20 @@ fn a_rate_may_have_a_local_value() {
     let found = evaluate(&model(text, "t,y / 0,1 / 1,1"), "b", &[2.0]);
     assert!((found[1] - 1.0 + (-2.0f64).exp()).abs() < 1e-5);
 }
+
+#[test]
+fn one_linear_state_may_reach_before_its_series() {
+    let (rows, series, y) = panel();
+    let mut expected = vec![1.0; y.len()];
+    for rows in &series {
+        for (place, &row) in rows.iter().enumerate().skip(1) {
+            let past = rows[..place].iter().rev().zip([0.5, 0.3, 0.2]);
+            expected[row] = y[row] + past.map(|(&it, w)| w * expected[it]).sum::<f64>();
+        }
+    }
+    let text = "w[1:3] ~ dirichlet(1); v = recur(first = 1, next = y + convolve(lag(v), w), by = g, order = t)
+                y ~ normal(v, 1)";
+    let model = model(text, &rows);
+    all_close(&evaluate(&model, "v", &[0.5, 0.3, 0.2]), &expected);
+    gradient_is_right(&model, &[0.1, 0.2], 1e-6);
+}
