@@ -9,6 +9,7 @@ use std::sync::Arc;
 use mixwell_graph::{Expr, Matrix};
 use mixwell_numerics::special::LN_SQRT_TAU;
 use mixwell_numerics::{Dense, symmetric_eigenpairs};
+use mixwell_system::Shared;
 use nalgebra::{DMatrix, DVector};
 use rand::Rng;
 
@@ -41,6 +42,8 @@ pub struct Structure {
     dependence: Dependence,
     /// A column for each component.
     directions: Matrix,
+    /// Those in which the vector does not vary.
+    still: Vec<Shared<f64>>,
     /// The squared lengths in which the directions are orthonormal: a weight for each element.
     metric: Vec<f64>,
     /// For each component, the number that its variance depends on.
@@ -65,7 +68,7 @@ impl Structure {
             if dependence == Dependence::Car && degree > 0.0 { degree } else { 1.0 }
         };
         let metric: Vec<f64> = degrees.iter().map(weight).collect();
-        let (mut directions, mut spectrum) = (Vec::new(), Vec::new());
+        let (mut directions, mut still, mut spectrum) = (Vec::new(), Vec::new(), Vec::new());
         for part in connected_parts(size, |i, j| entry(i, j) != 0.0) {
             let decomposed =
                 symmetric_eigenpairs(&Dense::from_fn(part.len(), part.len(), |i, j| {
@@ -97,23 +100,33 @@ impl Structure {
             let scaling =
                 ((0..part.len()).map(|i| variance(i).ln()).sum::<f64>() / part.len() as f64).exp();
             for (k, &value) in values.iter().enumerate() {
-                spectrum.push(match dependence {
-                    Dependence::Car => value,
-                    Dependence::Bym2 if is_null(k) => 0.0,
-                    _ if is_null(k) => continue,
-                    Dependence::Covariance => value,
-                    Dependence::Icar => value.recip(),
-                    Dependence::Bym2 => (value * scaling).recip(),
-                });
                 let mut direction = vec![0.0; size];
                 part.iter()
                     .zip(vectors.row(k))
                     .for_each(|(&i, x)| direction[i] = x / metric[i].sqrt());
+                spectrum.push(match dependence {
+                    Dependence::Car => value,
+                    Dependence::Bym2 if is_null(k) => 0.0,
+                    _ if is_null(k) => {
+                        still.push(direction.into());
+                        continue;
+                    }
+                    Dependence::Covariance => value,
+                    Dependence::Icar => value.recip(),
+                    Dependence::Bym2 => (value * scaling).recip(),
+                });
                 directions.push(direction.into());
             }
         }
         ensure(!directions.is_empty(), format!("{subject} is all zeros"))?;
-        Ok(Self { family, dependence, directions: Matrix::new(directions), metric, spectrum })
+        Ok(Self {
+            family,
+            dependence,
+            directions: Matrix::new(directions),
+            still,
+            metric,
+            spectrum,
+        })
     }
 
     /// The family that it was made for.
@@ -124,6 +137,16 @@ impl Structure {
     /// The number of its components.
     pub fn components(&self) -> usize {
         self.spectrum.len()
+    }
+
+    /// Whether its directions are orthonormal.
+    pub fn is_orthonormal(&self) -> bool {
+        self.metric.iter().all(|&weight| weight == 1.0)
+    }
+
+    /// A column for each component, and then for each direction in which the vector does not vary.
+    pub fn basis(&self) -> Matrix {
+        Matrix::new(self.directions.columns().chain(&self.still).cloned().collect())
     }
 
     /// The vectors that have these components. Both lie end to end.

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use crate::expr::Expr;
-use crate::op::Op;
 use crate::routine::{Routine, Series};
 
 /// Forward probabilities are scaled up only once they fall below this, which keeps a division out of
@@ -46,11 +45,7 @@ impl<'g> Markov<'_, 'g> {
         let (first, rows) = (self.log_weights[0], self.series.rows());
         let shift = self.log_weights[1..].iter().fold(first, |most, &it| most.max(it)).detach();
         let weights = self.log_weights.iter().map(|&it| (it - shift).exp().broadcast(rows));
-        let bare = |it: &Expr<'g>| if it.node().op == Op::Broadcast { it.arg(0) } else { *it };
-        let is_steady =
-            |it: &Expr| it.constant().is_some_and(|all| all.iter().all(|&x| x == all[0]));
-        let moves = self.log_moves.iter().map(|it| if is_steady(it) { it.at(0) } else { bare(it) });
-        let moves: Vec<_> = moves.collect();
+        let moves: Vec<_> = self.log_moves.iter().map(|it| it.unrepeated()).collect();
         let len = moves.iter().map(|it| it.len()).max().unwrap_or(1);
         let moves: Vec<_> = moves.iter().map(|it| it.broadcast(len)).collect();
         let g = first.graph();

@@ -17,6 +17,11 @@ pub(crate) trait Routine: Debug + Send + Sync {
 
     /// The work for each number of the record, in multiplications.
     fn cost(&self) -> usize;
+
+    /// Whether its record ends with [a solver's counts](Expr::solver_counts).
+    fn is_solver(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,9 +1,33 @@
 //! Operations that change a vector's length: sums, slices, gathers and matrix products.
 
+use std::sync::Arc;
+
 use crate::expr::Expr;
 use crate::graph::Graph;
 use crate::op::Op;
+use crate::routine::Routine;
 use crate::shared::{Index, Matrix};
+
+#[derive(Debug)]
+struct Largest;
+
+impl Routine for Largest {
+    fn run(&self, args: &[&[f64]], record: &mut [f64]) {
+        let mut most = [f64::NEG_INFINITY; 8];
+        for values in args[0].chunks(most.len()) {
+            most.iter_mut()
+                .zip(values)
+                .for_each(|(most, &it)| *most = if it > *most { it } else { *most });
+        }
+        record[0] = most.into_iter().fold(f64::NEG_INFINITY, f64::max);
+    }
+
+    fn pull_back(&self, _: &[&[f64]], _: &[f64], _: &[f64], _: &mut [&mut [f64]]) {}
+
+    fn cost(&self) -> usize {
+        500
+    }
+}
 
 impl<'g> Expr<'g> {
     /// The sum of the elements.
@@ -15,6 +39,12 @@ impl<'g> Expr<'g> {
         }
     }
 
+    /// The exponential of each element over that of the largest, and the largest. That has no gradient.
+    pub fn relative_exps(self) -> (Self, Self) {
+        let largest = self.graph().record(Arc::new(Largest), &[self], 1);
+        ((self - largest).exp(), largest)
+    }
+
     /// A scalar repeated `len` times. A vector of that length stays as it is.
     pub fn broadcast(self, len: usize) -> Self {
         if self.len() == len {
@@ -22,6 +52,15 @@ impl<'g> Expr<'g> {
         }
         assert_eq!(self.len(), 1, "only a scalar can be repeated");
         self.graph().push(Op::Broadcast, &[self], len)
+    }
+
+    /// The one number that this repeats, if its form or its data show that it does, and otherwise itself.
+    pub fn unrepeated(self) -> Self {
+        match (&self.node().op, self.constant()) {
+            (Op::Broadcast, _) => self.arg(0),
+            (_, Some(all)) if all.len() > 1 && all.iter().all(|&it| it == all[0]) => self.at(0),
+            _ => self,
+        }
     }
 
     /// One element.

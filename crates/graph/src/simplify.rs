@@ -92,6 +92,7 @@ impl<'g> Expr<'g> {
             | Op::Gather(_)
             | Op::Slice { .. }
             | Op::Broadcast => depth > 0 && self.args().iter().all(|x| x.is_positive(depth - 1)),
+            Op::Select => depth > 0 && self.args()[1..].iter().all(|x| x.is_positive(depth - 1)),
             _ => false,
         }
     }
@@ -135,6 +136,7 @@ fn product<'g>(a: Expr<'g>, b: Expr<'g>) -> Expr<'g> {
     let graph = a.graph();
     match (a.factored(), b.factored()) {
         _ if b.number() == Some(1.0) => a,
+        _ if b.number() == Some(0.0) && a.is_known_positive() => b,
         (Some((core, factor)), _) if rank(b) < rank(a) => core * (factor * b),
         (Some((core, factor)), _) => (core * b) * factor,
         (_, Some((core, factor))) if rank(b) == rank(a) => (a * core) * factor,

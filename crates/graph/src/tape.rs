@@ -2,7 +2,9 @@
 
 use std::array::from_fn;
 
+use fearless_simd::{f64x8, prelude::*};
 use foldhash::HashMap;
+use mixwell_numerics::{Pack, elementary};
 
 use crate::expr::Expr;
 use crate::graph::NodeId;
@@ -59,22 +61,72 @@ impl Tape {
     /// Runs `N` cases side by side.
     #[inline(always)]
     pub fn run<const N: usize>(&self, slots: &mut [[f64; N]]) {
-        for Instruction { operation, args, arity, out } in &self.0 {
-            let (a, b) = (slots[args[0] as usize], slots[args[1] as usize]);
-            slots[*out as usize] = match operation {
-                Operation::Add => from_fn(|i| a[i] + b[i]),
-                Operation::Sub => from_fn(|i| a[i] - b[i]),
-                Operation::Mul => from_fn(|i| a[i] * b[i]),
-                Operation::Select => {
-                    let otherwise = slots[args[2] as usize];
-                    from_fn(|i| if a[i] != 0.0 { b[i] } else { otherwise[i] })
-                }
-                Operation::Copy => a,
-                Operation::Unary(function) => from_fn(|i| function.apply(a[i])),
-                Operation::Other(op) => from_fn(|i| {
-                    op.element(&args.map(|it| slots[it as usize][i])[..*arity as usize])
-                }),
+        for instruction in &self.0 {
+            slots[instruction.out as usize] = instruction.apply(&instruction.args, slots);
+        }
+    }
+
+    /// Runs one of the cases that the slots' lanes hold.
+    #[inline(always)]
+    pub fn run_lane(&self, slots: &mut [Pack], lane: usize) {
+        for instruction in &self.0 {
+            let at = |arg: usize| slots[instruction.args[arg] as usize].0[lane];
+            slots[instruction.out as usize].0[lane] = match instruction.operation {
+                Operation::Add => at(0) + at(1),
+                Operation::Sub => at(0) - at(1),
+                Operation::Mul => at(0) * at(1),
+                Operation::Unary(Unary::Recip) => 1.0 / at(0),
+                _ => instruction.in_lane(slots, lane),
             };
+        }
+    }
+
+    /// Runs them all.
+    #[inline(always)]
+    pub fn run_packs<S: Simd>(&self, simd: S, slots: &mut [Pack]) {
+        for instruction @ Instruction { operation, args, out, .. } in &self.0 {
+            let (a, b) = (slots[args[0] as usize].load(simd), slots[args[1] as usize].load(simd));
+            let values = match operation {
+                Operation::Add => a + b,
+                Operation::Sub => a - b,
+                Operation::Mul => a * b,
+                Operation::Unary(Unary::Square) => a * a,
+                Operation::Unary(Unary::Recip) => f64x8::splat(simd, 1.0) / a,
+                Operation::Unary(Unary::Exp) => elementary::exp(a),
+                _ => Pack(from_fn(|lane| instruction.in_lane(slots, lane))).load(simd),
+            };
+            slots[*out as usize].store(values);
+        }
+    }
+}
+
+impl Instruction {
+    fn in_lane(&self, slots: &[Pack], lane: usize) -> f64 {
+        let own = self.args.map(|arg| [slots[arg as usize].0[lane]]);
+        self.apply(&from_fn(|arg| arg as u32), &own)[0]
+    }
+
+    #[inline(always)]
+    fn apply<const N: usize>(
+        &self,
+        args: &[u32; Special::MAX_ARGUMENTS],
+        slots: &[[f64; N]],
+    ) -> [f64; N] {
+        let Self { operation, arity, .. } = self;
+        let (a, b) = (slots[args[0] as usize], slots[args[1] as usize]);
+        match operation {
+            Operation::Add => from_fn(|i| a[i] + b[i]),
+            Operation::Sub => from_fn(|i| a[i] - b[i]),
+            Operation::Mul => from_fn(|i| a[i] * b[i]),
+            Operation::Select => {
+                let otherwise = slots[args[2] as usize];
+                from_fn(|i| if a[i] != 0.0 { b[i] } else { otherwise[i] })
+            }
+            Operation::Copy => a,
+            Operation::Unary(function) => from_fn(|i| function.apply(a[i])),
+            Operation::Other(op) => {
+                from_fn(|i| op.element(&args.map(|it| slots[it as usize][i])[..*arity as usize]))
+            }
         }
     }
 }

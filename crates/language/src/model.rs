@@ -10,7 +10,7 @@ use crate::check::{self, Functions, Scope, Usage};
 use crate::error::{ModelError, Result, counted, listed};
 use crate::inspect::Inspector;
 use crate::lower::{Coordinates, Lowered, Lowerer, check_sums};
-use crate::program::{Op, Program};
+use crate::program::Program;
 use crate::syntax::{Statement, parse, parse_expression};
 use crate::variables::{Namer, Observed, Variable, variables};
 use mixwell_distributions::Distribution;
@@ -222,11 +222,6 @@ impl Model {
     /// Whether parameters set where the support of an observed line ends, so that the data bound them.
     pub fn has_moving_support(&self) -> bool {
         self.program().has_moving_support()
-    }
-
-    /// Whether it solves differential equations.
-    pub fn has_equations(&self) -> bool {
-        self.program().terms.iter().any(|term| matches!(term.op, Op::Ode(_)))
     }
 
     /// A few lines that say what is observed and what is sampled.

@@ -107,6 +107,15 @@ pub enum Outlook {
     Multimodal,
 }
 
+/// The work of a density whose cost varies from point to point, as a solver's does.
+pub trait Meter {
+    /// The steps taken so far.
+    fn steps(&self) -> usize;
+
+    /// Allows so many more, after which every point is rejected; or any number.
+    fn ration(&mut self, steps: Option<usize>);
+}
+
 /// A path of densities, such as the prior times the likelihood to a power.
 pub trait Tempering {
     /// Moves to inverse temperature `beta`. The target itself is at 1.

@@ -1,6 +1,6 @@
 //! The seam between a model and a sampler.
 
-use crate::{Batches, Centring, Elements, Hints, Tempering};
+use crate::{Batches, Centring, Elements, Hints, Meter, Tempering};
 
 /// A log density on unconstrained space, up to a constant that never changes.
 ///
@@ -23,9 +23,8 @@ pub trait LogDensity {
         1000 * self.dim()
     }
 
-    /// For a density whose cost varies from point to point, as a solver's does: lets it take so many
-    /// more steps, after which it rejects every point. Gives what was left of the last ration.
-    fn ration(&mut self, _steps: usize) -> Option<usize> {
+    /// What it has spent, if its cost varies.
+    fn meter(&mut self) -> Option<&mut dyn Meter> {
         None
     }
 

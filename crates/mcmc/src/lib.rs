@@ -9,7 +9,7 @@ mod schedule;
 mod student;
 
 pub use abilities::{
-    BATCH, BATCH_COST, Batches, Candidates, Centring, Elements, Hints, Outlook, Tempering,
+    BATCH, BATCH_COST, Batches, Candidates, Centring, Elements, Hints, Meter, Outlook, Tempering,
 };
 pub use density::LogDensity;
 pub use operators::{

@@ -20,6 +20,8 @@ pub enum Warning {
         /// The verdict's [`finding`](crate::Verdict::finding).
         finding: String,
     },
+    /// After warm-up, this many points were rejected because a differential equation could not be solved.
+    FailedSolves(u64),
     /// A remark on a table, which may not hold what was meant.
     Table(Remark),
     /// Something that a formula's data leave to its priors.
@@ -109,6 +111,11 @@ impl fmt::Display for Warning {
             Self::Table(remark) => remark.fmt(f),
             Self::Formula(caution) => caution.fmt(f),
             Self::Unconverged { run, finding } => write!(f, "{run} has not converged: {finding}"),
+            Self::FailedSolves(points) => write!(
+                f,
+                "the draws leave out points at which the differential equations could not be solved, \
+                 of which the sampler met {points}; unless the solution blows up there, raise `steps`"
+            ),
             Self::Unpredicted { rows, first } => {
                 write!(f, "rows that lack a predictor have no prediction: {rows}, from row {first}")
             }
@@ -169,6 +176,10 @@ impl Fit {
             let run = name.or(path.as_deref()).unwrap_or("the run").into();
             Warning::Unconverged { run, finding: verdict.finding().into() }
         });
-        self.shortfall().map(Warning::Incomplete).into_iter().chain(unconverged).collect()
+        let failed = Some(self.failed_solves()).filter(|&it| it > 0).map(Warning::FailedSolves);
+        [self.shortfall().map(Warning::Incomplete), unconverged, failed]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 }

@@ -53,7 +53,7 @@ pub fn of_run(fit: &Fit, runs: usize, seed: Option<u64>) -> Result<Evidence> {
     let model = fit.model()?;
     check_suits_evidence(fit, model)?;
     let posterior = Posterior::new(model, Coordinates::Adaptive);
-    let start = mixwell_inference::initial_point(model, fit.options())?;
+    let start = posterior.sampled(&mixwell_inference::initial_point(model, fit.options())?);
     let modes = find_modes(|| posterior.target(), &start, fit.chains[0].identity.seed, threads)?;
     estimate(|| posterior.target(), &modes, runs, seed, threads)
 }

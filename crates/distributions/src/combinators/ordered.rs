@@ -56,6 +56,16 @@ impl<'g> Ordered<'g> {
         x - x.gather(&positions(x.len(), |i| i.saturating_sub(1)))
     }
 
+    /// Each vector from its last element to its first.
+    fn reversed(&self, x: Expr<'g>) -> Expr<'g> {
+        x.gather(&positions(x.len(), |i| i - i % self.size + self.size - 1 - i % self.size))
+    }
+
+    /// Whether the support has a lower end and no other.
+    fn has_floor(&self) -> bool {
+        matches!(self.each.ends_within([None; 2]), [Some(_), None])
+    }
+
     fn log_orderings(&self) -> Expr<'g> {
         log_factorial(self.each.graph.scalar(self.size as f64))
     }
@@ -67,17 +77,29 @@ impl<'g> JointDensity<'g> for Ordered<'g> {
     }
 
     /// Increasing real numbers, which the elements' own increasing map carries into their support.
+    /// Above a floor they go down from the largest, by the logit of each ratio. So the smallest can near
+    /// the floor, or any its neighbour, by a coordinate of its own.
     fn parameter(&self, free: Expr<'g>) -> Parameter<'g> {
         let firsts = self.firsts(free);
-        let increasing = running_sums(firsts.select(free, free.exp()), self.size);
+        let (increasing, log_slopes) = if self.has_floor() {
+            let free = self.reversed(free);
+            let falling = running_sums(firsts.select(free, free.inv_logit().ln()), self.size);
+            (self.reversed(falling), firsts.select(0.0, -free.softplus()))
+        } else {
+            (running_sums(firsts.select(free, free.exp()), self.size), (1.0 - firsts) * free)
+        };
         let Parameter { value, log_prior } = self.each.parameter(increasing);
         let constant = self.log_orderings() * (free.len() / self.size) as f64;
-        Parameter { value, log_prior: log_prior + ((1.0 - firsts) * free).sum() + constant }
+        Parameter { value, log_prior: log_prior + log_slopes.sum() + constant }
     }
 
     fn unconstrain(&self, value: Expr<'g>) -> Expr<'g> {
-        let increasing = self.each.unconstrain(value);
-        self.firsts(value).select(increasing, Self::gaps(increasing).ln())
+        let (firsts, increasing) = (self.firsts(value), self.each.unconstrain(value));
+        if !self.has_floor() {
+            return firsts.select(increasing, Self::gaps(increasing).ln());
+        }
+        let falling = self.reversed(increasing);
+        self.reversed(firsts.select(falling, -(-Self::gaps(falling)).exp_m1().ln()))
     }
 
     fn allows(&self, y: Expr<'g>) -> Expr<'g> {

@@ -3,30 +3,28 @@
 //! Each interval is solved with the derivatives of its end in its start and in its operands. The
 //! adjoint then goes back through those small matrices, so operands may differ from row to row.
 
+mod methods;
 mod rates;
 mod solver;
+mod tangents;
 
-use std::cell::Cell;
 use std::sync::Arc;
+
+use fearless_simd::Simd;
+use mixwell_numerics::{Isa, dispatch};
 
 use crate::expr::Expr;
 use crate::graph::Graph;
-use crate::routine::{Routine, Series};
+use crate::op::Op;
+use crate::routine::{Routine, Series, Stage};
 use rates::Rates;
 use solver::Solver;
 
 /// What each row adds to the steps that its series may take.
 const STEPS_A_ROW: usize = 20;
 
-thread_local! {
-    static RATION: Cell<usize> = const { Cell::new(usize::MAX) };
-}
-
-/// Lets this thread's solvers take so many more steps in all, and gives what was left of the last
-/// ration. Once it is spent every solution is NaN.
-pub fn ration_steps(steps: usize) -> usize {
-    RATION.replace(steps)
-}
+/// A record ends with the steps that were taken, and the series that failed.
+const COUNTS: usize = 2;
 
 /// A system of equations, in each of some series. Every expression has a number for each row, or
 /// one for all.
@@ -55,14 +53,23 @@ impl Graph {
         let Equations { series, times, start, doses, operands, steps } = equations;
         let (rates, rows) = (Rates::new(self, start.len(), operands, rates), series.rows());
         let values = rows * start.len();
-        let lens = [values, values * rates.width()];
+        let lens = [values, values * (1 + rates.width()) + COUNTS];
         let args = [start, doses, operands].concat();
         let all = self.routine(Arc::new(Solution { series, times, rates, steps }), &args, lens);
         (0..start.len()).map(|state| all.slice(state * rows, rows)).collect()
     }
 }
 
-/// Its record is each state's column, and then each row's derivatives.
+impl Expr<'_> {
+    /// The steps that solvers take in computing this, and then the number of series that they give up on.
+    pub fn solver_counts(self) -> Option<Self> {
+        let is_solution = |it: &Self| matches!(&it.node().op, Op::Routine(it) if it.stage == Stage::Record && it.routine.is_solver());
+        let solutions = self.graph().reach(&[self], |_| true).into_iter().filter(is_solution);
+        solutions.map(|it| it.slice(it.len() - COUNTS, COUNTS)).reduce(|all, own| all + own)
+    }
+}
+
+/// Its record is each state's column, then each row's derivatives, and then the counts.
 #[derive(Debug)]
 struct Solution {
     series: Series,
@@ -71,36 +78,48 @@ struct Solution {
     steps: usize,
 }
 
-impl Routine for Solution {
-    fn run(&self, args: &[&[f64]], record: &mut [f64]) {
-        let (count, len, slopes) = (self.rates.states, self.series.rows(), self.rates.width() - 1);
-        let (values, derivatives) = record.split_at_mut(count * len);
-        let (mut solver, mut states) = (Solver::new(&self.rates), vec![0.0; count]);
+impl Solution {
+    #[inline(always)]
+    fn solve<S: Simd>(&self, simd: S, args: &[&[f64]], record: &mut [f64]) {
+        let (count, len, slopes) = (self.rates.states, self.series.rows(), self.rates.width());
+        let (values, rest) = record.split_at_mut(count * len);
+        let (derivatives, counts) = rest.split_at_mut(count * len * slopes);
+        let (mut solver, mut steps, mut failures) = (Solver::new(simd, &self.rates), 0, 0);
         for rows in self.series.each() {
             let at = |arg: &[f64], row: u32| arg[(row as usize).min(arg.len() - 1)];
-            states.iter_mut().zip(args).for_each(|(state, start)| *state = at(start, rows[0]));
-            let mut now = self.times[rows[0] as usize][0];
-            let allowed = RATION.get().min(self.steps + STEPS_A_ROW * rows.len());
-            solver.restart(allowed);
+            let (mut now, mut is_solved) = (self.times[rows[0] as usize][0], true);
+            let allowed = self.steps + STEPS_A_ROW * rows.len();
+            solver.restart(args.iter().map(|start| at(start, rows[0])), allowed);
             for &row in rows {
                 let until = self.times[row as usize][1];
                 solver.set_operands(args[2 * count..].iter().map(|arg| at(arg, row)));
-                let is_solved = solver.advance(&states, now, until);
-                for (k, state) in states.iter_mut().enumerate() {
-                    let end = solver.end(k);
-                    *state = if is_solved { end[0] + at(args[count + k], row) } else { f64::NAN };
-                    values[k * len + row as usize] = *state;
+                is_solved = solver.advance(now, until);
+                for k in 0..count {
+                    solver.add(k, if is_solved { at(args[count + k], row) } else { f64::NAN });
+                    values[k * len + row as usize] = solver.states[k];
                     derivatives[(row as usize * count + k) * slopes..][..slopes]
-                        .copy_from_slice(&end[1..=slopes]);
+                        .copy_from_slice(solver.tangents.of(k));
                 }
                 now = until;
             }
-            RATION.set(RATION.get() - (allowed - solver.steps_left));
+            steps += allowed - solver.steps_left;
+            failures += usize::from(!is_solved || solver.states.iter().any(|it| it.is_nan()));
         }
+        counts.copy_from_slice(&[steps as f64, failures as f64]);
+    }
+}
+
+impl Routine for Solution {
+    fn run(&self, args: &[&[f64]], record: &mut [f64]) {
+        dispatch!(Isa::chosen(), simd => self.solve(simd, args, record));
+    }
+
+    fn is_solver(&self) -> bool {
+        true
     }
 
     fn pull_back(&self, _: &[&[f64]], record: &[f64], adjoint: &[f64], out: &mut [&mut [f64]]) {
-        let (count, len, slopes) = (self.rates.states, self.series.rows(), self.rates.width() - 1);
+        let (count, len, slopes) = (self.rates.states, self.series.rows(), self.rates.width());
         let mut add = |arg: usize, row: u32, share: f64| {
             let own = &mut out[arg];
             own[(row as usize).min(own.len() - 1)] += share;
@@ -129,6 +148,6 @@ impl Routine for Solution {
     }
 
     fn cost(&self) -> usize {
-        1_000
+        600
     }
 }

@@ -1,6 +1,8 @@
 //! The right-hand side of a system and its derivatives, as a list of operations on single numbers.
 
-use foldhash::{HashMap, HashSet};
+use std::ops::Range;
+
+use foldhash::HashMap;
 
 use crate::expr::Expr;
 use crate::graph::{Graph, NodeId};
@@ -25,9 +27,16 @@ pub(super) struct Rates {
     pub slots: Vec<f64>,
     pub outputs: Vec<usize>,
     pub partials: Vec<Partial>,
-    /// What depends on the operands alone, and what on the time and the states too.
-    steady: Tape,
-    moving: Tape,
+    /// Each rate's run of `partials`.
+    pub partials_of: Vec<Range<usize>>,
+    /// What depends on the operands alone, on the time too, and on the states too.
+    pub steady: Tape,
+    pub timed: Tape,
+    pub moving: Tape,
+    /// The rest of that last kind, which only the partial derivatives need.
+    pub of_partials: Tape,
+    /// The slots of the states, and of what `moving` makes.
+    pub staged: Vec<usize>,
 }
 
 impl Rates {
@@ -54,41 +63,46 @@ impl Rates {
         let wanted =
             Vec::from_iter(outputs.iter().copied().chain(partials.iter().map(|it| it.1.1)));
         let mut places: HashMap<NodeId, u32> = leaves.iter().map(|it| it.id()).zip(0..).collect();
-        let mut moves: HashSet<NodeId> = leaves[..=states].iter().map(|it| it.id()).collect();
-        let (mut slots, mut steady, mut moving) = (vec![0.0; leaves.len()], Vec::new(), Vec::new());
+        let (mut slots, mut nodes) = (vec![0.0; leaves.len()], Vec::new());
         for expr in g.reach(&wanted, |_| true) {
-            let (node, out) = (expr.node(), slots.len() as u32);
-            if places.contains_key(&expr.id()) {
-                continue;
-            }
-            places.insert(expr.id(), out);
-            slots.push(expr.number().unwrap_or(0.0));
-            if expr.constant().is_some() {
-                continue;
-            }
-            let is_moving = node.args.iter().any(|arg| moves.contains(arg));
-            moves.extend(is_moving.then(|| expr.id()));
-            let list = if is_moving { &mut moving } else { &mut steady };
-            list.push(expr);
+            places.entry(expr.id()).or_insert_with(|| {
+                slots.push(expr.number().unwrap_or(0.0));
+                nodes.extend(expr.constant().is_none().then_some(expr));
+                slots.len() as u32 - 1
+            });
         }
-        let [steady, moving] = [steady, moving].map(|nodes| Tape::new(&nodes, &places));
         let slot = |expr: Expr| places[&expr.id()] as usize;
+        let mut take = |some: Vec<Expr<'g>>| {
+            let is_taken =
+                |it: &mut Expr| some.binary_search_by_key(&it.id(), |it| it.id()).is_ok();
+            Vec::from_iter(nodes.extract_if(.., is_taken))
+        };
+        let moving = take(g.between(own, &outputs));
+        let (of_partials, timed) =
+            (take(g.between(own, &wanted)), take(g.between(&leaves[..1], &wanted)));
+        let staged = own.iter().chain(&moving).copied().map(slot).collect();
+        let [steady, timed, moving, of_partials] =
+            [nodes, timed, moving, of_partials].map(|nodes| Tape::new(&nodes, &places));
+        let start = |rate| partials.partition_point(|it| it.0 < rate);
+        let partials_of = (0..states).map(|rate| start(rate)..start(rate + 1)).collect();
         let partial = |(rate, (by, expr))| Partial { rate, by, slot: slot(expr) };
-        let partials = partials.into_iter().map(partial).collect();
-        let outputs = outputs.into_iter().map(slot).collect();
-        Self { states, varying, slots, outputs, partials, steady, moving }
+        Self {
+            states,
+            varying,
+            slots,
+            outputs: outputs.into_iter().map(slot).collect(),
+            partials: partials.into_iter().map(partial).collect(),
+            partials_of,
+            steady,
+            timed,
+            moving,
+            of_partials,
+            staged,
+        }
     }
 
-    /// How many numbers go with a state: itself, and its derivatives.
+    /// How many derivatives a state has.
     pub fn width(&self) -> usize {
-        1 + self.states + self.varying.len()
-    }
-
-    pub fn run_steady(&self, slots: &mut [f64]) {
-        self.steady.run::<1>(slots.as_chunks_mut().0);
-    }
-
-    pub fn run_moving(&self, slots: &mut [f64]) {
-        self.moving.run::<1>(slots.as_chunks_mut().0);
+        self.states + self.varying.len()
     }
 }

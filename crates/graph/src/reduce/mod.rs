@@ -4,10 +4,12 @@
 //! QR decomposition; a choice that the data makes is split into its two sets of rows; and rows
 //! that a term cannot tell apart are merged into one with a weight.
 
+mod distinct;
 mod dummies;
 mod linear;
 mod merge;
 mod rows;
+mod running;
 mod squares;
 mod terms;
 

@@ -57,7 +57,9 @@ impl Recipe {
         let may_sweep = explicit.is_none()
             && options.target_accept.is_none()
             && options.warmup != Some(0)
+            && posterior.dim() == model.dim()
             && start.iter().all(Option::is_none);
+        let start = posterior.sampled(&start);
         Ok(Self {
             model: model.clone(),
             posterior,
@@ -134,7 +136,7 @@ impl Recipe {
 
     fn explain(&self, fault: ChainError) -> Error {
         let ChainError::Start(fault) = fault else { return Error::invalid(fault.to_string()) };
-        self.model.explain(&fault.point).map_or_else(
+        self.model.explain(&self.posterior.completed(&fault.point)).map_or_else(
             || Error::invalid(format!("{fault}; give one with --init, or use tighter priors")),
             Error::from,
         )
@@ -146,7 +148,7 @@ impl Recipe {
         let last = names.zip(0..).filter_map(|(name, at)| Some((name, *chain.column(at).last()?)));
         let start = Some(last.collect::<Vec<_>>())
             .filter(|last| !last.is_empty())
-            .and_then(|last| self.model.initial_point(&last).ok());
+            .and_then(|last| Some(self.posterior.sampled(&self.model.initial_point(&last).ok()?)));
         // The chain has used its own stream already.
         let seed = chain.identity.seed ^ (1 + saved.warmup + saved.iterations).rotate_left(32);
         self.start(
@@ -254,11 +256,16 @@ impl Kernel<'_> {
         };
         let step = self.state.step(&mut self.ground).ok_or_else(unfit)?;
         let step = step.map_err(|fault| self.recipe.explain(fault))?;
+        let failed_solves = match &mut self.ground {
+            Ground::Density(target) => target.take_failed_solves(),
+            Ground::Linear(..) => 0,
+        };
         let Step::Draw(stats) = step else {
             self.counts.warmup += 1;
             return Ok(());
         };
         self.counts.iterations += 1;
+        self.counts.failed_solves += failed_solves;
         self.counts.divergences += u64::from(stats.divergent);
         if self.counts.iterations.is_multiple_of(self.recipe.thin) {
             let statistics = [

@@ -13,6 +13,8 @@ pub(super) struct ModelHints(Arc<Facts>);
 
 struct Facts {
     model: Model,
+    /// The plain coordinates that are sampled.
+    sampled: Vec<usize>,
     /// The single numbers in the density, and its columns.
     numbers: Vec<f64>,
     columns: Vec<Shared<f64>>,
@@ -21,16 +23,23 @@ struct Facts {
 }
 
 impl ModelHints {
-    pub fn new(model: &Model, constants: Vec<Shared<f64>>) -> Self {
+    pub fn new(model: &Model, sampled: Vec<usize>, constants: Vec<Shared<f64>>) -> Self {
         let (single, mut columns): (Vec<_>, Vec<_>) =
             constants.into_iter().partition(|it| it.len() == 1);
         columns.retain(|column| !column.is_empty());
         let numbers = single.iter().map(|number| number[0]).collect();
-        Self(Arc::new(Facts { model: model.clone(), numbers, columns, plans: OnceLock::new() }))
+        let (model, plans) = (model.clone(), OnceLock::new());
+        Self(Arc::new(Facts { model, sampled, numbers, columns, plans }))
     }
 
-    pub fn has_equations(&self) -> bool {
-        self.0.model.has_equations()
+    pub fn sampled(&self, plain: &[Option<f64>]) -> Vec<Option<f64>> {
+        self.0.sampled.iter().map_while(|&at| plain.get(at).copied()).collect()
+    }
+
+    pub fn completed(&self, sampled: &[f64]) -> Vec<f64> {
+        let mut plain = vec![0.0; self.0.model.dim()];
+        self.0.sampled.iter().zip(sampled).for_each(|(&at, &x)| plain[at] = x);
+        plain
     }
 
     /// A random column, or now and then the single numbers.
@@ -58,7 +67,11 @@ impl Hints for ModelHints {
         let variables = self.0.model.variables().iter();
         let mut ranges: Vec<_> = variables.filter_map(|it| it.coordinates.clone()).collect();
         ranges.sort_by_key(|range| range.len());
-        ranges.into_iter().flatten().collect()
+        ranges
+            .into_iter()
+            .flatten()
+            .filter_map(|at| self.0.sampled.binary_search(&at).ok())
+            .collect()
     }
 
     /// A draw from the prior. In every other one some parameters take values from the data instead,
@@ -72,7 +85,8 @@ impl Hints for ModelHints {
         let mut evaluator = coordinates.evaluator();
         let mut locate = |draw: &[f64]| -> Vec<Option<f64>> {
             evaluator.run(draw);
-            evaluator.output(0).iter().map(|&x| x.is_finite().then_some(x)).collect()
+            let sampled = self.0.sampled.iter().map(|&at| evaluator.output(0)[at]);
+            sampled.map(|x| x.is_finite().then_some(x)).collect()
         };
         let from_prior = locate(&draw);
         if prior.is_some() && rng.random() {
@@ -91,7 +105,7 @@ impl Hints for ModelHints {
     }
 
     fn scales(&self, factor: f64) -> Vec<Option<f64>> {
-        self.0.model.scale_coordinates(factor)
+        self.sampled(&self.0.model.scale_coordinates(factor))
     }
 
     fn datum(&mut self, rng: &mut ChainRng) -> f64 {

@@ -5,22 +5,28 @@ mod elements;
 mod hints;
 mod leaders;
 mod linear;
+mod meter;
 mod recentre;
 
 use mixwell_graph::{Evaluator, Graph, Plan, Separated};
 use mixwell_language::{Coordinates, Model};
-use mixwell_mcmc::{BATCH, BATCH_COST, Batches, Centring, Elements, Hints, LogDensity, Tempering};
+use mixwell_mcmc::{
+    BATCH, BATCH_COST, Batches, Centring, Elements, Hints, LogDensity, Meter, Tempering,
+};
 
 use self::batch::Batch;
 use self::elements::Columns;
 use self::hints::ModelHints;
 pub(crate) use self::linear::{Linear, LinearTarget};
+use self::meter::SolverMeter;
 use self::recentre::Hierarchies;
 
 /// The outputs of the plan with the gradient. The last is followed by one more for each further hierarchy.
+/// The plan without a gradient has the first two. The counts are a solver's.
 const LOG_DENSITY: usize = 0;
-const GRADIENT: usize = 1;
-const FORCES: usize = 2;
+const COUNTS: usize = 1;
+const GRADIENT: usize = 2;
+const FORCES: usize = 3;
 
 /// A sketch has at least this many rows, and this many for each coordinate.
 const SKETCH_ROWS: (usize, usize) = (8192, 300);
@@ -33,6 +39,7 @@ pub struct Posterior {
     with_gradient: Plan,
     value_only: Option<Plan>,
     is_plain: bool,
+    has_solver: bool,
     /// The log prior and its gradient, for samplers that temper.
     prior: Option<Plan>,
     saved: Plan,
@@ -61,7 +68,9 @@ impl Posterior {
         let indexed = graph.index_dummies(&reduced);
         let (log_density, values) = (indexed[0], &indexed[1..]);
 
-        let mut outputs = vec![log_density, graph.gradient(log_density)];
+        let solved = log_density.solver_counts();
+        let counts = solved.unwrap_or(graph.scalar(0.0));
+        let mut outputs = vec![log_density, counts, graph.gradient(log_density)];
         if !values.is_empty() {
             outputs.extend(graph.derivatives(log_density, values));
         }
@@ -71,16 +80,32 @@ impl Posterior {
             dim: graph.input_len(),
             knobs: graph.knob_len(),
             value_only: (is_plain || with_gradient.cost() > BATCH_COST)
-                .then(|| Plan::new(&graph, &[log_density])),
+                .then(|| Plan::new(&graph, &outputs[..GRADIENT])),
             with_gradient,
             is_plain,
-            prior: is_temperable
-                .then(|| Plan::new(&graph, &[log_prior, graph.gradient(log_prior)])),
+            has_solver: solved.is_some(),
+            prior: is_temperable.then(|| {
+                Plan::new(&graph, &[log_prior, graph.scalar(0.0), graph.gradient(log_prior)])
+            }),
             saved: Plan::new(&graph, &wanted[..1]),
             separated: (!is_plain).then(|| graph.separate(reduced[0])).flatten(),
             hierarchies,
-            hints: ModelHints::new(model, wanted[2].constants()),
+            hints: ModelHints::new(model, lowered.sampled.clone(), wanted[2].constants()),
         }
+    }
+
+    /// Those of the model's `plain` coordinates that are sampled, and not integrated out.
+    pub fn sampled(&self, plain: &[Option<f64>]) -> Vec<Option<f64>> {
+        self.hints.sampled(plain)
+    }
+
+    /// The plain coordinates of which these are sampled, with zeros for the rest.
+    pub(crate) fn completed(&self, sampled: &[f64]) -> Vec<f64> {
+        self.hints.completed(sampled)
+    }
+
+    pub(crate) fn dim(&self) -> usize {
+        self.dim
     }
 
     /// The log density for one chain.
@@ -114,6 +139,7 @@ impl Posterior {
             columns: None,
             prior: self.prior.as_ref().map(Plan::evaluator),
             beta: 1.0,
+            meter: self.has_solver.then(SolverMeter::default),
             saved: self.saved.evaluator(),
             hierarchies: self.hierarchies.clone(),
             hints: self.hints.clone(),
@@ -135,6 +161,7 @@ pub struct Target {
     prior: Option<Evaluator>,
     /// The power of the likelihood.
     beta: f64,
+    meter: Option<SolverMeter>,
     saved: Evaluator,
     hierarchies: Option<Hierarchies>,
     hints: ModelHints,
@@ -145,6 +172,15 @@ impl Target {
     pub fn saved(&mut self, x: &[f64]) -> &[f64] {
         self.saved.run(x);
         self.saved.output(0)
+    }
+
+    /// The points that were rejected because an equation could not be solved, since this was last asked.
+    pub(crate) fn take_failed_solves(&mut self) -> u64 {
+        self.meter.as_mut().map_or(0, |meter| std::mem::take(&mut meter.failures))
+    }
+
+    fn is_spent(&self) -> bool {
+        self.meter.as_ref().is_some_and(SolverMeter::is_spent)
     }
 
     /// Takes a log posterior, and any gradient of it, part of the way back to the prior's.
@@ -168,6 +204,14 @@ impl Target {
     }
 }
 
+/// The log density among the outputs from `first` on, which goes on any meter.
+#[inline]
+fn metered(results: &Evaluator, first: usize, meter: &mut Option<SolverMeter>) -> f64 {
+    let log_density = results.output(first + LOG_DENSITY)[0];
+    meter.iter_mut().for_each(|meter| meter.record(log_density, results.output(first + COUNTS)));
+    log_density
+}
+
 /// An infinite density is as much a fault as NaN: a chain would never leave it.
 fn finite_or_rejected(log_density: f64) -> f64 {
     if log_density.is_finite() { log_density } else { f64::NEG_INFINITY }
@@ -179,15 +223,22 @@ impl LogDensity for Target {
     }
 
     fn value_and_gradient(&mut self, x: &[f64], gradient: &mut [f64]) -> f64 {
+        if self.is_spent() {
+            return f64::NEG_INFINITY;
+        }
         self.with_gradient.run(x);
         gradient.copy_from_slice(self.with_gradient.output(GRADIENT));
-        self.tempered(x, self.with_gradient.output(LOG_DENSITY)[0], gradient)
+        let log_density = metered(&self.with_gradient, 0, &mut self.meter);
+        self.tempered(x, log_density, gradient)
     }
 
     fn value(&mut self, x: &[f64]) -> f64 {
+        if self.is_spent() {
+            return f64::NEG_INFINITY;
+        }
         let evaluator = self.value_only.as_mut().unwrap_or(&mut self.with_gradient);
         evaluator.run(x);
-        let log_density = evaluator.output(LOG_DENSITY)[0];
+        let log_density = metered(evaluator, 0, &mut self.meter);
         self.tempered(x, log_density, &mut [])
     }
 
@@ -195,12 +246,12 @@ impl LogDensity for Target {
         self.cost
     }
 
-    fn ration(&mut self, steps: usize) -> Option<usize> {
-        self.hints.has_equations().then(|| mixwell_graph::ration_steps(steps))
+    fn meter(&mut self) -> Option<&mut dyn Meter> {
+        Some(self.meter.as_mut()?)
     }
 
     fn batches(&mut self) -> Option<&mut dyn Batches> {
-        (self.beta == 1.0).then_some(self)
+        (self.beta == 1.0 && !self.is_spent()).then_some(self)
     }
 
     fn centring(&mut self) -> Option<&mut dyn Centring> {
@@ -223,7 +274,9 @@ impl LogDensity for Target {
 impl Batches for Target {
     fn values(&mut self, points: &[Vec<f64>; BATCH]) -> Option<[f64; BATCH]> {
         let results = self.values.as_mut()?.run(&self.knobs, &points.concat());
-        Some(std::array::from_fn(|point| finite_or_rejected(results.output(point)[0])))
+        Some(std::array::from_fn(|point| {
+            finite_or_rejected(metered(results, point * GRADIENT, &mut self.meter))
+        }))
     }
 
     fn pair(&mut self, points: [&[f64]; 2], gradients: [&mut [f64]; 2]) -> Option<[f64; 2]> {
@@ -231,7 +284,7 @@ impl Batches for Target {
         Some([0, 1].map(|k| {
             let first = k * results.outputs().count() / 2;
             gradients[k].copy_from_slice(results.output(first + GRADIENT));
-            finite_or_rejected(results.output(first + LOG_DENSITY)[0])
+            finite_or_rejected(metered(results, first, &mut self.meter))
         }))
     }
 

@@ -7,10 +7,12 @@
 
 mod arrays;
 mod bounds;
+mod convolution;
 mod discrete;
 mod draws;
 mod elimination;
 mod equations;
+mod integrated;
 mod latent;
 mod law;
 mod likelihood;

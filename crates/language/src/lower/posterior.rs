@@ -1,6 +1,6 @@
 //! Lowers a whole model: unconstrained coordinates in, prior and likelihood out.
 
-use mixwell_graph::{Expr, Graph};
+use mixwell_graph::{Expr, Graph, Stream};
 
 use super::saturated::Saturated;
 use super::{Frame, Law, Lowerer};
@@ -17,7 +17,8 @@ const MOST_CENTRED: usize = 16;
 pub enum Coordinates {
     /// Each constraint is undone, and no more: a positive parameter is sampled as its logarithm.
     Plain,
-    /// Hierarchies are also [centred](crate::centring) as far as the graph's knobs say.
+    /// Hierarchies are also [centred](crate::centring) as far as the graph's knobs say. Some normal
+    /// parameters have no coordinates: they are integrated out, and then drawn.
     Adaptive,
 }
 
@@ -33,6 +34,8 @@ pub struct Lowered<'g> {
     pub saved: Expr<'g>,
     /// The hierarchies, each after those that it depends on.
     pub sites: Vec<Site>,
+    /// The place of each input among the model's plain coordinates.
+    pub sampled: Vec<usize>,
 }
 
 impl<'a, 'g> Lowerer<'a, 'g> {
@@ -42,20 +45,36 @@ impl<'a, 'g> Lowerer<'a, 'g> {
         coordinates: Coordinates,
         options: &ModelOptions,
     ) -> (Self, Lowered<'g>) {
-        let free: Vec<Expr> = program.parameters.iter().map(|it| g.input(it.free_len)).collect();
-        let mut lowerer = Self { parameters: Some(free.clone()), ..Self::of_data(g, program) };
-        let bounds = lowerer.bounds(options);
-        let (mut log_prior, mut sites) = (g.scalar(bounds.log_orderings), Vec::new());
         let adapts = coordinates == Coordinates::Adaptive;
+        let series = if adapts { super::states::candidates(program, options) } else { Vec::new() };
+        let integrated = super::integrated::find(program, &series, options);
+        let bounds = Self::of_data(g, program).bounds(options);
+        let (mut log_prior, mut sites) = (g.scalar(bounds.log_orderings), Vec::new());
         // At most one of these kinds is placed last, in coordinates that follow all the rest.
         let is_open = adapts && bounds.walls.is_none();
-        let shocks = if is_open { super::states::find(program, options) } else { Vec::new() };
-        let is_open = is_open && shocks.is_empty();
+        let others = series.into_iter().filter(|index| is_open && !integrated.contains(index));
+        let shocks = super::states::find(program, others.collect(), options);
+        let is_open = is_open && shocks.is_empty() && integrated.is_empty();
         let latent = is_open.then(|| super::latent::find(program, options)).flatten();
         let saturated =
             (is_open && latent.is_none()).then(|| Saturated::find(program, options)).flatten();
+        let is_open = is_open && latent.is_none() && saturated.is_none();
+        let pair = is_open.then(|| super::convolution::find(program, options)).flatten();
+        let (mut free, mut sampled, mut start) = (Vec::new(), Vec::new(), 0);
+        for (index, len) in program.parameters.iter().map(|it| it.free_len).enumerate() {
+            if integrated.contains(&index) || pair.is_some_and(|[_, field]| field == index) {
+                free.push(g.placeholder(program.size(&program.parameters[index].dims)));
+            } else {
+                free.push(g.input(len));
+                sampled.extend(start..start + len);
+            }
+            start += len;
+        }
+        let mut lowerer = Self { parameters: Some(free.clone()), ..Self::of_data(g, program) };
         let is_later = |index: &usize| {
             shocks.contains(index)
+                || integrated.contains(index)
+                || pair.is_some_and(|pair| pair.contains(index))
                 || latent == Some(*index)
                 || saturated.iter().any(|it| it.parameters.contains(index))
         };
@@ -109,13 +128,26 @@ impl<'a, 'g> Lowerer<'a, 'g> {
         }
         let [last_prior, log_likelihood] = match options.prior_only {
             _ if program.has_discrete() => lowerer.sum_out(options),
-            _ if !shocks.is_empty() => lowerer.place_shocks(&shocks, options, &mut sites),
+            _ if let Some(pair) = pair => lowerer.place_convolution(pair, options, &mut sites),
+            _ if !integrated.is_empty() => {
+                lowerer.integrate_shocks([&integrated, &shocks], options, &mut sites)
+            }
+            _ if !shocks.is_empty() => {
+                let (likelihood, all) = lowerer.likelihood_with_placeholders(&shocks, options);
+                lowerer.place_shocks(&shocks, (likelihood, &all), &mut sites)
+            }
             true => [g.scalar(0.0); 2],
             false => [g.scalar(0.0), lowerer.likelihood(options)],
         };
         log_prior = log_prior + last_prior;
         let saved = lowerer.variables();
-        (lowerer, Lowered { log_prior, log_likelihood, saved, sites })
+        (lowerer, Lowered { log_prior, log_likelihood, saved, sites, sampled })
+    }
+
+    /// The random numbers that draw what was summed or integrated out. They are a hash of the point, so a
+    /// draw is a function of its coordinates, whatever sampler made it and however often its run was resumed.
+    pub(super) fn stream(&self) -> Stream<'g> {
+        Stream::new(self.g.inputs().sum(), 0)
     }
 
     /// The parameters and then the saved values, end to end.

@@ -32,8 +32,8 @@ fn cut<'g>(likelihood: Expr<'g>, shocks: Expr<'g>) -> Option<Cut<'g>> {
     (!likelihood.uses(shocks)).then_some(Cut { driven, values, likelihood })
 }
 
-/// The parameters that are such shocks, in the order in which to place them. No prior depends on them.
-pub(super) fn find(program: &Program, options: &ModelOptions) -> Vec<usize> {
+/// The parameters that may be the shocks of a series. No prior depends on them.
+pub(super) fn candidates(program: &Program, options: &ModelOptions) -> Vec<usize> {
     let is_plain = !(options.prior_only || program.has_moving_support() || program.has_discrete());
     if !(is_plain && program.terms.iter().any(|it| it.is_serial() && it.random)) {
         return Vec::new();
@@ -49,9 +49,20 @@ pub(super) fn find(program: &Program, options: &ModelOptions) -> Vec<usize> {
     candidates.retain(|&index| {
         lowerer.prior_form(index).is_some() && structure_of(program, index).is_none()
     });
+    candidates
+}
+
+/// Those that are such shocks, in the order in which to place them.
+pub(super) fn find(
+    program: &Program,
+    candidates: Vec<usize>,
+    options: &ModelOptions,
+) -> Vec<usize> {
     if candidates.is_empty() {
         return candidates;
     }
+    let graph = Graph::new();
+    let lowerer = Lowerer::of_draws(&graph, program, None);
     let (likelihood, shocks) = lowerer.likelihood_with_placeholders(&candidates, options);
     let found = |(&index, &own): (&usize, &Expr<'_>)| {
         let driven = cut(likelihood, own)?.driven;
@@ -66,16 +77,15 @@ pub(super) fn find(program: &Program, options: &ModelOptions) -> Vec<usize> {
 
 impl<'g> Lowerer<'_, 'g> {
     /// Gives the shocks their values, once every other parameter has its own. Returns their log prior,
-    /// with the Jacobian, and the log likelihood.
+    /// with the Jacobian, and the `likelihood` without their placeholders.
     pub(super) fn place_shocks(
         &mut self,
         indices: &[usize],
-        options: &ModelOptions,
+        (mut likelihood, all): (Expr<'g>, &[Expr<'g>]),
         sites: &mut Vec<Site>,
     ) -> [Expr<'g>; 2] {
         let (g, mut log_prior) = (self.g, self.g.scalar(0.0));
-        let (mut likelihood, all) = self.likelihood_with_placeholders(indices, options);
-        for (place, (&index, &shocks)) in indices.iter().zip(&all).enumerate() {
+        for (place, (&index, &shocks)) in indices.iter().zip(all).enumerate() {
             let (prior, free) =
                 (self.prior_form(index).expect("it had one before"), self.parameter(index));
             let later = &all[place + 1..];

@@ -2,11 +2,12 @@
 
 use mixwell::mcmc::chain_rng;
 use mixwell::stats::log_sum_exp;
-use mixwell::{Fit, Options, Table};
+use mixwell::{Fit, Model, ModelOptions, Options, Sampler, Table};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use crate::regression::{assert_near, assert_refused};
+use crate::runs::{bits, seeded};
 
 /// A walk seen through noise, in two series that the file interleaves.
 fn table(rows: usize) -> (Table, Vec<f64>) {
@@ -66,6 +67,7 @@ fn other_series_match_their_plain_coordinates() {
     let (table, _) = table(14);
     for series in [
         "x[row] ~ recur(first = student_t(5, 0, 1), next = student_t(5, 0.8 * lag(x), tau)); k ~ poisson_log(x)",
+        "e[row] ~ student_t(9, 0.1, tau); x = filter(e, [0.5, 0.3], by = g); y ~ normal(x, 1)",
         "e[row] ~ normal(0.1, tau); x = filter(e, [0.5, 0.3], by = g); y ~ normal(x, 1)",
         "e[row] ~ normal(0, tau); f[row] ~ normal(0, 0.1); x = cumsum(e + cumsum(f)); y ~ normal(x, 1)",
         "a ~ normal(3, 1); e[row] ~ normal(0, tau); x = cumsum(e); k ~ poisson(a + x)",
@@ -111,4 +113,22 @@ fn a_prior_on_its_own_past_has_one_law_and_a_positive_scale() {
             .iter()
             .all(|&s| s > 0.0)
     );
+}
+
+#[test]
+fn what_is_integrated_out_is_drawn_alike_after_a_resumption() {
+    let (table, _) = table(24);
+    for rest in [
+        "x[row] ~ recur(first = normal(0, 3), next = normal(lag(x), tau)); S; y ~ normal(x, s)",
+        "u[g] ~ icar([[0, 1], [1, 0]], tau); S; v[g] ~ normal(0, s); k ~ poisson_log(u[g] + v[g])",
+        "last ~ discrete_uniform(1, 12); S; k ~ poisson(if_else(4 * y <= last, tau, s))",
+    ] {
+        let text = format!("tau ~ exponential(1); {}", rest.replace('S', "s ~ exponential(1)"));
+        let sampler = |draws| {
+            let model = Model::new(&text, Some(&table), &ModelOptions::default()).unwrap();
+            Sampler::new(model, Options { init: Some("s = 0.5".into()), ..seeded(draws) })
+        };
+        let (whole, begun) = (sampler(60).run().unwrap(), sampler(25).threads(1).run().unwrap());
+        assert!(bits(&Sampler::resume(begun).run_to(Some(60)).unwrap()) == bits(&whole), "{rest}");
+    }
 }

@@ -147,3 +147,31 @@ fn the_divergences_that_caused_a_retuning_are_still_mentioned() {
     let words = format!("{} earlier iterations diverged", verdict.discarded_divergences);
     assert!(verdict.discarded_divergences > 0 && verdict.to_string().contains(&words), "{verdict}");
 }
+
+#[test]
+fn failed_solves_are_counted_saved_and_reported() {
+    let table = mixwell::Table::parse(b"t,y\n0,1\n1,2\n", "growth.csv").unwrap();
+    // The solution is 1 / (1 - k t), so it blows up in time if k is over 1.
+    let sampler = |prior: &str, draws: usize| {
+        let text = format!(
+            "k ~ {prior}; x = ode(at = t, start = 1, rates = k * x^2); y ~ normal(1 / x, 9)"
+        );
+        let model = mixwell::Model::new(&text, Some(&table), &Default::default()).unwrap();
+        let sampler = Some("metropolis 2".into());
+        mixwell::Sampler::new(model, mixwell::Options { sampler, ..crate::runs::seeded(draws) })
+    };
+    assert_eq!(sampler("beta(5, 5)", 100).run().unwrap().verdict().failed_solves, 0);
+
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("growth.run");
+    let output = mixwell::Output::new(&path, false, &[]).unwrap();
+    sampler("normal(0, 1)", 200).save_to(output).run().unwrap();
+    mixwell::Sampler::resume_file(&path).unwrap().run_to(Some(500)).unwrap();
+    let fit = Fit::open(&path).unwrap();
+    let count = fit.verdict().failed_solves;
+    assert_eq!(count, sampler("normal(0, 1)", 500).run().unwrap().verdict().failed_solves);
+    // By quadrature, 28% of such proposals from a standard normal below 1 land above it.
+    assert!((count as f64 / 2000.0 - 0.28).abs() < 0.05, "{count}");
+    assert!(fit.warnings(None).contains(&mixwell::Warning::FailedSolves(count)));
+    assert!(fit.verdict().to_string().contains(&format!("met {count};")), "{}", fit.verdict());
+}

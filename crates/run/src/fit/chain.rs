@@ -47,6 +47,8 @@ pub struct Checkpoint {
     pub iterations: u64,
     /// How many of those diverged.
     pub divergences: u64,
+    /// The points that those iterations rejected because a differential equation could not be solved.
+    pub failed_solves: u64,
     /// The iterations that diverged before the last retuning.
     pub discarded_divergences: u64,
     /// What the chain's search found, if that was more than one mode.
@@ -70,7 +72,7 @@ impl Checkpoint {
     /// The counts of a chain that is retuned.
     pub fn retuned(self) -> Self {
         let discarded_divergences = self.discarded_divergences.saturating_add(self.divergences);
-        Self { iterations: 0, divergences: 0, discarded_divergences, ..self }
+        Self { iterations: 0, divergences: 0, failed_solves: 0, discarded_divergences, ..self }
     }
 }
 

@@ -34,6 +34,12 @@ impl Fit {
         checkpoints.map(|at| at.discarded_divergences).fold(0, u64::saturating_add)
     }
 
+    /// The points that were rejected after warm-up because a differential equation could not be solved.
+    pub(crate) fn failed_solves(&self) -> u64 {
+        let checkpoints = self.chains.iter().filter_map(|chain| chain.checkpoint.as_ref());
+        checkpoints.map(|at| at.failed_solves).fold(0, u64::saturating_add)
+    }
+
     /// The share of the draws whose trajectory was cut short at the greatest tree depth.
     pub(super) fn exhausted(&self) -> f64 {
         let Some(column) = self.statistic("treedepth__") else { return 0.0 };

@@ -31,6 +31,8 @@ pub struct Verdict {
     pub iterations: u64,
     /// The number of iterations that diverged before the last retuning, which discarded them.
     pub discarded_divergences: u64,
+    /// The points that were rejected after warm-up because a differential equation could not be solved.
+    pub failed_solves: u64,
     /// The share of the draws whose trajectory reached the greatest tree depth.
     pub exhausted: f64,
     /// The least E-BFMI of any chain, or NaN for an explicit sampler.
@@ -149,6 +151,7 @@ impl Fit {
             divergences,
             iterations,
             discarded_divergences: self.discarded_divergences(),
+            failed_solves: self.failed_solves(),
             exhausted,
             bfmi,
             energy_ess,

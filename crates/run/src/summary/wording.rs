@@ -7,7 +7,7 @@ use super::verdict::{Fault, MAX_RHAT, MIN_ESS, Verdict};
 use super::{MAX_EXHAUSTED, MIN_BFMI};
 use crate::fit::ListedMode;
 use crate::text::{command, printable};
-use crate::{Digits, Fit};
+use crate::{Digits, Fit, Warning};
 
 /// An R-hat past this is more than a run that is a little short.
 const FAR_APART: f64 = 1.1;
@@ -110,6 +110,8 @@ pub(super) fn modes(fit: &Fit, verdict: &Verdict) -> Option<String> {
 /// What else the sampler's statistics show, a sentence or two for each.
 pub(super) fn remarks(verdict: &Verdict) -> Vec<String> {
     let &Verdict { discarded_divergences: discarded, exhausted, bfmi, .. } = verdict;
+    let failed = (verdict.failed_solves > 0)
+        .then(|| format!("Warning: {}.", Warning::FailedSolves(verdict.failed_solves)));
     let retuned = (discarded > 0).then(|| {
         format!(
             "With longer steps, {discarded} earlier iterations diverged, and all those draws were \
@@ -130,7 +132,7 @@ pub(super) fn remarks(verdict: &Verdict) -> Vec<String> {
             bfmi.min(MIN_BFMI - 0.01)
         )
     });
-    [retuned, deep, heavy].into_iter().flatten().collect()
+    [failed, retuned, deep, heavy].into_iter().flatten().collect()
 }
 
 /// The one chain without which the others agree about a column.

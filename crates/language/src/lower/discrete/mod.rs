@@ -16,6 +16,9 @@ use plan::{Plan, Reads};
 /// Stands for the logarithm of zero, so that an impossible case has a gradient, and it is zero.
 const IMPOSSIBLE: f64 = -1e200;
 
+/// With so many cases, a change point is worth looking for, and those of a single number make a vector.
+const MANY_CASES: usize = 8;
+
 /// A statement's share of the log density.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Part {
@@ -175,7 +178,7 @@ struct Sums<'l, 'a, 'g> {
     /// By the factor, the combination of what it reads, and a chain's previous state.
     known: HashMap<(usize, usize, Option<usize>), Expr<'g>>,
     /// For each step and each combination of the others: the log weight of each case, and then those
-    /// of a chain's moves.
+    /// of a chain's moves. A single number with many cases has one vector of them all.
     weights: Vec<Vec<Vec<Expr<'g>>>>,
     /// For each step and each combination: the sum.
     sums: Vec<Vec<Expr<'g>>>,
@@ -206,16 +209,36 @@ impl<'l, 'a, 'g> Sums<'l, 'a, 'g> {
                 let cases = self.plan.unknowns[other].cases;
                 (self.cases[other], combination) = (combination % cases, combination / cases);
             }
+            let (g, mut changes, mut rest) = (self.lowerer.g, Vec::new(), Vec::new());
+            for &at in &factors {
+                let may_change = own.cases >= MANY_CASES && !own.is_joint && series.is_none();
+                match may_change.then(|| self.by_change(at, unknown)).flatten() {
+                    Some(sums) => changes.push(sums),
+                    None => rest.push(at),
+                }
+            }
+            let changes = changes.into_iter().fold(g.scalar(0.0), |total, sums| total + sums);
             let mut all = Vec::new();
             for case in 0..own.cases {
                 self.cases[unknown] = case;
-                let mut total = self.lowerer.g.scalar(0.0);
-                for &at in &factors {
+                let mut total = g.scalar(0.0);
+                for &at in &rest {
                     let terms = self.factor(at, None);
                     let reads = self.plan.factors[at].reads.iter().filter(|it| it.0 == unknown);
                     total = reads.fold(total, |total, it| total + terms.scatter(&it.1, own.len));
                 }
-                all.push(floored(total));
+                all.push(total.broadcast(own.len));
+            }
+            if own.is_one_of_many() && series.is_none() {
+                let all = floored(g.concat(&all).unrepeated() + changes).broadcast(own.cases);
+                let (relative, largest) = all.relative_exps();
+                sums.push(relative.sum().ln() + largest);
+                weights.push(vec![all]);
+                continue;
+            }
+            for (case, total) in all.iter_mut().enumerate() {
+                let changed = (changes.len() > 1).then(|| changes.slice(case * own.len, own.len));
+                *total = floored(total.unrepeated() + changed.unwrap_or(changes));
             }
             for (&at, pair) in
                 moves.iter().flat_map(|at| std::iter::repeat(at).zip(0..own.cases.pow(2)))
@@ -242,20 +265,37 @@ impl<'l, 'a, 'g> Sums<'l, 'a, 'g> {
     /// A factor's terms, in the present cases.
     fn factor(&mut self, at: usize, previous: Option<usize>) -> Expr<'g> {
         let factor = &self.plan.factors[at];
+        let len = factor.len;
         let combination = self.combination(&factor.reads);
         let (part, place) = match factor.origin {
-            Origin::Sum(step) => return self.sums[step][combination].broadcast(factor.len),
+            Origin::Sum(step) => return self.sums[step][combination].broadcast(len),
             Origin::Given(part, place) => (part, place),
         };
         if let Some(&terms) = self.known.get(&(at, combination, previous)) {
             return terms;
         }
+        self.suppose_cases();
+        let terms = self.lowerer.terms_of(part, previous, &self.options)[place].broadcast(len);
+        *self.known.entry((at, combination, previous)).or_insert(terms)
+    }
+
+    /// A factor's sums for each case of an unknown and each of its elements, if it is a change point there.
+    fn by_change(&mut self, at: usize, unknown: usize) -> Option<Expr<'g>> {
+        let Origin::Given(part, place) = self.plan.factors[at].origin else { return None };
+        self.suppose_cases();
+        let (own, factor) = (&self.plan.unknowns[unknown], &self.plan.factors[at]);
+        let stand_in = self.lowerer.g.placeholder(1);
+        self.lowerer.suppose(own.parameter, stand_in);
+        let terms = self.lowerer.terms_of(part, None, &self.options)[place].broadcast(factor.len);
+        let values = &self.lowerer.program.parameters[own.parameter].discrete.as_ref()?.values;
+        let elements = &factor.reads.iter().find(|it| it.0 == unknown)?.1;
+        terms.sums_by_change((stand_in, values), (elements, own.len))
+    }
+
+    fn suppose_cases(&mut self) {
         for (unknown, &case) in self.plan.unknowns.iter().zip(&self.cases) {
             self.lowerer.suppose(unknown.parameter, self.value(unknown, case));
         }
-        let terms =
-            self.lowerer.terms_of(part, previous, &self.options)[place].broadcast(factor.len);
-        *self.known.entry((at, combination, previous)).or_insert(terms)
     }
 
     /// A parameter's value in one of its cases.
@@ -272,6 +312,7 @@ impl<'l, 'a, 'g> Sums<'l, 'a, 'g> {
         let open: Vec<usize> = self.plan.open().collect();
         let zero = self.lowerer.g.scalar(0.0);
         let total = open.into_iter().fold(zero, |total, at| total + self.factor(at, None).sum());
+        let total = self.lowerer.g.without_repeats(&[total])[0];
         total.le(IMPOSSIBLE / 2.0).select(f64::NEG_INFINITY, total)
     }
 }

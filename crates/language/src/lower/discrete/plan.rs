@@ -22,6 +22,12 @@ pub(super) struct Unknown {
     pub cases: usize,
 }
 
+impl Unknown {
+    pub fn is_one_of_many(&self) -> bool {
+        self.len == 1 && self.cases >= super::MANY_CASES
+    }
+}
+
 /// For some unknowns, the element that each element of a factor reads.
 pub(super) type Reads = Vec<(usize, Vec<u32>)>;
 

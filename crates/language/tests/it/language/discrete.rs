@@ -214,3 +214,73 @@ fn a_sum_that_cannot_be_taken_says_why() {
         assert!(error.contains(expected), "{text}: {error}");
     }
 }
+
+#[test]
+fn a_change_point_with_many_values() {
+    let times = [2.0, 1.0, 1.0, 2.0, 3.0];
+    let agrees_with = |mean: &str, of: &dyn Fn(f64, f64) -> f64| {
+        let text = format!("s ~ discrete_uniform(1, 12); y ~ normal({mean}, 1)");
+        agrees(&text, [1, 12, 1], |s| fit(|row| of(3.0 * times[row], s[0] as f64 + 1.0)) / 12.0);
+    };
+    agrees_with("if_else(3 * t <= s, m, 2)", &|t, s| if t <= s { 0.7 } else { 2.0 });
+    agrees_with("m * t * (3 * t - s > 0)", &|t, s| if t > s { 0.7 * t / 3.0 } else { 0.0 });
+    // These rows change twice, or with every value.
+    agrees_with("m * (3 * t <= s) + (3 * t <= s - 2)", &|t, s| {
+        0.7 * f64::from(t <= s) + f64::from(t <= s - 2.0)
+    });
+    agrees_with("m * (3 * t == s)", &|t, s| 0.7 * f64::from(t == s));
+    agrees_with("m * (s - 3 * t) * (3 * t <= s)", &|t, s| 0.7 * (s - t).max(0.0));
+
+    let text = "s[g] ~ discrete_uniform(1, 9); y ~ normal(if_else(3 * t <= s[g], m, 2), 1)";
+    let is_early = |row: usize, s: usize| 3.0 * times[row] <= s as f64 + 1.0;
+    agrees(text, [2, 9, 1], |s| {
+        fit(|row| if is_early(row, s[GROUP[row]]) { 0.7 } else { 2.0 }) / 81.0
+    });
+    let text = "a ~ discrete_uniform(1, 9); b ~ discrete_uniform(1, 9)
+                y ~ normal(if_else(3 * t <= a, m, if_else(3 * t <= b, 2, 0)), 1)";
+    let mean = |row, s: &[usize]| {
+        if is_early(row, s[0]) { 0.7 } else { 2.0 * f64::from(is_early(row, s[1])) }
+    };
+    agrees(text, [2, 9, 1], |s| fit(|row| mean(row, s)) / 81.0);
+}
+
+#[test]
+fn a_change_point_may_have_a_prior_and_impossible_values() {
+    let text = "s ~ binomial(9, inv_logit(m)); k ~ poisson(if_else(3 * t <= s, exp(m), 0))";
+    let (p, rate) = (1.0 / (1.0 + (-0.7f64).exp()), 0.7f64.exp());
+    agrees(text, [1, 10, 0], |s| {
+        let (s, early) = (s[0] as i32, [0.0, 2.0, 4.0, 5.0][s[0] / 3]);
+        let ways: f64 = (0..s).map(|i| f64::from(9 - i) / f64::from(i + 1)).product();
+        let counts = f64::from(s >= 3) * rate * rate / 2.0 * (-rate * early).exp();
+        ways * p.powi(s) * (1.0 - p).powi(9 - s) * counts
+    });
+}
+
+/// Most of its rows repeat another's, and one species has the same rows as another.
+#[test]
+fn rows_that_are_alike_are_summed_once() {
+    let seen = |species: usize, site: usize| [0, 0, 2, 0, 1, 0, 0][site % 7] * (species / 2);
+    let cells = || (0..4).flat_map(|species| (0..20).map(move |site| (species, site)));
+    let lines = Vec::from_iter(cells().map(|(i, j)| format!("{i},{},{}", seen(i, j), j % 2)));
+    let model = model(
+        "m ~ normal(0, 1); u[g] ~ normal(0, 1); w[g] ~ bernoulli(inv_logit(m))
+         z[row] ~ bernoulli(w[g] * inv_logit(u[g])); k ~ binomial(2, z * inv_logit(m + x))",
+        &format!("g,k,x / {}", lines.join(" / ")),
+    );
+    let (x, logistic) = ([0.7, -1.0, 0.2, 0.5, 1.5], |x: f64| 1.0 / (1.0 + (-x).exp()));
+    let species = |i: usize| {
+        let site = |j: usize| {
+            let (p, psi, k) = (logistic(0.7 + (j % 2) as f64), logistic(x[1 + i]), seen(i, j));
+            psi * [(1.0 - p).powi(2), 2.0 * p * (1.0 - p), p * p][k]
+                + (1.0 - psi) * f64::from(k == 0)
+        };
+        (logistic(0.7) * (0..20).map(site).product::<f64>() + logistic(-0.7) * f64::from(i < 2))
+            .ln()
+    };
+    let point = at_coordinates(&model, Coordinates::Plain, &x);
+    close(point.log_likelihood, (0..4).map(species).sum());
+    gradient_is_right(&model, &x, 1e-7);
+    let occupied = &point.draw[9..];
+    assert!(cells().zip(occupied).all(|((i, j), &z)| z == 1.0 || seen(i, j) == 0));
+    assert!(occupied[40..].contains(&0.0));
+}

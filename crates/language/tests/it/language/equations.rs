@@ -105,3 +105,19 @@ fn mistakes_are_named() {
         assert!(error.contains(expected), "{text}: {error}");
     }
 }
+
+/// Its states and parameters have more derivatives than one pack holds.
+#[test]
+fn a_long_chain_of_compartments() {
+    let text = "k[1:5] ~ lognormal(0, 1); a, b, c, d, e = ode(at = t, from = 0, start = [1, 0, 0, 0, 0], \
+                rates = [-k[1] * a, k[1] * a - k[2] * b, k[2] * b - k[3] * c, k[3] * c - k[4] * d, \
+                k[4] * d - k[5] * e]); y ~ normal(e + b, 0.1)";
+    let model = model(text, "t,y / 1,0 / 4,0.5");
+    near(
+        &evaluate(&model, "e", &[1.0; 5]),
+        &[1.0, 4.0].map(|t: f64| t.powi(4) * (-t).exp() / 24.0),
+    );
+    gradient_is_right(&model, &[0.1, -0.2, 0.3, 0.0, 0.5], 1e-4);
+    // With one fast rate it is stiff.
+    gradient_is_right(&model, &[0.1, -0.2, 9.0, 0.0, 0.5], 1e-3);
+}

@@ -11,6 +11,7 @@ mod draws;
 mod equations;
 mod forecasts;
 mod functions;
+mod integrated;
 mod joint_priors;
 mod limits;
 mod mistakes;

@@ -44,7 +44,7 @@ pub struct Search {
     scans: usize,
     is_rugged: bool,
     /// The solver's steps that each job may take.
-    ration: usize,
+    ration: Option<usize>,
 }
 
 /// The optima that may matter, the heaviest first, or `None` if the workers were stopped. A search that
@@ -66,7 +66,7 @@ pub fn search(
         record: (f64::NEG_INFINITY, 0),
         scans: 0,
         is_rugged: false,
-        ration: usize::MAX,
+        ration: None,
     };
     search.leads.push_back(Start::plain(given.to_vec(), Path::Direct));
 
@@ -181,13 +181,12 @@ impl Search {
     fn set_ration(&mut self, target: &mut dyn LogDensity) {
         let optima = self.found.iter().map(|found| &found.optimum);
         let heaviest = optima.max_by(|a, b| a.log_mass().total_cmp(&b.log_mass()));
-        let Some(heaviest) = heaviest.filter(|_| target.ration(usize::MAX).is_some()) else {
+        let Some((heaviest, before)) = heaviest.zip(target.meter().map(|it| it.steps())) else {
             return;
         };
         target.set_knobs(&heaviest.knobs);
         target.value(&heaviest.x);
-        let spent = target.ration(usize::MAX).map_or(0, |left| usize::MAX - left);
-        self.ration = RATION * spent.max(1);
+        self.ration = target.meter().map(|it| RATION * (it.steps() - before).max(1));
     }
 
     /// Records the end of an ascent, and gives its place if it has to be weighed.

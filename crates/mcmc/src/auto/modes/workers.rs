@@ -31,11 +31,11 @@ pub struct Worker<'a> {
 }
 
 impl Worker<'_> {
-    /// Does a job on a [ration](LogDensity::ration).
-    pub fn within<T>(&mut self, steps: usize, job: impl FnOnce(&mut Self) -> T) -> T {
-        self.target.ration(steps);
+    /// Does a job on a [ration](crate::Meter::ration).
+    pub fn within<T>(&mut self, steps: Option<usize>, job: impl FnOnce(&mut Self) -> T) -> T {
+        self.target.meter().into_iter().for_each(|meter| meter.ration(steps));
         let done = job(self);
-        self.target.ration(usize::MAX);
+        self.target.meter().into_iter().for_each(|meter| meter.ration(None));
         done
     }
 }
