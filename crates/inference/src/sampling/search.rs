@@ -47,53 +47,50 @@ impl Origin {
         (model, posterior, linear): (&Model, &Posterior, Option<&Linear>),
         (settings, start, seed): (Settings, &[Option<f64>], u64),
         threads: usize,
-        mut watch: impl FnMut() -> ControlFlow<()>,
+        watch: impl FnMut() -> ControlFlow<()>,
     ) -> Result<Option<Self>, StartError> {
         let (mut start, parameters) = (start.to_vec(), model.parameter_len());
-        let density = || posterior.target();
-        let threaded = || {
-            let mut own = density();
-            own.use_threads(threads);
-            own
+        let mut own = posterior.target();
+        own.use_threads(threads);
+        let wants_search = linear.is_some_and(|linear| Pilots::want_search(&linear.model, &own));
+        let find = |workers: &mut Workers| {
+            if let Some(linear) = linear {
+                match try_sweeps(linear, wants_search, workers, &mut search_rng(seed))? {
+                    None => return Ok(None),
+                    Some(Trial::Passed(pilots)) => return Ok(Some(Self::Pilots(pilots))),
+                    Some(Trial::Doubtful(point)) => {
+                        let mut plain = model.plain_coordinates().evaluator();
+                        plain.run(&linear.target().saved(&point)[..parameters]);
+                        start =
+                            plain.output(0).iter().map(|&x| x.is_finite().then_some(x)).collect();
+                    }
+                    Some(Trial::Unfit) => {}
+                }
+            }
+            let modes = Modes::find(workers, settings, &start, &mut search_rng(seed))?;
+            Ok(modes.map(|modes| Self::Modes(modes, None)))
         };
-        if let Some(linear) = linear {
-            let (mut own, mut rng, mut rivals) = (threaded(), search_rng(seed), Vec::new());
-            if Pilots::want_search(&linear.model, &own) {
-                let search = |workers: &mut Workers| Modes::rivals(workers, &mut rng);
-                let Some(found) = with_workers(&mut own, density, threads, &mut watch, search)?
-                else {
-                    return Ok(None);
-                };
-                rivals = found;
-            }
-            let scales = |x: &Vec<f64>| linear.scales.iter().map(|&at| x[at]).collect();
-            let optima: Vec<_> = rivals.iter().map(scales).collect();
-            match Pilots::run(
-                (&linear.model, &mut linear.target()),
-                (&own, &optima),
-                &mut rng,
-                &mut watch,
-            ) {
-                ControlFlow::Break(()) => return Ok(None),
-                ControlFlow::Continue(Trial::Passed(pilots)) => {
-                    return Ok(Some(Self::Pilots(pilots)));
-                }
-                ControlFlow::Continue(Trial::Doubtful(point)) => {
-                    let mut plain = model.plain_coordinates().evaluator();
-                    plain.run(&linear.target().saved(&point)[..parameters]);
-                    start = plain.output(0).iter().map(|&x| x.is_finite().then_some(x)).collect();
-                }
-                ControlFlow::Continue(Trial::Unfit) => {}
-            }
+        let mut found = with_workers(&mut own, || posterior.target(), threads, watch, find)?;
+        if let Some(Self::Modes(modes, listed)) = &mut found {
+            *listed = list(modes, &mut own, parameters);
         }
-        let mut own = threaded();
-        let find =
-            |workers: &mut Workers| Modes::find(workers, settings, &start, &mut search_rng(seed));
-        Ok(with_workers(&mut own, density, threads, watch, find)?.map(|modes| {
-            let list = list(&modes, &mut own, parameters);
-            Self::Modes(modes, list)
-        }))
+        Ok(found)
     }
+}
+
+/// Runs the pilots of sweeps, unless the workers are stopped.
+fn try_sweeps(
+    linear: &Linear,
+    wants_search: bool,
+    workers: &mut Workers,
+    rng: &mut ChainRng,
+) -> Result<Option<Trial>, StartError> {
+    let rivals = if wants_search { Modes::rivals(workers, rng)? } else { Some(Vec::new()) };
+    let scales = |x: &Vec<f64>| linear.scales.iter().map(|&at| x[at]).collect();
+    Ok(rivals.and_then(|rivals| {
+        let optima: Vec<_> = rivals.iter().map(scales).collect();
+        Pilots::run((&linear.model, || linear.target()), (workers, &optima), rng)
+    }))
 }
 
 /// The modes in the model's own terms, if there are several.

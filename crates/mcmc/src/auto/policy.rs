@@ -38,6 +38,18 @@ pub mod search {
     pub const WHOLE_HESSIAN: usize = 160;
     pub const EXTREME_DIRECTIONS: usize = 48;
 
+    /// How many directions a normal approximation takes in. An ascent makes do with the extreme ones.
+    pub fn directions(dim: usize) -> usize {
+        if dim <= WHOLE_HESSIAN { dim } else { EXTREME_DIRECTIONS }
+    }
+
+    /// Whether an ascent that is still rising after this round, counted from 0, is given up for being so
+    /// far below a `rival` optimum. It is crawling under an exponential wall, at the price of ten fresh ones.
+    pub fn is_hopeless(round: usize, log_density: f64, rival: f64, dim: usize) -> bool {
+        let depth = (rival - log_density) / (100.0 * doubt(dim) + rival.abs());
+        round >= 1 && depth > if round == 1 { 1000.0 } else { 1.0 }
+    }
+
     /// Where a density's cost varies, an ascent or a scan may spend as much as this many evaluations
     /// at the heaviest optimum do. Wild rates would otherwise take nearly all of a fit's time.
     pub const RATION: usize = 1000;
@@ -172,10 +184,20 @@ pub mod warmup {
     pub const FIRST_STEP: f64 = 0.5;
     pub const UNTUNED_STEP: f64 = 0.1;
 
-    /// The acceptance to aim at, for a mean misfit to a normal. On a strongly curved target a step
-    /// tuned where the chain has been would keep it there, and a higher acceptance lets it out.
-    pub fn acceptance(misfit: f64) -> f64 {
-        if misfit > 1.5 { 0.95 } else { 0.85 }
+    /// The usual acceptance to aim at.
+    pub const ACCEPTANCE: f64 = 0.85;
+
+    /// The acceptance for a mean misfit to a normal, a step size, and the share of trajectories that halve a step.
+    ///
+    /// On a strongly curved target a step tuned where the chain has been would keep it there, and a higher
+    /// acceptance lets it out. Short steps that never go far wrong are the mark of kinks, such as a Laplace
+    /// prior's, whose error falls so slowly with the step that a lower acceptance pays.
+    pub fn acceptance(misfit: f64, step: f64, halved: f64) -> f64 {
+        match misfit {
+            1.5.. => 0.95,
+            ..0.5 if step < 0.25 && misfit > 0.1 && halved < 0.01 => 0.72,
+            _ => ACCEPTANCE,
+        }
     }
 
     /// The acceptance to aim at after divergences.
@@ -250,7 +272,7 @@ pub mod kernels {
     /// The numbers of steps that a quarter turn is tried with, and the share of its proposals that it
     /// may lose at each. The more steps it already takes, the less a further one is worth.
     pub const QUARTER_STEPS: [(u32, f64); 8] =
-        [(1, 0.05), (2, 0.05), (3, 0.07), (4, 0.09), (6, 0.12), (8, 0.15), (12, 0.15), (16, 0.15)];
+        [(1, 0.05), (2, 0.05), (3, 0.07), (4, 0.09), (6, 0.12), (8, 0.2), (12, 0.25), (16, 0.25)];
     pub const QUARTER_TRIALS: u32 = 30;
 
     /// Whether a number of steps has lost too much. A hopeless one is dropped at once, and a
@@ -359,7 +381,7 @@ pub mod gibbs {
             _ if is_saturated => 600.0,
             _ => 60.0,
         };
-        let sweeps = (time / 3.0).ceil();
+        let sweeps = (time / 4.0).ceil();
         (time < 16.0 && sweeps * cost < steps).then_some(sweeps as u32)
     }
 

@@ -184,6 +184,25 @@ fn modes_with_hierarchies_are_joined_across_their_centrings() {
     assert_finds(text, None, "mu < 0", 0.25, 0.0);
 }
 
+/// A search that cuts corners misses this mode on a few seeds in a hundred, which three would not show.
+#[test]
+fn a_small_cluster_between_large_ones_on_many_seeds() {
+    let centre =
+        |row| [100.0, 106.0, 130.0, 160.0][[60, 80, 90].partition_point(|&end| end <= row)];
+    let data = table(130, |row, _, noise| (0.0, centre(row) + noise));
+    let text = "mu[1:4] ~ ordered(normal(0, 200)); s[1:4] ~ lognormal(0, 1)
+        w[1:4] ~ dirichlet(2); y ~ mixture(w, normal(mu, s))";
+    for seed in 1..=60 {
+        let fit = mixwell::sample(
+            text,
+            Some(&data),
+            Options { seed: Some(seed), draws: Some(20), ..Options::default() },
+        );
+        let mean = fit.unwrap().estimate("mu[3]").unwrap().numbers_of("mean").unwrap()[0];
+        assert!((mean - 130.0).abs() < 2.0, "seed {seed}: {mean}");
+    }
+}
+
 #[test]
 fn relabellings_get_their_own_advice() {
     let data = table(30, |row, _, noise| (0.0, noise + if row % 3 == 0 { 5.0 } else { -4.0 }));

@@ -13,6 +13,8 @@ pub struct Integrator {
     step: f64,
     /// 1 if every coordinate's drift is a rotation, and 0 if only those that the metric says are.
     stiffness: f64,
+    /// The share of the step that the first kick takes. The second takes the rest.
+    early: f64,
     /// How often a step may be halved.
     halvings: u32,
     /// Of the step.
@@ -31,12 +33,17 @@ impl Integrator {
     /// much worse than leapfrog.
     pub fn split(step: f64) -> Self {
         let (sin, cos) = step.sin_cos();
-        Self { step, stiffness: 1.0, halvings: 0, cos, sin }
+        Self { step, stiffness: 1.0, early: 0.5, halvings: 0, cos, sin }
     }
 
     /// The same method, but a step that goes wrong is halved.
     pub fn refining(self) -> Self {
         Self { halvings: MAX_HALVINGS, ..self }
+    }
+
+    /// The same method, with this share of the kicks before the drift.
+    pub fn kicking_early(self, early: f64) -> Self {
+        Self { early, ..self }
     }
 
     fn with_step(self, step: f64) -> Self {
@@ -49,7 +56,8 @@ impl Integrator {
 
     /// The same method, forwards or backwards in time.
     pub fn towards(self, forwards: bool) -> Self {
-        if forwards { self } else { Self { step: -self.step, sin: -self.sin, ..self } }
+        let Self { step, sin, early, .. } = self;
+        if forwards { self } else { Self { step: -step, sin: -sin, early: 1.0 - early, ..self } }
     }
 }
 
@@ -76,7 +84,8 @@ impl Whitened<'_> {
     /// Kick, drift, kick. It preserves volume, and the opposite step undoes it.
     fn step(&mut self, by: Integrator, from: &Phase, to: &mut Phase) {
         dispatch!(Isa::chosen(), simd => {
-            let (half, all) = (0.5 * by.step, Pack([by.stiffness; LANES]));
+            let (first, second) = (by.early * by.step, (1.0 - by.early) * by.step);
+            let all = Pack([by.stiffness; LANES]);
             let rotated = self.metric.rotated.as_ref().filter(|_| by.stiffness == 0.0);
             let stiffnesses = rotated.map_or(std::slice::from_ref(&all), Padded::packs).iter().cycle();
             let (one, step) = (f64x8::splat(simd, 1.0), f64x8::splat(simd, by.step));
@@ -85,14 +94,14 @@ impl Whitened<'_> {
             for ((((y, gradient), p), (new_y, new_p)), stiffness) in old.zip(new).zip(stiffnesses.clone()) {
                 let (y, stiffness) = (y.load(simd), stiffness.load(simd));
                 let (cos, sin) = (stiffness.mul_add(by.cos - 1.0, one), stiffness.mul_add(by.sin - by.step, step));
-                let p = y.mul_add(stiffness, gradient.load(simd)).mul_add(half, p.load(simd));
+                let p = y.mul_add(stiffness, gradient.load(simd)).mul_add(first, p.load(simd));
                 new_y.store(p.mul_add(sin, y * cos));
                 new_p.store(y.mul_add(stiffness * -by.sin, p * cos));
             }
             self.evaluate_on(simd, to);
             let new = to.y.packs().iter().zip(to.gradient.packs()).zip(to.momentum.packs_mut());
             for (((y, gradient), p), stiffness) in new.zip(stiffnesses) {
-                p.store(y.load(simd).mul_add(stiffness.load(simd), gradient.load(simd)).mul_add(half, p.load(simd)));
+                p.store(y.load(simd).mul_add(stiffness.load(simd), gradient.load(simd)).mul_add(second, p.load(simd)));
             }
             to.energy = 0.5 * rows::dot(simd, to.momentum.packs(), to.momentum.packs()) - to.log_density;
         });

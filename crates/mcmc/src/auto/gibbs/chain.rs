@@ -1,7 +1,5 @@
 //! The trial that decides whether sweeps serve, and the chains that go on from it.
 
-use std::ops::ControlFlow;
-
 use mixwell_stats::{ess_mean, mean, sd};
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
@@ -9,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::model::{LinearModel, Scales};
 use super::slice::Guess;
 use super::sweep::{State, is_allowed};
+use crate::auto::modes::{Worker, Workers};
 use crate::auto::policy::pilots::BURN_IN;
 use crate::auto::policy::search::RADIUS;
 use crate::auto::policy::{gibbs as policy, step_cost};
@@ -39,26 +38,25 @@ impl Pilots {
         sweeps(model, rival, 1.0).is_some() && step_cost(rival) < policy::CHEAP_SEARCH
     }
 
-    /// Finds whether sweeps are accurate, and likely to beat trajectories on `rival`, which is the same
-    /// posterior. `optima` are the scales at the modes that a search has left in doubt.
-    pub fn run(
-        (model, scales): (&LinearModel, &mut dyn Scales),
-        (rival, optima): (&dyn LogDensity, &[Vec<f64>]),
+    /// Finds whether sweeps are accurate, and likely to beat trajectories on the workers' target, which is
+    /// the same posterior. `optima` are the scales at the modes that a search has left in doubt. Gives
+    /// `None` if the workers were stopped.
+    pub fn run<S: Scales>(
+        (model, scales): (&LinearModel, impl Fn() -> S + Sync),
+        (workers, optima): (&mut Workers, &[Vec<f64>]),
         rng: &mut ChainRng,
-        mut watch: impl FnMut() -> ControlFlow<()>,
-    ) -> ControlFlow<(), Trial> {
-        if sweeps(model, rival, 1.0).is_none() {
-            return ControlFlow::Continue(Trial::Unfit);
+    ) -> Option<Trial> {
+        if sweeps(model, workers.target(), 1.0).is_none() {
+            return Some(Trial::Unfit);
         }
         let sides = [Start::Data, Start::Priors].into_iter().cycle().take(policy::PILOTS);
-        let (mut states, mut traces) = (Vec::new(), Vec::new());
-        for start in sides.chain(optima.iter().map(|own| Start::Optimum(own))) {
-            let Some((state, trace)) = pilot(model, scales, start, rng, &mut watch)? else {
-                return ControlFlow::Continue(Trial::Unfit);
-            };
-            states.push(state);
-            traces.push(trace);
-        }
+        let starts = sides.chain(optima.iter().map(|own| Start::Optimum(own))).collect();
+        let job = |worker: &mut Worker, start| pilot(model, &mut scales(), start, worker);
+        let ended = workers.map(starts, policy::TUNING + policy::MEASURED, rng, job)?;
+        let Some((mut states, traces)) = ended.into_iter().collect::<Option<(Vec<_>, Vec<_>)>>()
+        else {
+            return Some(Trial::Unfit);
+        };
         let column = |at: usize| traces.iter().map(|own| &own[at][..]).collect::<Vec<_>>();
         let time = |at: usize| (traces.len() * policy::MEASURED) as f64 / ess_mean(&column(at));
         let times =
@@ -66,7 +64,7 @@ impl Pilots {
         let longest = times.fold(1.0, f64::max);
         let guesses: Vec<_> = (0..model.scales).map(|at| guess(&column(at).concat())).collect();
         states.iter_mut().for_each(|state| state.guesses.clone_from(&guesses));
-        ControlFlow::Continue(match sweeps(model, rival, longest) {
+        Some(match sweeps(model, workers.target(), longest) {
             Some(sweeps) => Trial::Passed(Self { states, sweeps }),
             None => {
                 let mut point = vec![0.0; model.dim];
@@ -100,13 +98,13 @@ fn guess(draws: &[f64]) -> Guess {
     Guess { centre: mean(draws), width: policy::WIDTH * sd(draws) }
 }
 
+/// Gives none if it finds no start, loses accuracy or is stopped.
 fn pilot(
     model: &LinearModel,
     scales: &mut dyn Scales,
     start: Start,
-    rng: &mut ChainRng,
-    watch: &mut impl FnMut() -> ControlFlow<()>,
-) -> ControlFlow<(), Option<(State, Trace)>> {
+    Worker { rng, is_stopped, .. }: &mut Worker,
+) -> Option<(State, Trace)> {
     let point = |trial: usize| -> Vec<f64> {
         let radius = RADIUS * (1 + trial / 4) as f64;
         match start {
@@ -115,9 +113,7 @@ fn pilot(
         }
     };
     let is_allowed = |point: &Vec<f64>| is_allowed(model, scales.spreads(point));
-    let Some(point) = (0..policy::STARTS).map(point).find(is_allowed) else {
-        return ControlFlow::Continue(None);
-    };
+    let point = (0..policy::STARTS).map(point).find(is_allowed)?;
     let mut state = State::new(model, point);
     if let Start::Optimum(_) = start {
         (0..policy::SETTLING).for_each(|_| state.sweep(model, scales, rng));
@@ -126,7 +122,7 @@ fn pilot(
         state.scales.iter().map(|&centre| Guess { centre, width: policy::FIRST_WIDTH }).collect();
     let (mut history, mut trace) = (vec![Vec::new(); model.scales], Trace::new());
     for done in 0..policy::TUNING + policy::MEASURED {
-        watch()?;
+        (!is_stopped()).then_some(())?;
         if start == Start::Data && done <= policy::SLACKENED {
             let stiffness = if done < policy::SLACKENED { policy::SLACK } else { 1.0 };
             let fixed = state.stiffness.iter_mut().zip(&model.is_fixed).filter(|(_, is)| **is);
@@ -144,7 +140,7 @@ fn pilot(
             let spreads = scales.spreads(&state.scales);
             let log_density = state.log_density(model, spreads);
             if !(log_density.is_finite() && state.magnitude(model, spreads) < policy::ACCURATE) {
-                return ControlFlow::Continue(None);
+                return None;
             }
             let effects = state.groupings.iter().flat_map(|own| {
                 own.values.iter().step_by(own.values.len().div_ceil(policy::WATCHED) | 1)
@@ -154,7 +150,7 @@ fn pilot(
             trace.iter_mut().zip(watched).for_each(|(own, &value)| own.push(value));
         }
     }
-    ControlFlow::Continue(Some((state, trace)))
+    Some((state, trace))
 }
 
 /// A chain's complete state. Saving and restoring it changes no later draw.

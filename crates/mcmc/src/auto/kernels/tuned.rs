@@ -9,7 +9,7 @@ use super::{Proposals, Sweep};
 use crate::auto::DrawStats;
 use crate::auto::geometry::{Coordinates, Integrator, Phase, Whitened, Workspace};
 use crate::auto::policy::kernels::{NUTS_RARELY, SHORT_STEP};
-use crate::auto::policy::warmup::acceptance;
+use crate::auto::policy::warmup::ACCEPTANCE;
 use crate::{ChainRng, LogDensity};
 
 /// How each draw is made.
@@ -45,7 +45,7 @@ impl Tuned {
 
     /// NUTS with a step that nothing has been learnt about.
     pub fn by_guess(coordinates: Coordinates, step: f64) -> Self {
-        Self::new(coordinates, step, acceptance(0.0), Kernel::PLAIN)
+        Self::new(coordinates, step, ACCEPTANCE, Kernel::PLAIN)
     }
 
     /// Drops any proposals that were made in advance.

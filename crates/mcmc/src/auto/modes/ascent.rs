@@ -12,7 +12,9 @@ use super::starts::random_point;
 use super::workers::Worker;
 use crate::auto::StartError;
 use crate::auto::geometry::{Metric, Phase, Whitened, Workspace};
-use crate::auto::policy::search::{COOLING, LIKELIHOOD_ALONE, doubt};
+use crate::auto::policy::search::{
+    COOLING, EXTREME_DIRECTIONS, LIKELIHOOD_ALONE, directions, doubt, is_hopeless,
+};
 use crate::{ChainRng, LogDensity};
 
 const MAX_ROUNDS: usize = 14;
@@ -61,12 +63,12 @@ pub struct Optimum {
 }
 
 /// Ascends on the target's sketch if it has one, and otherwise on the target. It ends early if it
-/// comes to one of the `known` optima.
+/// comes to one of the `known` optima, and gives none if it is still crawling far below them.
 pub fn ascend(
     worker: &mut Worker,
     start: Start,
     known: &[&Optimum],
-) -> Result<Optimum, StartError> {
+) -> Result<Option<Optimum>, StartError> {
     let Worker { target, memory, rng, is_stopped } = worker;
     let (target, work) = (target.cheapest(), &mut memory.work);
     let (x, scale, path) = match start {
@@ -89,7 +91,7 @@ pub fn ascend(
     for (beta, rounds) in temperatures(path, target, &here.x) {
         set_beta(target, beta);
         here.measure(target, rng);
-        here = here.improved(target, (rounds, &[]), work, rng, is_stopped);
+        here = here.improved(target, (rounds, &[]), work, rng, is_stopped).expect("none is known");
     }
     set_beta(target, 1.0);
     here.measure(target, rng);
@@ -157,8 +159,8 @@ impl Optimum {
         target.set_knobs(&self.knobs);
         self.log_density = self.smoothed(*target).value(&self.x);
         let has_density = self.log_density.is_finite();
-        has_density
-            .then(|| self.improved(*target, (MAX_ROUNDS, &[]), &mut memory.work, rng, is_stopped))
+        has_density.then_some(())?;
+        self.improved(*target, (MAX_ROUNDS, &[]), &mut memory.work, rng, is_stopped)
     }
 
     /// The normal approximation around here. Each pass sees what the last one's scales hid.
@@ -171,7 +173,7 @@ impl Optimum {
         target.set_knobs(&self.knobs);
         let mut metric = Metric::diagonal(&self.x, &self.scale);
         for _ in 0..3 {
-            if flatten(target, &mut metric, work, rng) < 2.0 {
+            if flatten(target, &mut metric, directions(self.x.len()), work, rng) < 2.0 {
                 break;
             }
             if let Some((x, _)) = self.uphill(target, &metric, (3, ROUGH), work) {
@@ -199,16 +201,17 @@ impl Optimum {
         work: &mut Workspace,
         rng: &mut ChainRng,
         is_stopped: &mut dyn FnMut() -> bool,
-    ) -> Self {
+    ) -> Option<Self> {
+        let rival = known.iter().map(|own| own.log_density).fold(f64::NEG_INFINITY, f64::max);
         let (dim, mut best, mut highest) = (self.x.len(), self.clone(), self.log_mass());
         for round in (0..rounds).take_while(|_| !is_stopped()) {
             target.set_knobs(&self.knobs);
             let mut metric = Metric::diagonal(&self.x, &self.scale);
             // An ascent that is still going by now is in a narrow valley.
             if round >= 2 {
-                flatten(target, &mut metric, work, rng);
+                flatten(target, &mut metric, EXTREME_DIRECTIONS, work, rng);
             } else if let Some(sketch) = target.sketch() {
-                flatten(sketch, &mut metric, work, rng);
+                flatten(sketch, &mut metric, directions(dim), work, rng);
             }
             let steps = 15 * (round + 1).min(4);
             let Some((x, [before, after])) = self.uphill(target, &metric, (steps, ROUGH), work)
@@ -216,10 +219,14 @@ impl Optimum {
                 break;
             };
             if let Some(&known) = known.iter().find(|known| known.holds(&x, after)) {
-                return known.clone();
+                return Some(known.clone());
             }
             self.x = x;
             let has_settled = round > 0 && after - before < 0.5 + 0.02 * dim as f64;
+            if !has_settled && is_hopeless(round, after, rival, dim) {
+                target.set_knobs(&best.knobs);
+                return None;
+            }
             // On a long table, a point that has hardly moved is not worth measuring again.
             if has_settled && target.sketch().is_some() {
                 self.log_density = after;
@@ -227,7 +234,7 @@ impl Optimum {
                 let broad = Self { log_density: after, ..self.clone() };
                 self.measure(target, rng);
                 if self.is_spike_on(&broad) {
-                    return broad;
+                    return Some(broad);
                 }
             }
             if self.log_mass() > highest - doubt(dim) {
@@ -238,7 +245,7 @@ impl Optimum {
             }
         }
         target.set_knobs(&best.knobs);
-        best
+        Some(best)
     }
 
     /// Whether a point with this smoothed log density is as good as this one. Under a centring, equal

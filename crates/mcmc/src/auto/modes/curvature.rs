@@ -6,12 +6,14 @@
 use mixwell_numerics::{Padded, extreme_eigenpairs};
 
 use crate::auto::geometry::{Metric, Workspace, fill_normal};
-use crate::auto::policy::search::{EXTREME_DIRECTIONS, WHOLE_HESSIAN};
 use crate::auto::warmup::stretch_significant;
 use crate::{ChainRng, LogDensity};
 
 /// The most that one measurement may change a scale by.
 const TRUST: f64 = 100.0;
+
+/// A direction that is to be widened by more than this is first measured by itself.
+const CHECKED: f64 = 1.5;
 
 /// Adjusts `scale` until a random step of that size from `x` changes each scaled component of the
 /// gradient by about 1. For a normal target with independent coordinates, that is their sd.
@@ -68,18 +70,20 @@ pub fn equilibrate(target: &mut dyn LogDensity, x: &[f64], scale: &mut [f64], rn
     }
 }
 
-/// Stretches the metric so that the target's curvature at its centre is 1 in every direction.
-/// Returns the largest change, as the absolute logarithm of a factor.
+/// Stretches the metric so that the target's curvature at its centre is 1 in up to so many
+/// `directions`, the extreme ones first. Returns the largest change, as the absolute logarithm of a factor.
 pub fn flatten(
     target: &mut dyn LogDensity,
     metric: &mut Metric,
+    directions: usize,
     work: &mut Workspace,
     rng: &mut ChainRng,
 ) -> f64 {
     let dim = metric.dim();
     let [mut ahead, mut behind, mut fall, mut other] = [(); 4].map(|()| Padded::zeros(dim));
-    let curve = |direction: &Padded, out: &mut Padded| {
-        let reaches = |&step: &f64| {
+    let mut curve = |direction: &Padded, reach: f64, out: &mut Padded| {
+        let reaches = |&share: &f64| {
+            let step = share * reach;
             for (side, step) in [(&mut ahead, step), (&mut behind, -step)] {
                 out.iter_mut().zip(direction.iter()).for_each(|(y, u)| *y = step * u);
                 metric.position(out, side, &mut work.scratch);
@@ -95,13 +99,22 @@ pub fn flatten(
             false => out.fill(f64::NAN),
         }
     };
-    let steps = if dim <= WHOLE_HESSIAN { dim } else { EXTREME_DIRECTIONS };
-    let Some((curvatures, directions)) =
-        extreme_eigenpairs(dim, steps, curve, |v| fill_normal(v, rng))
-    else {
+    let Some((curvatures, directions)) = extreme_eigenpairs(
+        dim,
+        directions.min(dim),
+        |v, out| curve(v, 1.0, out),
+        |v| fill_normal(v, rng),
+    ) else {
         return 0.0;
     };
-    let factors: Vec<f64> =
-        curvatures.iter().map(|c| c.abs().sqrt().recip().clamp(1.0 / TRUST, TRUST)).collect();
+    let factor = |curvature: f64| curvature.abs().sqrt().recip().clamp(1.0 / TRUST, TRUST);
+    let mut factors: Vec<f64> = curvatures.into_iter().map(factor).collect();
+    // Differences across kinks and bends add up to no matrix, and can make any direction look flat.
+    let mut out = Padded::zeros(dim);
+    for (k, own) in factors.iter_mut().enumerate().filter(|(_, own)| **own > CHECKED) {
+        let direction = directions.row(k).into();
+        curve(&direction, *own, &mut out);
+        *own = own.min(factor(out.dot(&direction)).max(1.0));
+    }
     stretch_significant(metric, &directions, &factors, target.cost())
 }

@@ -85,7 +85,7 @@ pub fn search(
         {
             return Err(error.clone());
         }
-        if search.take_in(ends.into_iter().flatten().collect(), workers, rng).is_none() {
+        if search.take_in(ends.into_iter().flatten().flatten().collect(), workers, rng).is_none() {
             return Ok(None);
         }
         if is_brief

@@ -55,12 +55,12 @@ impl<'a> Workers<'a> {
         Self::new(target, Vec::new(), || ControlFlow::Continue(()))
     }
 
-    pub(super) fn target(&mut self) -> &mut dyn LogDensity {
+    pub(crate) fn target(&mut self) -> &mut dyn LogDensity {
         self.own
     }
 
     /// Does a job of about so many `steps` for each item, or gives `None` if it was stopped.
-    pub(super) fn map<I: Send, T: Send>(
+    pub(crate) fn map<I: Send, T: Send>(
         &mut self,
         items: Vec<I>,
         steps: usize,

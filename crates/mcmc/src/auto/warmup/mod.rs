@@ -92,7 +92,7 @@ impl Warmup {
         step: f64,
         stage: Stage,
     ) -> Self {
-        let step = StepSize::new(step, settings.target_accept.unwrap_or(policy::acceptance(0.0)));
+        let step = StepSize::new(step, settings.target_accept.unwrap_or(policy::ACCEPTANCE));
         let (nuts_every, sweep, slowest, log_weights, gradients, halved) = Default::default();
         Self {
             settings,
@@ -214,7 +214,7 @@ impl Warmup {
             (self.coordinates, self.state) = (Coordinates { knobs: target.knobs(), metric }, state);
             (self.nuts_every, self.sweep) = (nuts_every, sweep);
         }
-        let usual = policy::acceptance(refit.misfit.mean);
+        let usual = policy::acceptance(refit.misfit.mean, self.step.settled(), self.halved);
         self.step.loosen(refit.change, self.settings.target_accept.unwrap_or(usual));
     }
 
