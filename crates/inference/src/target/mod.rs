@@ -301,7 +301,7 @@ impl Centring for Target {
     }
 
     fn set_knobs(&mut self, knobs: &[f64]) {
-        if self.knobs != knobs {
+        if bytemuck::cast_slice::<_, u8>(&self.knobs) != bytemuck::cast_slice(knobs) as &[u8] {
             self.knobs.copy_from_slice(knobs);
             let context = self.columns.as_mut().map(|columns| &mut columns.context);
             let optional =
