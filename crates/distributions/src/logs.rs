@@ -62,11 +62,7 @@ pub fn log_sum_exp<'g>(terms: &[Expr<'g>]) -> Expr<'g> {
     match *terms {
         [only] => only,
         [a, b] if a.number() == Some(0.0) => b.softplus(),
-        [a, b] => {
-            let swap = a.lt(b);
-            let (high, low) = (swap.select(b, a), swap.select(a, b));
-            high + (low - high).softplus()
-        }
+        [a, b] => a.log_add_exp(b),
         _ => {
             let shift = terms[1..].iter().fold(terms[0], |most, &term| most.max(term)).detach();
             let scaled = terms.iter().map(|&term| (term - shift).exp());

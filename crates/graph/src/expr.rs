@@ -178,6 +178,8 @@ impl<'g> Expr<'g> {
         eq => Equal,
         /// The product, but 0 wherever `self` is 0, even if `other` is infinite or NaN there.
         mul_or_zero => MulOrZero,
+        /// `ln(e^self + e^other)`, of which one must be finite. One that is minus infinity has no say in the gradient.
+        log_add_exp => LogAddExp,
     }
 
     /// `then` where this is not zero, and `otherwise` where it is. The branch that is not taken

@@ -14,7 +14,7 @@ struct Share<'g> {
     /// The first element that the share is for.
     start: usize,
     value: Expr<'g>,
-    /// Whether it came through a `select`, where a zero must hide a derivative that is not finite.
+    /// Whether it came through a `select` or the like, where a zero must hide a derivative that is not finite.
     masked: bool,
 }
 
@@ -124,6 +124,7 @@ fn pull_back<'g>(y: Expr<'g>, position: usize, from: Share<'g>) -> Option<Share<
                     let slope = slope(y, position)?;
                     let is_finite =
                         slope.constant().is_some_and(|s| s.iter().all(|x| x.is_finite()));
+                    share.masked |= *op == Op::Binary(Binary::LogAddExp);
                     if from.masked && !is_finite {
                         adjoint.mul_or_zero(slope)
                     } else {
@@ -232,6 +233,8 @@ fn slope(y: Expr<'_>, position: usize) -> Option<Expr<'_>> {
             (Binary::Max, 0) => y.arg(1).lt(x),
             (Binary::Max, _) => y.arg(0).le(x),
             (Binary::Less | Binary::LessOrEqual | Binary::Equal, _) => return None,
+            (Binary::LogAddExp, 0) => (x - y.arg(1)).inv_logit(),
+            (Binary::LogAddExp, _) => (-(y.arg(0) - x)).inv_logit(),
             (Binary::Logistic, _) => unreachable!("only plans use it"),
         },
         Op::Special { function, partial: None } => {

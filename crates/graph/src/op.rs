@@ -73,6 +73,8 @@ pub(crate) enum Binary {
     Less,
     LessOrEqual,
     Equal,
+    /// `ln(exp(a) + exp(b))`.
+    LogAddExp,
     /// The inverse logit of `x`, given `x` and `exp(-|x|)`.
     Logistic,
 }
@@ -92,6 +94,7 @@ impl Binary {
             Self::Less => f64::from(a < b),
             Self::LessOrEqual => f64::from(a <= b),
             Self::Equal => f64::from(a == b),
+            Self::LogAddExp => Self::Max.apply(a, b) + (-(a - b).abs()).exp().ln_1p(),
             Self::Logistic => either(a < 0.0, b, 1.0) / (1.0 + b),
         }
     }

@@ -15,11 +15,8 @@ impl Graph {
         if args.iter().all(|arg| arg.constant().is_some()) {
             return self.push(op, args, len);
         }
-        if args.iter().any(|arg| arg.node().op == Op::Broadcast) {
-            let bare = |arg: &Expr<'g>| match arg.node().op {
-                Op::Broadcast => arg.arg(0),
-                _ => *arg,
-            };
+        if args.iter().any(|arg| arg.repeated().is_some()) {
+            let bare = |arg: &Expr<'g>| arg.repeated().unwrap_or(*arg);
             return self.elementwise(op, &args.iter().map(bare).collect::<Vec<_>>()).broadcast(len);
         }
         let simpler = match op {
@@ -58,6 +55,18 @@ fn rank(x: Expr) -> u8 {
 }
 
 impl<'g> Expr<'g> {
+    /// The scalar of which this vector is copies, if its form or its data show that it is.
+    pub fn repeated(self) -> Option<Self> {
+        match &self.node().op {
+            Op::Broadcast => Some(self.arg(0)),
+            Op::Constant(values) if self.len() > 1 => {
+                let is_first = |x: &f64| x.to_bits() == values.0[0].to_bits();
+                values.0.iter().all(is_first).then(|| self.graph().scalar(values.0[0]))
+            }
+            _ => None,
+        }
+    }
+
     /// Splits off a factor of lower rank, if there is one.
     pub(crate) fn factored(self) -> Option<(Self, Self)> {
         (self.node().op == Op::Binary(Binary::Mul))
@@ -175,7 +184,8 @@ fn unary(function: Unary, x: Expr<'_>) -> Option<Expr<'_>> {
     Some(match (function, &node.op) {
         (Ln, Op::Unary(Exp)) | (Recip, Op::Unary(Recip)) => x.arg(0),
         (Ln, Op::Unary(InvLogit)) => -(-x.arg(0)).softplus(),
-        (Ln, Op::Unary(Sqrt)) => 0.5 * x.arg(0).ln(),
+        // A vector's root is wanted anyway, and its reciprocal then serves both slopes.
+        (Ln, Op::Unary(Sqrt)) if x.len() == 1 => 0.5 * x.arg(0).ln(),
         (Ln, Op::Unary(Recip)) => -x.arg(0).ln(),
         (Ln, Op::Binary(Binary::Mul)) if x.is_positive(DEPTH) => x.arg(0).ln() + x.arg(1).ln(),
         (Ln, Op::Slice { start }) => x.arg(0).operand_of(Exp)?.slice(*start, x.len()),

@@ -83,14 +83,14 @@ impl<'g> Knobs<'g> {
         precision: Expr<'g>,
         force: Expr<'g>,
     ) -> (Located<'g>, Expr<'g>) {
-        let gain = 1.0 + precision * scale.square();
-        let shrink = gain.sqrt().recip();
+        let root = (1.0 + precision * scale.square()).sqrt();
+        let shrink = root.recip();
         let offset = shrink * scale * force;
         let standard = shrink * (coordinates + offset);
         let value = (location + scale * standard).mark();
         let inverse = (self.wanted - location) / scale / shrink - offset;
         let site = self.site(coordinates, value, inverse, (scale * shrink).broadcast(value.len()));
-        (Located { value, standard, log_jacobian: -0.5 * gain.ln(), site }, shrink)
+        (Located { value, standard, log_jacobian: -root.ln(), site }, shrink)
     }
 
     fn site(&self, coordinates: Expr, value: Expr, inverse: Expr, width: Expr) -> Site {
@@ -107,7 +107,8 @@ pub(crate) fn locate<'g>(
     scale: Expr<'g>,
 ) -> Located<'g> {
     let knobs = Knobs::new(coordinates);
-    let force = knobs.pull - knobs.precision * location;
+    let force = knobs.pull
+        - if location.number() == Some(0.0) { location } else { knobs.precision * location };
     let (mut located, shrink) =
         knobs.locate(coordinates, (location, scale), knobs.precision, force);
     let [pull, precision, left] =

@@ -67,6 +67,7 @@ pub(super) fn routine<S: Simd>(
             Binary::Less => map!(|a, b| a.simd_lt(b).select(all!(1.0), all!(0.0))),
             Binary::LessOrEqual => map!(|a, b| a.simd_le(b).select(all!(1.0), all!(0.0))),
             Binary::Equal => map!(|a, b| a.simd_eq(b).select(all!(1.0), all!(0.0))),
+            Binary::LogAddExp => unreachable!("plans expand {function:?}"),
             Binary::Logistic => map!(|x, t| x.simd_lt(0.0).select(t, all!(1.0)) / (t + 1.0)),
         },
         Kernel::Map(op) => one_at_a_time(op.clone(), args.to_vec(), out),

@@ -13,6 +13,10 @@ use crate::tiles::{BLOCK, Pattern};
 /// How many columns of a tile are taken in one go.
 const COLUMNS: usize = 64;
 
+/// So many numbers share a logarithm, if each is above the least, which keeps their product from underflowing.
+const FACTORS: usize = 8;
+const LEAST_FACTOR: f64 = 1e-38;
+
 impl Block {
     /// The number of packs before the last, and the number of rows in the last.
     #[inline(always)]
@@ -63,32 +67,52 @@ pub(super) fn routine<S: Simd>(
     mut out: Address,
 ) -> Routine {
     let x = args[0].every_row();
-    match kernel {
-        Kernel::Sum => routine!(simd, |block| {
-            let x = x.block(block.start).every_row();
-            let sum = fold(
-                block,
-                #[inline(always)]
-                |row| x.load(simd, row),
-                #[inline(always)]
-                |a, b| a + b,
-            );
-            block.add_to(out, sum.reduce_sum());
-        }),
-        Kernel::Dot => {
-            let (x, y) = (args[0], args[1]);
+    macro_rules! sum_of {
+        (|$($x:ident),*| $term:expr) => {{
+            let &[$($x),*] = args else { unreachable!("{kernel:?} has other operands") };
             routine!(simd, |block| {
-                let (x, y) = (x.block(block.start), y.block(block.start));
+                $(let $x = $x.block(block.start);)*
                 let sum = fold(
                     block,
                     #[inline(always)]
-                    |row| x.load(simd, row) * y.load(simd, row),
+                    |row| {
+                        $(let $x = $x.load(simd, row);)*
+                        $term
+                    },
                     #[inline(always)]
                     |a, b| a + b,
                 );
                 block.add_to(out, sum.reduce_sum());
             })
-        }
+        }};
+    }
+    match kernel {
+        Kernel::Sum => sum_of!(|x| x),
+        Kernel::Dot => sum_of!(|x, y| x * y),
+        Kernel::DotOrZero => sum_of!(|x, y| x.simd_eq(0.0).select(x, x * y)),
+        Kernel::SumLn => routine!(simd, |block| {
+            let (x, one) = (x.block(block.start).every_row(), f64x8::splat(simd, 1.0));
+            let (mut sum, end) = (f64x8::splat(simd, 0.0), block.len);
+            for first in (0..end).step_by(FACTORS * LANES) {
+                let rows = (first..end).step_by(LANES).take(FACTORS);
+                let (mut product, mut least) = (one, one);
+                for row in rows.clone() {
+                    let factor = lanes_before(simd, end - row).select(x.load(simd, row), one);
+                    product *= factor;
+                    least = least.min(factor);
+                }
+                if (least.simd_gt(LEAST_FACTOR) & product.simd_lt(f64::MAX)).all_true() {
+                    sum += elementary::ln(product);
+                    continue;
+                }
+                for row in rows {
+                    sum += elementary::ln(
+                        lanes_before(simd, end - row).select(x.load(simd, row), one),
+                    );
+                }
+            }
+            block.add_to(out, sum.reduce_sum());
+        }),
         // Carrying the product less one keeps the relative accuracy of tiny terms.
         Kernel::SumLn1p => routine!(simd, |block| {
             let x = x.block(block.start).every_row();

@@ -42,6 +42,10 @@ pub(crate) enum Kernel {
     MatVec(Arc<Tiles>),
     Sum,
     Dot,
+    /// The same, of products that are zero wherever their first factor is.
+    DotOrZero,
+    /// `Σ ln x`, as logarithms of products.
+    SumLn,
     /// `Σ ln(1 + x)` for `x` between 0 and 1, as the logarithm of a product.
     SumLn1p,
     Scatter(Arc<Route>),
@@ -68,8 +72,12 @@ impl Task {
     }
 
     pub fn writes_blocks(&self) -> bool {
-        use Kernel::{Dot, MatTVec, Scatter, Sum, SumLn1p};
-        self.rows.is_some() && !matches!(self.kernel, Sum | Dot | SumLn1p | Scatter(_) | MatTVec(_))
+        use Kernel::{Dot, DotOrZero, MatTVec, Scatter, Sum, SumLn, SumLn1p};
+        self.rows.is_some()
+            && !matches!(
+                self.kernel,
+                Sum | Dot | DotOrZero | SumLn | SumLn1p | Scatter(_) | MatTVec(_)
+            )
     }
 
     /// Whether its value is there without any work.
@@ -114,7 +122,7 @@ pub(super) fn tasks<'g>(graph: &'g Graph, outputs: &[Expr<'g>]) -> (Vec<Task>, V
     (list.tasks, outputs)
 }
 
-/// Writes softplus and the inverse logit in terms of `exp(-|x|)`, which a density and its
+/// Writes softplus, the inverse logit and their kin in terms of `exp(-|x|)`, which a density and its
 /// derivative then share.
 fn share_exponentials<'g>(old: Expr<'g>, args: &[Expr<'g>]) -> Option<Expr<'g>> {
     let x = *args.first()?;
@@ -122,8 +130,14 @@ fn share_exponentials<'g>(old: Expr<'g>, args: &[Expr<'g>]) -> Option<Expr<'g>> 
     match old.node().op {
         Op::Unary(Unary::Softplus) => Some(x.max(0.0) + tail().ln_1p()),
         Op::Unary(Unary::InvLogit) => Some(x.binary(Binary::Logistic, tail())),
+        Op::Binary(Binary::LogAddExp) => {
+            Some(x.max(args[1]) + (x - args[1]).unary(Unary::ExpNegAbs).ln_1p())
+        }
         Op::Sum => {
-            let is_softplus = old.arg(0).node().op == Op::Unary(Unary::Softplus);
+            let is_softplus = matches!(
+                old.arg(0).node().op,
+                Op::Unary(Unary::Softplus) | Op::Binary(Binary::LogAddExp)
+            );
             (is_softplus && x.node().op == Op::Binary(Binary::Add))
                 .then(|| x.arg(0).sum() + x.arg(1).sum())
         }
@@ -170,9 +184,12 @@ fn choose<'g>(expr: Expr<'g>, used_once: impl Fn(Expr) -> bool) -> (Kernel, Vec<
             {
                 Some((Kernel::SumLn1p, vec![x]))
             }
-            _ => factors(args[0])
-                .filter(|_| used_once(args[0]))
-                .map(|factors| (Kernel::Dot, factors)),
+            _ if !used_once(args[0]) => None,
+            _ => match args[0].node().op {
+                Op::Unary(Unary::Ln) => Some((Kernel::SumLn, args[0].args())),
+                Op::Binary(Binary::MulOrZero) => Some((Kernel::DotOrZero, args[0].args())),
+                _ => factors(args[0]).map(|factors| (Kernel::Dot, factors)),
+            },
         },
         _ => None,
     };

@@ -3,6 +3,7 @@
 use super::rows::{Classes, order_by_group, restrict};
 use super::terms::Term;
 use crate::expr::Expr;
+use crate::shared::Index;
 
 /// The sum of each term over `len` rows.
 pub(super) fn sums<'g>(terms: &[Term<'g>], len: usize) -> Vec<Expr<'g>> {
@@ -24,6 +25,17 @@ pub(super) fn sums<'g>(terms: &[Term<'g>], len: usize) -> Vec<Expr<'g>> {
         None => sorted(&rest),
     });
     sums
+}
+
+/// The sum of `rows` within each group, if a good part of them are like others in their groups.
+pub(super) fn by_group<'g>(rows: Expr<'g>, groups: &Index) -> Option<Expr<'g>> {
+    let limit = rows.len() * 2 / 3;
+    let mut classes = Classes::of(&[rows], rows.len(), limit)?;
+    classes.refine(|row| groups[row].into(), limit)?;
+    let Classes { of_row, leaders } = classes;
+    let counts = rows.graph().scalar(1.0).scatter(&of_row, leaders.len());
+    let own = Vec::from_iter(leaders.iter().map(|&row| groups[row as usize]));
+    Some((restrict(&[rows], &leaders)[0] * counts).scatter(&own, groups.bins))
 }
 
 fn atoms<'g>(terms: &[Term<'g>]) -> Vec<Expr<'g>> {

@@ -33,8 +33,10 @@ impl Graph {
     /// Expressions with the same values as `outputs`, up to rounding, that cost less to evaluate.
     /// Call it before taking a gradient.
     pub fn reduce<'g>(&'g self, outputs: &[Expr<'g>]) -> Vec<Expr<'g>> {
-        self.rewrite(outputs, |old, args| {
-            (old.node().op == Op::Sum).then(|| sum(args[0], MAX_SPLITS))
+        self.rewrite(outputs, |old, args| match &old.node().op {
+            Op::Sum => Some(sum(args[0], MAX_SPLITS)),
+            Op::Scatter(index) if index.len() >= MIN_ROWS => merge::by_group(args[0], index),
+            _ => None,
         })
     }
 }
@@ -60,8 +62,12 @@ fn sum(rows: Expr<'_>, splits: usize) -> Expr<'_> {
     let mut parts = if len < MIN_ROWS { Term::sums(&rest) } else { merge::sums(&rest, len) };
     parts.push(total);
     let total = parts.iter().fold(rows.graph().scalar(0.0), |total, &part| total + part);
-    let is_ramp =
-        |x: &Expr| matches!(x.node().op, Op::Unary(Unary::Softplus) | Op::Binary(Binary::Max));
+    let is_ramp = |x: &Expr| {
+        matches!(
+            x.node().op,
+            Op::Unary(Unary::Softplus) | Op::Binary(Binary::Max | Binary::LogAddExp)
+        )
+    };
     parts.retain(|part| part.constant().is_none());
     if parts.len() < 2 || !rows.graph().reach(&[rows], |node| node.len > 1).iter().any(is_ramp) {
         return total;

@@ -25,6 +25,7 @@ fn elementwise_functions() {
         |x, y| x.lt(0.0).select((-x).sqrt(), x.ln() * y),
         |x, y| x.exp().pow(y) + (x + 2.0).pow(y) + x.pow(3.0) + (y + 2.0).pow(-2.0),
         |x, y| x.graph().data(noise(x.len(), 1)).max(0.0).pow(y.at(0) + 2.0),
+        |x, y| (3.0 * x).log_add_exp(y),
         |x, y| x.max(0.0).mul_or_zero(x.abs().ln() + y),
         |x, y| (x - x.sum() / 3.0).square() * (y * x).sum().inv_logit(),
         |x, y| (x.exp() * (y.exp() + 1.0)).ln() / x.exp() + (1.0 - y.inv_logit()).ln(),
@@ -176,6 +177,38 @@ fn a_sum_of_tiny_softplus_terms_keeps_its_relative_accuracy() {
     let mut evaluator = Plan::new(&graph, &[graph.input(300).softplus().sum()]).evaluator();
     evaluator.run(&[-30.0; 300]);
     assert_close(&[evaluator.output(0)[0] / 300.0 / 9.3576229688397e-14], &[1.0], 1e-13, "ratio");
+}
+
+#[test]
+fn a_sum_of_logarithms_survives_products_that_would_not() {
+    let graph = Graph::new();
+    let plan = Plan::new(&graph, &[graph.input(70).ln().sum()]);
+    for isa in Isa::available() {
+        let mut evaluator = plan.evaluator_on(isa);
+        let mut sum = |x: &[f64]| {
+            evaluator.run(x);
+            evaluator.output(0)[0]
+        };
+        for size in [1e-300, 1e-37, 0.7, 1e39, 1e300] {
+            assert_close(&[sum(&[size; 70])], &[70.0 * size.ln()], 1e-14, isa.name());
+        }
+        assert!(sum(&[-1.0; 70]).is_nan());
+        assert!(
+            sum(&Vec::from_iter((0..70).map(|i| if i == 9 { f64::NAN } else { 1.0 }))).is_nan()
+        );
+        assert_eq!(sum(&Vec::from_iter((0..70).map(f64::from))), f64::NEG_INFINITY);
+    }
+}
+
+#[test]
+fn an_impossible_term_leaves_the_other_its_value_and_gradient() {
+    let graph = Graph::new();
+    let (x, weight) = (graph.input(20), graph.input(1));
+    let total = x.log_add_exp(weight.ln() + x.square()).sum();
+    let mut evaluator = Plan::new(&graph, &[total, graph.gradient(total)]).evaluator();
+    evaluator.run(&[&[0.5; 20][..], &[0.0]].concat());
+    assert_eq!(evaluator.output(0), [10.0]);
+    assert_eq!(evaluator.output(1), [&[1.0; 20][..], &[0.0]].concat());
 }
 
 #[test]

@@ -68,6 +68,14 @@ fn equal_rows_merge() {
 }
 
 #[test]
+fn equal_rows_merge_within_their_groups_alone() {
+    let graph = Graph::new();
+    let (groups, kinds) = (positions(ROWS, 10, 1), positions(ROWS, 4, 2));
+    let rows = (graph.input(4).gather(&kinds) * levels(&graph, 3, 3)).softplus();
+    assert!(check((0.01 * rows.scatter(&groups, 10) * graph.input(10)).sin().sum()) > 3.0);
+}
+
+#[test]
 fn dummy_columns_cost_an_index() {
     let graph = Graph::new();
     let dummies = |count: u32, seed| {
