@@ -1,4 +1,4 @@
-//! The two kernels behind every matrix product: combining rows, and taking dot products with them.
+//! The kernels behind every matrix product: combining rows, and taking dot products with them.
 //!
 //! A matrix here is rows of `stride` packs, padded with zeros.
 
@@ -44,6 +44,58 @@ fn combine_by<S: Simd, const N: usize>(
         start += N;
     }
     start
+}
+
+/// How many combinations a [`tile`] makes at once. Each pack that is loaded serves them all.
+pub const TILE_ROWS: usize = 4;
+
+/// How many packs wide a [`tile`] may be, for its sums to stay in registers.
+#[inline(always)]
+pub fn tile_width<S: Simd>(_: S) -> usize {
+    if S::f64s::LEN == 8 { 4 } else { 1 }
+}
+
+/// [`combine`] for several lists of weights of one length, over the first `width` packs of each row.
+#[inline(always)]
+pub fn tile<S: Simd>(
+    simd: S,
+    weights: [&[f64]; TILE_ROWS],
+    (rows, stride): (&[Pack], usize),
+    width: usize,
+    out: &mut [[Pack; 4]; TILE_ROWS],
+) {
+    match width.min(tile_width(simd)) {
+        4 => tile_of::<S, 4>(simd, weights, rows, stride, out),
+        3 => tile_of::<S, 3>(simd, weights, rows, stride, out),
+        2 => tile_of::<S, 2>(simd, weights, rows, stride, out),
+        _ => tile_of::<S, 1>(simd, weights, rows, stride, out),
+    }
+}
+
+#[inline(always)]
+fn tile_of<S: Simd, const N: usize>(
+    simd: S,
+    [a, b, c, d]: [&[f64]; TILE_ROWS],
+    rows: &[Pack],
+    stride: usize,
+    out: &mut [[Pack; 4]; TILE_ROWS],
+) {
+    let mut sums = [[f64x8::splat(simd, 0.0); N]; TILE_ROWS];
+    for (i, (((&a, &b), &c), &d)) in a.iter().zip(b).zip(c).zip(d).enumerate() {
+        let row = &rows[i * stride..][..N];
+        for k in 0..N {
+            let x = row[k].load(simd);
+            sums[0][k] = x.mul_add(a, sums[0][k]);
+            sums[1][k] = x.mul_add(b, sums[1][k]);
+            sums[2][k] = x.mul_add(c, sums[2][k]);
+            sums[3][k] = x.mul_add(d, sums[3][k]);
+        }
+    }
+    for r in 0..TILE_ROWS {
+        for k in 0..N {
+            out[r][k].store(sums[r][k]);
+        }
+    }
 }
 
 /// `out[i] += row i · v`, where `v` is `body` followed by `last`. That is passed apart so that the

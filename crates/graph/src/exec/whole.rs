@@ -43,7 +43,7 @@ pub(super) fn routine<S: Simd>(
             let (mut right, mut product) = (Dense::zeros(k, n), Dense::zeros(m, n));
             Box::new(move |_| {
                 right.read(args[1].read());
-                product.set_product(isa, args[0].read().chunks_exact(k), &right);
+                product.set_product(isa, (args[0].read(), k), &right);
                 product.write(out.write());
             })
         }
@@ -54,6 +54,27 @@ pub(super) fn routine<S: Simd>(
                 matrix.cholesky(isa, out.write(), &mut scratch);
             })
         }
+        // One right-hand side would use a lane of each pack.
+        Op::Solve { n, transposed } if len == n && n > LANES => routine!(simd, |_| {
+            let (lower, out) = (args[0].read(), out.write());
+            out.copy_from_slice(args[1].read());
+            for i in (0..n).map(|step| if transposed { n - 1 - step } else { step }) {
+                let (row, (before, own)) = (&lower[i * n..][..=i], out.split_at_mut(i));
+                if transposed {
+                    own[0] /= row[i];
+                    before.iter_mut().zip(row).for_each(|(x, entry)| *x -= entry * own[0]);
+                } else {
+                    let ((entries, _), (known, rest)) =
+                        (row.as_chunks::<LANES>(), before.as_chunks::<LANES>());
+                    let mut sums = [0.0; LANES];
+                    for (entries, known) in entries.iter().zip(known) {
+                        (0..LANES).for_each(|k| sums[k] += entries[k] * known[k]);
+                    }
+                    let last = rest.iter().zip(&row[i - rest.len()..]).map(|(x, entry)| x * entry);
+                    own[0] = (own[0] - sums.iter().sum::<f64>() - last.sum::<f64>()) / row[i];
+                }
+            }
+        }),
         Op::Solve { n, transposed } => {
             let (mut matrix, mut scratch) = (Dense::zeros(n, len / n), Padded::zeros(len / n));
             let mut upper = vec![0.0; if transposed { n * n } else { 0 }];

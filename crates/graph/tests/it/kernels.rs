@@ -118,7 +118,7 @@ fn products_with_data() {
 
 #[test]
 fn dense_linear_algebra() {
-    for (n, m) in [(1, 3), (2, 1), (3, 18), (9, 1), (17, 5)] {
+    for (n, m) in [(1, 3), (2, 1), (3, 18), (9, 1), (17, 5), (43, 1), (30, 37)] {
         let graph = Graph::new();
         let (root, rows) = (graph.input(n * n), graph.input(m * n));
         let identity: Vec<f64> = (0..n * n).map(|i| f64::from(i / n == i % n)).collect();

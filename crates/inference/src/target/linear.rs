@@ -31,6 +31,8 @@ pub(crate) struct Linear {
 /// The memory in which one chain evaluates a [`Linear`].
 pub(crate) struct LinearTarget {
     spreads: Evaluator,
+    /// The scales that it was last run at.
+    latest: Option<Vec<f64>>,
     cost: usize,
     saved: Evaluator,
 }
@@ -54,7 +56,13 @@ impl Linear {
         let (groupings, shared) = divide(&linear.effects, &mut residuals);
         let places: Vec<usize> = shared.iter().flat_map(|own| own.places.clone()).collect();
         let is_hierarchy = !groupings.is_empty() || shared.iter().any(|own| is_unknown(own));
-        (is_hierarchy && places.len() <= LinearModel::MOST_SHARED).then_some(())?;
+        // A Gaussian process costs trajectories far more, however long it is.
+        let process = |own: &&Effects| match own.spread {
+            Spread::Alike(size, _) if size == own.places.len() && is_unknown(own) => size,
+            _ => 0,
+        };
+        let most = LinearModel::MOST_SHARED + shared.iter().map(process).max().unwrap_or(0);
+        (is_hierarchy && places.len() <= most).then_some(())?;
 
         let mut spreads = vec![linear.log_prior, linear.noise];
         let mut add = |spread| {
@@ -109,7 +117,12 @@ impl Linear {
 
 impl LinearTarget {
     fn new(spreads: &Plan, saved: &Plan) -> Self {
-        Self { spreads: spreads.evaluator(), cost: spreads.cost(), saved: saved.evaluator() }
+        Self {
+            spreads: spreads.evaluator(),
+            latest: None,
+            cost: spreads.cost(),
+            saved: saved.evaluator(),
+        }
     }
 
     /// Every variable of the model at a point, in the user's own terms.
@@ -121,7 +134,10 @@ impl LinearTarget {
 
 impl Scales for LinearTarget {
     fn spreads(&mut self, scales: &[f64]) -> &[f64] {
-        self.spreads.run(scales);
+        if self.latest.as_deref() != Some(scales) {
+            self.spreads.run(scales);
+            scales.clone_into(self.latest.get_or_insert_default());
+        }
         self.spreads.output(0)
     }
 

@@ -372,6 +372,18 @@ pub mod gibbs {
     /// While a pilot tunes, that guess is fitted to about this many of its latest sweeps.
     pub const RECENT: usize = 8;
 
+    /// The most scales that move together.
+    pub const TOGETHER: usize = 4;
+
+    /// How many do in a turn's second step, where each trial factorises a matrix of the shared effects.
+    pub fn together(shared: usize) -> usize {
+        match shared {
+            ..=12 => 1,
+            13..=64 => 2,
+            _ => TOGETHER,
+        }
+    }
+
     /// The sweeps for each draw, given the longest autocorrelation time and the cost of a sweep in
     /// steps of a trajectory. There are none if pilots may disagree, or trajectories be quicker. Those
     /// are short if there is only one hierarchy, and slow if the shared effects outnumber the rows.
@@ -402,8 +414,8 @@ pub mod gibbs {
     impl Work {
         pub fn cost(&self) -> usize {
             let &Self { shared: p, effects, size, slots, crossed, moved, spreads } = self;
-            let trials = moved.map(|scales| 2 + 2 * scales);
-            let each = [slots * (20 + 4 * size), p * p * p / 3 + 10 * p * p + 1000 * p];
+            let trials = [2 + 2 * moved[0], 1 + 2 * moved[1].div_ceil(together(p))];
+            let each = [slots * (20 + 4 * size), p * p * p / 4 + 10 * p * p + 1000 * p];
             10 * crossed
                 + effects * (200 + 8 * p)
                 + slots * p * p

@@ -1,6 +1,6 @@
 //! The trial that decides whether sweeps serve, and the chains that go on from it.
 
-use mixwell_stats::{ess_mean, mean, sd};
+use mixwell_stats::ess_mean;
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
@@ -62,8 +62,11 @@ impl Pilots {
         let times =
             (0..traces[0].len()).map(time).map(|it| if it.is_nan() { f64::MAX } else { it });
         let longest = times.fold(1.0, f64::max);
-        let guesses: Vec<_> = (0..model.scales).map(|at| guess(&column(at).concat())).collect();
-        states.iter_mut().for_each(|state| state.guesses.clone_from(&guesses));
+        let pooled: Vec<_> = (0..model.scales).map(|at| column(at).concat()).collect();
+        for state in &mut states {
+            state.tune(model, |at| &pooled[at]);
+            state.is_joint = true;
+        }
         Some(match sweeps(model, workers.target(), longest) {
             Some(sweeps) => Trial::Passed(Self { states, sweeps }),
             None => {
@@ -94,10 +97,6 @@ enum Start<'a> {
     Optimum(&'a [f64]),
 }
 
-fn guess(draws: &[f64]) -> Guess {
-    Guess { centre: mean(draws), width: policy::WIDTH * sd(draws) }
-}
-
 /// Gives none if it finds no start, loses accuracy or is stopped.
 fn pilot(
     model: &LinearModel,
@@ -118,8 +117,10 @@ fn pilot(
     if let Start::Optimum(_) = start {
         (0..policy::SETTLING).for_each(|_| state.sweep(model, scales, rng));
     }
-    state.guesses =
-        state.scales.iter().map(|&centre| Guess { centre, width: policy::FIRST_WIDTH }).collect();
+    let vague = |state: &State| {
+        state.scales.iter().map(|&it| Guess::new(it, policy::FIRST_WIDTH)).collect()
+    };
+    state.guesses = vague(&state);
     let (mut history, mut trace) = (vec![Vec::new(); model.scales], Trace::new());
     for done in 0..policy::TUNING + policy::MEASURED {
         (!is_stopped()).then_some(())?;
@@ -129,12 +130,13 @@ fn pilot(
             fixed.for_each(|(own, _)| *own = stiffness);
         }
         state.sweep(model, scales, rng);
-        for ((own, past), &now) in state.guesses.iter_mut().zip(&mut history).zip(&state.scales) {
-            past.push(now);
-            *own = match done.checked_sub(policy::RECENT) {
-                None => Guess { centre: now, ..*own },
-                Some(first) => guess(&past[first.min(policy::TUNING - policy::RECENT)..]),
-            };
+        history.iter_mut().zip(&state.scales).for_each(|(past, &now)| past.push(now));
+        match done.checked_sub(policy::RECENT) {
+            None => state.guesses = vague(&state),
+            Some(first) => {
+                let first = first.min(policy::TUNING - policy::RECENT);
+                state.tune(model, |at| &history[at][first..]);
+            }
         }
         if done >= policy::TUNING {
             let spreads = scales.spreads(&state.scales);

@@ -1,6 +1,7 @@
 //! A linear model as sums of products, which are all that a sweep needs of its rows.
 
 use std::ops::Range;
+use std::slice::Chunks;
 
 use mixwell_numerics::Dense;
 
@@ -57,6 +58,8 @@ pub struct LinearModel {
     pub(super) groupings: Vec<Grouping>,
     /// One for each grouping, or else one for the shared effects alone.
     pub(super) turns: Vec<Turn>,
+    /// The scales that move in the second step of every turn.
+    second: Vec<usize>,
     /// Of a sweep.
     pub(super) cost: usize,
 }
@@ -68,8 +71,8 @@ pub(super) struct Turn {
     pub crossings: Vec<(usize, Crossing)>,
     /// With the groupings that are nested in it, and the scales that move with each one's shifts.
     pub nestings: Vec<(Nesting, Vec<usize>)>,
-    /// The scales that move in the first step, and in the second.
-    pub moved: [Vec<usize>; 2],
+    /// The scales that move in its first step.
+    pub moved: Vec<usize>,
 }
 
 impl LinearModel {
@@ -132,13 +135,13 @@ impl LinearModel {
                 grouping: Some(g),
                 nestings: nestings.map(with_scales).collect(),
                 crossings: others.map(|h| (h, Crossing::new(&levels[g], &levels[h]))).collect(),
-                moved: [all().filter(|&i| is_first(i, &groupings[g])).collect(), second.clone()],
+                moved: all().filter(|&i| is_first(i, &groupings[g])).collect(),
             }
         };
         let mut turns: Vec<_> = (0..levels.len()).map(turn).collect();
         if turns.is_empty() {
             let (crossings, nestings) = Default::default();
-            turns.push(Turn { grouping: None, crossings, nestings, moved: [Vec::new(), second] });
+            turns.push(Turn { grouping: None, crossings, nestings, moved: Vec::new() });
         }
         let cost = |turn: &Turn| {
             let own = turn.grouping.map(|g| &groupings[g]);
@@ -148,7 +151,7 @@ impl LinearModel {
                 size: own.map_or(0, |own| own.size),
                 slots: own.map_or(0, Grouping::slots),
                 crossed: turn.crossings.iter().map(|(_, own)| own.entries()).sum(),
-                moved: turn.moved.each_ref().map(Vec::len),
+                moved: [turn.moved.len(), second.len()],
                 spreads: scales.cost(),
             };
             work.cost() * (1 + turn.nestings.len())
@@ -164,6 +167,12 @@ impl LinearModel {
             priors,
             groupings,
             turns,
+            second,
         })
+    }
+
+    /// The scales of the second step, in the blocks that move together.
+    pub(super) fn blocks(&self) -> Chunks<'_, usize> {
+        self.second.chunks(policy::together(self.shared.len()))
     }
 }

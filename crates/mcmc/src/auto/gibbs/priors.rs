@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use mixwell_numerics::Dense;
+use mixwell_numerics::{Dense, Isa, Padded};
 use rand::RngExt;
 use rand_distr::Gamma;
 
+use super::grouping::Levels;
 use crate::ChainRng;
 
 /// A scale that underflows is taken to be this, whose square still has a reciprocal.
@@ -62,8 +63,14 @@ impl SharedPrior {
     }
 
     pub(super) fn log_density(&self, spreads: &[f64], stiffness: f64, shared: &[f64]) -> f64 {
-        let (precision, log_determinant) = &*self.precision(spreads);
-        -log_determinant - 0.5 * stiffness * squares(precision, &shared[self.effects.clone()])
+        let (mut scores, mut total) = (shared[self.effects.clone()].to_vec(), 0.0);
+        for (i, row) in spreads[self.factor.clone()].chunks(scores.len()).enumerate() {
+            let (known, scale) = (row.iter().zip(&scores[..i]), row[i].max(LEAST_SCALE));
+            scores[i] =
+                (scores[i] - known.map(|(entry, score)| entry * score).sum::<f64>()) / scale;
+            total -= scale.ln() + 0.5 * stiffness * scores[i] * scores[i];
+        }
+        total
     }
 
     /// A draw of the stiffness, given the effects.
@@ -92,11 +99,19 @@ pub(super) fn squares(precision: &[f64], v: &[f64]) -> f64 {
 /// The inverse of `factor factor'`, and the logarithm of the factor's determinant.
 pub(super) fn precision(factor: &[f64], n: usize) -> (Vec<f64>, f64) {
     let diagonal = |i: usize| factor[i * (n + 1)].max(LEAST_SCALE);
+    let log_determinant = (0..n).map(|i| diagonal(i).ln()).sum();
+    if n > Levels::MOST_EFFECTS {
+        let (mut inverse, mut whole) = (Dense::zeros(n, n), vec![0.0; n * n]);
+        (0..n).for_each(|i| inverse.row_mut(i)[i] = 1.0);
+        inverse.solve(Isa::chosen(), factor, false, &mut Padded::zeros(n));
+        inverse.transposed().times(&inverse).write(&mut whole);
+        return (whole, log_determinant);
+    }
     let mut inverse = vec![0.0; n * n];
     for (i, j) in (0..n).flat_map(|i| (0..=i).map(move |j| (i, j))) {
         let known: f64 = (j..i).map(|k| factor[i * n + k] * inverse[k * n + j]).sum();
         inverse[i * n + j] = (f64::from(i == j) - known) / diagonal(i);
     }
     let entry = |at: usize| inverse.chunks(n).map(|row| row[at / n] * row[at % n]).sum();
-    ((0..n * n).map(entry).collect(), (0..n).map(|i| diagonal(i).ln()).sum())
+    ((0..n * n).map(entry).collect(), log_determinant)
 }

@@ -1,5 +1,7 @@
 //! One sweep, and the state that it moves.
 
+use std::slice::Chunks;
+
 use mixwell_numerics::{Dense, Isa, Padded};
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -9,7 +11,7 @@ use super::grouping::{Covariances, Grouping};
 use super::model::{LOG_PRIOR, LinearModel, NOISE, Scales, Turn};
 use super::nesting::Nesting;
 use super::priors;
-use super::slice::Guess;
+use super::slice::{self, Guess};
 use crate::ChainRng;
 use crate::auto::policy::gibbs as policy;
 
@@ -22,6 +24,8 @@ pub(super) struct State {
     pub groupings: Vec<Effects>,
     /// For each scale. With none, the scales stay where they are.
     pub guesses: Vec<Guess>,
+    /// Whether each block moves as one. That takes fewer trials, but needs good guesses.
+    pub is_joint: bool,
 }
 
 /// A grouping's effects `u`, and all that the other turns need to know of them.
@@ -49,10 +53,20 @@ impl State {
         };
         Self {
             guesses: Vec::new(),
+            is_joint: false,
             scales,
             shared: vec![0.0; model.shared.len()],
             stiffness: vec![1.0; model.priors.len()],
             groupings: model.groupings.iter().map(zeros).collect(),
+        }
+    }
+
+    /// Fits the guesses to each scale's `draws`.
+    pub fn tune<'a>(&mut self, model: &LinearModel, draws: impl Fn(usize) -> &'a [f64]) {
+        self.guesses = (0..model.scales).flat_map(|at| Guess::fit(&[draws(at)])).collect();
+        for block in model.blocks() {
+            let fitted = Guess::fit(&Vec::from_iter(block.iter().map(|&at| draws(at))));
+            block.iter().zip(fitted).for_each(|(&at, guess)| self.guesses[at] = guess);
         }
     }
 
@@ -127,7 +141,7 @@ impl State {
         let (products, squares) =
             (own.products(&sums_given(&self.shared)), residual_squares(&gram, &self.shared));
         let (mut point, start) = (self.scales.clone(), scales.spreads(&self.scales).to_vec());
-        self.move_scales(&mut point, &turn.moved[0], rng, |point| {
+        self.move_scales(&mut point, turn.moved.chunks(1), rng, |point| {
             let spreads = scales.spreads(point);
             condition(spreads, &mut covariances);
             log_likelihood(model, spreads, squares - covariances.explained(&products))
@@ -200,7 +214,7 @@ impl State {
                 + self.gain_of_shared(model, &start, spreads)
                 + families.log_marginal(factors.map(|own| &spreads[own.clone()]))
         };
-        self.move_scales(&mut point, moved, rng, log_density);
+        self.move_scales(&mut point, moved.chunks(1), rng, log_density);
         let spreads = scales.spreads(&point);
         let [parents, children] = &mut values;
         families.shift(factors.map(|own| &spreads[own.clone()]), [parents, children], rng);
@@ -253,10 +267,14 @@ impl State {
             log_likelihood(model, spreads, lower[p * (p + 2)].powi(2) / precision) - log_determinant
                 + self.gain_of_others(model, turn.grouping.as_slice(), &start, spreads)
         };
-        let mut point = self.scales.clone();
-        self.move_scales(&mut point, &turn.moved[1], rng, |point| log_marginal(point, &mut lower));
+        let (mut point, mut last) = (self.scales.clone(), (Vec::new(), f64::NAN));
+        self.move_scales(&mut point, model.blocks(), rng, |point| {
+            point.clone_into(&mut last.0);
+            last.1 = log_marginal(point, &mut lower);
+            last.1
+        });
         // Where rounding has spoilt the factor, the shared effects and their scales stay as they are.
-        if log_marginal(&point, &mut lower).is_finite() {
+        if if last.0 == point { last.1 } else { log_marginal(&point, &mut lower) }.is_finite() {
             self.scales = point;
             let (rows, last) = lower.split_at_mut(p * (p + 1));
             last[..p].iter_mut().for_each(|x| *x += rng.sample::<f64, _>(StandardNormal));
@@ -270,14 +288,18 @@ impl State {
     fn move_scales(
         &self,
         point: &mut [f64],
-        moved: &[usize],
+        blocks: Chunks<usize>,
         rng: &mut ChainRng,
         mut log_density: impl FnMut(&[f64]) -> f64,
     ) {
         let mut here =
-            if moved.is_empty() || self.guesses.is_empty() { return } else { log_density(point) };
-        for &at in moved {
-            here = self.guesses[at].update((point, at), here, &mut log_density, rng);
+            if blocks.len() == 0 || self.guesses.is_empty() { return } else { log_density(point) };
+        for block in blocks {
+            for k in 0..if self.is_joint { 1 } else { block.len() } {
+                let only = (!self.is_joint).then_some(k);
+                here =
+                    slice::update(&self.guesses, (point, block, only), here, &mut log_density, rng);
+            }
         }
     }
 

@@ -1,6 +1,7 @@
-//! A dense matrix with padded rows, and the products and factorisations that run in a sampler's loop.
+//! A dense matrix with padded rows, and its products with vectors.
 
-use fearless_simd::Simd;
+mod cubic;
+
 use serde::{Deserialize, Serialize};
 
 use crate::lanes::{LANES, Pack, Padded};
@@ -78,7 +79,13 @@ impl Dense {
 
     /// The transpose.
     pub fn transposed(&self) -> Self {
-        Self::from_fn(self.width, self.height, |i, j| self.row(j)[i])
+        let mut transpose = Self::zeros(self.width, self.height);
+        let stride = transpose.stride().max(1) * LANES;
+        for i in 0..self.height {
+            let rows = transpose.values.chunks_exact_mut(stride);
+            rows.zip(self.row(i)).for_each(|(row, &x)| row[i] = x);
+        }
+        transpose
     }
 
     /// Copies from rows laid end to end.
@@ -109,86 +116,6 @@ impl Dense {
         }
     }
 
-    /// Becomes the product of `right` and the matrix on its left, which is given by its rows.
-    pub fn set_product<'a>(
-        &mut self,
-        isa: Isa,
-        left: impl Iterator<Item = &'a [f64]>,
-        right: &Self,
-    ) {
-        let (stride, packs) = (self.stride().max(1), right.values.packs());
-        let products = self.values.packs_mut().chunks_exact_mut(stride).zip(left);
-        dispatch!(isa, simd => for (out, weights) in products {
-            rows::combine(simd, weights, packs, stride, out);
-        });
-    }
-
-    /// `self · right`.
-    pub fn times(&self, right: &Self) -> Self {
-        let mut product = Self::zeros(self.height, right.width);
-        product.set_product(Isa::chosen(), (0..self.height).map(|i| self.row(i)), right);
-        product
-    }
-
-    /// Takes from row `i` a combination of the rows from `first` on, and scales what is left by
-    /// `scale(its entry in column pivot)`. Columns in packs before `skip` are left alone.
-    #[inline(always)]
-    fn eliminate<S: Simd>(
-        &mut self,
-        simd: S,
-        step: Elimination,
-        scratch: &mut Padded,
-        scale: impl Fn(f64) -> f64,
-    ) {
-        let Elimination { row, first, weights, skip, pivot } = step;
-        let stride = self.stride();
-        let known = &mut scratch.packs_mut()[skip..stride];
-        let packs = self.values.packs_mut();
-        rows::combine(
-            simd,
-            weights,
-            &packs[(first * stride + skip).min(packs.len())..],
-            stride,
-            known,
-        );
-        let own = &mut packs[row * stride..][skip..stride];
-        let (pack, lane) = (pivot / LANES - skip, pivot % LANES);
-        let factor = scale(own[pack].0[lane] - known[pack].0[lane]);
-        for (own, known) in own.iter_mut().zip(known.iter()) {
-            own.store((own.load(simd) - known.load(simd)) * factor);
-        }
-    }
-
-    /// Writes the lower Cholesky factor of this symmetric matrix, flat, and spoils the matrix. The
-    /// factor holds a NaN unless the matrix was positive definite. `scratch` is as long as a row.
-    pub fn cholesky(&mut self, isa: Isa, lower: &mut [f64], scratch: &mut Padded) {
-        let n = self.height;
-        lower.fill(0.0);
-        dispatch!(isa, simd => for i in 0..n {
-            let step = Elimination {
-                row: i,
-                first: 0,
-                weights: &lower[i * n..][..i],
-                skip: i / LANES,
-                pivot: i,
-            };
-            self.eliminate(simd, step, scratch, |pivot| pivot.sqrt().recip());
-            self.row(i).iter().enumerate().skip(i).for_each(|(j, &x)| lower[j * n + i] = x);
-        });
-    }
-
-    /// Replaces this matrix `B` by the solution of `T X = B`, where `T` is the lower or the upper
-    /// triangle of a flat square matrix. `scratch` is as long as a row.
-    pub fn solve(&mut self, isa: Isa, triangle: &[f64], upper: bool, scratch: &mut Padded) {
-        let n = self.height;
-        dispatch!(isa, simd => for i in (0..n).map(|step| if upper { n - 1 - step } else { step }) {
-            let (known, row) = (if upper { i + 1..n } else { 0..i }, &triangle[i * n..][..n]);
-            let step =
-                Elimination { row: i, first: known.start, weights: &row[known], skip: 0, pivot: 0 };
-            self.eliminate(simd, step, scratch, |_| row[i].recip());
-        });
-    }
-
     /// `count` steps of modified Gram-Schmidt on the rows. Returns `R`, of `count` rows, and leaves
     /// the later rows with what they do not share with the first `count`, so that for any `v`,
     /// `|Σ v[i] old row i|² = |R v|² + |Σ v[i] new row i, for i ≥ count|²`.
@@ -208,12 +135,4 @@ impl Dense {
         });
         r
     }
-}
-
-struct Elimination<'a> {
-    row: usize,
-    first: usize,
-    weights: &'a [f64],
-    skip: usize,
-    pivot: usize,
 }
