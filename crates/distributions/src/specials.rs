@@ -37,10 +37,6 @@ pub(crate) fn floor(x: Expr<'_>) -> Expr<'_> {
     node!("floor", |x| x.value.floor().into())
 }
 
-pub(crate) fn student_log_cdf<'g>(nu: Expr<'g>, z: Expr<'g>) -> Expr<'g> {
-    node!("student_log_cdf", |nu, z| special::ln_student_lower(nu, z))
-}
-
 /// A tail of the gamma distribution with rate 1.
 pub(crate) fn gamma_log_tail<'g>(shape: Expr<'g>, ln_x: Expr<'g>, tail: Tail) -> Expr<'g> {
     match tail {

@@ -6,7 +6,7 @@ use std::{fmt, ops};
 use mixwell_system::Shared;
 
 use crate::graph::{Graph, Node, NodeId};
-use crate::op::{Binary, Op, Special, Unary};
+use crate::op::{Binary, Op, STUDENT_LOG_CDF, Special, Unary};
 
 /// A vector of numbers that may depend on the inputs. One of length 1 is a scalar.
 ///
@@ -187,6 +187,11 @@ impl<'g> Expr<'g> {
     pub fn select(self, then: impl Operand<'g>, otherwise: impl Operand<'g>) -> Self {
         let branches = [then.into_expr(self.graph), otherwise.into_expr(self.graph)];
         self.graph.elementwise(Op::Select, &[self, branches[0], branches[1]])
+    }
+
+    /// The logarithm of Student's distribution function, with `nu` degrees of freedom.
+    pub fn student_log_cdf(self, nu: Self) -> Self {
+        self.graph.special(&STUDENT_LOG_CDF, &[nu, self])
     }
 
     /// The same values, treated as constant by gradients.

@@ -2,7 +2,9 @@
 
 use std::hash::{Hash, Hasher};
 
-use mixwell_numerics::special::{digamma, ln_gamma, normal_log_cdf, normal_log_cdf_slope};
+use mixwell_numerics::special::{
+    Dual, digamma, ln_gamma, ln_student_lower, normal_log_cdf, normal_log_cdf_slope,
+};
 
 use crate::routine::Call;
 use crate::shared::{Index, Matrix, Values};
@@ -113,6 +115,16 @@ impl Special {
     /// The most arguments that one can take.
     pub const MAX_ARGUMENTS: usize = 4;
 }
+
+/// Of the degrees of freedom and a score. It has a vector kernel where the first is one number.
+pub(crate) static STUDENT_LOG_CDF: Special = Special {
+    name: "student_log_cdf",
+    value: |x| ln_student_lower(x[0].into(), x[1].into()).value,
+    partial: |x, i| {
+        let [nu, z] = [0, 1].map(|k| Dual { value: x[k], slope: f64::from(k == i) });
+        ln_student_lower(nu, z).slope
+    },
+};
 
 impl PartialEq for Special {
     fn eq(&self, other: &Self) -> bool {

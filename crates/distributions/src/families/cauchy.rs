@@ -4,7 +4,6 @@ use std::f64::consts::PI;
 
 use super::prelude::*;
 use super::symmetric::{Folded, LOCATION, Located, SCALE, Standard};
-use crate::specials::student_log_cdf;
 
 pub static CAUCHY: Family = Family {
     name: "cauchy",
@@ -38,7 +37,7 @@ impl<'g> Standard<'g> for Cauchy {
     }
 
     fn log_cdf(&self, z: Expr<'g>) -> Expr<'g> {
-        student_log_cdf(z.graph().scalar(1.0), z)
+        z.student_log_cdf(z.graph().scalar(1.0))
     }
 
     fn upper_moment(&self, z: Expr<'g>, log_mass: Expr<'g>) -> Expr<'g> {

@@ -6,7 +6,6 @@ use super::cauchy::Cauchy;
 use super::prelude::*;
 use super::symmetric::{Folded, LOCATION, Located, SCALE, Standard};
 use crate::logs::log_rising_excess;
-use crate::specials::student_log_cdf;
 
 pub static STUDENT_T: Family = Family {
     name: "student_t",
@@ -44,7 +43,7 @@ impl<'g> Standard<'g> for Student<'g> {
     }
 
     fn log_cdf(&self, z: Expr<'g>) -> Expr<'g> {
-        student_log_cdf(self.nu, z)
+        z.student_log_cdf(self.nu)
     }
 
     fn upper_moment(&self, z: Expr<'g>, log_mass: Expr<'g>) -> Expr<'g> {

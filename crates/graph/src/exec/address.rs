@@ -134,6 +134,11 @@ impl Address {
         Self { by_row: !0, ..self }
     }
 
+    /// Whether it is of one scalar that stands for every row.
+    pub fn is_repeated(self) -> bool {
+        self.by_row == 0
+    }
+
     /// The number at `row`.
     #[inline(always)]
     pub fn get(self, row: usize) -> f64 {

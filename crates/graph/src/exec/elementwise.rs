@@ -1,12 +1,12 @@
 //! Kernels that map rows to rows.
 
 use fearless_simd::{f64x8, prelude::*};
-use mixwell_numerics::special::normal_lanes;
-use mixwell_numerics::{LANES, elementary};
+use mixwell_numerics::special::{StudentTail, normal_lanes};
+use mixwell_numerics::{LANES, elementary, first_lanes};
 
 use super::address::Address;
 use super::{Block, Routine, routine};
-use crate::op::{Binary, Op, Special, Unary};
+use crate::op::{Binary, Op, STUDENT_LOG_CDF, Special, Unary};
 use crate::plan::{Fused, Kernel};
 
 pub(super) fn routine<S: Simd>(
@@ -70,6 +70,32 @@ pub(super) fn routine<S: Simd>(
             Binary::LogAddExp => unreachable!("plans expand {function:?}"),
             Binary::Logistic => map!(|x, t| x.simd_lt(0.0).select(t, all!(1.0)) / (t + 1.0)),
         },
+        Kernel::Map(op @ Op::Special { function, partial })
+            if **function == STUDENT_LOG_CDF && args[0].is_repeated() =>
+        {
+            let (op, output, nu, z) =
+                (op.clone(), partial.map_or(0, |at| at + 1), args[0], args[1]);
+            let mut tail: Option<StudentTail> = None;
+            routine!(simd, |Block { start, len, .. }| {
+                let (nu, z, out) = (nu.get(0), z.block(start), out.block(start));
+                if tail.as_ref().is_none_or(|tail| tail.nu() != nu) {
+                    tail = StudentTail::new(nu);
+                }
+                for first in (0..len).step_by(LANES) {
+                    let values = match &tail {
+                        Some(tail) => {
+                            tail.at(first_lanes(z.load(simd, first), len - first))[output]
+                        }
+                        None => all!(f64::NAN),
+                    };
+                    out.store(first, values);
+                    if !values.abs().simd_le(f64::MAX).all_true() {
+                        (first..len.min(first + LANES))
+                            .for_each(|row| out.set(row, op.element(&[nu, z.get(row)])));
+                    }
+                }
+            })
+        }
         Kernel::Map(op) => one_at_a_time(op.clone(), args.to_vec(), out),
         _ => unreachable!("{kernel:?} is not elementwise"),
     }

@@ -192,6 +192,7 @@ impl<'a> Builder<'a> {
                 ) => *n,
                 Kernel::Whole(Op::Routine(call)) => call.cost(),
                 Kernel::Gather(_) | Kernel::Scatter(_) => 8,
+                Kernel::Map(Op::Special { .. }) => 200,
                 _ => 4,
             };
         Step { kernel: task.kernel.clone(), args, out: self.operand(i), rows }

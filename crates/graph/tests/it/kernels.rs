@@ -1,6 +1,7 @@
 //! Each operation, at lengths on both sides of a pack and of a block.
 
 use mixwell_graph::{Expr, Graph, Matrix, Plan, plain};
+use mixwell_numerics::Isa;
 
 use crate::{assert_close, check, noise, positions};
 
@@ -13,7 +14,7 @@ fn blend(x: Expr) -> Expr {
 
 #[test]
 fn elementwise_functions() {
-    let functions: [for<'g> fn(Expr<'g>, Expr<'g>) -> Expr<'g>; 16] = [
+    let functions: [for<'g> fn(Expr<'g>, Expr<'g>) -> Expr<'g>; 18] = [
         |x, y| (x * y).exp() - x.exp_m1() / (y + 3.0),
         |x, y| (x + 2.0).ln() * (0.5 * y).ln_1p() + (9.0 * x).sin() * (7.0 * y).cos(),
         |x, y| (x.square() + 0.1).sqrt() + y.abs() * x,
@@ -25,6 +26,7 @@ fn elementwise_functions() {
         |x, y| x.lt(0.0).select((-x).sqrt(), x.ln() * y),
         |x, y| x.exp().pow(y) + (x + 2.0).pow(y) + x.pow(3.0) + (y + 2.0).pow(-2.0),
         |x, y| x.graph().data(noise(x.len(), 1)).max(0.0).pow(y.at(0) + 2.0),
+        |x, y| (5.0 * x).student_log_cdf((2.0 * y.at(0)).exp()) + x.student_log_cdf(y.at(0) + 2e3),
         |x, y| (3.0 * x).log_add_exp(y),
         |x, y| x.max(0.0).mul_or_zero(x.abs().ln() + y),
         |x, y| (x - x.sum() / 3.0).square() * (y * x).sum().inv_logit(),
@@ -189,7 +191,7 @@ fn a_sum_of_logarithms_survives_products_that_would_not() {
             evaluator.run(x);
             evaluator.output(0)[0]
         };
-        for size in [1e-300, 1e-37, 0.7, 1e39, 1e300] {
+        for size in [1e-300f64, 1e-37, 0.7, 1e39, 1e300] {
             assert_close(&[sum(&[size; 70])], &[70.0 * size.ln()], 1e-14, isa.name());
         }
         assert!(sum(&[-1.0; 70]).is_nan());

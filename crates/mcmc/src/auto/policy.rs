@@ -252,6 +252,10 @@ pub mod kernels {
     pub const TAIL: f64 = 4.0;
     pub const TAIL_ERROR: f64 = 1.5;
     pub const PROPOSALS_LOST: f64 = 0.22;
+    /// An axis along which it is this far above is first warped. Other long tails may then lie along no
+    /// axis, so the trial may lose less.
+    pub const BENT_FROM: f64 = 0.8;
+    pub const BENT_PROPOSALS_LOST: f64 = 0.12;
 
     /// The share of independent proposals that come from a Student distribution, and its degrees of
     /// freedom. They reach a long tail that lies along no axis, and bound the time spent in one.

@@ -62,9 +62,21 @@ fn a_long_table_is_drawn_by_independent_proposals() {
 
 #[test]
 fn one_long_tail_rules_independent_proposals_out() {
-    let text = format!("t ~ student_t(12, 0, 1); {LOGISTIC}");
+    let text = format!("t ~ student_t(2, 0, 1); {LOGISTIC}");
     let fit = sampler(&text, &long_rows().2, 200).run().unwrap();
     assert!(gradients_a_draw(&fit) > 1.1);
+}
+
+/// The logarithm of a gamma variable is as skewed as the coefficient of a category with so many events.
+#[test]
+fn independent_proposals_are_warped_to_a_skewed_coordinate() {
+    let text = format!("rate ~ gamma(6, 1); {LOGISTIC}");
+    let fit = sampler(&text, &long_rows().2, 2000).run().unwrap();
+    assert_moments(fit.diagnostics()[0], 6.0, 6f64.sqrt());
+    assert!(gradients_a_draw(&fit) < 1.05);
+    let tail = fit.estimate("rate < 2").unwrap();
+    let [share, error] = ["mean", "mcse_mean"].map(|name| tail.numbers_of(name).unwrap()[0]);
+    assert!((share - 0.016563608480614434).abs() < 5.0 * error, "{share}");
 }
 
 /// With orthogonal columns, each coefficient has a posterior of its own. Those whose estimates are

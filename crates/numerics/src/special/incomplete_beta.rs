@@ -41,7 +41,7 @@ fn below_mode(a: Dual, b: Dual, logit_x: Dual) -> Dual {
     a * ln_x + b * ln_y - ln_beta(a, b) - fraction.ln()
 }
 
-fn ln_beta(a: Dual, b: Dual) -> Dual {
+pub(super) fn ln_beta(a: Dual, b: Dual) -> Dual {
     let (small, large) = if a.value < b.value { (a, b) } else { (b, a) };
     small.ln_gamma() - ln_rising(large, small)
 }
@@ -53,16 +53,6 @@ fn ln_rising(x: Dual, n: Dual) -> Dual {
         return end.ln_gamma() - x.ln_gamma();
     }
     n * x.ln() + (end - 0.5) * (n / x).ln_1p() - n - n / x / end / 12.0
-}
-
-/// The log probability that Student's t with `nu` degrees of freedom is below `z`.
-pub fn ln_student_lower(nu: Dual, z: Dual) -> Dual {
-    let is_negative = z.value < 0.0;
-    let size = if is_negative { -z } else { z };
-    // At zero the logit is infinite, and would take the derivative with it.
-    let size = if size.value < 1e-100 { Dual { value: 1e-100, ..size } } else { size };
-    let outer = ln_beta_lower(nu * 0.5, 0.5.into(), nu.ln() - size.ln() * 2.0) - LN_2;
-    if is_negative { outer } else { outer.complement() }
 }
 
 /// The log probability of at most `k` successes in `n` beta-binomial trials, for whole numbers

@@ -61,6 +61,20 @@ impl Bend {
         y
     }
 
+    /// For a density whose logarithm is at its top at 0 with curvature 1, and `falls` by so much at `-reach`
+    /// and at `reach`. Under it the density falls about as a normal's does, or faster.
+    fn through(reach: f64, falls: [f64; 2]) -> Self {
+        let [below, above] = falls.map(|fall| (2.0 * fall).sqrt().clamp(0.5 * reach, 1.5 * reach));
+        let bow = |y: f64| y * ((y * y + 4.0).sqrt() - 2.0);
+        // On each side, `reach = y ± skew y² + tails bow(y)`.
+        let both = above * above * bow(below) + below * below * bow(above);
+        let skew = ((reach - above) * bow(below) - (reach - below) * bow(above)) / both;
+        let tails = ((reach - above - skew * above * above) / bow(above)).max(skew.abs()).min(0.25);
+        let skew = skew.clamp(-tails, tails);
+        // The shift and the slope undo what the Jacobian does to the middle.
+        Self([2.0 * skew, 1.0 - 2.0 * tails - 0.5 * tails.min(skew.abs()), skew, tails])
+    }
+
     /// The mean square of the force that a standard normal does not account for. `pairs` are values
     /// with their gradients, in order, and `scores` are the normal's for their ranks.
     fn misfit(self, pairs: &[(f64, f64)], scores: &[f64]) -> f64 {
@@ -102,6 +116,24 @@ impl Bend {
 pub struct Warp([Padded; 4]);
 
 impl Warp {
+    fn straight(dim: usize) -> Self {
+        Self([(); 4].map(|()| Padded::zeros(dim)))
+    }
+
+    fn set(&mut self, j: usize, bend: Bend) {
+        (0..4).for_each(|k| self.0[k][j] = bend.0[k] - Bend::STRAIGHT.0[k]);
+    }
+
+    /// Bends each coordinate for which it is told how far the log density falls, from its top at 0 to
+    /// `-reach` and to `reach`.
+    pub fn through(reach: f64, falls: &[Option<[f64; 2]>]) -> Self {
+        let mut warp = Self::straight(falls.len());
+        for (j, falls) in falls.iter().enumerate() {
+            falls.iter().for_each(|&falls| warp.set(j, Bend::through(reach, falls)));
+        }
+        warp
+    }
+
     /// Fits whitened draws and their gradients, a row each. Gives the warp, if any coordinate gains
     /// by one, and the misfit that is left in each.
     pub fn fit(draws: &Dense, gradients: &Dense, may_bend: bool) -> (Option<Self>, Vec<f64>) {
@@ -120,9 +152,7 @@ impl Warp {
                 let fitted =
                     Bend::fit(&pairs, &scores).map(|bend| (bend, bend.misfit(&pairs, &scores)));
                 if let Some((bend, left)) = fitted.filter(|&(_, left)| left < TOLERATED * misfit) {
-                    let Self(vectors) =
-                        warp.get_or_insert_with(|| Self([(); 4].map(|()| Padded::zeros(dim))));
-                    (0..4).for_each(|k| vectors[k][j] = bend.0[k] - Bend::STRAIGHT.0[k]);
+                    warp.get_or_insert_with(|| Self::straight(dim)).set(j, bend);
                     misfit = left;
                 }
             }

@@ -160,10 +160,21 @@ impl<'a> Whitened<'a> {
         (0..count).map(|_| weigh()).collect()
     }
 
-    /// The log density at each of `points`, without the Jacobian of any warp.
-    pub fn values(&mut self, points: &[Padded; BATCH]) -> [f64; BATCH] {
-        let points = points.each_ref().map(|y| self.position(y).to_vec());
-        self.target.values(&points)
+    /// The log density at each of `points`, and the part of it that is the Jacobian of any warp.
+    pub fn values(&mut self, points: &[Padded; BATCH]) -> [[f64; 2]; BATCH] {
+        let mut jacobians = [0.0; BATCH];
+        let points = std::array::from_fn(|k| {
+            let x = self.position(&points[k]).to_vec();
+            if self.metric.warp.is_some() {
+                let Workspace { curves, gradient, .. } = self.work;
+                gradient.fill(0.0);
+                jacobians[k] =
+                    dispatch!(Isa::chosen(), simd => Warp::pull_back(simd, curves, gradient));
+            }
+            x
+        });
+        let values = self.target.values(&points);
+        std::array::from_fn(|k| [values[k] + jacobians[k], jacobians[k]])
     }
 
     /// What is not finite reaches the padding, where it would spoil later sums.

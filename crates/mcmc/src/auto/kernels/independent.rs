@@ -1,4 +1,4 @@
-//! Independent proposals from the metric's normal, for a target that is all but that normal.
+//! Independent proposals from the metric's normal, which may be warped, for a target that is all but that normal.
 //!
 //! Each is a quarter turn with no kicks, so it needs no gradient. Nor does it depend on where the
 //! chain is, so a whole batch can share one pass over the data. A few come from a Student
@@ -15,22 +15,43 @@ use serde::{Deserialize, Serialize};
 use super::Tally;
 use crate::auto::DrawStats;
 use crate::auto::geometry::{Integrator, Outcome, Phase, Whitened, fill_normal};
-use crate::auto::policy::kernels::{HEAVY_FREEDOM, HEAVY_SHARE, PROPOSALS_LOST, TAIL, TAIL_ERROR};
+use crate::auto::policy::kernels::{
+    BENT_PROPOSALS_LOST, HEAVY_FREEDOM, HEAVY_SHARE, PROPOSALS_LOST, TAIL,
+};
 use crate::{BATCH, ChainRng, Student};
 
-/// Whitened points that are yet to be proposed, with their log densities.
+/// Whitened points that are yet to be proposed, with their [values](Whitened::values).
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Proposals(Vec<(Padded, f64)>);
+pub struct Proposals(Vec<(Padded, [f64; 2])>);
 
 impl Proposals {
-    /// Whether they serve, by a trial from `current`. The metric must have no warp.
+    /// For each axis along which the target's tail is too long, how far the log density falls on each side.
+    pub fn long_tails(space: &mut Whitened, error: f64) -> Vec<Option<[f64; 2]>> {
+        let dim = space.metric.dim();
+        let point = |at: usize| {
+            let mut y = Padded::zeros(dim);
+            y.iter_mut()
+                .skip(at / 2)
+                .take(1)
+                .for_each(|y| *y = if at % 2 == 0 { -TAIL } else { TAIL });
+            y
+        };
+        let batch = |first: usize| space.values(&std::array::from_fn(|k| point(first + k)));
+        let values: Vec<_> = (0..=2 * dim).step_by(BATCH).flat_map(batch).collect();
+        let falls =
+            (0..dim).map(|j| [0, 1].map(|side| values[2 * dim][0] - values[2 * j + side][0]));
+        let is_normal =
+            |falls: &[f64; 2]| falls.iter().all(|fall| 0.5 * TAIL * TAIL - fall < error);
+        falls.map(|falls| (!is_normal(&falls)).then_some(falls)).collect()
+    }
+
+    /// Whether they serve, by a trial from `current`.
     pub fn serve(space: &mut Whitened, current: &Phase, rng: &mut ChainRng) -> bool {
-        if !has_normal_tails(space) {
-            return false;
-        }
+        let allowed =
+            if space.metric.warp.is_some() { BENT_PROPOSALS_LOST } else { PROPOSALS_LOST };
         let (mut proposals, mut at) = (Self::default(), current.clone());
         let lost = |_| 1.0 - proposals.transition(space, &mut at, rng).accept_stat;
-        (0..BATCH).map(lost).sum::<f64>() < PROPOSALS_LOST * BATCH as f64
+        (0..BATCH).map(lost).sum::<f64>() < allowed * BATCH as f64
     }
 
     /// Moves `current` to the next proposal, if the Metropolis test accepts it. Its gradient is
@@ -42,7 +63,7 @@ impl Proposals {
         rng: &mut ChainRng,
     ) -> DrawStats {
         let heavy = Student::new(current.y.len(), HEAVY_FREEDOM);
-        let (y, log_density) = self.0.pop().unwrap_or_else(|| {
+        let (y, [log_density, log_jacobian]) = self.0.pop().unwrap_or_else(|| {
             let mut points = [(); BATCH].map(|()| current.y.clone());
             for y in &mut points {
                 if rng.random_bool(HEAVY_SHARE) { heavy.draw(y, rng) } else { fill_normal(y, rng) }
@@ -57,7 +78,7 @@ impl Proposals {
         let mut tally = Tally::new(current.energy);
         if rng.random::<f64>() < tally.add(Outcome::Whole, energy).unwrap_or(0.0) {
             (current.y, current.log_density, current.energy) = (y, log_density, energy);
-            current.lacks_gradient = true;
+            (current.log_jacobian, current.lacks_gradient) = (log_jacobian, true);
         }
         tally.stats(current, Integrator::split(FRAC_PI_2), 0, 1)
     }
@@ -69,17 +90,4 @@ fn kinetic_energy(y: &Padded, heavy: Student) -> f64 {
     let normal = (1.0 - HEAVY_SHARE).ln() - 0.5 * squares;
     let student = HEAVY_SHARE.ln() + heavy.log_density(squares) + LN_SQRT_TAU * y.len() as f64;
     -log_sum_exp(&[normal, student])
-}
-
-fn has_normal_tails(space: &mut Whitened) -> bool {
-    let dim = space.metric.dim();
-    let expected = space.target.value(&space.metric.centre) - 0.5 * TAIL * TAIL;
-    (0..2 * dim).step_by(BATCH).all(|first| {
-        let points = std::array::from_fn(|k| {
-            let mut y = Padded::zeros(dim);
-            y[(first + k) / 2 % dim] = if k % 2 == 0 { TAIL } else { -TAIL };
-            y
-        });
-        space.values(&points).iter().all(|value| value - expected < TAIL_ERROR)
-    })
 }

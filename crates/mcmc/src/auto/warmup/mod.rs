@@ -15,7 +15,7 @@ pub use self::refit::stretch_significant;
 pub use self::step_size::StepSize;
 use self::windows::{Due, Windows};
 use super::Settings;
-use super::geometry::{Coordinates, Phase, Whitened};
+use super::geometry::{Coordinates, Phase, Warp, Whitened};
 use super::kernels::{Kernel, Memory, Proposals, Sweep, Tuned};
 use super::policy::{kernels, warmup as policy};
 use crate::{ChainRng, LogDensity};
@@ -158,11 +158,21 @@ impl Warmup {
         memory: &mut Memory,
         rng: &mut ChainRng,
     ) -> Option<Stage> {
-        let space = &mut self.coordinates.view(target, &mut memory.work);
-        Some(match Proposals::serve(space, &self.state, rng) {
-            true => Stage::Done(Kernel::Independent(Proposals::default())),
-            false => Stage::Windows(Windows::new(self.settings.warmup, 0)),
-        })
+        let (mut trial, work) = (self.coordinates.clone(), &mut memory.work);
+        let space = &mut trial.view(target, work);
+        let x = space.position(&self.state.y).to_vec();
+        let falls = Proposals::long_tails(space, kernels::BENT_FROM);
+        let is_bent = falls.iter().any(Option::is_some);
+        trial.metric.warp = is_bent.then(|| Warp::through(kernels::TAIL, &falls));
+        let space = &mut trial.view(target, work);
+        let is_tame = !is_bent
+            || Proposals::long_tails(space, kernels::TAIL_ERROR).iter().all(Option::is_none);
+        let state = is_tame.then(|| space.enter(&x)).flatten();
+        let Some(state) = state.filter(|state| Proposals::serve(space, state, rng)) else {
+            return Some(Stage::Windows(Windows::new(self.settings.warmup, 0)));
+        };
+        (self.coordinates, self.state) = (trial, state);
+        Some(Stage::Done(Kernel::Independent(Proposals::default())))
     }
 
     fn adapt(
