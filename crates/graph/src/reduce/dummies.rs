@@ -36,7 +36,8 @@ impl Graph {
                 &*known.entry(matrix.clone()).or_insert_with(|| split(matrix));
             let own = |run: &Run| {
                 let vector = args[0].slice(run.columns.start, run.columns.len());
-                self.matvec(&run.distinct, vector).gather(&run.of_row)
+                let product = sparse_product(&run.distinct, vector);
+                product.unwrap_or_else(|| self.matvec(&run.distinct, vector)).gather(&run.of_row)
             };
             let total = runs.iter().map(own).reduce(|sum, term| sum + term)?;
             Some(
@@ -45,6 +46,30 @@ impl Graph {
             )
         })
     }
+}
+
+/// The product of a matrix whose columns each have two values, if few entries have the rarer.
+fn sparse_product<'g>(matrix: &Matrix, vector: Expr<'g>) -> Option<Expr<'g>> {
+    let (mut usual, mut rows, mut columns, mut excess) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for (column, j) in matrix.columns().zip(0..) {
+        let is_usual =
+            |x: f64| 2 * column.iter().filter(|&&other| other == x).count() >= column.len();
+        let base = [column[0], *column.iter().find(|&&x| x != column[0])?]
+            .into_iter()
+            .find(|&x| is_usual(x))?;
+        usual.push(base);
+        for (&x, i) in column.iter().zip(0..).filter(|&(&x, _)| x != base) {
+            rows.push(i);
+            columns.push(j);
+            excess.push(x - base);
+        }
+    }
+    let graph = vector.graph();
+    (4 * LEAST_COLUMNS * rows.len() < matrix.rows() * usual.len()).then(|| {
+        let rare = (vector.gather(&columns) * graph.data(excess)).scatter(&rows, matrix.rows());
+        rare + (vector * graph.data(usual)).sum()
+    })
 }
 
 /// The runs that are worth an index, and the places and the matrix of all other columns.

@@ -95,6 +95,15 @@ fn dummy_columns_cost_an_index() {
 }
 
 #[test]
+fn a_factor_of_many_levels_costs_no_square_of_them() {
+    let graph = Graph::new();
+    let of_row = positions(ROWS, 80, 1);
+    let centred = |level| of_row.iter().map(|&own| f64::from(own == level) - 0.0125).collect();
+    let eta = graph.matvec(&Matrix::new((1..80).map(centred).collect()), graph.input(79));
+    assert!(check((eta + graph.data(noise(ROWS, 2))).softplus().sum()) > 4.0);
+}
+
+#[test]
 fn a_choice_that_the_data_makes_splits_the_rows() {
     let graph = Graph::new();
     let (x, chosen) = (graph.data(noise(ROWS, 1)), levels(&graph, 2, 2));

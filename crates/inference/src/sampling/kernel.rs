@@ -8,6 +8,7 @@ use mixwell_mcmc::auto::gibbs::GibbsChain;
 use mixwell_mcmc::auto::{AutoChain, Settings, Step};
 use mixwell_mcmc::{Acceptance, ChainError, Schedule, ScheduleChain, chain_rng};
 use mixwell_run::{Chain, Checkpoint, Error, Goal, Identity, OperatorTally, Options, Result};
+use mixwell_system::memory;
 use serde::{Deserialize, Serialize};
 
 use super::init;
@@ -16,6 +17,9 @@ use crate::target::{Linear, LinearTarget, Posterior, Target};
 
 /// Names the encoding of [`State`]. Any change to the source changes it, so none can be forgotten.
 const ENCODING: &str = concat!("mixwell ", env!("CARGO_PKG_VERSION"), "+", env!("SOURCE_CHECKSUM"));
+
+/// A chain keeps each column apart, so draws are handed over many at a time, to fill whole cache lines.
+const HELD: usize = 8;
 
 #[derive(Serialize, Deserialize)]
 enum State {
@@ -131,7 +135,7 @@ impl Recipe {
                 Ground::Density(target)
             }
         };
-        Ok(Kernel { recipe: self, state, ground, counts, goal: goal.draws })
+        Ok(Kernel { recipe: self, state, ground, counts, goal: goal.draws, held: Vec::new() })
     }
 
     fn explain(&self, fault: ChainError) -> Error {
@@ -243,10 +247,18 @@ pub(super) struct Kernel<'a> {
     counts: Checkpoint,
     /// The draws to make room for.
     goal: usize,
+    /// The latest draws, a row after another.
+    held: Vec<f64>,
 }
 
 impl Kernel<'_> {
-    /// Makes one iteration, and adds it to `chain` if it is one to keep.
+    /// Adds all its draws to `chain`.
+    pub fn hand_over(&mut self, chain: &mut Chain) {
+        chain.extend(&self.held);
+        self.held.clear();
+    }
+
+    /// Makes one iteration, and keeps it for `chain` if it is a draw.
     pub fn step(&mut self, chain: &mut Chain) -> Result<()> {
         let unfit = || {
             Error::invalid(format!(
@@ -282,7 +294,10 @@ impl Kernel<'_> {
                 Ground::Density(target) => target.saved(self.state.position()),
                 Ground::Linear(_, target) => target.saved(self.state.position()),
             };
-            chain.push(saved, &statistics);
+            memory::extend(&mut self.held, saved.iter().chain(&statistics).copied());
+            if self.held.len() == HELD.min(self.goal - chain.len()) * chain.width() {
+                self.hand_over(chain);
+            }
         }
         Ok(())
     }
@@ -333,6 +348,7 @@ mod tests {
                         kernel.step(&mut chain).unwrap();
                     }
                 }
+                kernel.hand_over(&mut chain);
                 chain.checkpoint = Some(kernel.checkpoint(chain.len()).unwrap());
             }
         }

@@ -212,7 +212,8 @@ impl<'a> Runner<'a> {
 
     /// Saves the chain if it has had a turn, and returns how many bytes its state took.
     fn save(&mut self, journal: &Journal) -> Result<usize> {
-        let Some(kernel) = &self.kernel else { return Ok(0) };
+        let Some(kernel) = &mut self.kernel else { return Ok(0) };
+        kernel.hand_over(self.chain);
         self.unsaved_since = None;
         self.chain.checkpoint = Some(kernel.checkpoint(self.chain.len())?);
         journal.chain(self.place, self.chain, &mut self.saved)

@@ -169,13 +169,20 @@ impl Chain {
 
     /// Adds a draw. Panics unless there is [room](Self::reserve) and the row is full.
     pub fn push(&mut self, variables: &[f64], statistics: &[f64]) {
-        assert!(self.len < self.capacity && variables.len() + statistics.len() == self.width);
-        let mut values = variables.iter().chain(statistics);
-        for piece in &mut self.pieces {
-            let slots = piece[self.len..].iter_mut().step_by(self.capacity);
-            slots.zip(&mut values).for_each(|(slot, value)| *slot = *value);
+        assert_eq!(variables.len() + statistics.len(), self.width);
+        self.extend(&[variables, statistics].concat());
+    }
+
+    /// Adds draws that are given a row after another. Panics unless there is [room](Self::reserve).
+    pub fn extend(&mut self, rows: &[f64]) {
+        let count = rows.len() / self.width;
+        let columns =
+            self.pieces.iter_mut().flat_map(|piece| piece.chunks_exact_mut(self.capacity));
+        for (at, column) in columns.enumerate() {
+            let slots = column[self.len..][..count].iter_mut();
+            slots.zip(rows.chunks_exact(self.width)).for_each(|(slot, row)| *slot = row[at]);
         }
-        self.len += 1;
+        self.len += count;
     }
 
     /// Puts `count` draws after the first `first`, given a column after another.
