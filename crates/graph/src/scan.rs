@@ -18,6 +18,8 @@ use crate::tape::Tape;
 
 /// Series that go side by side.
 const LANES: usize = 4;
+/// The most states whose slopes are each found apart.
+const MOST_MULTIPLIED_OUT: usize = 16;
 
 /// One row's work. The slots are the leaves, the operands, and then all that is made of them.
 #[derive(Debug)]
@@ -70,8 +72,7 @@ impl Graph {
         let (down, operands) = Body::new(self, &leaves, next);
 
         let adjoints = Vec::from_iter(next.iter().map(|_| self.placeholder(rows)));
-        let weighed = adjoints.iter().zip(next).map(|(&adjoint, &next)| (adjoint * next).sum());
-        let shares = self.derivatives(weighed.fold(self.scalar(0.0), |a, b| a + b), &leaves);
+        let shares = self.shares(&adjoints, next, &leaves);
         let (up, slopes) = Body::new(self, &adjoints, &shares);
 
         let mut longest_first = Vec::from_iter(series.each().map(<[u32]>::to_vec));
@@ -93,6 +94,31 @@ impl Graph {
         slopes.iter_mut().for_each(|slope| *slope = slope.detach());
         let all = self.recorded(scan, record, &known, values);
         (0..first.len()).map(|state| all.slice(state * rows, rows)).collect()
+    }
+
+    /// Each leaf's adjoint, given those of `next`. Slopes that are multiplied out beforehand leave less
+    /// to do a row at a time, unless many states each read many lags.
+    fn shares<'g>(
+        &'g self,
+        adjoints: &[Expr<'g>],
+        next: &[Expr<'g>],
+        leaves: &[Expr<'g>],
+    ) -> Vec<Expr<'g>> {
+        let weighed = adjoints.iter().zip(next).map(|(&adjoint, &next)| (adjoint * next).sum());
+        let chained = self.derivatives(weighed.fold(self.scalar(0.0), |a, b| a + b), leaves);
+        if next.len() > MOST_MULTIPLIED_OUT {
+            return chained;
+        }
+        let mut direct = vec![self.scalar(0.0); leaves.len()];
+        for (&adjoint, next) in adjoints.iter().zip(next) {
+            for (share, slope) in direct.iter_mut().zip(self.derivatives(next.sum(), leaves)) {
+                if slope.constant().is_none_or(|all| all.iter().any(|&it| it != 0.0)) {
+                    *share = *share + adjoint * slope.detach();
+                }
+            }
+        }
+        let work = |shares: &Vec<Expr<'g>>| self.between(adjoints, shares).len();
+        std::cmp::min_by_key(chained, direct, work)
     }
 }
 

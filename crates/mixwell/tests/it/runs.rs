@@ -49,6 +49,17 @@ fn threads_make_no_difference() {
 }
 
 #[test]
+fn random_draws_follow_from_the_seed_on_any_threads_and_across_a_resume() {
+    let text = &format!("{GROUPS}\nnew_site = normal_rng(mu, tau)");
+    let whole = Sampler::new(model(text), seeded(60)).threads(1).run().unwrap();
+    let short = Sampler::new(model(text), seeded(25)).threads(3).run().unwrap();
+    let resumed = Sampler::resume(Fit::from_bytes(&short.to_bytes()).unwrap()).run_to(Some(60));
+    assert!(bits(&resumed.unwrap()) == bits(&whole));
+    let last = whole.names().len() - 1;
+    assert!(whole.draws(last) != run(text, Options { seed: Some(8), ..seeded(60) }).draws(last));
+}
+
+#[test]
 fn a_seed_is_drawn_and_stored() {
     let unseeded = || run(GROUPS, Options { seed: None, ..seeded(10) });
     let first = unseeded();
