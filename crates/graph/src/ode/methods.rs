@@ -74,22 +74,54 @@ pub(super) fn advanced(start: f64, step: f64, weights: &[f64], slopes: &Pack) ->
 }
 
 /// Solves by Gauss and Jordan's elimination with pivoting, for rows of `width` numbers.
+#[inline(always)]
 pub(super) fn eliminate(matrix: &mut [f64], rows: &mut [f64], width: usize) {
-    let count = rows.len() / width;
+    // The smallest systems are the commonest, and their loops vanish once the size is a constant.
+    match rows.len() / width {
+        1 => eliminate_in(1, matrix, rows, width),
+        2 => eliminate_in(2, matrix, rows, width),
+        3 => eliminate_in(3, matrix, rows, width),
+        count => eliminate_in(count, matrix, rows, width),
+    }
+}
+
+#[inline(always)]
+fn eliminate_in(count: usize, matrix: &mut [f64], rows: &mut [f64], width: usize) {
+    let (matrix, rows) = (&mut matrix[..count * count], &mut rows[..count * width]);
     for k in 0..count {
         let size = |i: usize| matrix[i * count + k].abs();
         let pivot = (k + 1..count).fold(k, |best, i| if size(i) > size(best) { i } else { best });
-        let scale = 1.0 / matrix[pivot * count + k];
-        for (all, len) in [(&mut *matrix, count), (&mut *rows, width)] {
-            for j in 0..len {
-                all.swap(k * len + j, pivot * len + j);
-                all[k * len + j] *= scale;
+        if pivot != k {
+            for (all, len) in [(&mut *matrix, count), (&mut *rows, width)] {
+                let (upper, lower) = all.split_at_mut(pivot * len);
+                upper[k * len..][..len].swap_with_slice(&mut lower[..len]);
             }
         }
-        for i in (0..count).filter(|&i| i != k) {
+        let scale = 1.0 / matrix[k * count + k];
+        scale_row(matrix, count, k, scale);
+        scale_row(rows, width, k, scale);
+        for i in 0..count {
             let factor = matrix[i * count + k];
-            (k..count).for_each(|j| matrix[i * count + j] -= factor * matrix[k * count + j]);
-            (0..width).for_each(|j| rows[i * width + j] -= factor * rows[k * width + j]);
+            if i != k && factor != 0.0 {
+                subtract_row(matrix, count, [i, k], factor);
+                subtract_row(rows, width, [i, k], factor);
+            }
         }
+    }
+}
+
+#[inline(always)]
+fn scale_row(all: &mut [f64], len: usize, row: usize, factor: f64) {
+    for entry in &mut all[row * len..][..len] {
+        *entry *= factor;
+    }
+}
+
+#[inline(always)]
+fn subtract_row(all: &mut [f64], len: usize, rows: [usize; 2], factor: f64) {
+    let ranges = [rows[0] * len..rows[0] * len + len, rows[1] * len..rows[1] * len + len];
+    let [to, from] = all.get_disjoint_mut(ranges).expect("the rows differ");
+    for (to, from) in to.iter_mut().zip(from) {
+        *to -= factor * *from;
     }
 }

@@ -84,7 +84,7 @@ impl Solution {
         let (count, len, slopes) = (self.rates.states, self.series.rows(), self.rates.width());
         let (values, rest) = record.split_at_mut(count * len);
         let (derivatives, counts) = rest.split_at_mut(count * len * slopes);
-        let (mut solver, mut steps, mut failures) = (Solver::new(simd, &self.rates), 0, 0);
+        let (mut solver, mut failures) = (Solver::new(simd, &self.rates), 0);
         for rows in self.series.each() {
             let at = |arg: &[f64], row: u32| arg[(row as usize).min(arg.len() - 1)];
             let (mut now, mut is_solved) = (self.times[rows[0] as usize][0], true);
@@ -102,10 +102,9 @@ impl Solution {
                 }
                 now = until;
             }
-            steps += allowed - solver.steps_left;
             failures += usize::from(!is_solved || solver.states.iter().any(|it| it.is_nan()));
         }
-        counts.copy_from_slice(&[steps as f64, failures as f64]);
+        counts.copy_from_slice(&[solver.work as f64, failures as f64]);
     }
 }
 

@@ -21,6 +21,8 @@ const SHORTEST: f64 = 1e-11;
 /// So many steps at the edge of stability show that the system is stiff.
 const STIFF_STEPS: usize = 15;
 const NEWTON_STEPS: usize = 10;
+/// What an implicit step costs, in explicit ones.
+const IMPLICIT_COST: usize = 3;
 
 pub(super) struct Solver<'a, S> {
     simd: S,
@@ -36,7 +38,9 @@ pub(super) struct Solver<'a, S> {
     slopes: Vec<Pack>,
     step: f64,
     limited_steps: usize,
-    pub steps_left: usize,
+    steps_left: usize,
+    /// What all series have cost, in explicit steps.
+    pub work: usize,
 }
 
 impl<'a, S: Simd> Solver<'a, S> {
@@ -58,6 +62,7 @@ impl<'a, S: Simd> Solver<'a, S> {
             step: f64::INFINITY,
             limited_steps: 0,
             steps_left: 0,
+            work: 0,
         }
     }
 
@@ -101,6 +106,7 @@ impl<'a, S: Simd> Solver<'a, S> {
             // Equal steps to the end leave no sliver.
             let left = ((until - now) / self.step).ceil().max(1.0);
             let (step, is_stiff) = ((until - now) / left, self.limited_steps >= STIFF_STEPS);
+            self.work += if is_stiff { IMPLICIT_COST } else { 1 };
             let (error, growth) = if is_stiff {
                 let error = self.try_implicit(now, step);
                 (error, IMPLICIT.growth(error))
@@ -185,7 +191,7 @@ impl<'a, S: Simd> Solver<'a, S> {
         let own = step * IMPLICIT.diagonal;
         for (stage, weights) in IMPLICIT.weights.iter().enumerate() {
             for (slot, &state) in self.slots[1..].iter_mut().zip(&self.states) {
-                slot.0[stage] = state;
+                slot.0[stage] = if stage == 0 { state } else { slot.0[stage - 1] };
             }
             for round in 0.. {
                 self.rates.moving.run_lane(&mut self.slots, stage);

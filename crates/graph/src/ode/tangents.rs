@@ -19,6 +19,8 @@ pub(super) struct Tangents<'a> {
     slopes: Vec<[Pack; EXPLICIT.last()]>,
     /// Each of the rates' partial derivatives, with a lane for each stage.
     partials: Vec<Pack>,
+    /// For implicit steps. These are made by the first.
+    identity: Vec<f64>,
     matrix: Vec<f64>,
 }
 
@@ -37,7 +39,16 @@ impl<'a> Tangents<'a> {
         let point = trial[..rates.states * packs].to_vec();
         let (slopes, partials) =
             (vec![Default::default(); point.len()], vec![Pack::default(); rates.partials.len()]);
-        Self { rates, packs, point, trial, slopes, partials, matrix: Vec::new() }
+        Self {
+            rates,
+            packs,
+            point,
+            trial,
+            slopes,
+            partials,
+            identity: Vec::new(),
+            matrix: Vec::new(),
+        }
     }
 
     /// Starts an interval.
@@ -62,16 +73,19 @@ impl<'a> Tangents<'a> {
     }
 
     /// Solves for `values` with the identity less `weight` times a stage's Jacobian.
+    #[inline(always)]
     pub fn solve(&mut self, (stage, weight): (usize, f64), values: &mut [f64]) {
         self.set_matrix(stage, weight);
         eliminate(&mut self.matrix, values, 1);
     }
 
+    #[inline(always)]
     fn set_matrix(&mut self, stage: usize, weight: f64) {
         let count = self.rates.states;
-        self.matrix.clear();
-        self.matrix.resize(count * count, 0.0);
-        self.matrix.iter_mut().step_by(count + 1).for_each(|it| *it = 1.0);
+        if self.identity.is_empty() {
+            self.identity.extend((0..count * count).map(|at| f64::from(at % (count + 1) == 0)));
+        }
+        self.matrix.clone_from(&self.identity);
         for (it, slopes) in self.rates.partials.iter().zip(&self.partials) {
             if it.by < count {
                 self.matrix[it.rate * count + it.by] -= weight * slopes.0[stage];
@@ -107,16 +121,17 @@ impl<'a> Tangents<'a> {
                 *trial = slopes[stage];
             }
             let rows = bytemuck::cast_slice_mut(&mut self.trial[..size]);
-            eliminate(&mut self.matrix, rows, self.packs * LANES);
+            match self.packs {
+                1 => eliminate(&mut self.matrix, rows, LANES),
+                packs => eliminate(&mut self.matrix, rows, packs * LANES),
+            }
             for (trial, slopes) in self.trial.iter().zip(&mut self.slopes) {
                 slopes[stage] = *trial;
             }
         }
-        self.advance(
-            simd,
-            step,
-            &[IMPLICIT.weights[IMPLICIT.last()], &[IMPLICIT.diagonal]].concat(),
-        );
+        let mut weights = [IMPLICIT.diagonal; IMPLICIT.last() + 1];
+        weights[..IMPLICIT.last()].copy_from_slice(IMPLICIT.weights[IMPLICIT.last()]);
+        self.advance(simd, step, &weights);
         self.accept();
     }
 

@@ -71,6 +71,21 @@ impl<'g> Packed<'g> {
         Some(Self { distinct, class_of, is_costly })
     }
 
+    /// Pieces end to end.
+    fn join(pieces: &[(Expr<'g>, Option<Self>)]) -> Option<Self> {
+        let (mut parts, mut places, mut start) = (Vec::new(), Vec::new(), 0);
+        for (plain, packed) in pieces {
+            match packed {
+                Some(it) => places.extend(it.class_of.iter().map(|class| start + class)),
+                None => places.extend((start..).take(plain.len())),
+            }
+            parts.push(packed.as_ref().map_or(*plain, |it| it.distinct));
+            start += parts[parts.len() - 1].len() as u32;
+        }
+        let is_costly = pieces.iter().flat_map(|it| &it.1).any(|it| it.is_costly);
+        Self::of(parts[0].graph().concat(&parts), &places, is_costly)
+    }
+
     /// The sums of its elements in `bins`. Equal elements of a bin become one with a weight.
     fn scattered(
         &self,
@@ -127,6 +142,7 @@ impl Graph {
                 (Op::Sum, Some(rows)) => rows.scattered(std::iter::repeat(0), 1),
                 (Op::Scatter(index), Some(rows)) => rows.scattered(index.iter().copied(), len),
                 (Op::Gather(index), _) => (plain(), moved(index)),
+                (Op::Concat, _) => (plain(), Packed::join(&args)),
                 (Op::Broadcast, _) => (plain(), moved(&vec![0; len])),
                 (&Op::Slice { start }, Some(_)) => {
                     (plain(), moved(&Vec::from_iter((start as u32..).take(len))))

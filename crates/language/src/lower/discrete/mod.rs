@@ -6,6 +6,7 @@ mod plan;
 use foldhash::HashMap;
 use mixwell_distributions::log_sum_exp;
 use mixwell_graph::{Expr, Markov, Series};
+use mixwell_system::Shared;
 
 use super::{Frame, Law, Lowerer, assembled};
 use crate::ModelOptions;
@@ -45,6 +46,32 @@ pub(crate) fn check_sums(program: &Program, options: &ModelOptions) -> Result<()
 
 fn floored(terms: Expr<'_>) -> Expr<'_> {
     terms.le(IMPOSSIBLE).select(IMPOSSIBLE, terms)
+}
+
+/// The logarithm of each element's sum over its cases. The data alone may leave it just one, as a detection
+/// does an occupied site. They rule out a case if its `fixed` part is impossible.
+fn sum_of_possible<'g>(log_weights: &[Expr<'g>], fixed: &[Shared<f64>]) -> Expr<'g> {
+    let (g, len) = (log_weights[0].graph(), fixed[0].len());
+    let (mut certain, mut open) = (vec![Vec::new(); fixed.len()], Vec::new());
+    for element in 0..len {
+        let mut cases = (0..fixed.len()).filter(|&case| fixed[case][element] != IMPOSSIBLE);
+        match (cases.next().unwrap_or(0), cases.next()) {
+            (only, None) => certain[only].push(element as u32),
+            _ => open.push(element as u32),
+        }
+    }
+    if len < MANY_CASES || open.len() > len / 2 {
+        return log_sum_exp(log_weights);
+    }
+    let within =
+        |weights: &Expr<'g>, elements: &[u32]| weights.rows(elements).broadcast(elements.len());
+    let mut parts = Vec::from_iter(
+        log_weights.iter().zip(&certain).filter(|it| !it.1.is_empty()).map(|it| within(it.0, it.1)),
+    );
+    if !open.is_empty() {
+        parts.push(log_sum_exp(&Vec::from_iter(log_weights.iter().map(|it| within(it, &open)))));
+    }
+    g.concat(&parts).scatter(&[certain.concat(), open].concat(), len)
 }
 
 /// A number, if `values` is data that repeats it.
@@ -218,15 +245,19 @@ impl<'l, 'a, 'g> Sums<'l, 'a, 'g> {
                 }
             }
             let changes = changes.into_iter().fold(g.scalar(0.0), |total, sums| total + sums);
-            let mut all = Vec::new();
+            let (mut all, mut possible) = (Vec::new(), Vec::new());
             for case in 0..own.cases {
                 self.cases[unknown] = case;
-                let mut total = g.scalar(0.0);
+                let [mut total, mut fixed] = [g.scalar(0.0); 2];
                 for &at in &rest {
                     let terms = self.factor(at, None);
                     let reads = self.plan.factors[at].reads.iter().filter(|it| it.0 == unknown);
-                    total = reads.fold(total, |total, it| total + terms.scatter(&it.1, own.len));
+                    for sums in reads.map(|it| terms.scatter(&it.1, own.len)) {
+                        total = total + sums;
+                        fixed = sums.constant().map_or(fixed, |_| fixed + sums);
+                    }
                 }
+                possible.extend(floored(fixed).broadcast(own.len).constant());
                 all.push(total.broadcast(own.len));
             }
             if own.is_one_of_many() && series.is_none() {
@@ -249,7 +280,7 @@ impl<'l, 'a, 'g> Sums<'l, 'a, 'g> {
             let (log_weights, log_moves) = all.split_at(own.cases);
             sums.push(match &series {
                 Some(series) => Markov { series, log_weights, log_moves }.log_sums(),
-                None => log_sum_exp(&all),
+                None => sum_of_possible(&all, &possible),
             });
             weights.push(all);
         }
