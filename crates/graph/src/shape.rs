@@ -56,11 +56,7 @@ impl<'g> Expr<'g> {
 
     /// The one number that this repeats, if its form or its data show that it does, and otherwise itself.
     pub fn unrepeated(self) -> Self {
-        match (&self.node().op, self.constant()) {
-            (Op::Broadcast, _) => self.arg(0),
-            (_, Some(all)) if all.len() > 1 && all.iter().all(|&it| it == all[0]) => self.at(0),
-            _ => self,
-        }
+        self.repeated().unwrap_or(self)
     }
 
     /// One element.

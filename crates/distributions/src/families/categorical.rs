@@ -1,5 +1,7 @@
 //! One of several classes, by their probabilities, their logits, or the odds between neighbours.
 
+use mixwell_graph::Unary;
+
 use super::prelude::*;
 use crate::family::vector;
 use crate::logs::{by_smaller_tail, log_sum_exp, logit};
@@ -31,7 +33,10 @@ pub static ACAT: Family = Family {
     outcome: Outcome::Class,
     recipe: Recipe::Univariate {
         density: |graph, a| {
-            let logits = running(graph.scalar(0.0), a.iter().map(|&p| logit(p)));
+            // A chance of 0 rules the later classes out, and must leave the gradient finite.
+            let step =
+                |&p| Expr::operand_of(p, Unary::InvLogit).unwrap_or_else(|| logit(p).max(-1e200));
+            let logits = running(graph.scalar(0.0), a.iter().map(step));
             Rc::new(Categorical::Logits(logits.collect()))
         },
         draw: Some(|a, rng| {

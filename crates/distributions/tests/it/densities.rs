@@ -138,6 +138,16 @@ fn ordinal_trials_are_exact_where_their_links_round_to_one() {
 }
 
 #[test]
+fn an_item_with_fewer_adjacent_categories_has_a_gradient() {
+    let g = Graph::new();
+    let p = g.input(1).inv_logit();
+    let law = named(&g, "acat", &[p, g.data([1.0, 0.0]).select(p, 0.0)]);
+    let log_density = law.log_density(g.data([1.0, 1.0]));
+    assert_close(evaluate(log_density, &[0.0])[1], 0.5f64.ln(), 1e-14);
+    assert_gradient(log_density.sum(), &[0.3]);
+}
+
+#[test]
 fn a_spline_hazard_has_a_gradient_in_its_weights_under_censoring_and_late_entry() {
     let g = Graph::new();
     let (free, y) = (inputs(&g, 6), g.data([0.0, 0.4, 2.0, 7.0, 12.0]));

@@ -77,8 +77,10 @@ impl<'g> Expr<'g> {
         let Switches { sides, changes } = Switches::find(self, unknown, values)?;
         let (g, count) = (self.graph(), values.len());
         let mut total = g.scalar(0.0);
-        for (side, is_after) in sides.iter().zip([false, true]) {
-            let counts = |&row: &u32| !is_after || changes[row as usize] < count;
+        // Rows that never change go apart, so that the others are likely to share one law on each side.
+        for (is_after, does_change) in [(false, false), (false, true), (true, true)] {
+            let side = &sides[usize::from(is_after)];
+            let counts = |&row: &u32| does_change == (changes[row as usize] < count);
             let rows = Vec::from_iter((0..self.len() as u32).filter(counts));
             if rows.is_empty() {
                 continue;
@@ -93,6 +95,9 @@ impl<'g> Expr<'g> {
                 |at: usize| if is_after { at } else { (count - 1 - at / len) * len + at % len };
             let order = Vec::from_iter((0..count * len).map(|at| place(at) as u32));
             let running = |terms: Self| {
+                if len == 1 && !does_change {
+                    return terms.broadcast(rows.len()).sum();
+                }
                 let sums = terms.scatter(&bins, count * len);
                 if len == 1 {
                     return sums.cumulative_sum().gather(&order);

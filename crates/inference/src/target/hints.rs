@@ -20,6 +20,7 @@ struct Facts {
     columns: Vec<Shared<f64>>,
     /// The prior if it is proper, and the plan of a draw's coordinates. A regular model needs neither.
     plans: OnceLock<(Option<Prior>, Plan)>,
+    outlook: OnceLock<Outlook>,
 }
 
 impl ModelHints {
@@ -28,8 +29,8 @@ impl ModelHints {
             constants.into_iter().partition(|it| it.len() == 1);
         columns.retain(|column| !column.is_empty());
         let numbers = single.iter().map(|number| number[0]).collect();
-        let (model, plans) = (model.clone(), OnceLock::new());
-        Self(Arc::new(Facts { model, sampled, numbers, columns, plans }))
+        let (model, plans, outlook) = (model.clone(), OnceLock::new(), OnceLock::new());
+        Self(Arc::new(Facts { model, sampled, numbers, columns, plans, outlook }))
     }
 
     pub fn sampled(&self, plain: &[Option<f64>]) -> Vec<Option<f64>> {
@@ -55,11 +56,11 @@ impl ModelHints {
 
 impl Hints for ModelHints {
     fn outlook(&self) -> Outlook {
-        match &self.0.model {
+        *self.0.outlook.get_or_init(|| match &self.0.model {
             model if model.has_rival_explanations() => Outlook::Multimodal,
             model if model.is_generalised_linear() => Outlook::Regular,
             _ => Outlook::Unknown,
-        }
+        })
     }
 
     /// The elements of short variables come first.

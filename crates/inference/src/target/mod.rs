@@ -7,11 +7,12 @@ mod leaders;
 mod linear;
 mod meter;
 mod recentre;
+mod shear;
 
 use mixwell_graph::{Evaluator, Graph, Plan, Separated};
 use mixwell_language::{Coordinates, Model};
 use mixwell_mcmc::{
-    BATCH, BATCH_COST, Batches, Centring, Elements, Hints, LogDensity, Meter, Tempering,
+    BATCH, BATCH_COST, Batches, Centring, Elements, Hints, LogDensity, Meter, Outlook, Tempering,
 };
 
 use self::batch::Batch;
@@ -20,6 +21,7 @@ use self::hints::ModelHints;
 pub(crate) use self::linear::{Linear, LinearTarget};
 use self::meter::SolverMeter;
 use self::recentre::Hierarchies;
+use self::shear::Shear;
 
 /// The outputs of the plan with the gradient. The last is followed by one more for each further hierarchy.
 /// The plan without a gradient has the first two. The counts are a solver's.
@@ -117,7 +119,12 @@ impl Posterior {
             return plain;
         }
         let sketch = self.with_gradient.sketch(rows);
+        let may_shear = (2..=shear::MOST_COORDINATES).contains(&self.dim)
+            && self.hierarchies.is_none()
+            && self.separated.is_none()
+            && self.hints.outlook() == Outlook::Unknown;
         Target {
+            shear: may_shear.then(Shear::default),
             values: self.value_only.as_ref().and_then(|plan| Batch::new(plan, BATCH)),
             pair: sketch.as_ref().and_then(|_| Batch::new(&self.with_gradient, 2)),
             sketch: sketch.map(|evaluator| Box::new(self.target_on(evaluator))),
@@ -139,6 +146,7 @@ impl Posterior {
             columns: None,
             prior: self.prior.as_ref().map(Plan::evaluator),
             beta: 1.0,
+            shear: None,
             meter: self.has_solver.then(SolverMeter::default),
             saved: self.saved.evaluator(),
             hierarchies: self.hierarchies.clone(),
@@ -162,6 +170,8 @@ pub struct Target {
     /// The power of the likelihood.
     beta: f64,
     meter: Option<SolverMeter>,
+    /// A small model with no other choice of coordinates may have this one.
+    shear: Option<Shear>,
     saved: Evaluator,
     hierarchies: Option<Hierarchies>,
     hints: ModelHints,
@@ -170,13 +180,18 @@ pub struct Target {
 impl Target {
     /// Every variable of the model at a point, in the user's own terms.
     pub fn saved(&mut self, x: &[f64]) -> &[f64] {
-        self.saved.run(x);
+        self.saved.run(self.unsheared(x).as_deref().unwrap_or(x));
         self.saved.output(0)
     }
 
     /// The points that were rejected because an equation could not be solved, since this was last asked.
     pub(crate) fn take_failed_solves(&mut self) -> u64 {
         self.meter.as_mut().map_or(0, |meter| std::mem::take(&mut meter.failures))
+    }
+
+    #[inline]
+    fn unsheared(&self, x: &[f64]) -> Option<Vec<f64>> {
+        self.shear.as_ref()?.plain(x)
     }
 
     fn is_spent(&self) -> bool {
@@ -226,16 +241,22 @@ impl LogDensity for Target {
         if self.is_spent() {
             return f64::NEG_INFINITY;
         }
+        let (given, plain) = (x, self.unsheared(x));
+        let x = plain.as_deref().unwrap_or(x);
         self.with_gradient.run(x);
         gradient.copy_from_slice(self.with_gradient.output(GRADIENT));
         let log_density = metered(&self.with_gradient, 0, &mut self.meter);
-        self.tempered(x, log_density, gradient)
+        let log_density = self.tempered(x, log_density, gradient);
+        self.shear.iter().for_each(|shear| shear.pull_back(given, gradient));
+        log_density
     }
 
     fn value(&mut self, x: &[f64]) -> f64 {
         if self.is_spent() {
             return f64::NEG_INFINITY;
         }
+        let plain = self.unsheared(x);
+        let x = plain.as_deref().unwrap_or(x);
         let evaluator = self.value_only.as_mut().unwrap_or(&mut self.with_gradient);
         evaluator.run(x);
         let log_density = metered(evaluator, 0, &mut self.meter);
@@ -251,11 +272,12 @@ impl LogDensity for Target {
     }
 
     fn batches(&mut self) -> Option<&mut dyn Batches> {
-        (self.beta == 1.0 && !self.is_spent()).then_some(self)
+        let is_straight = self.shear.as_ref().is_none_or(Shear::is_straight);
+        (self.beta == 1.0 && is_straight && !self.is_spent()).then_some(self)
     }
 
     fn centring(&mut self) -> Option<&mut dyn Centring> {
-        self.hierarchies.is_some().then_some(self)
+        (self.hierarchies.is_some() || self.shear.is_some()).then_some(self)
     }
 
     fn elements(&mut self) -> Option<&mut dyn Elements> {
@@ -297,11 +319,15 @@ impl Batches for Target {
 
 impl Centring for Target {
     fn knobs(&self) -> &[f64] {
-        &self.knobs
+        self.shear.as_ref().map_or(&self.knobs, |shear| &shear.knobs)
     }
 
     fn set_knobs(&mut self, knobs: &[f64]) {
-        if bytemuck::cast_slice::<_, u8>(&self.knobs) != bytemuck::cast_slice(knobs) as &[u8] {
+        if let Some(shear) = &mut self.shear {
+            knobs.clone_into(&mut shear.knobs);
+        } else if bytemuck::cast_slice::<_, u8>(&self.knobs)
+            != bytemuck::cast_slice(knobs) as &[u8]
+        {
             self.knobs.copy_from_slice(knobs);
             let context = self.columns.as_mut().map(|columns| &mut columns.context);
             let optional =
@@ -313,6 +339,12 @@ impl Centring for Target {
     }
 
     fn recentre(&mut self, points: &mut [Vec<f64>]) {
+        let is_due = self.shear.as_ref().is_some_and(|shear| shear.is_due(points.len()));
+        if is_due {
+            let shear = Shear::find(self, points);
+            points.iter_mut().for_each(|x| shear.impose(|_| true, x));
+            self.shear = Some(shear);
+        }
         let Some(hierarchies) = &self.hierarchies else { return };
         // The forces are mostly the likelihood's, and so follow its power.
         let knobs = hierarchies.recentre(&self.knobs, points, |knobs, x| {
@@ -326,10 +358,13 @@ impl Centring for Target {
     }
 
     fn plain(&mut self, x: &[f64]) -> Vec<f64> {
-        self.hierarchies.as_ref().map_or_else(|| x.to_vec(), |all| all.under(&self.knobs).plain(x))
+        let centred = self.hierarchies.as_ref().map(|all| all.under(&self.knobs).plain(x));
+        centred.or_else(|| self.unsheared(x)).unwrap_or_else(|| x.to_vec())
     }
 
     fn impose(&mut self, given: &[Option<f64>], x: &mut [f64]) {
+        let is_given = |at: usize| given.get(at).is_some_and(Option::is_some);
+        self.shear.iter().for_each(|shear| shear.impose(is_given, x));
         self.hierarchies.iter().for_each(|all| all.under(&self.knobs).impose(given, x));
     }
 

@@ -18,6 +18,9 @@ pub(super) fn companion_of<'t, 'n>(
     whole.or_else(|| Some((name, table.companion(name)?, column)))
 }
 
+/// Begins the name of a further table's own dimension.
+pub(super) const ROWS_OF: &str = "the rows of ";
+
 impl Checker<'_> {
     /// What `written` stands for, if it names a companion or a column of one.
     pub(super) fn companion(&mut self, written: &str) -> Result<Option<Value>> {
@@ -93,7 +96,7 @@ impl Checker<'_> {
             return Err(table.lacks_complete_rows().into());
         }
         self.budget.labels(len)?;
-        let (key, name) = (format!("{name}_row"), format!("the rows of {name}"));
+        let (key, name) = (format!("{name}_row"), format!("{ROWS_OF}{name}"));
         let known =
             self.program.dims.iter().position(|dim| dim.name == name && dim.labels.is_none());
         let dim = DimId(known.unwrap_or_else(|| {

@@ -41,6 +41,10 @@ impl Checker<'_> {
         let error = self.blame(num.span, format!("varies over {own}, but `{name}` {wanted}"));
         Err(error.help(match self.shape(num).dims.first() {
             _ if line.shape.row => self.how_to_index(num),
+            Some(&dim) if name.parse::<f64>().is_ok() => {
+                let dim = &self.program.dim(dim).name;
+                format!("pick one element, or define `seen[{dim}] = {name}` and observe that")
+            }
             Some(&dim) if line.shape.dims.is_empty() => {
                 format!(
                     "pick one element, or write `{name}[{}]` on the left",

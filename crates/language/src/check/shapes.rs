@@ -3,6 +3,7 @@
 use mixwell_graph::Graph;
 use mixwell_system::Shared;
 
+use super::companions::ROWS_OF;
 use super::{Checker, Num};
 use crate::error::{ModelError, Result};
 use crate::program::{Axis, DimId, Elementwise, Op, Origin, Reduction, Shape};
@@ -158,6 +159,9 @@ impl Checker<'_> {
             return written;
         };
         match dim.origin {
+            _ if dim.name.starts_with(ROWS_OF) => {
+                format!("to pair each row with each of those, define `A[row, {written}] = …` first")
+            }
             Origin::Found | Origin::Stated if !shape.row => {
                 format!("to give each row its own, write `{written}[{}]`", dim.name)
             }

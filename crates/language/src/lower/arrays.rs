@@ -3,7 +3,7 @@
 use mixwell_data::number_label;
 use mixwell_graph::{Expr, Matrix};
 
-use super::discrete::{collapsed, places};
+use super::discrete::places;
 use super::{Frame, Lowerer};
 use crate::program::{Axis, BASELINE, DimId, Elementwise, Reduction, Shape, TermId, offsets};
 
@@ -100,7 +100,7 @@ impl<'g> Lowerer<'_, 'g> {
             // An unknown counts from 1 along labels that are words.
             let dim = self.program.dim(dim);
             let counted = || (1..=dim.len).map(|place| place as f64).collect();
-            return places(collapsed(numbers), &dim.numbers().unwrap_or_else(counted));
+            return places(numbers.unrepeated(), &dim.numbers().unwrap_or_else(counted));
         }
         let numbers = numbers.constant().expect("an index is data");
         let labels: Vec<String> = numbers.iter().copied().map(number_label).collect();

@@ -231,7 +231,7 @@ impl<'a, 'g> Lowerer<'a, 'g> {
         // One supposed value for all elements leaves the work on single numbers.
         let is_discrete = self.program.term(id).discrete;
         let function = |operands: &[Expr<'g>]| match is_discrete {
-            true => function(&Vec::from_iter(operands.iter().copied().map(discrete::collapsed))),
+            true => function(&Vec::from_iter(operands.iter().copied().map(Expr::unrepeated))),
             false => function(operands),
         };
         if !shape.row {

@@ -72,9 +72,9 @@ pub mod search {
 
     /// How many ascents a target gets.
     pub struct Budget {
-        /// The search ends after so many in a row have found nothing new that matters: the first
-        /// while all have met in one place, and the second once they have not.
-        pub patience: [usize; 2],
+        /// The search ends after so many in a row have found nothing new that matters: while all have met
+        /// in one place, the same for a model that is likely to have several, and once they have not.
+        pub patience: [usize; 3],
         pub most: usize,
         /// The coordinates that one scan covers.
         pub scanned: usize,
@@ -91,10 +91,12 @@ pub mod search {
                 ((milliseconds * MILLISECOND / each) as usize).clamp(least, most)
             };
             let large = dim > WHOLE_HESSIAN;
+            let wary = within(20.0, ascent, if large { 8 } else { 32 }, 128);
             Self {
                 patience: [
                     within(1.0, ascent, if large { 4 } else { 8 }, 24),
-                    within(20.0, ascent, if large { 8 } else { 32 }, 128),
+                    wary.min(16 * dim.max(2)),
+                    wary,
                 ],
                 most: within(150.0, ascent, if large { 12 } else { 60 }, 1200),
                 scanned: within(0.5, 100.0 * step_cost, 8, 64).min(dim),
@@ -298,6 +300,8 @@ pub mod kernels {
         /// The share of trajectories that had to halve a step.
         pub halved: f64,
         pub has_loose_scale: bool,
+        /// Whether it is no generalised linear model. The search has then cost as much as the draws will.
+        pub is_irregular: bool,
     }
 
     /// How many trajectories a draw takes, and the share of them that take short steps.
@@ -305,7 +309,7 @@ pub mod kernels {
     /// NUTS turns back when most coordinates have, so a slower one can be left to random-walk. Several
     /// trajectories a draw give as many effective draws a second, and spare the user a second run.
     pub fn trajectories(
-        Mixing { times: [trial, window], halved, has_loose_scale }: Mixing,
+        Mixing { times: [trial, window], halved, has_loose_scale, is_irregular }: Mixing,
     ) -> (u32, f64) {
         let count = |time: f64, acceptable: f64, most: f64| {
             (time / acceptable).ceil().clamp(1.0, most) as u32
@@ -314,6 +318,7 @@ pub mod kernels {
         // loose scale is slowest when that is large. A short stretch of either seldom sees the worst.
         match trial.max(window) {
             time if time > 2.0 && halved > 0.04 => (count(time, 1.2, 6.0), 0.25),
+            time if is_irregular => (count(time, 1.2, 4.0), 0.0),
             _ => (count(trial, if has_loose_scale { 1.5 } else { 3.0 }, 4.0), 0.0),
         }
     }
@@ -373,18 +378,20 @@ pub mod gibbs {
     /// The width of the guess at a scale's distribution: at first, and then in standard deviations.
     pub const FIRST_WIDTH: f64 = 2.0;
     pub const WIDTH: f64 = 1.5;
+    /// A guess from so many draws is twice as wide.
+    pub const FEW_DRAWS: f64 = 12.0;
     /// While a pilot tunes, that guess is fitted to about this many of its latest sweeps.
     pub const RECENT: usize = 8;
 
-    /// The most scales that move together.
-    pub const TOGETHER: usize = 4;
+    /// The most scales whose guess follows their correlations.
+    pub const LARGEST_BLOCK: usize = 8;
 
-    /// How many do in a turn's second step, where each trial factorises a matrix of the shared effects.
+    /// How many move as one in a turn's second step, where each trial factorises a matrix of the shared effects.
     pub fn together(shared: usize) -> usize {
         match shared {
             ..=12 => 1,
             13..=64 => 2,
-            _ => TOGETHER,
+            _ => 4,
         }
     }
 

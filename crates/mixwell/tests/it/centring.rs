@@ -104,3 +104,20 @@ fn a_hierarchy_of_hierarchies_gives_back_its_prior() {
     assert_moments(score, 0.0, 2f64.sqrt());
     assert_moments(fit.derive("log(tau[1])").unwrap().diagnostics()[0], 0.0, 1.0);
 }
+
+/// The data fix `V / (K + 1)`, so `log V` is flat in `log K` on one side and follows it on the other.
+#[test]
+fn a_bent_ridge_matches_quadrature_in_few_steps() {
+    let text = "V ~ lognormal(0, 2); K ~ lognormal(0, 2); y ~ lognormal(log(V / (K + x)), 0.1)";
+    let fit = sample(text, &csv("x,y / 1,1"));
+    let density = |k: f64| (-k * k / 8.0 - k.exp().ln_1p().powi(2) / 8.02).exp();
+    let integral = |power: i32| {
+        (-2000..2000).map(|i| f64::from(i) / 100.0).map(|k| k.powi(power) * density(k)).sum::<f64>()
+    };
+    let [first, second] = [1, 2].map(|power| integral(power) / integral(0));
+    let found = fit.derive("log(K)").unwrap().diagnostics()[0];
+    assert_moments(found, first, (second - first * first).sqrt());
+    let steps: f64 = fit.draws(fit.statistic("n_leapfrog__").unwrap()).concat().iter().sum();
+    // Without the shear it is over 100.
+    assert!(steps / found.ess_bulk < 25.0, "{}", steps / found.ess_bulk);
+}

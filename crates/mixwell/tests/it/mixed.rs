@@ -119,6 +119,16 @@ fn multiple_membership_and_a_smooth() {
     assert_sweeps_match_trajectories(text, &ModelOptions::default());
 }
 
+/// Its scales move as one block.
+#[test]
+fn a_gaussian_process_over_the_levels() {
+    let text = "
+        a ~ normal(0, 5); sigma ~ exponential(1); alpha ~ lognormal(-1, 0.3); rho ~ lognormal(0.5, 0.3)
+        f[item] ~ multi_normal(0, add_diag(gp_matern32_cov(item, alpha, rho), 1e-6))
+        y ~ normal(a + f[item], sigma)";
+    assert_sweeps_match_trajectories(text, &ModelOptions::default());
+}
+
 #[test]
 fn balanced_groups_match_quadrature() {
     let (groups, each) = (400, 3);

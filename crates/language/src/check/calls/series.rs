@@ -96,6 +96,13 @@ impl Checker<'_> {
             return Err(self.own_series());
         }
         let (zero, dims) = (self.scalar(0.0)?, self.shape(weights).dims);
+        if self.shape(weights) == Shape::COLUMN {
+            let error =
+                self.blame(weights.span, "has one number for each row, and none for a delay");
+            return Err(error.help(
+                "give a vector with a weight for each delay, such as a further table's column",
+            ));
+        }
         let mut total = zero;
         for back in 0..self.program.size(&dims) {
             let weight = if dims.is_empty() { weights } else { self.component(weights, 0, back)? };

@@ -51,7 +51,14 @@ impl Sums<'_, '_, '_> {
             drawn[step.unknown] = cases.broadcast(own.len);
         }
         for (own, cases) in self.plan.unknowns.iter().zip(g.without_repeats(&drawn)) {
-            let value = chosen(cases, (0..own.cases).map(|case| self.value(own, case)));
+            let values = Vec::from_iter((0..own.cases).map(|case| self.value(own, case)));
+            let counts_from = |first: &f64| {
+                values.iter().zip(0..).all(|(it, k)| it.number() == Some(first + f64::from(k)))
+            };
+            let value = match values[0].number().filter(counts_from) {
+                Some(first) => cases + first,
+                None => chosen(cases, values.into_iter()),
+            };
             self.lowerer.suppose(own.parameter, value);
         }
     }

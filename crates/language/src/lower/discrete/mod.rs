@@ -74,14 +74,6 @@ fn sum_of_possible<'g>(log_weights: &[Expr<'g>], fixed: &[Shared<f64>]) -> Expr<
     g.concat(&parts).scatter(&[certain.concat(), open].concat(), len)
 }
 
-/// A number, if `values` is data that repeats it.
-pub(super) fn collapsed(values: Expr<'_>) -> Expr<'_> {
-    match values.constant() {
-        Some(all) if all.len() > 1 && all.iter().all(|&it| it == all[0]) => values.at(0),
-        _ => values,
-    }
-}
-
 impl<'g> Lowerer<'_, 'g> {
     /// Gives a parameter a value, and forgets what was computed from the one before.
     pub fn suppose(&mut self, index: usize, value: Expr<'g>) {
@@ -147,8 +139,8 @@ impl<'g> Lowerer<'_, 'g> {
             (self.g, &self.program.parameters[index], self.parameter(index));
         let len = value.len();
         let outcome = match &parameter.discrete {
-            Some(discrete) if discrete.is_coded => collapsed(places(value, &discrete.values)),
-            Some(_) => collapsed(value),
+            Some(discrete) if discrete.is_coded => places(value, &discrete.values).unrepeated(),
+            Some(_) => value.unrepeated(),
             None => value,
         };
         let chain = parameter.discrete.as_ref().and_then(|it| it.chain.as_ref());

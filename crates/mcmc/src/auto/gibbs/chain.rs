@@ -118,7 +118,8 @@ fn pilot(
         (0..policy::SETTLING).for_each(|_| state.sweep(model, scales, rng));
     }
     let vague = |state: &State| {
-        state.scales.iter().map(|&it| Guess::new(it, policy::FIRST_WIDTH)).collect()
+        let guess = |&at: &usize| Guess::new(state.scales[at], policy::FIRST_WIDTH);
+        model.blocks.iter().map(|block| block.iter().map(guess).collect()).collect()
     };
     state.guesses = vague(&state);
     let (mut history, mut trace) = (vec![Vec::new(); model.scales], Trace::new());

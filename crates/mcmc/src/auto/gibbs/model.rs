@@ -1,7 +1,6 @@
 //! A linear model as sums of products, which are all that a sweep needs of its rows.
 
 use std::ops::Range;
-use std::slice::Chunks;
 
 use mixwell_numerics::Dense;
 
@@ -58,8 +57,10 @@ pub struct LinearModel {
     pub(super) groupings: Vec<Grouping>,
     /// One for each grouping, or else one for the shared effects alone.
     pub(super) turns: Vec<Turn>,
-    /// The scales that move in the second step of every turn.
-    second: Vec<usize>,
+    /// Sets of scales that are guessed at together. A scale may be in several.
+    pub(super) blocks: Vec<Vec<usize>>,
+    /// The blocks that move in the second step of every turn.
+    pub(super) second: Range<usize>,
     /// Of a sweep.
     pub(super) cost: usize,
 }
@@ -69,10 +70,10 @@ pub(super) struct Turn {
     pub grouping: Option<usize>,
     /// With each other grouping.
     pub crossings: Vec<(usize, Crossing)>,
-    /// With the groupings that are nested in it, and the scales that move with each one's shifts.
-    pub nestings: Vec<(Nesting, Vec<usize>)>,
-    /// The scales that move in its first step.
-    pub moved: Vec<usize>,
+    /// With the groupings that are nested in it, and the blocks that move with each one's shifts.
+    pub nestings: Vec<(Nesting, Range<usize>)>,
+    /// The blocks that move in its first step.
+    pub moved: Range<usize>,
 }
 
 impl LinearModel {
@@ -118,8 +119,14 @@ impl LinearModel {
         let sets = |i: usize, spreads: &Range<usize>| changes[i][spreads.clone()].contains(&true);
         let is_first = |i: usize, own: &Grouping| changes[i][NOISE] || sets(i, &own.factor);
         let all = || 0..changes.len();
-        let second: Vec<_> =
-            all().filter(|&i| !groupings.iter().any(|own| is_first(i, own))).collect();
+        let mut blocks = Vec::new();
+        let mut add_blocks = |is_moved: &dyn Fn(&usize) -> bool, size: usize| {
+            let first = blocks.len();
+            blocks.extend(Vec::from_iter(all().filter(is_moved)).chunks(size).map(<[_]>::to_vec));
+            first..blocks.len()
+        };
+        let is_second = |&i: &usize| !groupings.iter().any(|own| is_first(i, own));
+        let second = add_blocks(&is_second, policy::together(p));
         let turn = |g: usize| {
             let others = (0..levels.len()).filter(|&h| h != g);
             let nestings = others.clone().flat_map(|h| Nesting::all(&levels[g], &levels, h));
@@ -128,20 +135,20 @@ impl LinearModel {
                     !changes[i][NOISE]
                         && [g, nesting.child].iter().any(|&h| sets(i, &groupings[h].factor))
                 };
-                let moved = all().filter(is_moved).collect();
+                let moved = add_blocks(&is_moved, policy::LARGEST_BLOCK);
                 (nesting, moved)
             };
             Turn {
                 grouping: Some(g),
                 nestings: nestings.map(with_scales).collect(),
                 crossings: others.map(|h| (h, Crossing::new(&levels[g], &levels[h]))).collect(),
-                moved: all().filter(|&i| is_first(i, &groupings[g])).collect(),
+                moved: add_blocks(&|&i| is_first(i, &groupings[g]), policy::LARGEST_BLOCK),
             }
         };
         let mut turns: Vec<_> = (0..levels.len()).map(turn).collect();
         if turns.is_empty() {
             let (crossings, nestings) = Default::default();
-            turns.push(Turn { grouping: None, crossings, nestings, moved: Vec::new() });
+            turns.push(Turn { grouping: None, crossings, nestings, moved: 0..0 });
         }
         let cost = |turn: &Turn| {
             let own = turn.grouping.map(|g| &groupings[g]);
@@ -151,7 +158,7 @@ impl LinearModel {
                 size: own.map_or(0, |own| own.size),
                 slots: own.map_or(0, Grouping::slots),
                 crossed: turn.crossings.iter().map(|(_, own)| own.entries()).sum(),
-                moved: [turn.moved.len(), second.len()],
+                moved: [&turn.moved, &second].map(|own| blocks[own.clone()].concat().len()),
                 spreads: scales.cost(),
             };
             work.cost() * (1 + turn.nestings.len())
@@ -167,12 +174,8 @@ impl LinearModel {
             priors,
             groupings,
             turns,
+            blocks,
             second,
         })
-    }
-
-    /// The scales of the second step, in the blocks that move together.
-    pub(super) fn blocks(&self) -> Chunks<'_, usize> {
-        self.second.chunks(policy::together(self.shared.len()))
     }
 }

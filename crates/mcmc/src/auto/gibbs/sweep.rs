@@ -1,6 +1,6 @@
 //! One sweep, and the state that it moves.
 
-use std::slice::Chunks;
+use std::ops::Range;
 
 use mixwell_numerics::{Dense, Isa, Padded};
 use rand::RngExt;
@@ -22,9 +22,9 @@ pub(super) struct State {
     /// What multiplies the precision of each shared prior.
     pub stiffness: Vec<f64>,
     pub groupings: Vec<Effects>,
-    /// For each scale. With none, the scales stay where they are.
-    pub guesses: Vec<Guess>,
-    /// Whether each block moves as one. That takes fewer trials, but needs good guesses.
+    /// For each block's scales. With none, the scales stay where they are.
+    pub guesses: Vec<Vec<Guess>>,
+    /// Whether each block of a second step moves as one. That takes fewer trials, but needs good guesses.
     pub is_joint: bool,
 }
 
@@ -63,11 +63,8 @@ impl State {
 
     /// Fits the guesses to each scale's `draws`.
     pub fn tune<'a>(&mut self, model: &LinearModel, draws: impl Fn(usize) -> &'a [f64]) {
-        self.guesses = (0..model.scales).flat_map(|at| Guess::fit(&[draws(at)])).collect();
-        for block in model.blocks() {
-            let fitted = Guess::fit(&Vec::from_iter(block.iter().map(|&at| draws(at))));
-            block.iter().zip(fitted).for_each(|(&at, guess)| self.guesses[at] = guess);
-        }
+        let fit = |block: &Vec<_>| Guess::fit(&Vec::from_iter(block.iter().map(|&at| draws(at))));
+        self.guesses = model.blocks.iter().map(fit).collect();
     }
 
     pub fn write(&self, model: &LinearModel, point: &mut [f64]) {
@@ -141,7 +138,7 @@ impl State {
         let (products, squares) =
             (own.products(&sums_given(&self.shared)), residual_squares(&gram, &self.shared));
         let (mut point, start) = (self.scales.clone(), scales.spreads(&self.scales).to_vec());
-        self.move_scales(&mut point, turn.moved.chunks(1), rng, |point| {
+        self.move_scales(&mut point, (model, &turn.moved), rng, |point| {
             let spreads = scales.spreads(point);
             condition(spreads, &mut covariances);
             log_likelihood(model, spreads, squares - covariances.explained(&products))
@@ -190,7 +187,7 @@ impl State {
     /// follow, since what is known of its grouping's fit is left out of date.
     fn trade(
         &mut self,
-        (turn, nesting, moved): (&Turn, &Nesting, &[usize]),
+        (turn, nesting, moved): (&Turn, &Nesting, &Range<usize>),
         model: &LinearModel,
         scales: &mut dyn Scales,
         rng: &mut ChainRng,
@@ -214,7 +211,7 @@ impl State {
                 + self.gain_of_shared(model, &start, spreads)
                 + families.log_marginal(factors.map(|own| &spreads[own.clone()]))
         };
-        self.move_scales(&mut point, moved.chunks(1), rng, log_density);
+        self.move_scales(&mut point, (model, moved), rng, log_density);
         let spreads = scales.spreads(&point);
         let [parents, children] = &mut values;
         families.shift(factors.map(|own| &spreads[own.clone()]), [parents, children], rng);
@@ -268,7 +265,7 @@ impl State {
                 + self.gain_of_others(model, turn.grouping.as_slice(), &start, spreads)
         };
         let (mut point, mut last) = (self.scales.clone(), (Vec::new(), f64::NAN));
-        self.move_scales(&mut point, model.blocks(), rng, |point| {
+        self.move_scales(&mut point, (model, &model.second), rng, |point| {
             point.clone_into(&mut last.0);
             last.1 = log_marginal(point, &mut lower);
             last.1
@@ -288,17 +285,19 @@ impl State {
     fn move_scales(
         &self,
         point: &mut [f64],
-        blocks: Chunks<usize>,
+        (model, blocks): (&LinearModel, &Range<usize>),
         rng: &mut ChainRng,
         mut log_density: impl FnMut(&[f64]) -> f64,
     ) {
         let mut here =
-            if blocks.len() == 0 || self.guesses.is_empty() { return } else { log_density(point) };
-        for block in blocks {
-            for k in 0..if self.is_joint { 1 } else { block.len() } {
-                let only = (!self.is_joint).then_some(k);
-                here =
-                    slice::update(&self.guesses, (point, block, only), here, &mut log_density, rng);
+            if blocks.is_empty() || self.guesses.is_empty() { return } else { log_density(point) };
+        let is_joint = self.is_joint && (*blocks == model.second);
+        for (block, guesses) in
+            model.blocks[blocks.clone()].iter().zip(&self.guesses[blocks.clone()])
+        {
+            for k in 0..if is_joint { 1 } else { block.len() } {
+                let only = (!is_joint).then_some(k);
+                here = slice::update(guesses, (point, block, only), here, &mut log_density, rng);
             }
         }
     }

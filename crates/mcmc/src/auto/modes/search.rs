@@ -30,6 +30,18 @@ pub struct Found {
     is_scanned: bool,
 }
 
+impl Found {
+    /// Whether it is a contender without the benefit of much doubt. In many dimensions that doubt is large, and
+    /// ascents that stall in the tails of one mode would keep the search going.
+    fn is_likely(&self, least_log_mass: f64) -> bool {
+        let floor = least_log_mass - NEGLIGIBLE;
+        self.normal.as_ref().is_some_and(|own| {
+            let most = own.most_log_mass().min(own.log_mass.max(own.least_log_mass) + NEGLIGIBLE);
+            most >= floor
+        })
+    }
+}
+
 pub struct Search {
     budget: Budget,
     found: Vec<Found>,
@@ -169,7 +181,7 @@ impl Search {
         for (&at, normal) in changed.iter().zip(workers.map(optima, STEPS / 4, rng, weigh)?) {
             (self.found[at].normal, self.found[at].is_scanned) = (normal, false);
         }
-        if changed.iter().any(|&at| self.is_contender(&self.found[at], self.least_log_mass())) {
+        if changed.iter().any(|&at| self.found[at].is_likely(self.least_log_mass())) {
             self.last_news = self.ascents;
         }
         if self.least_log_mass() > self.record.0 + NEGLIGIBLE + doubt(workers.target().dim()) {
@@ -249,10 +261,13 @@ impl Search {
     }
 
     fn is_over(&self, outlook: Outlook) -> bool {
-        let patience = self.budget.patience
-            [usize::from(self.found.len() > 1 || outlook == Outlook::Multimodal)];
+        let kind =
+            if self.found.len() > 1 { 2 } else { usize::from(outlook == Outlook::Multimodal) };
+        let patience = self.budget.patience[kind];
         // While some optimum has been reached only once, others like it may not have been at all.
-        let is_saturated = self.leads.is_empty() && self.contenders().all(|found| found.visits > 1);
+        let least = self.least_log_mass();
+        let is_lone = |found: &Found| found.visits == 1 && found.is_likely(least);
+        let is_saturated = self.leads.is_empty() && !self.found.iter().any(is_lone);
         let quiet = self.ascents - self.last_news;
         self.ascents >= self.budget.most + self.record.1.min(2 * self.budget.most)
             || quiet >= if is_saturated { patience } else { 3 * patience }

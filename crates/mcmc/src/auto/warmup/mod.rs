@@ -18,7 +18,7 @@ use super::Settings;
 use super::geometry::{Coordinates, Phase, Warp, Whitened};
 use super::kernels::{Kernel, Memory, Proposals, Sweep, Tuned};
 use super::policy::{kernels, warmup as policy};
-use crate::{ChainRng, LogDensity};
+use crate::{ChainRng, LogDensity, Outlook};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Warmup {
@@ -265,6 +265,7 @@ impl Warmup {
                 times: [autocorrelation::longest_time(points), self.slowest.unwrap_or(0.0)],
                 halved: self.halved,
                 has_loose_scale: target.centring().is_some_and(|own| own.has_loose_scale()),
+                is_irregular: target.hints().is_some_and(|own| own.outlook() != Outlook::Regular),
             });
             Stage::Done(Kernel::Nuts { trajectories, short_share, sweep: self.sweep.take() })
         })
