@@ -59,6 +59,22 @@ pub(crate) fn pick<'g>(class: Expr<'g>, components: &[Expr<'g>]) -> Expr<'g> {
     }
 }
 
+/// The same, but where the classes are many and known, each component is computed only in its own rows.
+pub(crate) fn pick_sparsely<'g>(class: Expr<'g>, components: &[Expr<'g>]) -> Expr<'g> {
+    const MANY: usize = 8;
+    let is_worthwhile = components.len() >= MANY && components.iter().any(|it| it.len() > 1);
+    let Some(codes) = class.constant().filter(|codes| is_worthwhile && codes.len() > 1) else {
+        return pick(class, components);
+    };
+    let mut rows = vec![Vec::new(); components.len()];
+    for (&code, row) in codes.iter().zip(0..) {
+        rows[(code as usize).min(components.len() - 1)].push(row);
+    }
+    let own = components.iter().zip(&rows).filter(|(_, rows)| !rows.is_empty());
+    let parts = Vec::from_iter(own.map(|(component, rows)| component.rows(rows)));
+    class.graph().concat(&parts).scatter(&rows.concat(), codes.len())
+}
+
 /// Element `i` of an argument, which repeats if it is shorter than the outcomes.
 pub(crate) fn element(argument: &[f64], i: usize) -> f64 {
     argument[i % argument.len()]

@@ -5,7 +5,7 @@ use mixwell_graph::Unary;
 use super::prelude::*;
 use crate::family::vector;
 use crate::logs::{by_smaller_tail, log_sum_exp, logit};
-use crate::vectors::pick;
+use crate::vectors::{pick, pick_sparsely};
 
 pub static CATEGORICAL: Family = Family {
     name: "categorical",
@@ -86,7 +86,7 @@ impl<'g> Density<'g> for Categorical<'g> {
 
     fn log_density(&self, y: Expr<'g>) -> Expr<'g> {
         match self {
-            Self::Probabilities(probabilities) => pick(y, probabilities).ln(),
+            Self::Probabilities(probabilities) => pick_sparsely(y, probabilities).ln(),
             Self::Logits(logits) => pick(y, logits) - log_sum_exp(logits),
         }
     }

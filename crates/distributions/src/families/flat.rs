@@ -24,6 +24,19 @@ pub static HALF_FLAT: Family = Family {
     },
 };
 
+/// Unlike `uniform` it is not normalised, which matters where its ends depend on parameters.
+pub static FLAT_BETWEEN: Family = Family {
+    name: "flat_between",
+    arguments: &[scalar("lower", Domain::Real), scalar("upper", Domain::UpperBound)],
+    outcome: Outcome::Real,
+    recipe: Recipe::Univariate {
+        density: |graph, a| {
+            Rc::new(Flat { support: Support::interval(a[0], a[1]), zero: graph.scalar(0.0) })
+        },
+        draw: None,
+    },
+};
+
 struct Flat<'g> {
     support: Support<'g>,
     zero: Expr<'g>,

@@ -61,6 +61,7 @@ pub static FAMILIES: &[&Family] = &[
     &laplace::HALF_LAPLACE,
     &logistic::HALF_LOGISTIC,
     &flat::HALF_FLAT,
+    &flat::FLAT_BETWEEN,
     &lognormal::LOGNORMAL,
     &exponential::EXPONENTIAL,
     &gamma::GAMMA,

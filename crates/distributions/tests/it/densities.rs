@@ -13,7 +13,7 @@ fn every_proper_univariate_family_has_reference_values() {
     for family in
         FAMILIES.iter().filter(|f| !matches!(f.outcome(), Outcome::Vector | Outcome::Matrix))
     {
-        assert!(family.name.ends_with("flat") || cases().any(|case| case.family == family.name));
+        assert!(family.name.contains("flat") || cases().any(|case| case.family == family.name));
     }
 }
 

@@ -192,7 +192,7 @@ impl Binder<'_> {
             Field::Computed(expression) => vec![expression.numbers(&table).map_err(unplaced)?],
             Field::Blanks(name, how) => vec![how.read(self.table, name)?],
             Field::Gaps(name, dim) => vec![self.new_gaps(id, name, *dim)?],
-            Field::Earlier(sequence, steps) => {
+            Field::Earlier(sequence, link) => {
                 let in_table = |&row: &f64| {
                     complete
                         .as_ref()
@@ -201,7 +201,7 @@ impl Binder<'_> {
                 };
                 vec![
                     sequence
-                        .earlier(&[&table], *steps)
+                        .earlier(&[&table], *link)
                         .map_err(unplaced)?
                         .iter()
                         .map(in_table)

@@ -57,12 +57,11 @@ impl Bound {
         let (extension, before) = (&mut self.extension, program.rows.len);
         for (id, parts) in extension.rows.fields.iter_mut().enumerate() {
             let gaps = &mut self.gaps[id];
-            if let (Field::Earlier(sequence, steps), [links]) =
-                (&program.fields[id], &mut parts[..])
+            if let (Field::Earlier(sequence, link), [links]) = (&program.fields[id], &mut parts[..])
             {
                 *links = match gaps {
                     Some(_) => vec![NO_ROW; before + new.rows()].into(),
-                    None => sequence.earlier(&[fitted, new], *steps)?,
+                    None => sequence.earlier(&[fitted, new], *link)?,
                 };
             } else {
                 for (part, own) in parts.iter_mut().zip(&program.rows.fields[id]) {

@@ -174,6 +174,11 @@ impl Checker<'_> {
             return Ok(Value::Labels(labels));
         }
         let items = items.iter().map(|item| self.number(item)).collect::<Result<Vec<_>>>()?;
+        Ok(Value::Number(self.join(items)?.id))
+    }
+
+    /// The `items` along a new first dimension.
+    pub(super) fn join(&mut self, items: Vec<Num>) -> Result<Num> {
         let inner = self.widest(&items)?;
         let is_listed =
             items.iter().all(|&it| self.term(it).listed || self.shape(it).dims.is_empty());
@@ -181,7 +186,7 @@ impl Checker<'_> {
         let items = items.collect::<Result<Vec<_>>>()?;
         let dims = [vec![self.count(items.len() as i64)?], inner.dims.clone()].concat();
         let list = self.push(Op::Join(items), inner.with(dims))?;
-        Ok(Value::Number(if is_listed { self.as_listed(list) } else { list }.id))
+        Ok(if is_listed { self.as_listed(list) } else { list })
     }
 
     fn range(&mut self, first: &Syntax, last: &Syntax) -> Result<Value> {

@@ -347,6 +347,7 @@ pub(super) fn unknown_distribution(name: &str) -> ModelError {
                  a precision",
             );
         }
+        "std_normal" => return error.help("write `normal(0, 1)`"),
         "t" | "student" | "studentt" => "student_t",
         "u" | "unif" => "uniform",
         "bern" => "bernoulli",

@@ -107,6 +107,11 @@ impl Checker<'_> {
         Ok(filled)
     }
 
+    /// The series that the enclosing recurrence states, if any.
+    pub(super) fn open_sequence(&self) -> Option<Sequence> {
+        self.recurrence.as_ref()?.sequence.clone()
+    }
+
     fn mark_filled(&mut self, lag: Num, reach: usize) {
         self.open().filled.insert(lag.id, reach);
         if self.open().sequence.is_none() {

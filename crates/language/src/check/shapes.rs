@@ -174,7 +174,11 @@ impl Checker<'_> {
                 )
             }
             Origin::Rows => "to add to a matrix's diagonal, write `add_diag(K, …)`".into(),
-            _ => format!("pick one, as in `[{}]`, or index it by a column", dim.label(0)),
+            _ => format!(
+                "pick one, as in `[{}]`, index it by a column, or define `A[row, {}] = …` first",
+                dim.label(0),
+                dim.name
+            ),
         }
     }
 

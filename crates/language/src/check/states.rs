@@ -45,7 +45,8 @@ impl Checker<'_> {
             _ if count == 1 => Ok(std::slice::from_ref(list)),
             _ => {
                 let problem = format!("must list {}, one for each state", counted(count, "value"));
-                Err(self.blame(list.span, problem))
+                let help = "write them in square brackets, as in `[v[1], v[2]]` for a vector `v`";
+                Err(self.blame(list.span, problem).help(help))
             }
         }
     }

@@ -16,7 +16,7 @@ pub(crate) use dimension::{Dim, DimId, Origin, offsets};
 pub(crate) use discrete::{Chain, Discrete};
 pub(crate) use law::{Form, LawSpec, Univariate};
 pub(crate) use rows::{BASELINE, Blanks, Cells, Factor, Field, FieldId, Grouping, Groups, Rows};
-pub(crate) use sequence::{NO_ROW, Sequence, Standing, in_series};
+pub(crate) use sequence::{Link, NO_ROW, Sequence, Standing, in_series};
 pub(crate) use term::{
     Axis, Draw, Elementwise, Equations, Op, Quantity, Recurrence, Reduction, Shape, Term, TermId,
 };

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use mixwell_data::Table;
 use mixwell_system::Shared;
 
-use super::{Dim, DimId, Origin, Sequence};
+use super::{Dim, DimId, Link, Origin, Sequence};
 use crate::design::{Design, Expression};
 use crate::error::{ModelError, Result, nearest};
 
@@ -26,8 +26,8 @@ pub(crate) enum Field {
         dim: DimId,
         open: bool,
     },
-    /// The row that stands this many before in the same series, or [`NO_ROW`](super::NO_ROW).
-    Earlier(Sequence, usize),
+    /// A row of the same series, or [`NO_ROW`](super::NO_ROW).
+    Earlier(Sequence, Link),
     Design(Arc<Design>),
     Computed(Expression),
     /// A column that may have blank cells, or be absent.

@@ -35,6 +35,15 @@ pub(crate) enum Standing {
     Among,
 }
 
+/// Which earlier row of its series a row is linked to.
+#[derive(Clone, Copy)]
+pub(crate) enum Link {
+    /// The one so many rows before it.
+    Back(usize),
+    /// The one so many rows after the first.
+    FromFirst(usize),
+}
+
 /// A row's series, and its time.
 type Key = (usize, f64);
 
@@ -63,7 +72,7 @@ impl Sequence {
 
     /// Rows that lack a time or a group stand nowhere, and so not after.
     pub fn standing(&self, fitted: &Table, new: &Table) -> Standing {
-        let field = Field::Earlier(self.clone(), 1);
+        let field = Field::Earlier(self.clone(), Link::Back(1));
         let is_filled = |name: &&str| new.get(name).is_some_and(|it| it.first_missing().is_none());
         let keys = field.columns().iter().all(is_filled).then(|| self.keys(&[fitted, new]).ok());
         let Some((labels, keys)) = keys.flatten() else { return Standing::Among };
@@ -78,9 +87,8 @@ impl Sequence {
         new.iter().map(standing).max().unwrap_or(Standing::Apart)
     }
 
-    /// For each row of the tables end to end, the one that is `steps` before it in its series. Only
-    /// the last table may have a mistake.
-    pub fn earlier(&self, tables: &[&Table], steps: usize) -> Result<Shared<f64>> {
+    /// For each row of the tables end to end, the one that it is linked to. Only the last table may have a mistake.
+    pub fn earlier(&self, tables: &[&Table], link: Link) -> Result<Shared<f64>> {
         let ((labels, keys), table) = (self.keys(tables)?, tables[tables.len() - 1]);
         let (group, time) = (|row: usize| keys[row].0, |row: usize| keys[row].1);
         let mut rows: Vec<usize> = (0..keys.len()).collect();
@@ -104,8 +112,14 @@ impl Sequence {
             return Err(column.error(table, second, problem).help(help));
         }
         let mut earlier = vec![NO_ROW; rows.len()];
-        for run in rows.windows(steps + 1).filter(|run| group(run[0]) == group(run[steps])) {
-            earlier[run[steps]] = run[0] as f64;
+        let (Link::Back(steps) | Link::FromFirst(steps)) = link;
+        for series in rows.chunk_by(|&a, &b| group(a) == group(b)) {
+            for (place, &row) in series.iter().enumerate().skip(steps) {
+                earlier[row] = match link {
+                    Link::Back(_) => series[place - steps],
+                    Link::FromFirst(_) => series[steps],
+                } as f64;
+            }
         }
         Ok(earlier.into())
     }

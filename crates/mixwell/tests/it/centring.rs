@@ -121,3 +121,10 @@ fn a_bent_ridge_matches_quadrature_in_few_steps() {
     // Without the shear it is over 100.
     assert!(steps / found.ess_bulk < 25.0, "{}", steps / found.ess_bulk);
 }
+
+#[test]
+fn bounds_that_are_not_normalised_are_flat_over_a_triangle() {
+    let text = "a ~ flat_between(0, 1); b ~ flat_between(0, 1 - a)";
+    let fit = mixwell::sample(text, None, seeded(Some(1000))).unwrap();
+    fit.diagnostics().iter().for_each(|&own| assert_moments(own, 1.0 / 3.0, 18f64.sqrt().recip()));
+}

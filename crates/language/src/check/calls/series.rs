@@ -5,7 +5,7 @@ use crate::check::{Checker, Num, Value};
 use crate::design::{Kind, Node, Training};
 use crate::error::{ModelError, Result};
 use crate::limits;
-use crate::program::{DimId, Field, Op, Sequence, Shape, TermId};
+use crate::program::{DimId, Field, Link, Op, Sequence, Shape, TermId, in_series};
 use crate::syntax::{Form, Syntax};
 
 pub(super) const FUNCTIONS: &[Function<Num>] = &[
@@ -74,8 +74,12 @@ impl Checker<'_> {
 
     /// For each row, the one that is `steps` before it in its series.
     pub(in crate::check) fn earlier(&mut self, sequence: Sequence, steps: usize) -> Result<TermId> {
-        let values = sequence.earlier(&[self.table()?], steps)?;
-        let field = self.add_field(Field::Earlier(sequence, steps), vec![values]);
+        self.links(sequence, Link::Back(steps))
+    }
+
+    fn links(&mut self, sequence: Sequence, link: Link) -> Result<TermId> {
+        let values = sequence.earlier(&[self.table()?], link)?;
+        let field = self.add_field(Field::Earlier(sequence, link), vec![values]);
         Ok(self.push(Op::Field(field), Shape::COLUMN)?.id)
     }
 
@@ -95,17 +99,11 @@ impl Checker<'_> {
         if is_state && series.iter().any(Option::is_some) {
             return Err(self.own_series());
         }
-        let (zero, dims) = (self.scalar(0.0)?, self.shape(weights).dims);
-        if self.shape(weights) == Shape::COLUMN {
-            let error =
-                self.blame(weights.span, "has one number for each row, and none for a delay");
-            return Err(error.help(
-                "give a vector with a weight for each delay, such as a further table's column",
-            ));
-        }
+        let zero = self.scalar(0.0)?;
+        let own = self.open_sequence().filter(|_| is_state);
         let mut total = zero;
-        for back in 0..self.program.size(&dims) {
-            let weight = if dims.is_empty() { weights } else { self.component(weights, 0, back)? };
+        let delays = self.delay_weights(weights, own.as_ref().unwrap_or(&sequence))?;
+        for (back, weight) in delays.into_iter().enumerate() {
             let lag = if is_state {
                 self.shifted_or(x, back, None)?
             } else {
@@ -115,6 +113,30 @@ impl Checker<'_> {
             total = self.apply(|x| x[0] + x[1] * x[2], &[total, weight, lag])?;
         }
         Ok(total)
+    }
+
+    /// The weight of each delay. A column lists them down each series.
+    fn delay_weights(&mut self, weights: Num, sequence: &Sequence) -> Result<Vec<Num>> {
+        let shape = self.shape(weights);
+        if let [dim] = shape.dims[..] {
+            return (0..self.len(dim)).map(|back| self.component(weights, 0, back)).collect();
+        }
+        if !shape.row {
+            return Ok(vec![weights]);
+        }
+        let before = sequence.earlier(&[self.table()?], Link::Back(1))?;
+        let longest = in_series(&before).into_iter().map(|it| it.1 + 1).max().unwrap_or(0);
+        if longest > limits::LAG || self.term(weights).moving {
+            let problem =
+                format!("must be known beforehand, in series of at most {} rows", limits::LAG);
+            return Err(self.blame(weights.span, problem).help("give a vector of weights"));
+        }
+        let zero = self.scalar(0.0)?;
+        let weight = |place| {
+            let rows = self.links(sequence.clone(), Link::FromFirst(place))?;
+            self.push(Op::LagWithin(weights.id, rows, zero.id), Shape::COLUMN)
+        };
+        (0..longest).map(weight).collect()
     }
 
     /// A series, and a check of the coefficients that go with its lags.
@@ -151,17 +173,34 @@ impl Checker<'_> {
         let ([x], [rows, first, by, order]) =
             self.bind(call, ["x"], ["rows", "first", "by", "order"])?;
         let x = self.number(x)?;
-        let shape = self.shape(x);
-        if !shape.row {
+        if !self.shape(x).row {
             return Err(self.blame(x.span, "does not vary by row, so it has no lag"));
         }
-        let rows =
-            rows.map(|it| self.number(it).and_then(|it| self.whole_number(it))).transpose()?;
-        let rows =
-            usize::try_from(rows.unwrap_or(1)).ok().filter(|it| (1..=limits::LAG).contains(it));
-        let rows =
-            rows.ok_or_else(|| self.error(format!("a lag is from 1 to {} rows", limits::LAG)))?;
+        let (is_range, [least, most]) =
+            match rows.map(|it| self.value(it).map(|own| (own, it.span))).transpose()? {
+                None => (false, [1; 2]),
+                Some((Value::Range(least, most), _)) => (true, [least, most]),
+                Some((value, span)) => {
+                    (false, [self.as_number(value, span).and_then(|it| self.whole_number(it))?; 2])
+                }
+            };
+        if least < 1 || most > limits::LAG as i64 {
+            return Err(self.error(format!("a lag is from 1 to {} rows", limits::LAG)));
+        }
         let first = first.map(|it| self.plain_number(it).map(|it| it.id)).transpose()?;
+        let lags = (least..=most).map(|rows| self.lag_by(x, rows as usize, first, [by, order]));
+        let lags = lags.collect::<Result<Vec<_>>>()?;
+        if is_range { self.join(lags) } else { Ok(lags[0]) }
+    }
+
+    fn lag_by(
+        &mut self,
+        x: Num,
+        rows: usize,
+        first: Option<TermId>,
+        [by, order]: [Option<&Syntax>; 2],
+    ) -> Result<Num> {
+        let shape = self.shape(x);
         match (by.or(order), first) {
             _ if self.term(x).moving && !self.states.is_empty() => {
                 Err(self.error("a rate cannot depend on the earlier values of a state"))

@@ -97,7 +97,12 @@ impl Checker<'_> {
                 format!("write `{0}([a, b])`, `{0}(x, over = …)` or `{0}(x, by = …)`", call.name);
             return Err(self.error(format!("`{}` takes one value", call.name)).help(help));
         }
-        let is_list = matches!(x.form, Form::List(_));
+        let is_list = match &x.form {
+            Form::Call(name, _, given) if name == "lag" => {
+                given.iter().any(|it| matches!(it.value.form, Form::Range(..)))
+            }
+            form => matches!(form, Form::List(_)),
+        };
         let x = self.number(x)?;
         let shape = self.shape(x);
         let every = Over::Axes((0..shape.dims.len()).collect());

@@ -250,3 +250,15 @@ fn a_spline_hazard_with_even_weights_is_exponential() {
         assert!(error.contains(problem), "{error}");
     }
 }
+
+#[test]
+fn many_classes_take_each_rows_own_chance() {
+    let words = "abcdefghic".chars().zip([1, 2].into_iter().cycle());
+    let rows = String::from_iter(words.map(|(word, doc)| format!(" / {word},{doc}")));
+    let text = "s[doc] ~ flat(); base[word] = [1, 2, 3, 4, 5, 6, 7, 8, 9]
+                p[row, word] = (s[doc] + base) / (9 * s[doc] + 45); word ~ categorical(p)";
+    let places = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0, 3.0];
+    let term = |(place, s): (f64, f64)| ((s + place) / (9.0 * s + 45.0)).ln();
+    let expected = places.into_iter().zip([0.5, 4.0].into_iter().cycle()).map(term).sum();
+    close(at(&model(text, &format!("word,doc{rows}")), &[0.5, 4.0]).log_likelihood, expected);
+}

@@ -247,3 +247,25 @@ fn a_convolution_weighs_the_earlier_rows_of_each_series() {
     let model = model(text, "g,t,x,y / a,2,2,0 / b,1,7,0 / a,1,1,0 / a,4,4,0 / a,3,3,0");
     all_close(&evaluate(&model, "late", &[1.0, 10.0, 100.0]), &[12.0, 7.0, 1.0, 234.0, 123.0]);
 }
+
+#[test]
+fn a_column_of_weights_lists_each_series_own_delays() {
+    let rows = "g,t,x,w,y / a,2,2,10,0 / b,1,7,3,0 / a,1,1,1,0 / b,2,1,5,0 / a,3,3,100,0";
+    let text = "b ~ normal(0, 1); late = convolve(b * x, w, by = g, order = t); y ~ normal(late, 1)
+                n = recur(first = b, next = convolve(lag(n), w), by = g, order = t)";
+    let model = model(text, rows);
+    all_close(&evaluate(&model, "late", &[1.0]), &[12.0, 21.0, 1.0, 38.0, 123.0]);
+    all_close(&evaluate(&model, "n", &[2.0]), &[2.0, 2.0, 2.0, 6.0, 22.0]);
+}
+
+#[test]
+fn a_range_of_lags_is_a_vector() {
+    let several = model("b[1:2] ~ flat(); y ~ normal(lag(y, 1:2) @ b, 1)", ROWS);
+    let expected = (2..5).map(|t| normal(Y[t], 0.5 * Y[t - 1] + 0.25 * Y[t - 2], 1.0)).sum();
+    close(at(&several, &[0.5, 0.25]).log_likelihood, expected);
+    let text = "b ~ flat(); f = recur(first = b, next = sum(lag(f, 1:2))); y ~ normal(f, 1)";
+    let summed = model(text, ROWS);
+    assert_eq!(evaluate(&summed, "f", &[1.0]), [1.0, 1.0, 2.0, 3.0, 5.0]);
+    let means = evaluate(&summed, "mean(lag(y * b, 1:2, first = 0))", &[2.0]);
+    assert_eq!(means, [0.0, 1.0, 4.0, 5.0, 7.0]);
+}
