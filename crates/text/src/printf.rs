@@ -2,8 +2,6 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use fish_printf::sprintf;
-
 /// `%e`.
 pub struct E(pub f64);
 /// `%f`.
@@ -16,7 +14,7 @@ impl Display for E {
         let (size, precision) = (self.0.abs(), f.precision().unwrap_or(6));
         match quick_scientific(size, precision).as_ref().map(|text| str::from_utf8(text)) {
             Some(Ok(text)) => pad(f, self.0, text),
-            _ => pad(f, self.0, &sprintf!("%.*e", precision, size)),
+            _ => pad(f, self.0, &scientific(size, precision)),
         }
     }
 }
@@ -29,17 +27,45 @@ impl Display for F {
 
 impl Display for G {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        pad(f, self.0, &sprintf!("%.*g", f.precision().unwrap_or(6), self.0.abs()))
+        let (size, digits) = (self.0.abs(), f.precision().unwrap_or(6).max(1));
+        let text = scientific(size, digits - 1);
+        let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, "0"));
+        let trim = |text: &str| match text.contains('.') {
+            true => text.trim_end_matches('0').trim_end_matches('.').to_owned(),
+            false => text.to_owned(),
+        };
+        let text = match exponent.parse::<isize>() {
+            Ok(power) if (-4..digits as isize).contains(&power) => {
+                trim(&format!("{size:.*}", (digits - 1).saturating_add_signed(-power)))
+            }
+            _ => format!("{}e{exponent}", trim(mantissa)),
+        };
+        pad(f, self.0, &text)
     }
 }
 
 /// Writes `magnitude`, which stands for the absolute value of `x`.
 fn pad(f: &mut Formatter, x: f64, magnitude: &str) -> fmt::Result {
-    f.pad_integral(
-        x.is_sign_positive() || x.is_nan(),
-        "",
-        if x.is_nan() { "nan" } else { magnitude },
-    )
+    let text = if x.is_nan() {
+        "nan"
+    } else if x.is_infinite() {
+        "inf"
+    } else {
+        magnitude
+    };
+    f.pad_integral(x.is_sign_positive() || x.is_nan(), "", text)
+}
+
+/// The standard library rounds correctly, which `fish-printf` 0.2 does not.
+fn scientific(size: f64, precision: usize) -> String {
+    let text = format!("{size:.precision$e}");
+    match text
+        .split_once('e')
+        .and_then(|(mantissa, power)| Some((mantissa, power.parse::<i32>().ok()?)))
+    {
+        Some((mantissa, power)) => format!("{mantissa}e{power:+03}"),
+        None => text,
+    }
 }
 
 /// Tables are nearly all `%.8e`. One exact power of ten scales most numbers to nine digits with a
@@ -103,7 +129,7 @@ mod tests {
         let edges = (-20..20)
             .flat_map(|p| [1.0, 9.999_999_995, 9.999_999_994_9].map(|x| x * 10f64.powi(p)));
         for x in spread.chain(ties).chain(edges) {
-            assert_eq!(format!("{:.8}", E(x)), sprintf!("%.8e", x));
+            assert_eq!(format!("{:.8}", E(x)), scientific(x, 8));
         }
     }
 }

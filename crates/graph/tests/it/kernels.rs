@@ -26,7 +26,10 @@ fn elementwise_functions() {
         |x, y| x.lt(0.0).select((-x).sqrt(), x.ln() * y),
         |x, y| x.exp().pow(y) + (x + 2.0).pow(y) + x.pow(3.0) + (y + 2.0).pow(-2.0),
         |x, y| x.graph().data(noise(x.len(), 1)).max(0.0).pow(y.at(0) + 2.0),
-        |x, y| (5.0 * x).student_log_cdf((2.0 * y.at(0)).exp()) + x.student_log_cdf(y.at(0) + 2e3),
+        |x, y| {
+            (5.0 * x).student_log_cdf((2.0 * y.at(0)).exp())
+                + x.student_log_cdf(x.graph().scalar(2e3))
+        },
         |x, y| (3.0 * x).log_add_exp(y),
         |x, y| x.max(0.0).mul_or_zero(x.abs().ln() + y),
         |x, y| (x - x.sum() / 3.0).square() * (y * x).sum().inv_logit(),

@@ -54,6 +54,26 @@ impl ModelHints {
     }
 }
 
+/// Fills `values` from `source`, in order. The first few are likelier the further they are from those before, so
+/// that each cluster gets one (Arthur and Vassilvitskii 2007, "k-means++").
+fn spread_over(values: &mut [f64], source: &[f64], rng: &mut ChainRng) {
+    const MOST_SPREAD: usize = 20;
+    const CANDIDATES: usize = 200;
+    let mut pick = |_| source[rng.random_range(0..source.len())];
+    values.iter_mut().for_each(|value| *value = pick(0));
+    let candidates = Vec::from_iter((0..CANDIDATES).map(pick));
+    for at in 1..values.len().min(MOST_SPREAD) {
+        let gap = |x: &f64| values[..at].iter().map(|it| (x - it).powi(2)).fold(f64::MAX, f64::min);
+        let mut mark = rng.random::<f64>() * candidates.iter().map(gap).sum::<f64>();
+        let is_reached = |x: &&f64| {
+            mark -= gap(x);
+            mark < 0.0
+        };
+        values[at] = candidates.iter().find(is_reached).map_or(values[at], |it| *it);
+    }
+    values.sort_by(f64::total_cmp);
+}
+
 impl Hints for ModelHints {
     fn outlook(&self) -> Outlook {
         *self.0.outlook.get_or_init(|| match &self.0.model {
@@ -75,9 +95,10 @@ impl Hints for ModelHints {
             .collect()
     }
 
-    /// A draw from the prior. In every other one some parameters take values from the data instead,
+    /// A draw from the prior. In half or more, some parameters take values from the data instead,
     /// as the centres of clusters should.
     fn guess(&mut self, rng: &mut ChainRng) -> Vec<Option<f64>> {
+        let is_multimodal = self.outlook() == Outlook::Multimodal;
         let model = &self.0.model;
         let (prior, coordinates) =
             self.0.plans.get_or_init(|| (model.prior().ok(), model.plain_coordinates()));
@@ -90,16 +111,16 @@ impl Hints for ModelHints {
             sampled.map(|x| x.is_finite().then_some(x)).collect()
         };
         let from_prior = locate(&draw);
-        if prior.is_some() && rng.random() {
+        if prior.is_some() && rng.random_bool(if is_multimodal { 0.25 } else { 0.5 }) {
             return from_prior;
         }
         let source = self.source(rng);
-        for range in model.variables().iter().filter(|it| it.is_parameter()).map(Variable::range) {
-            if rng.random() {
-                let values = &mut draw[range];
-                values.fill_with(|| source[rng.random_range(0..source.len())]);
-                // The variable may have to be in order.
-                values.sort_by(f64::total_cmp);
+        let parameters = model.variables().iter().filter(|it| it.is_parameter());
+        let ranges = Vec::from_iter(parameters.map(Variable::range));
+        let only = rng.random::<bool>().then(|| rng.random_range(0..ranges.len()));
+        for (place, range) in ranges.into_iter().enumerate() {
+            if only.map_or_else(|| rng.random(), |only| only == place) {
+                spread_over(&mut draw[range], source, rng);
             }
         }
         locate(&draw).into_iter().zip(from_prior).map(|(own, prior)| own.or(prior)).collect()

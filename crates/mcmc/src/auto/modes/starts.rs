@@ -12,6 +12,8 @@ use crate::{ChainRng, LogDensity};
 const NEAR: [f64; 2] = [0.02, RADIUS];
 const FAR: [f64; 2] = [3.0, 30.0];
 
+const GUESSES: usize = 10;
+
 /// Factors on the scales that the priors expect.
 const POOLED: f64 = 1e-3;
 const UNPOOLED: f64 = 3.0;
@@ -39,6 +41,7 @@ pub fn start(
         (3, _) => Start::plain(point_within(NEAR, target.dim(), rng), Path::Direct),
         (7, _) if count % 16 == 15 => Start::plain(guess(target, rng), Path::FromPrior),
         (1, _) => Start::plain(guess(target, rng), Path::FromLikelihood),
+        (4, _) => best_guess(target, rng),
         (2 | 6, Some(parent)) => mutation(parent, target, rng),
         _ => Start::plain(guess(target, rng), Path::Direct),
     }
@@ -51,6 +54,21 @@ fn guess(target: &mut dyn LogDensity, rng: &mut ChainRng) -> Vec<Option<f64>> {
         Some(hints) => hints.guess(rng),
         None => point_within(FAR, dim, rng),
     }
+}
+
+/// The highest of several guesses. A value costs little beside an ascent.
+fn best_guess(target: &mut dyn LogDensity, rng: &mut ChainRng) -> Start {
+    let (mut best, knobs) = ((f64::NEG_INFINITY, Vec::new()), vec![0.0; target.knobs().len()]);
+    target.set_knobs(&knobs);
+    for _ in 0..GUESSES {
+        let (given, mut x) = (guess(target, rng), vec![0.0; target.dim()]);
+        target.impose(&given, &mut x);
+        let height = target.value(&x);
+        if height > best.0 {
+            best = (height, given);
+        }
+    }
+    Start::plain(best.1, Path::Direct)
 }
 
 /// A point within a random distance of zero.
