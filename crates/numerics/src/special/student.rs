@@ -41,7 +41,7 @@ impl StudentTail {
         let (own, half) = (Dual { value: 0.5 * nu, slope: 0.5 }, Dual::from(0.5));
         let term = |at: usize, a: Dual, b: Dual| {
             let (m, n) = (at.div_ceil(2) as f64, at as f64);
-            let top = if at % 2 == 0 { -(a + m) * (a + b + m) } else { (b - m) * m };
+            let top = if at.is_multiple_of(2) { -(a + m) * (a + b + m) } else { (b - m) * m };
             top / ((a + n) * (a + (n + 1.0)))
         };
         let terms = std::array::from_fn(|at| [term(at, own, half), term(at, half, own)]);

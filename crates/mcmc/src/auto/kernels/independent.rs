@@ -33,7 +33,7 @@ impl Proposals {
             y.iter_mut()
                 .skip(at / 2)
                 .take(1)
-                .for_each(|y| *y = if at % 2 == 0 { -TAIL } else { TAIL });
+                .for_each(|y| *y = if at.is_multiple_of(2) { -TAIL } else { TAIL });
             y
         };
         let batch = |first: usize| space.values(&std::array::from_fn(|k| point(first + k)));
