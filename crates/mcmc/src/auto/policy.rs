@@ -20,7 +20,7 @@ pub fn step_cost(target: &dyn LogDensity) -> f64 {
 
 /// Finding the modes, once for all chains.
 pub mod search {
-    use super::MILLISECOND;
+    use super::{LogDensity, MILLISECOND};
 
     /// Ascents that run side by side. The first wave is all that a regular model gets, if it agrees.
     pub const FIRST_WAVE: usize = 4;
@@ -41,6 +41,16 @@ pub mod search {
     /// How many directions a normal approximation takes in. An ascent makes do with the extreme ones.
     pub fn directions(dim: usize) -> usize {
         if dim <= WHOLE_HESSIAN { dim } else { EXTREME_DIRECTIONS }
+    }
+
+    /// Whether a larger normal approximation is worth the whole Hessian too. Its products must be cheap beside a
+    /// gradient, and warm-up must have no centring to change nor elements to move.
+    pub fn is_worth_factorising(target: &mut dyn LogDensity) -> bool {
+        let dim = target.dim();
+        (WHOLE_HESSIAN + 1..=2000).contains(&dim)
+            && 8 * dim * dim < target.cost()
+            && target.centring().is_none()
+            && target.elements().is_none()
     }
 
     /// Whether an ascent that is still rising after this round, counted from 0, is given up for being so
@@ -245,8 +255,9 @@ pub mod kernels {
     use super::{BATCH_COST, LogDensity, search};
 
     /// Whether independent proposals are worth a trial, which comes before any window.
-    pub fn may_skip_gradients(target: &dyn LogDensity) -> bool {
-        target.cost() > BATCH_COST && target.dim() <= search::WHOLE_HESSIAN
+    pub fn may_skip_gradients(target: &mut dyn LogDensity) -> bool {
+        target.cost() > BATCH_COST
+            && (target.dim() <= search::WHOLE_HESSIAN || search::is_worth_factorising(target))
     }
 
     /// This many standard deviations out along each axis, the log density may be this far above

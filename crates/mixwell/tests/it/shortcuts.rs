@@ -142,3 +142,22 @@ fn a_separating_predictor_is_not_carried_off_by_rounding() {
     let table = table.with_column(Column::from_numbers("class", Vec::from_iter(class))).unwrap();
     assert!(sampler(text, &table, 500).run().unwrap().draws(0).concat().iter().all(|&s| s < 1e9));
 }
+
+/// Ninety pairs of like columns are too many for the extreme directions. All else is orthogonal.
+#[test]
+fn a_wide_regression_gets_its_whole_hessian() {
+    let wave = |k: usize, row: usize| {
+        ((k + 1) as f64 * (row as f64 + 0.5) * std::f64::consts::PI / 1000.0).cos()
+    };
+    let column = |name: &str, of: &dyn Fn(usize) -> f64| {
+        Column::from_numbers(name, Vec::from_iter((0..1000).map(of)))
+    };
+    let x = |j: usize| {
+        column(&format!("x{j}"), &|row| wave(j & !1, row) + 0.1 * (j % 2) as f64 * wave(j, row))
+    };
+    let columns = (0..180).map(x).chain([column("y", &|row| 0.3 * wave(1, row))]);
+    let text = "X = columns(x0:x179); b[X] ~ flat(); y ~ student_t(1e6, X @ b, 1)";
+    let fit = sampler(text, &Table::from_columns(columns.collect()).unwrap(), 500).run().unwrap();
+    assert_moments(fit.diagnostics()[1], 3.0, 10.0 / 500f64.sqrt());
+    assert!(gradients_a_draw(&fit) < 3.0, "{}", gradients_a_draw(&fit));
+}

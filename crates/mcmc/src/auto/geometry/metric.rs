@@ -96,6 +96,18 @@ impl Map {
         }
     }
 
+    /// The columns of `M`, a row each.
+    fn columns(&self) -> Dense {
+        let dim = self.scale.len();
+        let mut columns = match &self.mixing {
+            Mixing::Dense(columns) => return columns.clone(),
+            Mixing::LowRank { left, .. } if left.height() == 0 => Dense::zeros(dim, dim),
+            Mixing::LowRank { left, right } => right.transposed().times(left),
+        };
+        (0..dim).for_each(|j| columns.row_mut(j)[j] += 1.0);
+        columns
+    }
+
     /// Multiplies on the right by `diag(factors)`.
     fn rescale(&mut self, factors: &[f64]) {
         let times = |row: &mut [f64]| row.iter_mut().zip(factors).for_each(|(x, f)| *x *= f);
@@ -127,9 +139,7 @@ impl Map {
                 left.push_row(&change);
                 right.push_row(u);
                 if dim <= ALWAYS_DENSE || 2 * left.height() >= dim {
-                    let mut columns = right.transposed().times(left);
-                    (0..dim).for_each(|j| columns.row_mut(j)[j] += 1.0);
-                    self.mixing = Mixing::Dense(columns);
+                    self.mixing = Mixing::Dense(self.columns());
                 }
             }
             Mixing::Dense(columns) => {
@@ -218,6 +228,22 @@ impl Metric {
         self.dual.rescale(&factors.iter().map(|f| f.recip()).collect::<Vec<_>>());
     }
 
+    /// Takes in the curvature in whitened coordinates, unless that is not positive definite.
+    pub fn divide_by(&mut self, mut curvature: Dense) {
+        let (isa, dim) = (Isa::chosen(), self.dim());
+        let (mut lower, mut scratch) = (vec![0.0; dim * dim], Padded::zeros(dim));
+        curvature.cholesky(isa, &mut lower, &mut scratch);
+        let log_det: f64 = lower.iter().step_by(dim + 1).map(|it| it.ln()).sum();
+        if log_det.is_finite() {
+            let mut forward = self.forward.columns();
+            forward.solve(isa, &lower, false, &mut scratch);
+            let dual =
+                Dense::from_fn(dim, dim, |i, j| lower[j * dim + i]).times(&self.dual.columns());
+            (self.forward.mixing, self.dual.mixing) = (Mixing::Dense(forward), Mixing::Dense(dual));
+            (self.log_det, self.rotated) = (self.log_det - log_det, Some(vec![1.0; dim].into()));
+        }
+    }
+
     /// Widens the whitened unit vector `direction` by `factor`.
     pub fn stretch(&mut self, direction: &Padded, factor: f64) {
         self.log_det += factor.ln();
@@ -259,6 +285,11 @@ mod tests {
 
             metric.stretch(&y.iter().map(|x| x / y.dot(&y).sqrt()).collect(), 2.5);
             metric.rescale(&positive(k + 99));
+            if k == 20 {
+                let before = metric.log_det();
+                metric.divide_by(Dense::from_fn(dim, dim, |i, j| 0.1 + f64::from(i == j)));
+                assert!((before - metric.log_det() - 2f64.ln()).abs() < 1e-12);
+            }
         }
         assert!(metric.is_dense());
     }

@@ -6,7 +6,7 @@
 
 use rand::RngExt;
 
-use super::curvature::{equilibrate, flatten};
+use super::curvature::{equilibrate, flatten, flatten_whole};
 use super::lbfgs::maximise;
 use super::starts::random_point;
 use super::workers::Worker;
@@ -14,6 +14,7 @@ use crate::auto::StartError;
 use crate::auto::geometry::{Metric, Phase, Whitened, Workspace};
 use crate::auto::policy::search::{
     COOLING, EXTREME_DIRECTIONS, LIKELIHOOD_ALONE, directions, doubt, is_hopeless,
+    is_worth_factorising,
 };
 use crate::{ChainRng, LogDensity};
 
@@ -164,12 +165,9 @@ impl Optimum {
     }
 
     /// The normal approximation around here. Each pass sees what the last one's scales hid.
-    pub fn metric(
-        &self,
-        target: &mut dyn LogDensity,
-        work: &mut Workspace,
-        rng: &mut ChainRng,
-    ) -> Metric {
+    pub fn metric(&self, worker: &mut Worker) -> Metric {
+        let Worker { target, memory, rng, is_stopped } = worker;
+        let (target, work) = (&mut **target, &mut memory.work);
         target.set_knobs(&self.knobs);
         let mut metric = Metric::diagonal(&self.x, &self.scale);
         for _ in 0..3 {
@@ -179,6 +177,9 @@ impl Optimum {
             if let Some((x, _)) = self.uphill(target, &metric, (3, ROUGH), work) {
                 metric.centre = x.into();
             }
+        }
+        if is_worth_factorising(target) {
+            flatten_whole(target, &mut metric, work, is_stopped);
         }
         // Smoothing by scales that are only rough leaves the centre a little off. Most of that is mended.
         let (mut space, mut at) =

@@ -3,7 +3,7 @@
 //! Differences are taken over about a standard deviation. That sees through kinks, such as a Laplace
 //! prior's, and needs no step size for rounding error.
 
-use mixwell_numerics::{Padded, extreme_eigenpairs};
+use mixwell_numerics::{Dense, Padded, extreme_eigenpairs};
 
 use crate::auto::geometry::{Metric, Workspace, fill_normal};
 use crate::auto::warmup::stretch_significant;
@@ -70,18 +70,15 @@ pub fn equilibrate(target: &mut dyn LogDensity, x: &[f64], scale: &mut [f64], rn
     }
 }
 
-/// Stretches the metric so that the target's curvature at its centre is 1 in up to so many
-/// `directions`, the extreme ones first. Returns the largest change, as the absolute logarithm of a factor.
-pub fn flatten(
-    target: &mut dyn LogDensity,
-    metric: &mut Metric,
-    directions: usize,
-    work: &mut Workspace,
-    rng: &mut ChainRng,
-) -> f64 {
-    let dim = metric.dim();
-    let [mut ahead, mut behind, mut fall, mut other] = [(); 4].map(|()| Padded::zeros(dim));
-    let mut curve = |direction: &Padded, reach: f64, out: &mut Padded| {
+/// Gives the whitened curvature times a direction, from gradients at about `reach` along it to each side.
+fn curvature_along<'a>(
+    target: &'a mut dyn LogDensity,
+    metric: &'a Metric,
+    work: &'a mut Workspace,
+) -> impl FnMut(&Padded, f64, &mut Padded) + 'a {
+    let [mut ahead, mut behind, mut fall, mut other] =
+        [(); 4].map(|()| Padded::zeros(metric.dim()));
+    move |direction, reach, out| {
         let reaches = |&share: &f64| {
             let step = share * reach;
             for (side, step) in [(&mut ahead, step), (&mut behind, -step)] {
@@ -98,7 +95,42 @@ pub fn flatten(
             true => metric.whiten_gradient(&fall, out, &mut work.scratch),
             false => out.fill(f64::NAN),
         }
-    };
+    }
+}
+
+/// Makes the target's curvature at the metric's centre 1 in every direction, by a factorisation. The metric must be
+/// roughly right already.
+pub fn flatten_whole(
+    target: &mut dyn LogDensity,
+    metric: &mut Metric,
+    work: &mut Workspace,
+    is_stopped: &mut dyn FnMut() -> bool,
+) {
+    let dim = metric.dim();
+    let (mut curve, mut rows) = (curvature_along(target, metric, work), Dense::zeros(0, dim));
+    let mut out = Padded::zeros(dim);
+    for at in 0..dim {
+        if is_stopped() {
+            return;
+        }
+        curve(&(0..dim).map(|j| f64::from(j == at)).collect(), 1.0, &mut out);
+        rows.push_row(&out);
+    }
+    drop(curve);
+    metric.divide_by(Dense::from_fn(dim, dim, |i, j| 0.5 * (rows.row(i)[j] + rows.row(j)[i])));
+}
+
+/// Stretches the metric so that the target's curvature at its centre is 1 in up to so many
+/// `directions`, the extreme ones first. Returns the largest change, as the absolute logarithm of a factor.
+pub fn flatten(
+    target: &mut dyn LogDensity,
+    metric: &mut Metric,
+    directions: usize,
+    work: &mut Workspace,
+    rng: &mut ChainRng,
+) -> f64 {
+    let (dim, cost) = (metric.dim(), target.cost());
+    let mut curve = curvature_along(target, metric, work);
     let Some((curvatures, directions)) = extreme_eigenpairs(
         dim,
         directions.min(dim),
@@ -116,5 +148,6 @@ pub fn flatten(
         curve(&direction, *own, &mut out);
         *own = own.min(factor(out.dot(&direction)).max(1.0));
     }
-    stretch_significant(metric, &directions, &factors, target.cost())
+    drop(curve);
+    stretch_significant(metric, &directions, &factors, cost)
 }

@@ -25,9 +25,7 @@ pub struct Normal {
 
 impl Normal {
     pub fn around(optimum: &Optimum, worker: &mut Worker) -> Option<Self> {
-        let Worker { target, memory, rng, .. } = worker;
-        let metric = optimum.metric(*target, &mut memory.work, rng);
-        let curved = Self::with(metric, optimum, worker);
+        let curved = Self::with(optimum.metric(worker), optimum, worker);
         if curved.as_ref().is_some_and(|it| it.misfit < doubt(optimum.x.len())) {
             return curved;
         }
