@@ -65,17 +65,30 @@ def to_table(data: Any, reader: Reader) -> Table:
     if isinstance(data, str | os.PathLike):
         return reader.read(os.path.expanduser(data))
     # pandas offers Arrow only if PyArrow is installed, and its own arrays are quicker to take.
+    if isinstance(data, Mapping):
+        data = _with_scalars_repeated(data)
     if isinstance(data, Mapping) or index_of(data) is not None:
         return reader.table([_column(str(name), cells, reader) for name, cells in data.items()])
     polars = sys.modules.get("polars")
     if polars is not None and isinstance(data, polars.DataFrame):
         return reader.table([_polars_column(cells, reader) for cells in data.get_columns()])
-    if hasattr(data, "__arrow_c_stream__"):
+    # A series offers a stream too, which is no table's.
+    if hasattr(data, "__arrow_c_stream__") and not hasattr(data, "to_frame"):
         return reader.table(reader.arrow(data.__arrow_c_stream__()))
     raise TypeError(
         "data must be a path, a pandas, Polars or Arrow table, or a dict of arrays, "
         f"not {type(data).__name__}"
     )
+
+
+def _with_scalars_repeated(columns: Mapping[str, Any]) -> Mapping[str, Any]:
+    """As in a data frame, a single value stands for every row."""
+    import numpy as np
+
+    single = {name for name, cells in columns.items() if np.isscalar(cells)}
+    sized = (cells for name, cells in columns.items() if name not in single)
+    rows = next((len(cells) for cells in sized if isinstance(cells, Sized)), 1)
+    return {name: [cells] * rows if name in single else cells for name, cells in columns.items()}
 
 
 def to_companion(data: Any, reader: Reader) -> Table:

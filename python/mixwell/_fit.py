@@ -60,7 +60,7 @@ class Fit:
 
     def summary(
         self,
-        *variables: str,
+        *variables: str | Sequence[str],
         centred: bool = False,
         interval: float = 0.9,
         exponentiate: bool = False,
@@ -71,7 +71,8 @@ class Fit:
         every class has coefficients, centred to sum to zero, in place of contrasts with a baseline.
         `exponentiate` summarises `exp` of the coefficients, such as odds ratios.
         """
-        return to_frame(self._run.summary(variables, centred, (interval, exponentiate)), labelled=1)
+        names = [it for some in variables for it in ([some] if isinstance(some, str) else some)]
+        return to_frame(self._run.summary(names, centred, (interval, exponentiate)), labelled=1)
 
     def estimate(self, expression: str, *, interval: float = 0.9) -> pd.DataFrame:
         """The summary of any function of the parameters, such as `"mu > 0"`."""

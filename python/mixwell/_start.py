@@ -174,6 +174,8 @@ def fit(
 
     `data` and the other options, such as `seed`, `chains` and `draws`, are those of `sample`.
     """
+    if not isinstance(formula, str):
+        raise TypeError("the formula comes first, as text, and then the data")
     settings, choices = _settings(options), _choices(family, prior, options)
     table = _table(data, [formula, *choices[1], by or ""], options)
     if by is None:

@@ -262,3 +262,18 @@ def test_a_larger_matrix_predicts_a_new_level() -> None:
     larger = fit.with_data2({"A": np.array([[1, 0.5], [0.5, 1]])})
     new = larger.summary().loc["u[2]"]
     assert abs(larger.predict({"g": [2]})["mean"][0] - 1) < 4 * new["mcse_mean"]
+
+
+def test_slips_of_habit_get_an_answer_or_a_reason(tmp_path):
+    data = pd.DataFrame({"x": [1.0, 2, 3, 4], "z": [0.0, 1, 0, 3], "y": [1.1, 2.3, 2.8, 4.4]})
+    fit = mw.fit("y ~ x + z", data, prior="sigma ~ lognormal(0, 0.3)", seed=1)
+    pd.testing.assert_frame_equal(
+        fit.predict({"x": [1, 2], "z": 5}), fit.predict({"x": [1, 2], "z": [5, 5]})
+    )
+    assert list(fit.summary(["b", "sigma"]).index) == ["b[x]", "b[z]", "sigma"]
+    with pytest.raises(TypeError, match="not Series"):
+        fit.predict(data.iloc[0])
+    with pytest.raises(TypeError, match="formula comes first"):
+        mw.fit(data, "y ~ x")
+    with pytest.raises(mw.Error, match="drop_missing=True"):
+        mw.fit("y ~ x", data.assign(x=[1, 2, None, 4]))

@@ -1,7 +1,14 @@
 # Methods for the generics that a brms script calls on its fits.
 
 #' @exportS3Method brms::hypothesis
-hypothesis.mixwellfit <- function(x, hypothesis, class = "b", group = "", ...) {
+hypothesis.mixwellfit <- function(x, hypothesis, class = "b", group = "",
+                                  scope = c("standard", "ranef", "coef"), ...) {
+  scope <- match.arg(scope)
+  if (scope != "standard") {
+    draws <- (if (scope == "coef") stats::coef else ranef)(x, summary = FALSE)
+    if (!is.list(draws) || is.null(draws[[group]])) fail("`group` must name one of the groupings")
+    return(hypothesis_by_level(draws[[group]], hypothesis, ...))
+  }
   draws <- as.data.frame(x)
   prefix <- paste0(class, if (nzchar(group)) paste0("_", group, "_"), "_")
   if (length(class) == 1 && nzchar(class) && length(x$about$roles) > 0) {
@@ -9,6 +16,36 @@ hypothesis.mixwellfit <- function(x, hypothesis, class = "b", group = "", ...) {
     names(draws) <- substring(names(draws), nchar(prefix) + 1)
   }
   brms::hypothesis(draws, hypothesis, ...)
+}
+
+hypothesis_by_level <- function(draws, hypothesis, ...) {
+  each <- apply(draws, 2, function(own) brms::hypothesis(as.data.frame(own), hypothesis, ...))
+  part <- function(name, join) do.call(join, unname(lapply(each, `[[`, name)))
+  levels <- factor(rep(names(each), each = length(hypothesis)), names(each))
+  found <- each[[1]]
+  found$hypothesis <- cbind(Group = levels, part("hypothesis", rbind))
+  for (name in c("samples", "prior_samples")) {
+    found[[name]] <- stats::setNames(part(name, cbind), paste0("H", seq_along(levels)))
+  }
+  found
+}
+
+#' @exportS3Method brms::stancode
+stancode.mixwellfit <- function(object, ...) model_code(object)
+
+#' @exportS3Method brms::prior_draws
+prior_draws.mixwellfit <- function(x, ...) fail("fit again with `sample_prior = \"only\"`")
+
+#' @exportS3Method brms::bayes_factor
+bayes_factor.mixwellfit <- function(x1, x2, ...) {
+  fail("for a Bayes factor, give each fit's `write_run()` file to the command `mixwell evidence`")
+}
+
+#' @exportS3Method brms::model_weights
+model_weights.mixwellfit <- function(x, ...) {
+  fits <- named_fits(list(x, ...), substitute(list(x, ...)))
+  found <- do.call(compare, fits)
+  stats::setNames(found$weight, found$run)[names(fits)]
 }
 
 #' @exportS3Method brms::posterior_summary
@@ -156,6 +193,14 @@ conditional_effects.mixwellfit <- function(x, effects = NULL, conditions = NULL,
     points <- with_effects(data[names])
     if (length(names) > 1 && is_number(names[2])) points$effect2__ <- data[[names[2]]]
     points$resp__ <- c(row_draws(x, "observed", resp = resp)) / trials_in(x$data)
+    points <- do.call(rbind, lapply(seq_len(nrow(conditions)), function(at) {
+      is_own <- rep(TRUE, nrow(data))
+      for (name in Filter(Negate(is_number), intersect(names(conditions), names(data)))) {
+        level <- as.character(conditions[[name]][at])
+        if (!is.na(level) && !name %in% names) is_own <- is_own & data[[name]] %in% level
+      }
+      cbind(points, cond__ = conditions$cond__[at])[is_own, , drop = FALSE]
+    }))
     structure(
       with_effects(rows), effects = shown, response = resp %||% x$about$responses, points = points,
       categorical = !is.null(classes), catscale = "Probability"
@@ -178,6 +223,7 @@ usual_effects <- function(fit, resp) {
   own <- Filter(function(form) any(resp %in% all.vars(form$formula[[2]])), fit$formula$forms)
   model <- if (length(own) > 0) new_model(own) else fit$formula
   terms <- unlist(lapply(formulas_of(model), function(formula) {
+    if (isTRUE(attr(formula, "nl"))) return(sprintf("`%s`", all.vars(formula[[3]])))
     attr(stats::terms(formula[-2], data = fit$data[predictors]), "term.labels")
   }))
   is_effect <- function(term) {

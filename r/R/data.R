@@ -3,6 +3,9 @@
 as_rows <- function(data, name) {
   if (is.matrix(data)) data <- as.data.frame(data)
   if (!is.list(data)) fail("`", name, "` must be a data frame, not ", class(data)[1])
+  if (inherits(data, "mids") || !is.data.frame(data) && any(vapply(data, is.data.frame, NA))) {
+    fail("there is no `brm_multiple`: fit each imputed table and pool the draws, or use `mi()`")
+  }
   rows <- if (is.data.frame(data)) nrow(data) else unique(vapply(data, NROW, 1))
   if (length(rows) != 1 || is.null(names(data))) {
     fail("the columns of `", name, "` must have names, and be of one length")
@@ -66,6 +69,9 @@ encode_newdata <- function(fit, newdata) {
   if (is.null(newdata)) return(NULL)
   newdata <- compute_columns(fit$recipes, as_rows(newdata, "newdata"))
   used <- names(newdata) %in% fit$columns
-  # A table has no rows without a column.
-  if (any(used)) encode_table(newdata[used]) else encode_table(list(.row = seq_len(nrow(newdata))))
+  # A table has no rows without a column. The names of a few others may show a misspelling.
+  others <- utils::head(setdiff(names(newdata), c(fit$columns, "", NA)), 20)
+  unread <- rep(list(list(kind = "unusable", cells = integer(nrow(newdata)))), length(others))
+  columns <- c(encode_table(newdata[used]), stats::setNames(unread, others))
+  if (length(columns) > 0) columns else encode_table(list(.row = seq_len(nrow(newdata))))
 }

@@ -111,15 +111,15 @@ niterations.mixwellfit <- function(x) x$about$draws
 #' @param x A fit.
 #' @param variable,regex The variables, as for [as.array.mixwellfit()]. The default is those of the
 #'   summary.
-#' @param nvariables The most variables on a page.
+#' @param nvariables,N The most variables on a page.
 #' @param ask Whether to wait before each new page.
 #' @param ... Passed on to [graphics::matplot()].
 #' @return `x`, invisibly.
 #' @examples
 #' plot(mixwell(mpg ~ wt, mtcars, seed = 1))
 #' @export
-plot.mixwellfit <- function(x, variable = NULL, regex = FALSE, nvariables = 5,
-                            ask = interactive(), ...) {
+plot.mixwellfit <- function(x, variable = NULL, regex = FALSE, nvariables = N,
+                            ask = interactive(), N = 5, ...) {
   draws <- as.array(x, variable %||% headline(x)$name, regex)
   names <- dimnames(draws)[[3]]
   old <- graphics::par(

@@ -129,7 +129,6 @@ model.frame.mixwellfit <- function(formula, ...) {
 family.mixwellfit <- function(object, ...) {
   text <- object$about$family
   if (is.null(text)) return(NULL)
-  described <- object$description %||% ""
-  link <- regmatches(described, regexpr("[^ ]+(?= link)", described, perl = TRUE))
-  new_family(sub("[(,].*", "", text), list(link = if (length(link) == 1) link))
+  link <- object$about$link
+  new_family(sub("[(,].*", "", text), list(link = if (!is.null(link)) sub(",.*", "", link)))
 }

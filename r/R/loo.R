@@ -54,6 +54,12 @@ loo.mixwellfit <- function(x, ..., resp = NULL) {
   if (length(loos) == 1) loos[[1]] else list(loos = loos, diffs = loo::loo_compare(loos))
 }
 
+#' @exportS3Method loo::loo_model_weights
+loo_model_weights.mixwellfit <- function(x, ..., method = "stacking") {
+  fits <- named_fits(list(x, ...), substitute(list(x, ...)))
+  loo::loo_model_weights(lapply(fits, function(fit) loo.mixwellfit(fit)), method = method)
+}
+
 #' @exportS3Method loo::waic
 waic.mixwellfit <- function(x, ...) {
   structure(loo::waic(log_lik(x, ...)), model_name = as_text(substitute(x)))

@@ -38,6 +38,8 @@ recover_data.mixwellfit <- function(object, data = NULL, re_formula = NA, epred 
     predictors <- union(predictors, intersect(all.vars(formula[[2]][[3]]), names(data)))
   }
   if (is_bar(formula[[2]])) formula[[2]] <- formula[[2]][[2]]
+  # Given a function of the response as well as a link, emmeans would undo the link twice.
+  if (!identical(object$about$link, "identity")) formula[[2]] <- as.name(as_text(formula[[2]]))
   # emmeans takes a number for a factor if the formula does.
   as_factors <- Filter(function(term) function_name(term) %in% c("factor", "as.factor", "ordered"),
                        leaves(formula[[3]]))
@@ -63,7 +65,8 @@ emm_basis.mixwellfit <- function(object, trms, xlev, grid, re_formula = NA, epre
   if (!epred && is.null(c(dpar, nlpar))) {
     link <- stats::family(object)
     is_count <- grepl("poisson|negbinomial", link$family %||% "")
-    if (length(object$about$responses) == 1 && !is.null(link$link)) {
+    if (length(object$about$responses) == 1 && !is.null(link)) {
+      if (is.null(link$link)) fail("this run does not record its link, so add `epred = TRUE`")
       family <- if (link$family == "bernoulli") "binomial" else link$family
       family <- list(family = if (is_count) "poisson" else family, link = link$link)
       misc <- emmeans::.std.link.labels(family, misc)

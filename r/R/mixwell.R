@@ -185,6 +185,7 @@ update.mixwellfit <- function(object, formula., newdata = NULL, ...) {
   } else {
     if (!missing(formula.)) model <- update_model(model, formula.)
     if (!is.null(changes$family)) model$forms <- lapply(model$forms, `[[<-`, "family", NULL)
+    if (!"prior" %in% names(changes)) arguments$prior <- priors_that_apply(model, data, arguments)
     fit <- do.call(mixwell, c(list(model, data), arguments))
     object$call$formula <- stats::formula(fit)
   }
@@ -194,6 +195,23 @@ update.mixwellfit <- function(object, formula., newdata = NULL, ...) {
   for (name in names(changes)) object$call[name] <- given[name]
   fit$call <- object$call
   fit
+}
+
+# As in brms, a prior goes when its parameter does.
+priors_that_apply <- function(model, data, arguments) {
+  prior <- arguments$prior
+  if (!is.data.frame(prior)) return(prior)
+  takes <- function(rows) {
+    found <- try(silent = TRUE, suppressWarnings(expand(
+      model, data, arguments$family, prior[rows, ], arguments$data2, arguments$knots,
+      env = globalenv()
+    )))
+    !inherits(found, "try-error")
+  }
+  if (takes(TRUE)) return(prior)
+  kept <- vapply(seq_len(nrow(prior)), takes, NA)
+  if (takes(kept)) message("priors that no longer apply: ", quoted(prior$prior[!kept]))
+  prior[kept, ]
 }
 
 update_model <- function(model, change) {

@@ -9,8 +9,11 @@ stan_arguments <- c(
 settings <- function(..., chains = NULL, iter = NULL, warmup = NULL, draws = NULL, thin = 1,
                      seed = NULL, cores = NULL, control = NULL, init = NULL, sampler = NULL,
                      out = NULL, force = FALSE, progress = NULL, refresh = NULL, silent = 1) {
-  rest <- list(...)
-  do.call(no_more, rest[!(names(rest) %||% character(length(rest))) %in% stan_arguments])
+  # Unevaluated, since `subset` or `weights` would name columns.
+  rest <- as.list(substitute(list(...)))[-1]
+  given <- names(rest) %||% character(length(rest))
+  if ("weights" %in% given) fail("weights go in the formula, as in `y | weights(w) ~ x`")
+  do.call(no_more, rest[!given %in% stan_arguments])
   whole(warmup, least = 0)
   whole(thin)
   if (!is.null(whole(iter))) {

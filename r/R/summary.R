@@ -38,11 +38,12 @@ summary.mixwellfit <- function(object, prob = 0.95, robust = FALSE, ...) {
   part <- function(wanted, labels) `rownames<-`(table[wanted, ], make.unique(labels[wanted]))
   groups <- stats::setNames(nm = unique(rows$group[is_random]))
   effects <- with_role(object, "group_effects")
+  levels <- split(effects$level, factor(effects$group, union(groups, effects$group)))
   structure(list(
     formula = object$formula %||% object$about$formula, family = object$about$family,
     description = object$description, nobs = nobs(object), chains = object$about$chains,
     draws = object$about$draws, seed = object$about$seed,
-    ngrps = lapply(groups, function(group) length(unique(effects$level[effects$group == group]))),
+    ngrps = lapply(levels, function(own) length(unique(own))),
     fixed = part(is_fixed, rows$coef),
     random = lapply(groups, function(group) part(is_random & rows$group == group, label)),
     spec_pars = part(!is_fixed & !is_random, rows$name),
@@ -90,11 +91,13 @@ summarise_if <- function(summary, draws, probs, robust) {
 #' @rdname summary.mixwellfit
 #' @export
 print.mixwellsummary <- function(x, digits = 2, ...) {
+  families <- gsub("\n", "\n         ", gsub("(^|\n)family: ", "\\1", x$description %||% x$family))
   heading <- c(
     if (!is.null(x$formula)) paste("Formula:", format(x$formula)),
-    if (!is.null(x$family)) paste(" Family:", sub("^family: ", "", x$description %||% x$family)),
+    if (!is.null(x$family)) paste(" Family:", families),
     if (x$nobs > 0) paste("   Data:", x$nobs, "rows"),
-    sprintf("  Draws: %.0f chains of %.0f, from seed %.0f", x$chains, x$draws, x$seed %||% NA)
+    sprintf("  Draws: %.0f %s of %.0f, from seed %.0f", x$chains,
+            ngettext(x$chains, "chain", "chains"), x$draws, x$seed %||% NA)
   )
   writeLines(heading)
   show <- function(title, table) {
@@ -150,6 +153,14 @@ fixef.mixwellfit <- function(object, summary = TRUE, robust = FALSE, probs = c(0
 #' @importFrom stats vcov
 #' @export
 vcov.mixwellfit <- function(object, ...) stats::cov(fixef(object, summary = FALSE))
+
+#' @exportS3Method stats::confint
+confint.mixwellfit <- function(object, parm = TRUE, level = 0.95, ...) {
+  fixef(object, probs = 0.5 + c(-0.5, 0.5) * level)[parm, 3:4, drop = FALSE]
+}
+
+#' @exportS3Method stats::sigma
+sigma.mixwellfit <- function(object, ...) mean(as.matrix(object, "sigma"))
 
 by_group <- function(fit, roles, each) {
   rows <- with_role(fit, roles)

@@ -8,8 +8,9 @@
   x,
   variable = NULL,
   regex = FALSE,
-  nvariables = 5,
+  nvariables = N,
   ask = interactive(),
+  N = 5,
   ...
 )
 }
@@ -19,7 +20,7 @@
 \item{variable, regex}{The variables, as for \code{\link[=as.array.mixwellfit]{as.array.mixwellfit()}}. The default is those of the
 summary.}
 
-\item{nvariables}{The most variables on a page.}
+\item{nvariables, N}{The most variables on a page.}
 
 \item{ask}{Whether to wait before each new page.}
 

@@ -214,6 +214,11 @@ impl Regression {
         names.join(", ")
     }
 
+    /// The link of each response's location.
+    pub fn links(&self) -> String {
+        Vec::from_iter(self.responses.iter().map(|it| it.link().name())).join(", ")
+    }
+
     /// Says what was decided for the user: the family and why, the event or the baseline.
     pub fn description(&self) -> String {
         let mut lines: Vec<String> = self.responses.iter().map(Response::description).collect();

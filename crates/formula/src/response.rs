@@ -1,6 +1,6 @@
 //! A response, with what the table says of it: its family, its classes and its censored rows.
 
-use mixwell_language::design::{Expression, Node, Operator, Training, Type};
+use mixwell_language::design::{Expression, Kind, Node, Operator, Training, Type};
 use mixwell_language::listed;
 use mixwell_system::Shared;
 
@@ -148,7 +148,13 @@ impl Response {
     /// As in R's `glm`, a proportion's weights are its trials.
     fn count_successes(&mut self, training: &Training) -> Result<()> {
         let value = &self.left.value;
-        let help = format!("write `{value} | trials(n)` or `cbind(successes, failures)`");
+        let counted = match &value.bare().kind {
+            Kind::Chain(top, rest) if let [(Operator::Divide, bottom)] = &rest[..] => {
+                format!("{top} | trials({bottom})")
+            }
+            _ => format!("{value} | trials(n)"),
+        };
+        let help = format!("write `{counted}` or `cbind(successes, failures)`");
         let is_share = training.numbers(value)?.iter().all(|p| (0.0..=1.0).contains(p));
         let Some(trials) = self.left.weights.take().filter(|_| is_share) else {
             return Err(value.error("the binomial family needs the number of trials").help(help));

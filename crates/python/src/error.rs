@@ -12,9 +12,22 @@ pyo3::create_exception!(
     "Something cannot be done. The message says what, where and why."
 );
 
+/// The library's messages name the command's options.
+const KEYWORDS: [(&str, &str); 6] = [
+    ("--drop-missing", "drop_missing=True"),
+    ("--prior-only", "prior_only=True"),
+    ("--force", "force=True"),
+    ("--prior ", "prior="),
+    ("--init ", "init="),
+    ("--show-model", "model_text()"),
+];
+
 /// The exception for `error`.
 pub fn raise(error: impl Display) -> PyErr {
-    Error::new_err(mixwell::text::printable_lines(&error.to_string()))
+    let respell = |text: String, (option, keyword): &(&str, &str)| text.replace(option, keyword);
+    Error::new_err(mixwell::text::printable_lines(
+        &KEYWORDS.iter().fold(error.to_string(), respell),
+    ))
 }
 
 /// Does `work` without the GIL. A refusal of memory becomes a `MemoryError`.

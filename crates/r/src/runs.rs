@@ -81,6 +81,7 @@ pub fn describe(fit: &Fit) -> Result<Value> {
         ("model", fit.specification().model.as_str().into()),
         ("formula", fit.note("formula").into()),
         ("family", fit.note("family").into()),
+        ("link", fit.note("link").into()),
         ("seed", fit.options().seed.map(|seed| Value::Numbers(vec![seed as f64])).into()),
         ("chains", fit.chains().len().into()),
         ("draws", fit.draws_per_chain().into()),

@@ -102,3 +102,20 @@ test_that("new observations of several responses are as correlated as the model 
     expect_lt(abs(cor(c(new[, , 1]), c(new[, , 2])) - wanted), 0.02)
   }
 })
+
+test_that("the habits of lm get an answer or a reason", {
+  reference <- lm(mpg ~ wt, mtcars)
+  expect_equal(confint(line), confint(reference), tolerance = 0.02, ignore_attr = TRUE)
+  expect_equal(sigma(line), sigma(reference), tolerance = 0.06)
+  expect_error(mixwell(mpg ~ wt, mtcars, subset = hp > 100), "unknown arguments: `subset`")
+  expect_error(mixwell(mpg ~ wt, mtcars, weights = hp), "weights go in the formula")
+  expect_error(mixwell(mpg ~ wt, list(mtcars, mtcars)), "brm_multiple")
+  expect_error(fitted(line, data.frame(Wt = 3)), "`Wt`")
+})
+
+test_that("update() keeps the priors that still apply", {
+  priors <- prior(lkj(2), class = cor) + prior(normal(0, 33), class = b)
+  slopes <- quick(weight ~ Time + (Time | Chick), chicks, prior = priors)
+  expect_message(suppressWarnings(flat <- update(slopes, . ~ Time + (1 | Chick))), "lkj")
+  expect_contains(prior_summary(flat)$prior, "normal(0, 33)")
+})

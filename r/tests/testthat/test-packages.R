@@ -84,3 +84,35 @@ test_that("compare() and report() share their names", {
   expect_equal(system2(file.path(R.home("bin"), "Rscript"), c("-e", script)), 0)
   expect_error(report(1), "expected a fit")
 })
+
+test_that("emmeans undoes a link once, whatever the response, and in a run that was read back", {
+  skip_if_not_installed("emmeans")
+  means <- function(fit) summary(emmeans::emmeans(fit, ~wool, type = "response"))[[2]]
+  medians <- function(fit) fitted(fit, data.frame(wool = c("A", "B")), robust = TRUE)[, 1]
+  events <- mixwell(I(breaks > 25) ~ wool, warpbreaks, bernoulli(), seed = 1)
+  rounded <- mixwell(round(breaks) ~ wool, warpbreaks, poisson(), seed = 1)
+  for (fit in list(events, rounded, read_run(write_run(rounded, tempfile())))) {
+    expect_equal(means(fit), medians(fit), tolerance = 1e-5)
+  }
+  logs <- mixwell(log(breaks) ~ wool, warpbreaks, seed = 1)
+  expect_equal(means(logs), exp(medians(logs)), tolerance = 1e-5)
+})
+
+test_that("conditional effects take curves, and give each panel its own points", {
+  skip_if_not_installed("brms")
+  curve <- quick(bf(mpg ~ a * wt^b, a + b ~ 1, nl = TRUE), mtcars,
+                 prior = c("a ~ normal(40, 20)", "b ~ normal(0, 1)"))
+  expect_named(brms::conditional_effects(curve), "wt")
+  panels <- brms::conditional_effects(counts, "tension", data.frame(wool = c("A", "B")))
+  points <- attr(panels$tension, "points")
+  expect_same(points$resp__[points$cond__ == 2], warpbreaks$breaks[warpbreaks$wool == "B"])
+})
+
+test_that("hypotheses can be about each level, and fits can be weighed", {
+  skip_if_not_installed("brms")
+  found <- brms::hypothesis(growth, "Time > 6", scope = "coef", group = "Chick")$hypothesis
+  expect_same(found$Post.Prob, colMeans(coef(growth, summary = FALSE)$Chick[, , "Time"] > 6))
+  flat <- mixwell(mpg ~ 1, mtcars, seed = 1)
+  theirs <- loo::loo_model_weights(flat, line)
+  expect_equal(brms::model_weights(flat, line), c(theirs), tolerance = 0.02)
+})

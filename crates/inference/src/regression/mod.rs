@@ -62,11 +62,12 @@ impl Regression {
     }
 
     /// What a run stores about its formula, for [`Fit::note`] and [`Fit::roles`].
-    pub fn notes(&self) -> [(&'static str, String); 4] {
+    pub fn notes(&self) -> [(&'static str, String); 5] {
         let roles = serde_json::to_string(&self.expansion.roles).unwrap_or_default();
         [
             ("formula", self.formula.source().into()),
             ("family", self.formula.families()),
+            ("link", self.formula.links()),
             (ROLES_NOTE, roles),
             (
                 PARAMETERS_NOTE,

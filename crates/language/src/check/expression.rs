@@ -136,6 +136,14 @@ impl Checker<'_> {
         {
             return error.help(format!("for the level of `{}`, write `\"{name}\"`", column.name()));
         }
+        // brms spells an element so.
+        if let Some((whole, label)) = name.split_once('_')
+            && let Some(Value::Number(id)) = self.scope.names.get(whole).map(|it| &it.value)
+            && let [dim] = self.program.shape(*id).dims[..]
+            && self.program.dim(dim).find_exactly(label).is_some()
+        {
+            return error.help(format!("did you mean `{whole}[{label}]`?"));
+        }
         let columns = self.table.iter().flat_map(|table| table.names());
         let known = self.scope.names.keys().map(String::as_str).chain(columns);
         let advice = match self.table {

@@ -214,11 +214,15 @@ impl Metric {
 
     /// The `v` of a point.
     pub fn whiten(&self, x: &[f64], scratch: &mut Scratch) -> Padded {
-        let offset: Padded =
-            x.iter().zip(self.centre.iter()).map(|(x, centre)| x - centre).collect();
         let mut y = Padded::zeros(x.len());
-        self.dual.apply_transposed(&offset, &mut y, scratch);
+        self.whiten_into(&mut x.into(), &mut y, scratch);
         y
+    }
+
+    /// The same without allocating. It spoils `x`.
+    pub fn whiten_into(&self, x: &mut Padded, out: &mut Padded, scratch: &mut Scratch) {
+        x.add_scaled(-1.0, &self.centre);
+        self.dual.apply_transposed(x, out, scratch);
     }
 
     /// Widens each whitened coordinate by its factor.

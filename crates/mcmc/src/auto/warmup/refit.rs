@@ -40,11 +40,13 @@ struct Sample {
 
 impl Sample {
     fn whiten(&mut self, raw: &[(&Vec<f64>, &Padded)], metric: &Metric, work: &mut Workspace) {
-        let mut whitened = Padded::zeros(metric.dim());
+        let [mut point, mut whitened] = [(); 2].map(|()| Padded::zeros(metric.dim()));
         for (i, (x, gradient)) in raw.iter().enumerate() {
             metric.whiten_gradient(gradient, &mut whitened, &mut work.scratch);
-            self.draws.row_mut(i).copy_from_slice(&metric.whiten(x, &mut work.scratch));
             self.gradients.row_mut(i).copy_from_slice(&whitened);
+            point.copy_from_slice(x);
+            metric.whiten_into(&mut point, &mut whitened, &mut work.scratch);
+            self.draws.row_mut(i).copy_from_slice(&whitened);
         }
     }
 
