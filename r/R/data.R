@@ -71,7 +71,7 @@ encode_newdata <- function(fit, newdata) {
   used <- names(newdata) %in% fit$columns
   # A table has no rows without a column. The names of a few others may show a misspelling.
   others <- utils::head(setdiff(names(newdata), c(fit$columns, "", NA)), 20)
-  unread <- rep(list(list(kind = "unusable", cells = integer(nrow(newdata)))), length(others))
+  unread <- rep(list(encode_column(numeric(nrow(newdata)))), length(others))
   columns <- c(encode_table(newdata[used]), stats::setNames(unread, others))
   if (length(columns) > 0) columns else encode_table(list(.row = seq_len(nrow(newdata))))
 }

@@ -183,9 +183,13 @@ impl<'a> Predictor<'a> {
         let model = self.model()?;
         let lines = model.observed();
         if let Some(whole) = lines.iter().find(|observed| !observed.by_row) {
+            let remedy = match lines.iter().any(|observed| observed.by_row) {
+                true => "; to predict the other lines, write that one with `target +=`",
+                false => "",
+            };
             return Err(Error::invalid(format!(
                 "line {} of the model observes all the rows of `{}` as one, so a row has no \
-                 distribution of its own",
+                 distribution of its own{remedy}",
                 whole.line, whole.name
             )));
         }
