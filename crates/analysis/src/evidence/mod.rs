@@ -119,7 +119,7 @@ fn find_modes<D: LogDensity + Send>(
         found.and_then(|modes| modes.weighed(workers, rng)).ok_or(Error::Interrupted)
     };
     let modes =
-        with_workers(&mut density(), &density, threads, || ControlFlow::Continue(()), find)?;
+        with_workers(&mut density(), &density, threads, |_| ControlFlow::Continue(()), find)?;
     if !modes.is_complete() {
         return Err(Error::invalid(
             "the posterior has more modes than could be found, so any estimate would be too low; \

@@ -82,7 +82,7 @@ impl Recipe {
         &mut self,
         chains: impl Iterator<Item = &'a Chain>,
         threads: usize,
-        mut watch: impl FnMut() -> ControlFlow<()>,
+        mut watch: impl FnMut(u64) -> ControlFlow<()>,
     ) -> Result<ControlFlow<()>> {
         let searches = self.explicit.is_none() && self.settings.warmup != Some(0);
         let is_unstarted =

@@ -203,7 +203,10 @@ fn search(fit: &Fit, recipe: &mut Recipe, watcher: &mut Watcher) -> Result<Contr
     let saved = |chain: &Chain| chain.checkpoint.as_ref().map_or(0, |checkpoint| checkpoint.draws);
     let unfinished =
         fit.chains.iter().filter(|chain| saved(chain).min(chain.len()) < fit.goal.draws);
-    recipe.search(unfinished, fit.threads_for(usize::MAX), || watcher.report(progress))
+    recipe.search(unfinished, fit.threads_for(usize::MAX), |warmup| {
+        watcher.pooled_warmup = warmup;
+        watcher.report(progress)
+    })
 }
 
 /// Refuses a goal that is past a limit, or short of the draws that there are.

@@ -27,6 +27,8 @@ pub(super) struct Watcher<'a> {
     callback: Option<Callback<'a>>,
     last_call: Option<Instant>,
     news: Option<String>,
+    /// The iterations of the warm-up that the chains share, which count with their own.
+    pub pooled_warmup: u64,
 }
 
 impl<'a> Watcher<'a> {
@@ -43,7 +45,9 @@ impl<'a> Watcher<'a> {
         match &mut self.callback {
             Some(callback) if self.last_call.is_none_or(|last| last.elapsed() >= INTERVAL) => {
                 self.last_call = Some(Instant::now());
-                callback(&Progress { news: self.news.take(), ..progress() })
+                let own = progress();
+                let warmup = own.warmup + self.pooled_warmup;
+                callback(&Progress { news: self.news.take(), warmup, ..own })
             }
             _ => ControlFlow::Continue(()),
         }

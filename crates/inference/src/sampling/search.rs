@@ -26,7 +26,7 @@ pub fn with_workers<D: LogDensity + Send, T>(
     own: &mut D,
     density: impl Fn() -> D,
     threads: usize,
-    watch: impl FnMut() -> ControlFlow<()>,
+    watch: impl FnMut(u64) -> ControlFlow<()>,
     task: impl FnOnce(&mut Workers) -> T,
 ) -> T {
     // A wave has no work for more.
@@ -47,7 +47,7 @@ impl Origin {
         (model, posterior, linear): (&Model, &Posterior, Option<&Linear>),
         (settings, start, seed): (Settings, &[Option<f64>], u64),
         threads: usize,
-        watch: impl FnMut() -> ControlFlow<()>,
+        watch: impl FnMut(u64) -> ControlFlow<()>,
     ) -> Result<Option<Self>, StartError> {
         let (mut start, parameters) = (start.to_vec(), model.parameter_len());
         let mut own = posterior.target();
@@ -67,7 +67,9 @@ impl Origin {
                     Some(Trial::Unfit) => {}
                 }
             }
-            let modes = Modes::find(workers, settings, &start, &mut search_rng(seed))?;
+            let rng = &mut search_rng(seed);
+            let modes = Modes::find(workers, settings, &start, rng)?;
+            let modes = modes.and_then(|modes| modes.warmed(workers, rng));
             Ok(modes.map(|modes| Self::Modes(modes, None)))
         };
         let mut found = with_workers(&mut own, || posterior.target(), threads, watch, find)?;

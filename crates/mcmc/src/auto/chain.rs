@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::geometry::Phase;
 use super::kernels::{Jumps, Memory, Tuned};
 use super::modes::{Modes, Normal, Start, Workers, random_point};
-use super::policy::{pilots, search, warmup as policy};
+use super::policy::{pilots, warmup as policy};
 use super::warmup::{Warmup, dispersed};
 use super::{Settings, StartError, Step};
 use crate::{ChainRng, LogDensity};
@@ -143,6 +143,7 @@ impl AutoChain {
                 self.origin = Some(origin);
                 Stage::Warming(warmup)
             }
+            Start::Tuned(tuned, state) => Stage::within(*tuned, state),
             Start::Pilot(tuned, state) => Stage::after_pilot(Sampler::OneMode(tuned), state),
             Start::Jumps(jumps, state) => Stage::after_pilot(Sampler::SeveralModes(jumps), state),
         };
@@ -163,14 +164,12 @@ impl AutoChain {
     /// Ends warm-up if it is done, or begins it again if it has gone astray.
     fn review(&mut self) {
         let Stage::Warming(warmup) = &self.stage else { return };
-        // The one is an upper bound and the other a lower, so noise cannot set this off.
-        let is_negligible = |origin: &Normal| {
-            warmup.is_done() && warmup.most_log_mass() < origin.least_log_mass - search::NEGLIGIBLE
-        };
-        if self.origin.as_ref().is_some_and(|origin| warmup.is_stuck() || is_negligible(origin)) {
-            (self.settings, self.restarts) = (warmup.settings(), self.restarts + 1);
+        let Warmup { tuner, walker } = &**warmup;
+        let is_due = tuner.is_done() || walker.is_stuck();
+        if is_due && self.origin.as_ref().is_some_and(|origin| origin.has_lost(walker)) {
+            (self.settings, self.restarts) = (tuner.settings(), self.restarts + 1);
             self.stage = Stage::Starting;
-        } else if warmup.is_done()
+        } else if tuner.is_done()
             && let Stage::Warming(warmup) = std::mem::take(&mut self.stage)
         {
             let (tuned, state) = warmup.finish();

@@ -172,12 +172,25 @@ pub mod warmup {
     /// For each window: its length, then the change in the metric (as the logarithm of a factor) and
     /// the misfit to a normal that are small enough for it to be the last.
     pub const WINDOWS: [(usize, f64, f64); 5] = [
-        (30, 0.15, 0.1),
+        (30, 0.15, 0.02),
         (60, 0.2, 0.1),
         (120, 0.3, 0.5),
         (240, 0.7, f64::MAX),
         (480, f64::MAX, f64::MAX),
     ];
+    /// The first few draws may still be on their way in.
+    pub const UNKEPT: usize = 4;
+
+    /// The chains of a lone mode take over from so many walkers, which warm up together.
+    pub const WALKERS: usize = 4;
+    /// About how many steps one of their iterations takes.
+    pub const USUAL_STEPS: usize = 7;
+
+    /// What each of so many walkers does of a lone one's iterations. Together they do a little more.
+    pub fn share(iterations: usize, walkers: usize) -> usize {
+        iterations.div_ceil(walkers.min(3))
+    }
+
     /// The window that a retuning goes back to.
     pub const RETUNING_WINDOW: usize = 3;
     /// A last window of this length has a say in how many trajectories a draw takes.
@@ -278,9 +291,9 @@ pub mod kernels {
     pub const NUTS_RARELY: u64 = 512;
 
     /// For a largest misfit to a standard normal, how often NUTS makes a draw in place of a quarter
-    /// turn, since it alone can follow a long tail. With none, it makes them all.
+    /// turn, since it alone can follow a long tail. With 1 each draw has both, and with none, no quarter turn.
     pub fn nuts_every(misfit: f64) -> Option<u64> {
-        [(0.03, 20), (0.06, 10), (0.15, 5), (1.0, 3)]
+        [(0.03, 20), (0.06, 10), (0.15, 5), (0.55, 3), (1.0, 1)]
             .iter()
             .find(|(most, _)| misfit < *most)
             .map(|row| row.1)
@@ -290,15 +303,12 @@ pub mod kernels {
     /// may lose at each. The more steps it already takes, the less a further one is worth.
     pub const QUARTER_STEPS: [(u32, f64); 8] =
         [(1, 0.05), (2, 0.05), (3, 0.07), (4, 0.09), (6, 0.12), (8, 0.2), (12, 0.25), (16, 0.25)];
-    pub const QUARTER_TRIALS: u32 = 30;
+    pub const QUARTER_TRIALS: usize = 30;
 
-    /// Whether a number of steps has lost too much. A hopeless one is dropped at once, and a
-    /// borderline one gets its full trial.
-    pub fn quarter_turn_fails(allowed: f64, trials: u32, lost: f64) -> bool {
-        lost > f64::min(
-            allowed * f64::from(QUARTER_TRIALS),
-            1.0 + 2.0 * allowed * f64::from(trials),
-        )
+    /// Whether a choice of steps has lost so much that the rest of its trial can be spared.
+    pub fn quarter_turn_is_hopeless(choice: usize, trials: usize, lost: f64) -> bool {
+        let (_, allowed) = QUARTER_STEPS[choice];
+        lost > f64::min(allowed * QUARTER_TRIALS as f64, 1.0 + 2.0 * allowed * trials as f64)
     }
 
     /// Iterations of NUTS from which its autocorrelation time is judged.
@@ -333,6 +343,15 @@ pub mod kernels {
             _ => (count(trial, if has_loose_scale { 1.5 } else { 3.0 }, 4.0), 0.0),
         }
     }
+
+    /// The steps of a path that can stand in for NUTS's trees, from their mean steps, the size of those, and the
+    /// share of trees that halve one. Long trees are the mark of a direction that the metric has missed.
+    pub fn fixed_length(tree_steps: f64, step: f64, halved: f64) -> Option<f64> {
+        (tree_steps * step < 12.0 && tree_steps < 200.0 && halved < 0.3).then_some(0.6 * tree_steps)
+    }
+
+    /// The share of trajectories that are then left to NUTS, which alone can follow a long tail.
+    pub const NUTS_SHARE: f64 = 0.15;
 
     /// The length of a short step beside the usual one.
     pub const SHORT_STEP: f64 = 0.3;

@@ -60,6 +60,22 @@ fn random_draws_follow_from_the_seed_on_any_threads_and_across_a_resume() {
 }
 
 #[test]
+fn chains_that_go_on_from_one_warm_up_are_independent_from_their_first_draw() {
+    let first_draws = |seed| {
+        let options = Options { seed: Some(seed), chains: 5, ..seeded(1) };
+        let fit = run("x ~ gamma(2, 1)", options);
+        let centred = |chain: &&mixwell::Chain| chain.column(0)[0] - 2.0;
+        fit.chains().iter().map(centred).collect::<Vec<_>>()
+    };
+    let draws: Vec<_> = (0..200).map(first_draws).collect();
+    // The variance is 2, so a product of independent draws has a standard deviation of 2.
+    for other in [1, 4] {
+        let covariance = draws.iter().map(|x| x[0] * x[other]).sum::<f64>() / 200.0;
+        assert!(covariance.abs() < 4.0 * 2.0 / 200f64.sqrt(), "{covariance} with chain {other}");
+    }
+}
+
+#[test]
 fn a_seed_is_drawn_and_stored() {
     let unseeded = || run(GROUPS, Options { seed: None, ..seeded(10) });
     let first = unseeded();

@@ -8,7 +8,7 @@
 //! which rises with `y` if `tails ≥ |skew|`, and is quadratic on either side or both.
 
 use mixwell_numerics::fearless_simd::{f64x8, prelude::*};
-use mixwell_numerics::{Dense, Padded, elementary};
+use mixwell_numerics::{Dense, Isa, Padded, dispatch, elementary};
 use serde::{Deserialize, Serialize};
 
 /// A coordinate whose mean squared misfit is below this is left straight.
@@ -44,22 +44,24 @@ macro_rules! curve {
     }};
 }
 
+/// The `y` that gives `v`, by Newton's method from a guess.
+#[inline(always)]
+fn invert<S: Simd>(bend: [f64x8<S>; 4], v: f64x8<S>, mut y: f64x8<S>) -> f64x8<S> {
+    for _ in 0..60 {
+        let [value, slope, _] = curve!(bend, y);
+        // A cap keeps the steps from overshooting out of the flat middle.
+        let cap = y.abs() + 1.0;
+        let step = ((v - value) / slope).max(-cap).min(cap);
+        y += step;
+        if (step * step).reduce_sum() < 1e-12 {
+            break;
+        }
+    }
+    y
+}
+
 impl Bend {
     const STRAIGHT: Self = Self([0.0, 1.0, 0.0, 0.0]);
-
-    /// The `y` that gives `v`, by Newton's method.
-    fn invert(self, v: f64, mut y: f64) -> f64 {
-        for _ in 0..60 {
-            let [value, slope, _] = curve!(self.0, y);
-            // A cap keeps the steps from overshooting out of the flat middle.
-            let step = ((v - value) / slope).clamp(-1.0 - y.abs(), 1.0 + y.abs());
-            y += step;
-            if step.abs() < 1e-6 {
-                break;
-            }
-        }
-        y
-    }
 
     /// For a density whose logarithm is at its top at 0 with curvature 1, and `falls` by so much at `-reach`
     /// and at `reach`. Under it the density falls about as a normal's does, or faster.
@@ -77,13 +79,20 @@ impl Bend {
 
     /// The mean square of the force that a standard normal does not account for. `pairs` are values
     /// with their gradients, in order, and `scores` are the normal's for their ranks.
-    fn misfit(self, pairs: &[(f64, f64)], scores: &[f64]) -> f64 {
-        let residual = |(&(v, gradient), &score): (&(f64, f64), &f64)| {
-            let y = self.invert(v, score);
-            let [_, slope, bending] = curve!(self.0, y);
-            (gradient * slope + bending / slope + y).powi(2)
-        };
-        pairs.iter().zip(scores).map(residual).sum::<f64>() / pairs.len() as f64
+    fn misfit(self, pairs: &[(f64, f64)], scores: &Padded) -> f64 {
+        let values: Padded = pairs.iter().map(|pair| pair.0).collect();
+        let mut forces: Padded = pairs.iter().map(|pair| pair.1).collect();
+        dispatch!(Isa::chosen(), simd => {
+            let [shift, slope, skew, tails] = self.0;
+            let splat = f64x8::splat;
+            let bend = [splat(simd, shift), splat(simd, slope), splat(simd, skew), splat(simd, tails)];
+            for ((force, v), score) in forces.packs_mut().iter_mut().zip(values.packs()).zip(scores.packs()) {
+                let y = invert(bend, v.load(simd), score.load(simd));
+                let [_, slope, bending] = curve!(bend, y);
+                force.store(force.load(simd) * slope + bending / slope + y);
+            }
+        });
+        forces.iter().map(|force| force * force).sum::<f64>() / pairs.len() as f64
     }
 
     /// The least-squares curve through a normal quantile plot, if it bends.
@@ -140,7 +149,7 @@ impl Warp {
         let (count, dim) = (draws.height(), draws.width());
         // Tukey's approximation to the normal quantile function.
         let score = |p: f64| 4.91 * (p.powf(0.14) - (1.0 - p).powf(0.14));
-        let scores: Vec<f64> = (0..count).map(|i| score((i as f64 + 0.5) / count as f64)).collect();
+        let scores: Padded = (0..count).map(|i| score((i as f64 + 0.5) / count as f64)).collect();
         let (mut warp, mut all) = (None, Vec::new());
         for j in 0..dim {
             let mut pairs: Vec<_> =
@@ -162,24 +171,30 @@ impl Warp {
     }
 
     /// Replaces each `v` by its `y`.
-    pub fn invert(&self, values: &mut [f64]) {
-        for (j, v) in values.iter_mut().enumerate() {
-            *v = Bend([0, 1, 2, 3].map(|k| self.0[k][j] + Bend::STRAIGHT.0[k])).invert(*v, 0.0);
-        }
+    pub fn invert(&self, values: &mut Padded) {
+        dispatch!(Isa::chosen(), simd => {
+            for (i, v) in values.packs_mut().iter_mut().enumerate() {
+                v.store(invert(self.bends(simd, i), v.load(simd), f64x8::splat(simd, 0.0)));
+            }
+        });
+    }
+
+    #[inline(always)]
+    fn bends<S: Simd>(&self, simd: S, pack: usize) -> [f64x8<S>; 4] {
+        let Self([shift, extra_slope, skew, tails]) = self;
+        [
+            shift.packs()[pack].load(simd),
+            extra_slope.packs()[pack].load(simd) + 1.0,
+            skew.packs()[pack].load(simd),
+            tails.packs()[pack].load(simd),
+        ]
     }
 
     /// Writes `v` and its first two derivatives in `y`.
     #[inline(always)]
     pub fn apply<S: Simd>(&self, simd: S, y: &Padded, [v, slope, bending]: &mut [Padded; 3]) {
-        let Self([shift, extra_slope, skew, tails]) = self;
         for (i, y) in y.packs().iter().enumerate() {
-            let bend = [
-                shift.packs()[i].load(simd),
-                extra_slope.packs()[i].load(simd) + 1.0,
-                skew.packs()[i].load(simd),
-                tails.packs()[i].load(simd),
-            ];
-            let [value, first, second] = curve!(bend, y.load(simd));
+            let [value, first, second] = curve!(self.bends(simd, i), y.load(simd));
             v.packs_mut()[i].store(value);
             slope.packs_mut()[i].store(first);
             bending.packs_mut()[i].store(second);

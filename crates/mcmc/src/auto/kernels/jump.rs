@@ -113,8 +113,9 @@ impl Jumps {
     pub fn halve_steps(&mut self) {
         for Component { tuned, .. } in &mut self.components {
             tuned.step *= 0.5;
-            if !matches!(tuned.kernel, Kernel::Nuts { .. }) {
-                tuned.kernel = Kernel::PLAIN;
+            match &mut tuned.kernel {
+                Kernel::Nuts { fixed_length, .. } => *fixed_length = None,
+                other => *other = Kernel::PLAIN,
             }
         }
     }

@@ -1,5 +1,6 @@
 //! The moves, a file each. Every one leaves the target invariant under any tuning.
 
+mod fixed_path;
 mod independent;
 mod jump;
 mod nuts;

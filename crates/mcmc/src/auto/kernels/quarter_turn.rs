@@ -9,12 +9,7 @@
 
 use std::f64::consts::FRAC_PI_2;
 
-use rand::RngExt;
-
-use super::Tally;
-use crate::ChainRng;
-use crate::auto::DrawStats;
-use crate::auto::geometry::{Integrator, Outcome, Phase, Whitened};
+use crate::auto::geometry::Integrator;
 
 /// For Lobatto's rule in 1 to 4 steps: each step's share of the whole, and the share of it that is kicked
 /// before its drift. Each reads the same backwards, so a turn is reversible.
@@ -34,43 +29,13 @@ const RULES: [&[(f64, f64)]; 4] = [
     ],
 ];
 
-/// The ends of the trajectory being built.
-#[derive(Clone, Debug, Default)]
-pub struct QuarterTurn([Phase; 2]);
-
-impl QuarterTurn {
-    pub fn new(dim: usize) -> Self {
-        Self([Phase::zeros(dim), Phase::zeros(dim)])
-    }
-
-    /// Replaces `current` by the end of `steps` steps, if the Metropolis test accepts it.
-    pub fn transition(
-        &mut self,
-        space: &mut Whitened,
-        steps: u32,
-        current: &mut Phase,
-        rng: &mut ChainRng,
-    ) -> DrawStats {
-        current.refresh(rng);
-        // A target that needs more steps is too far from normal to gain by a rule.
-        let rule = RULES.get(steps as usize - 1).unwrap_or(&RULES[0]);
-        let mean = Integrator::split(FRAC_PI_2 / f64::from(steps));
-        let length = mean.size() * rule.len() as f64;
-        let mut tally = Tally::new(current.energy);
-        let [end, previous] = &mut self.0;
-        let mut outcome = Outcome::Whole;
-        for (step, &(share, early)) in (0..steps).zip(rule.iter().cycle()) {
-            let by = Integrator::split(share * length).kicking_early(early).refining();
-            std::mem::swap(end, previous);
-            outcome = space.advance(by, if step == 0 { current } else { previous }, end);
-            if !outcome.is_usable() {
-                break;
-            }
-        }
-        let weight = tally.add(outcome, end.energy);
-        if rng.random::<f64>() < weight.unwrap_or(0.0) {
-            std::mem::swap(current, end);
-        }
-        tally.stats(current, mean, 0, space.evaluations)
-    }
+/// A quarter turn in so many steps, and the mean step.
+pub fn steps(count: u32) -> (impl Iterator<Item = Integrator>, Integrator) {
+    // A target that needs more steps is too far from normal to gain by a rule.
+    let rule = RULES.get(count as usize - 1).unwrap_or(&RULES[0]);
+    let mean = Integrator::split(FRAC_PI_2 / f64::from(count));
+    let length = mean.size() * rule.len() as f64;
+    let step =
+        move |&(share, early): &(f64, f64)| Integrator::split(share * length).kicking_early(early);
+    (rule.iter().cycle().take(count as usize).map(step), mean)
 }

@@ -5,7 +5,7 @@
 //! and the elements that matter get hundreds of them for the price of part of a trajectory.
 
 use rand::RngExt;
-use rand_distr::Cauchy;
+use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 
 use crate::auto::geometry::{Phase, Whitened};
@@ -107,11 +107,12 @@ impl Sweep {
             elements: (0..count).map(element).collect(),
             coordinates: vec![[0.0; Candidates::MOST]; offsets.len()],
         };
-        let cauchy = Cauchy::new(0.0, 1.0).expect("the scale is positive");
         for (slot, &j) in candidates.elements.iter().enumerate() {
             let shapes = if rng.random() { &self.common } else { &self.own[j] };
             for (values, Shape(centre, scale)) in candidates.coordinates.iter_mut().zip(shapes) {
-                values[slot] = centre + scale * rng.sample::<f64, _>(cauchy);
+                // A ratio of normals is a Cauchy draw, and takes less time than a tangent.
+                let [above, below]: [f64; 2] = [(); 2].map(|()| rng.sample(StandardNormal));
+                values[slot] = centre + scale * above / below;
             }
         }
         elements.offer(&candidates, &mut |slot, gain| {

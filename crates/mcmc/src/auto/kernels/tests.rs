@@ -4,13 +4,13 @@ use mixwell_numerics::Dense;
 use rand::RngExt;
 use rand_distr::{Exp1, StandardNormal};
 
+use super::fixed_path::{FixedPath, leapfrog_steps};
 use super::nuts::Pool;
-use super::quarter_turn::QuarterTurn;
-use super::{Component, Jumps, Memory, Proposals, Tuned};
+use super::{Component, Jumps, Memory, Proposals, Tuned, quarter_turn};
 use crate::auto::geometry::{
     Coordinates, Integrator, Metric, Outcome, Phase, Warp, Whitened, Workspace,
 };
-use crate::auto::modes::Normal;
+use crate::auto::modes::{Modes, Normal, Start, Workers};
 use crate::auto::{AutoChain, DrawStats, Settings, Step};
 use crate::{ChainRng, LogDensity, chain_rng};
 
@@ -178,12 +178,22 @@ fn nuts_is_reversible_when_it_halves_steps() {
 
 #[test]
 fn quarter_turns_are_reversible() {
-    let (mut quarter, mut halved) = (QuarterTurn::new(3), 0);
+    let (mut path, mut halved) = (FixedPath::new(3), 0);
     assert_reversible(|space, state, rng| {
         space.evaluations = 0;
-        halved += usize::from(quarter.transition(space, 2, state, rng).n_leapfrog > 2);
+        halved +=
+            usize::from(path.transition(space, quarter_turn::steps(2), state, rng).n_leapfrog > 2);
     });
     assert!(halved > 6000, "only {halved} turns halved a step");
+}
+
+#[test]
+fn paths_of_a_random_length_are_reversible() {
+    let (mut path, mut moved) = (FixedPath::new(3), 0.0);
+    assert_reversible(|space, state, rng| {
+        moved += path.transition(space, leapfrog_steps(0.6, 4.0, rng), state, rng).accept_stat;
+    });
+    assert!(moved > 20_000.0, "only {moved} paths were accepted");
 }
 
 /// Three tenths of a standard normal, and seven of a narrow one at 2.5.
@@ -259,6 +269,25 @@ fn a_chain_that_ends_warm_up_in_a_negligible_region_starts_again() {
         }
     };
     assert!(first_log_density(0.9) > -25.0 && first_log_density(-49.1) < -25.0);
+}
+
+#[test]
+fn chains_share_a_warm_up_unless_it_ends_in_a_negligible_region() {
+    let start = |fall: f64| {
+        let normal = |fall: f64| {
+            Density(1, move |x: &[f64], gradient: &mut [f64]| {
+                gradient[0] = -x[0];
+                -0.5 * x[0] * x[0] - fall
+            })
+        };
+        let rng = &mut chain_rng(1, 0);
+        let found =
+            Modes::find(&mut Workers::alone(&mut normal(0.0)), Settings::default(), &[], rng);
+        let warmed = found.unwrap().unwrap().warmed(&mut Workers::alone(&mut normal(fall)), rng);
+        warmed.unwrap().start(0, rng)
+    };
+    assert!(matches!(start(0.0), Start::Tuned(..)));
+    assert!(matches!(start(50.0), Start::Approximation(_)));
 }
 
 fn run(target: &mut dyn LogDensity, count: usize) -> (Vec<Vec<f64>>, Vec<DrawStats>) {

@@ -3,12 +3,12 @@
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
+use super::fixed_path::{FixedPath, leapfrog_steps};
 use super::nuts::Pool;
-use super::quarter_turn::QuarterTurn;
-use super::{Proposals, Sweep};
+use super::{Proposals, Sweep, quarter_turn};
 use crate::auto::DrawStats;
 use crate::auto::geometry::{Coordinates, Integrator, Phase, Whitened, Workspace};
-use crate::auto::policy::kernels::{NUTS_RARELY, SHORT_STEP};
+use crate::auto::policy::kernels::{NUTS_RARELY, NUTS_SHARE, SHORT_STEP};
 use crate::auto::policy::warmup::ACCEPTANCE;
 use crate::{ChainRng, LogDensity};
 
@@ -19,12 +19,16 @@ pub enum Kernel {
     Independent(Proposals),
     /// By a quarter turn, and now and then by NUTS.
     QuarterTurn { steps: u32, nuts_every: u64 },
-    /// By so many trajectories of NUTS, each after any sweep. A random share take short steps.
-    Nuts { trajectories: u32, short_share: f64, sweep: Option<Sweep> },
+    /// By both a quarter turn and NUTS.
+    TurnAndNuts { steps: u32 },
+    /// By so many trajectories of NUTS, each after any sweep. A random share take short steps. If there is a
+    /// `fixed_length`, most are paths of about that many steps instead.
+    Nuts { trajectories: u32, short_share: f64, fixed_length: Option<f64>, sweep: Option<Sweep> },
 }
 
 impl Kernel {
-    pub const PLAIN: Self = Self::Nuts { trajectories: 1, short_share: 0.0, sweep: None };
+    pub const PLAIN: Self =
+        Self::Nuts { trajectories: 1, short_share: 0.0, fixed_length: None, sweep: None };
 }
 
 /// A sampler for one mode.
@@ -77,16 +81,47 @@ impl Tuned {
             Kernel::Independent(_) | Kernel::QuarterTurn { .. } => {
                 paths.nuts(space, self.step, None, state, rng)
             }
-            // The count of gradients runs on from one trajectory to the next.
-            Kernel::Nuts { trajectories, short_share, sweep } => {
-                (0..*trajectories).fold(DrawStats::default(), |earlier, _| {
-                    let step =
-                        self.step * if rng.random_bool(*short_share) { SHORT_STEP } else { 1.0 };
-                    let latest = paths.nuts(space, step, sweep.as_ref(), state, rng);
-                    DrawStats { divergent: earlier.divergent || latest.divergent, ..latest }
-                })
+            // Either may come first, which keeps the pair reversible.
+            &mut Kernel::TurnAndNuts { steps } => {
+                let first: bool = rng.random();
+                in_turn([first, !first].into_iter().map(|is_turn| match is_turn {
+                    true => paths.quarter_turn(space, steps, state, rng),
+                    false => paths.nuts(space, self.step, None, state, rng),
+                }))
+            }
+            Kernel::Nuts { trajectories, short_share, fixed_length, sweep } => {
+                in_turn((0..*trajectories).map(|_| {
+                    let shortening = if rng.random_bool(*short_share) { SHORT_STEP } else { 1.0 };
+                    let (step, sweep) = (self.step * shortening, sweep.as_ref());
+                    match fixed_length.filter(|_| !rng.random_bool(NUTS_SHARE)) {
+                        None => paths.nuts(space, step, sweep, state, rng),
+                        Some(length) => {
+                            prepare(space, sweep, state, rng);
+                            let steps = leapfrog_steps(step, length / shortening, rng);
+                            paths.fixed.transition(space, steps, state, rng)
+                        }
+                    }
+                }))
             }
         }
+    }
+}
+
+/// The statistics of several trajectories. The count of gradients runs on from one to the next.
+fn in_turn(all: impl Iterator<Item = DrawStats>) -> DrawStats {
+    all.fold(DrawStats::default(), |earlier, latest| DrawStats {
+        divergent: earlier.divergent || latest.divergent,
+        ..latest
+    })
+}
+
+/// What comes before a trajectory.
+fn prepare(space: &mut Whitened, sweep: Option<&Sweep>, state: &mut Phase, rng: &mut ChainRng) {
+    if state.lacks_gradient {
+        space.evaluate(state);
+    }
+    if let Some(sweep) = sweep {
+        sweep.transition(space, state, rng);
     }
 }
 
@@ -99,7 +134,7 @@ pub struct Memory {
 
 impl Memory {
     pub fn new(dim: usize) -> Self {
-        let trajectories = Trajectories { pool: Pool::default(), quarter: QuarterTurn::new(dim) };
+        let trajectories = Trajectories { pool: Pool::default(), fixed: FixedPath::new(dim) };
         Self { work: Workspace::new(dim), trajectories }
     }
 }
@@ -108,7 +143,7 @@ impl Memory {
 #[derive(Clone, Debug)]
 pub struct Trajectories {
     pool: Pool,
-    quarter: QuarterTurn,
+    fixed: FixedPath,
 }
 
 impl Trajectories {
@@ -120,12 +155,7 @@ impl Trajectories {
         state: &mut Phase,
         rng: &mut ChainRng,
     ) -> DrawStats {
-        if state.lacks_gradient {
-            space.evaluate(state);
-        }
-        if let Some(sweep) = sweep {
-            sweep.transition(space, state, rng);
-        }
+        prepare(space, sweep, state, rng);
         self.pool.transition(space, Integrator::leapfrog(step).refining(), state, rng)
     }
 
@@ -136,10 +166,8 @@ impl Trajectories {
         state: &mut Phase,
         rng: &mut ChainRng,
     ) -> DrawStats {
-        if state.lacks_gradient {
-            space.evaluate(state);
-        }
-        self.quarter.transition(space, steps, state, rng)
+        prepare(space, None, state, rng);
+        self.fixed.transition(space, quarter_turn::steps(steps), state, rng)
     }
 
     /// Frees what the longest trajectory so far took.

@@ -1,7 +1,7 @@
 //! Finding the target's modes, and weighing them.
 //!
 //! The `search` makes `ascent`s from many kinds of `starts` and from the peaks of `scan`s, and fits a
-//! `normal` to each optimum. If one has all the mass, every chain warms up from it. If several may
+//! `normal` to each optimum. If one has all the mass, one `pooled` warm-up from it serves every chain. If several may
 //! matter, a `pilot` chain in each shows which are really apart, what they hold, and whether jumps
 //! between them work.
 
@@ -13,6 +13,7 @@ mod marginal;
 mod mass;
 mod normal;
 mod pilot;
+mod pooled;
 mod scan;
 mod search;
 mod starts;
@@ -22,6 +23,7 @@ pub use self::density::ModeDensity;
 pub use self::marginal::Marginal;
 pub use self::normal::Normal;
 pub use self::pilot::Mode;
+use self::pooled::Pooled;
 pub use self::starts::random_point;
 pub use self::workers::{Worker, Workers};
 use super::geometry::{Phase, Workspace};
@@ -42,6 +44,8 @@ pub struct Modes {
     distinct: Vec<Mode>,
     /// Further pilots that ended in a major mode.
     repeats: Vec<Mode>,
+    /// The warm-up of a lone contender, if its chains share one.
+    pooled: Option<Pooled>,
     are_joined: bool,
     is_complete: bool,
 }
@@ -50,6 +54,9 @@ pub struct Modes {
 pub enum Start {
     Approximation(Normal),
     Warming(Box<Warmup>, Normal),
+    /// From a state of its own.
+    Tuned(Box<Tuned>, Phase),
+    /// From a state that other chains may have too.
     Pilot(Box<Tuned>, Phase),
     Jumps(Jumps, Phase),
 }
@@ -65,10 +72,27 @@ impl Modes {
         let Some(contenders) = search::search(workers, (given, false), rng)? else {
             return Ok(None);
         };
-        let (distinct, repeats) = Default::default();
-        let modes =
-            Self { settings, contenders, distinct, repeats, are_joined: false, is_complete: true };
+        let (distinct, repeats, pooled) = Default::default();
+        let modes = Self {
+            settings,
+            contenders,
+            distinct,
+            repeats,
+            pooled,
+            are_joined: false,
+            is_complete: true,
+        };
         Ok(if modes.contenders.len() > 1 { modes.weighed(workers, rng) } else { Some(modes) })
+    }
+
+    /// Warms up for all the chains at once, unless pilots have, or the user has said how long each chain should.
+    pub fn warmed(mut self, workers: &mut Workers, rng: &mut ChainRng) -> Option<Self> {
+        if self.distinct.is_empty() && self.settings.warmup.is_none() {
+            let (origin, _) = &self.contenders[0];
+            let pooled = Pooled::new(workers, origin, self.settings, rng)?;
+            self.pooled = pooled.is_sound(origin).then_some(pooled);
+        }
+        Some(self)
     }
 
     /// The plain coordinates of the optima that a few ascents reach, if several may matter.
@@ -137,7 +161,16 @@ impl Modes {
 
     pub(super) fn start(&self, index: usize, rng: &mut ChainRng) -> Start {
         if self.distinct.is_empty() {
-            return Start::Approximation(self.contenders[0].0.clone());
+            let origin = || self.contenders[0].0.clone();
+            return match self.pooled.as_ref().map(|pooled| pooled.for_chain(index)) {
+                None => Start::Approximation(origin()),
+                Some((warmup, is_taken)) if warmup.tuner.is_done() => {
+                    let (tuned, state) = warmup.finish();
+                    let start = if is_taken { Start::Pilot } else { Start::Tuned };
+                    start(Box::new(tuned), state)
+                }
+                Some((warmup, _)) => Start::Warming(Box::new(warmup), origin()),
+            };
         }
         let major = self.distinct.iter().enumerate().filter(|(_, mode)| self.is_major(mode));
         let repeats = self.repeats.iter().filter(|_| !self.are_joined).map(|mode| (0, mode));

@@ -7,7 +7,8 @@ use super::ascent::Optimum;
 use super::workers::Worker;
 use crate::LogDensity;
 use crate::auto::geometry::{Coordinates, Metric, Phase};
-use crate::auto::policy::search::{ACCURATE, doubt};
+use crate::auto::policy::search::{ACCURATE, NEGLIGIBLE, doubt};
+use crate::auto::warmup::Walker;
 
 /// The draws in an estimate by importance sampling.
 const DRAWS: usize = 12;
@@ -65,6 +66,12 @@ impl Normal {
     /// Whether the target was in proportion to it at nearly all of its draws.
     pub fn is_accurate(&self) -> bool {
         self.misfit < ACCURATE
+    }
+
+    /// Whether a walker that started here is stuck, or has ended in a region of negligible mass. The one
+    /// mass is an upper bound and the other a lower, so noise cannot set this off.
+    pub fn has_lost(&self, walker: &Walker) -> bool {
+        walker.is_stuck() || walker.most_log_mass() < self.least_log_mass - NEGLIGIBLE
     }
 
     /// Both estimates fall short on a mode that is far from normal, such as a curved one.

@@ -50,11 +50,11 @@ impl Mode {
     ) -> Option<Self> {
         let Worker { target, memory, rng, is_stopped } = worker;
         let mut warmup = Warmup::new(*target, normal.coordinates.clone(), settings, memory, rng);
-        while !warmup.is_done() && warmup.gradients() < WARMUP_STEPS {
+        while !warmup.tuner.is_done() && warmup.walker.gradients() < WARMUP_STEPS {
             warmup.step(*target, memory, rng);
-            (!warmup.is_stuck() && !is_stopped()).then_some(())?;
+            (!warmup.walker.is_stuck() && !is_stopped()).then_some(())?;
         }
-        let unfinished = (!warmup.is_done()).then(|| (warmup.clone(), normal.clone()));
+        let unfinished = (!warmup.tuner.is_done()).then(|| (warmup.clone(), normal.clone()));
         let ((mut tuned, mut state), mut draws, mut steps) = (warmup.finish(), Vec::new(), 0);
         let most = DRAWS.min(room(target.dim()) / 2);
         while draws.len() < most && (draws.len() < 2 * COMPARED || steps < DRAW_STEPS) {

@@ -12,13 +12,15 @@ use crate::auto::kernels::Memory;
 use crate::auto::policy::{self, search};
 use crate::{ChainRng, LogDensity};
 
-type Watch<'a> = Box<dyn FnMut() -> ControlFlow<()> + 'a>;
+type Watch<'a> = Box<dyn FnMut(u64) -> ControlFlow<()> + 'a>;
 
 /// Copies of one target, one for each thread that a search may use.
 pub struct Workers<'a> {
     own: &'a mut dyn LogDensity,
     others: Vec<&'a mut (dyn LogDensity + Send)>,
     watch: Watch<'a>,
+    /// The iterations of warm-up that they have made, which `watch` is told.
+    pub(super) iterations: u64,
 }
 
 /// What a job works with.
@@ -45,14 +47,14 @@ impl<'a> Workers<'a> {
     pub fn new(
         own: &'a mut dyn LogDensity,
         others: Vec<&'a mut (dyn LogDensity + Send)>,
-        watch: impl FnMut() -> ControlFlow<()> + 'a,
+        watch: impl FnMut(u64) -> ControlFlow<()> + 'a,
     ) -> Self {
-        Self { own, others, watch: Box::new(watch) }
+        Self { own, others, watch: Box::new(watch), iterations: 0 }
     }
 
     /// The caller's thread alone, with nothing to stop it.
     pub fn alone(target: &'a mut dyn LogDensity) -> Self {
-        Self::new(target, Vec::new(), || ControlFlow::Continue(()))
+        Self::new(target, Vec::new(), |_| ControlFlow::Continue(()))
     }
 
     pub(crate) fn target(&mut self) -> &mut dyn LogDensity {
@@ -94,7 +96,7 @@ impl<'a> Workers<'a> {
         };
         parallel::alongside(helpers, help, || {
             let mut is_stopped = || {
-                stop.fetch_or((self.watch)().is_break(), Relaxed);
+                stop.fetch_or((self.watch)(self.iterations).is_break(), Relaxed);
                 stop.load(Relaxed)
             };
             work(self.own, &mut is_stopped);

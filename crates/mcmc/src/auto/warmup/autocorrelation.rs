@@ -1,18 +1,20 @@
-//! How slowly a short stretch of a chain mixes.
+//! How slowly short stretches of chains mix.
 
-/// A stretch of a chain says little about lags that are more than this share of its length.
+/// Stretches say little about lags that are more than this share of their whole length.
 const LAG_SHARE: f64 = 0.05;
 
-/// The longest autocorrelation time of any coordinate, from successive positions of a chain.
-pub fn longest_time(points: &[Vec<f64>]) -> f64 {
-    let dim = points.first().map_or(0, Vec::len);
+/// The longest autocorrelation time of any coordinate, from the successive positions in each of some
+/// equally long stretches.
+pub fn longest_time(stretches: &[&[Vec<f64>]]) -> f64 {
+    let (len, dim) = (stretches[0].len(), stretches[0][0].len());
     let mut worst = 0.0f64;
     for j in 0..dim {
-        let mut values: Vec<f64> = points.iter().map(|x| x[j]).collect();
-        worst = worst.max(centre_and_time(&mut values));
+        let mut values: Vec<f64> =
+            stretches.iter().flat_map(|it| it.iter().map(|x| x[j])).collect();
+        worst = worst.max(centre_and_time(&mut values, len));
         // The size of a coordinate may be slow though its sign is not, as in a funnel.
         values.iter_mut().for_each(|x| *x = x.abs());
-        worst = worst.max(centre_and_time(&mut values));
+        worst = worst.max(centre_and_time(&mut values, len));
     }
     // The largest of many estimates is partly luck. Each has a standard error of about
     // `2.6 √LAG_SHARE` when draws are mildly correlated.
@@ -20,11 +22,14 @@ pub fn longest_time(points: &[Vec<f64>]) -> f64 {
     worst - luck
 }
 
-/// Takes off the mean, and gives the autocorrelation time.
-fn centre_and_time(values: &mut [f64]) -> f64 {
+/// Takes off the mean of all the stretches, which have `len` values each, and gives the autocorrelation time.
+fn centre_and_time(values: &mut [f64], len: usize) -> f64 {
     let mean = values.iter().sum::<f64>() / values.len() as f64;
     values.iter_mut().for_each(|x| *x -= mean);
-    let products = |lag: usize| values.iter().zip(&values[lag..]).map(|(a, b)| a * b).sum::<f64>();
+    let products = |lag: usize| -> f64 {
+        let pairs = values.chunks(len).flat_map(|own| own.iter().zip(&own[lag..]));
+        pairs.map(|(a, b)| a * b).sum()
+    };
     let lags = (LAG_SHARE * values.len() as f64).round() as usize;
     1.0 + 2.0 * (1..=lags).map(products).sum::<f64>() / products(0)
 }

@@ -37,6 +37,17 @@ impl StepSize {
         Self { target, log_largest: 40.0, log_step, log_average, crossings: 0.0, last_error: 0.0 }
     }
 
+    /// What several have learnt since they were last equal.
+    pub fn mean<'a>(all: impl ExactSizeIterator<Item = &'a Self> + Clone) -> Self {
+        let mean = |of: fn(&Self) -> f64| all.clone().map(of).sum::<f64>() / all.len() as f64;
+        Self {
+            log_step: mean(|it| it.log_step),
+            log_average: mean(|it| it.log_average),
+            crossings: mean(|it| it.crossings),
+            ..*all.clone().next().expect("there is one at least")
+        }
+    }
+
     /// The step to try next.
     pub fn current(&self) -> f64 {
         self.log_step.exp()

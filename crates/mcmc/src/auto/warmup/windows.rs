@@ -5,18 +5,17 @@ use serde::{Deserialize, Serialize};
 
 use super::refit::Refit;
 use crate::LogDensity;
-use crate::auto::policy::warmup::{CLOSING, LONG_WINDOW, WINDOWS, room};
+use crate::auto::policy::warmup::{CLOSING, LONG_WINDOW, UNKEPT, WINDOWS, room, share};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Windows {
-    /// The iterations still to do, if the user fixed their number.
+    /// The iterations that are left after this window, if the user fixed their number.
     budget: Option<usize>,
     /// Past the end of `WINDOWS` when closing.
     window: usize,
+    walkers: usize,
+    /// Each walker's iterations.
     len: usize,
-    done: usize,
-    /// The gradients that this window has taken.
-    spent: u64,
     /// The draws since the metric last changed much.
     points: Vec<Vec<f64>>,
     /// The gradients at the first of them, which are found again after a resumption.
@@ -24,35 +23,23 @@ pub struct Windows {
     gradients: Vec<Padded>,
 }
 
-/// What is due after an iteration.
-pub enum Due {
-    Nothing,
-    /// A refit, after which [`Windows::next_window`] must be called.
-    Refit,
-    End,
-}
-
 impl Windows {
     /// Starts at the given window.
-    pub fn new(budget: Option<usize>, window: usize) -> Self {
-        let mut windows = Self {
-            budget,
-            window,
-            len: 0,
-            done: 0,
-            spent: 0,
-            points: Vec::new(),
-            gradients: Vec::new(),
-        };
+    pub fn new(budget: Option<usize>, window: usize, walkers: usize) -> Self {
+        let mut windows = Self { budget, walkers, ..Self::default() };
         windows.open(window);
         windows
+    }
+
+    /// The same window for one walker, with none of the others' draws.
+    pub fn alone(&self) -> Self {
+        Self::new(self.budget.map(|left| left + self.len), self.window, 1)
     }
 
     fn open(&mut self, window: usize) {
         let planned = WINDOWS.get(window).map(|&(len, ..)| len);
         (self.window, self.len) = match (self.budget, planned) {
-            (None, Some(len)) => (window, len),
-            (None, None) => (window, CLOSING),
+            (None, len) => (window, share(len.unwrap_or(CLOSING), self.walkers)),
             // A window takes all that is left if the next would not fit.
             (Some(left), Some(len)) if left >= len + CLOSING => {
                 let is_last = window + 1 == WINDOWS.len() || left < 3 * len + CLOSING;
@@ -60,40 +47,43 @@ impl Windows {
             }
             (Some(left), _) => (WINDOWS.len(), left),
         };
-        (self.done, self.spent) = (0, 0);
+        self.budget = self.budget.map(|left| left - self.len);
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_longest(&self) -> bool {
+        self.window + 1 == WINDOWS.len()
     }
 
     pub fn is_closing(&self) -> bool {
         self.window >= WINDOWS.len()
     }
 
-    /// What an iteration of this window has taken.
-    pub fn mean_gradients(&self) -> f64 {
-        self.spent as f64 / self.done as f64
+    /// One draw in so many is kept.
+    fn stride(&self, dim: usize) -> usize {
+        (2 * self.len * self.walkers).div_ceil(room(dim))
     }
 
-    /// Counts an iteration that took so many `gradients` and ended at `x`.
-    pub fn record(&mut self, x: &[f64], gradients: u32) -> Due {
-        self.done += 1;
-        self.spent += u64::from(gradients);
-        self.budget = self.budget.map(|left| left.saturating_sub(1));
-        if self.is_closing() {
-            return if self.done >= self.len { Due::End } else { Due::Nothing };
-        }
-
-        let is_kept = (self.len - self.done).is_multiple_of((2 * self.len).div_ceil(room(x.len())));
-        // The first few draws may still be on their way in.
-        if is_kept && (self.window > 0 || self.done > 4) {
-            self.points.push(x.to_vec());
-        }
-        if self.done == self.len { Due::Refit } else { Due::Nothing }
+    /// Whether a walker keeps the draw that it has after so many `iterations`. It keeps its last.
+    pub fn keeps(&self, iterations: usize, dim: usize) -> bool {
+        (self.len - iterations).is_multiple_of(self.stride(dim))
+            && (self.window > 0 || iterations > share(UNKEPT, self.walkers))
     }
 
-    /// The draws to refit to, of which the last is the chain's position, and their gradients. Until
-    /// the draws are many enough to outlast it, the target first chooses its coordinates afresh.
+    /// Adds what a walker kept, and gives the place of the last among all the draws.
+    pub fn take_in(&mut self, points: Vec<Vec<f64>>) -> usize {
+        self.points.extend(points);
+        self.points.len() - 1
+    }
+
+    /// The draws to refit to, and their gradients. Until the draws are many enough to outlast it, the
+    /// target first chooses its coordinates afresh.
     pub fn sample(&mut self, target: &mut dyn LogDensity) -> (&[Vec<f64>], &[Padded]) {
-        if self.points.len() <= 2 * self.len.min(WINDOWS[1].0) && target.recentre(&mut self.points)
-        {
+        let few = 2 * self.walkers * self.len.min(share(WINDOWS[1].0, self.walkers));
+        if self.points.len() <= few && target.recentre(&mut self.points) {
             self.gradients.clear();
         }
         for x in &self.points[self.gradients.len()..] {
@@ -104,12 +94,12 @@ impl Windows {
         (&self.points, &self.gradients)
     }
 
-    /// The draws of this window, if it is a long one and none was left out.
-    pub fn long_stretch(&self) -> Option<&[Vec<f64>]> {
-        let is_whole = 2 * self.len <= room(self.points.first()?.len());
-        self.points
-            .get(self.points.len().checked_sub(self.len)?..)
-            .filter(|_| is_whole && self.len >= LONG_WINDOW)
+    /// Each walker's draws in this window, if it is a long one and none was left out.
+    pub fn long_stretches(&self) -> Option<Vec<&[Vec<f64>]>> {
+        let count = self.len * self.walkers;
+        let is_whole = self.stride(self.points.first()?.len()) == 1 && count >= LONG_WINDOW;
+        let latest = self.points.get(self.points.len().checked_sub(count)?..)?;
+        is_whole.then(|| latest.chunks(self.len).collect())
     }
 
     /// Moves on after a refit, which may not have been taken up.
