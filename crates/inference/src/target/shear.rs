@@ -23,6 +23,9 @@ const MOST_LEFT: f64 = 4.0;
 const REFINEMENTS: i32 = 16;
 /// The points of the ridge that must lie on each side of it.
 const LEAST_ARM: usize = 2;
+/// In the leader's standard deviations, the width of a sharp bend and the distance of a far one.
+const SHARP: f64 = 0.2;
+const FAR: f64 = 2.0;
 
 /// Its knobs are none while one is sought, and a zero if none is needed. Otherwise they are the coordinate
 /// that leads, the bend's place and width in that, where it is level, and then each coordinate's shift.
@@ -226,11 +229,40 @@ impl Ridge {
             self.points.iter().filter(|x| side * (x[self.leader] - shape[0]) > 0.0).count()
                 >= LEAST_ARM
         };
-        (has_arm(-1.0)
+        // Nor does a sharp one far out: that arm runs across the leader, so another coordinate must lead.
+        let is_corner =
+            shape[1] < SHARP * self.width && (shape[0] - level).abs() > FAR * self.width;
+        (!is_corner
+            && has_arm(-1.0)
             && has_arm(1.0)
             && gain > LEAST_GAIN
             && total - gain < MOST_LEFT.min(total / 4.0))
         .then_some(())?;
         Some((gain, [&[self.leader as f64], &shape[..], shifts.as_slice()].concat()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A thin ridge that is level on the left, and then rises by `slope`.
+    fn ridge(place: f64, width: f64, slope: f64) -> Ridge {
+        let leads = [0.0, -3.0, -2.0, -1.0, 1.0, 2.0, 2.5, 3.0, 3.2, 3.4];
+        let point = |x: f64| {
+            DVector::from_vec(vec![x, slope * width * ((x - place) / width).exp().ln_1p()])
+        };
+        let (points, weights) = (leads.map(point).into(), vec![0.1; 10]);
+        let across = DMatrix::from_diagonal(&DVector::from_vec(vec![1.0, 100.0]));
+        Ridge { leader: 0, width: 1.0, points, weights, across }
+    }
+
+    #[test]
+    fn a_sharp_corner_far_out_is_left_to_another_leader() {
+        for (place, width) in [(1.0, 0.1), (2.5, 0.5)] {
+            let (_, knobs) = ridge(place, width, 5.0).bend().unwrap();
+            assert!((knobs[1] - place).abs() < 0.1, "{knobs:?}");
+        }
+        assert_eq!(ridge(2.5, 0.1, 5.0).bend(), None);
     }
 }
