@@ -335,7 +335,7 @@ mod tests {
         let options = Options { sampler: sampler.map(String::from), thin: 2, ..Options::default() };
         let mut recipe = Recipe::new(&model, &options).unwrap();
         let mut chain = Chain::new(1, 6 + mixwell_run::STATISTICS.len());
-        let searched = recipe.search([&chain].into_iter(), 1, || ControlFlow::Continue(()));
+        let searched = recipe.search([&chain].into_iter(), 1, |_| ControlFlow::Continue(()));
         assert!(searched.unwrap().is_continue());
 
         for retunes in 0..2 {

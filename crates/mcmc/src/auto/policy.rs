@@ -320,6 +320,8 @@ pub mod kernels {
         pub times: [f64; 2],
         /// The share of trajectories that had to halve a step.
         pub halved: f64,
+        /// Whether an earlier tuning has failed.
+        pub is_retuning: bool,
         pub has_loose_scale: bool,
         /// Whether it is no generalised linear model. The search has then cost as much as the draws will.
         pub is_irregular: bool,
@@ -330,7 +332,7 @@ pub mod kernels {
     /// NUTS turns back when most coordinates have, so a slower one can be left to random-walk. Several
     /// trajectories a draw give as many effective draws a second, and spare the user a second run.
     pub fn trajectories(
-        Mixing { times: [trial, window], halved, has_loose_scale, is_irregular }: Mixing,
+        Mixing { times: [trial, window], halved, is_retuning, has_loose_scale, is_irregular }: Mixing,
     ) -> (u32, f64) {
         let count = |time: f64, acceptable: f64, most: f64| {
             (time / acceptable).ceil().clamp(1.0, most) as u32
@@ -339,6 +341,7 @@ pub mod kernels {
         // loose scale is slowest when that is large. A short stretch of either seldom sees the worst.
         match trial.max(window) {
             time if time > 2.0 && halved > 0.04 => (count(time, 1.2, 6.0), 0.25),
+            time if is_retuning => (count(time, 0.6, 6.0), 0.0),
             time if is_irregular => (count(time, 1.2, 4.0), 0.0),
             _ => (count(trial, if has_loose_scale { 1.5 } else { 3.0 }, 4.0), 0.0),
         }

@@ -4,7 +4,7 @@
 
 use crate::fit::{DEFAULT_DRAWS, Goal};
 use crate::summary::Fault;
-use crate::{Fit, Verdict};
+use crate::{Fit, Options, Verdict};
 
 /// The most draws a chain that a run makes by itself.
 pub const MAX_AUTOMATIC_DRAWS: usize = 16_000;
@@ -16,6 +16,9 @@ const MAX_AUTOMATIC_VALUES: usize = 500_000_000;
 /// An R-hat that four times the draws will not bring down to the threshold.
 const HOPELESS_RHAT: f64 = 1.25;
 
+/// With a smaller share of effective draws than this, a run may well fail even at the cap.
+const ILL_TUNED: f64 = 0.012;
+
 /// The next goal, and the reason for it if there is more to do.
 pub fn next_goal(fit: &Fit) -> (Goal, Option<String>) {
     let goal = fit.goal;
@@ -25,6 +28,7 @@ pub fn next_goal(fit: &Fit) -> (Goal, Option<String>) {
     }
     let verdict = fit.verdict();
     let because = |action: &str| Some(format!("{}: {action}", verdict.finding()));
+    let retuned = Goal { draws: DEFAULT_DRAWS, retunes: goal.retunes + 1, ..goal };
     match verdict.fault {
         None => (Goal { passed: true, ..finished.0 }, None),
         Some(Fault::NotFinite { .. } | Fault::Frozen { .. }) => finished,
@@ -33,10 +37,12 @@ pub fn next_goal(fit: &Fit) -> (Goal, Option<String>) {
             if fit.options().sampler.is_some() || goal.retunes >= MAX_RETUNES {
                 return finished;
             }
-            let retuned = Goal { draws: DEFAULT_DRAWS, retunes: goal.retunes + 1, ..goal };
             (retuned, because("starting again with smaller steps"))
         }
         Some(Fault::Disagreement { .. }) if is_hopeless(fit, &verdict) => finished,
+        Some(Fault::Disagreement { .. } | Fault::Slow { .. }) if is_ill_tuned(fit, &verdict) => {
+            (retuned, because("starting again after a longer warm-up"))
+        }
         Some(Fault::Modes) if !verdict.may_yet_weigh_modes() => finished,
         Some(
             Fault::TooFew
@@ -53,6 +59,16 @@ pub fn next_goal(fit: &Fit) -> (Goal, Option<String>) {
             (Goal { draws, ..goal }, because(&format!("going on to {draws} draws a chain")))
         }
     }
+}
+
+/// Whether a warm-up that ended by itself is likely to have missed a part of the posterior. Where the chains
+/// share it, they all have its faults.
+fn is_ill_tuned(fit: &Fit, verdict: &Verdict) -> bool {
+    let Options { sampler, warmup, .. } = fit.options();
+    let is_first_tuning = sampler.is_none() && warmup.is_none() && fit.goal.retunes == 0;
+    is_first_tuning
+        && verdict.visits.is_none()
+        && verdict.ess < ILL_TUNED * fit.total_draws() as f64
 }
 
 /// Whether the chains are so far apart that running to the cap would only keep someone waiting. If

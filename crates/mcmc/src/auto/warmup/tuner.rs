@@ -24,6 +24,7 @@ pub struct Tuner {
     sweep: Option<Sweep>,
     /// The longest autocorrelation time in the last window, if that was long enough to show it.
     slowest: Option<f64>,
+    is_retuning: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -49,7 +50,8 @@ impl Tuner {
             true => Stage::ProposalTrial,
             false => Stage::Windows(Windows::new(settings.warmup, 0, walkers)),
         };
-        Self { settings, coordinates, stage, walkers, nuts_every: None, sweep: None, slowest: None }
+        let (nuts_every, sweep, slowest, is_retuning) = Default::default();
+        Self { settings, coordinates, stage, walkers, nuts_every, sweep, slowest, is_retuning }
     }
 
     pub(super) fn again(tuned: Tuned) -> (Self, StepSize) {
@@ -62,6 +64,7 @@ impl Tuner {
             nuts_every: None,
             sweep: if let Kernel::Nuts { sweep, .. } = tuned.kernel { sweep } else { None },
             slowest: None,
+            is_retuning: true,
         };
         (tuner, StepSize::new(0.5 * tuned.step, acceptance))
     }
@@ -285,6 +288,7 @@ impl Tuner {
         let (trajectories, short_share) = kernels::trajectories(kernels::Mixing {
             times: [autocorrelation::longest_time(&paths), self.slowest.unwrap_or(0.0)],
             halved,
+            is_retuning: self.is_retuning,
             has_loose_scale: target.centring().is_some_and(|own| own.has_loose_scale()),
             is_irregular: target.hints().is_some_and(|own| own.outlook() != Outlook::Regular),
         });
