@@ -45,7 +45,7 @@ pub struct Modes {
     /// Further pilots that ended in a major mode.
     repeats: Vec<Mode>,
     /// The warm-up of a lone contender, if its chains share one.
-    pooled: Option<Pooled>,
+    pooled: Option<Box<Pooled>>,
     are_joined: bool,
     is_complete: bool,
 }
@@ -90,7 +90,7 @@ impl Modes {
         if self.distinct.is_empty() && self.settings.warmup.is_none() {
             let (origin, _) = &self.contenders[0];
             let pooled = Pooled::new(workers, origin, self.settings, rng)?;
-            self.pooled = pooled.is_sound(origin).then_some(pooled);
+            self.pooled = pooled.is_sound(origin).then(|| Box::new(pooled));
         }
         Some(self)
     }
