@@ -94,6 +94,11 @@ impl Clone for Padded {
         memory::require::<f64>(self.len);
         Self { packs: self.packs.clone(), len: self.len }
     }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.packs.clone_from(&source.packs);
+        self.len = source.len;
+    }
 }
 
 impl Deref for Padded {

@@ -88,6 +88,11 @@ impl Dense {
         transpose
     }
 
+    /// Copies from a matrix of the same shape.
+    pub fn copy_from(&mut self, other: &Self) {
+        self.values.packs_mut().copy_from_slice(other.values.packs());
+    }
+
     /// Copies from rows laid end to end.
     pub fn read(&mut self, flat: &[f64]) {
         flat.chunks_exact(self.width)

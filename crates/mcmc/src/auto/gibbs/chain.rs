@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::model::{LinearModel, Scales};
 use super::slice::Guess;
-use super::sweep::{State, is_allowed};
+use super::state::{State, is_allowed};
+use super::workspace::Workspace;
 use crate::auto::modes::{Worker, Workers};
 use crate::auto::policy::pilots::BURN_IN;
 use crate::auto::policy::search::RADIUS;
@@ -111,11 +112,12 @@ fn pilot(
             _ => (0..model.scales).map(|_| rng.random_range(-radius..radius)).collect(),
         }
     };
-    let is_allowed = |point: &Vec<f64>| is_allowed(model, scales.spreads(point));
+    let work = &mut Workspace::new(model);
+    let is_allowed = |point: &Vec<f64>| is_allowed(model, scales.spreads(point), work);
     let point = (0..policy::STARTS).map(point).find(is_allowed)?;
     let mut state = State::new(model, point);
     if let Start::Optimum(_) = start {
-        (0..policy::SETTLING).for_each(|_| state.sweep(model, scales, rng));
+        (0..policy::SETTLING).for_each(|_| state.sweep((model, scales), work, rng));
     }
     let vague = |state: &State| {
         let guess = |&at: &usize| Guess::new(state.scales[at], policy::FIRST_WIDTH);
@@ -130,7 +132,7 @@ fn pilot(
             let fixed = state.stiffness.iter_mut().zip(&model.is_fixed).filter(|(_, is)| **is);
             fixed.for_each(|(own, _)| *own = stiffness);
         }
-        state.sweep(model, scales, rng);
+        state.sweep((model, scales), work, rng);
         history.iter_mut().zip(&state.scales).for_each(|(past, &now)| past.push(now));
         match done.checked_sub(policy::RECENT) {
             None => state.guesses = vague(&state),
@@ -141,7 +143,7 @@ fn pilot(
         }
         if done >= policy::TUNING {
             let spreads = scales.spreads(&state.scales);
-            let log_density = state.log_density(model, spreads);
+            let log_density = state.log_density(model, spreads, work);
             if !(log_density.is_finite() && state.magnitude(model, spreads) < policy::ACCURATE) {
                 return None;
             }
@@ -167,6 +169,8 @@ pub struct GibbsChain {
     burn_in: usize,
     #[serde(skip)]
     point: Vec<f64>,
+    #[serde(skip)]
+    work: Option<Workspace>,
 }
 
 impl GibbsChain {
@@ -174,7 +178,7 @@ impl GibbsChain {
     pub fn new(pilots: &Pilots, settings: Settings, index: usize, rng: ChainRng) -> Self {
         let state = pilots.states[index % pilots.states.len()].clone();
         let burn_in = settings.warmup.unwrap_or(BURN_IN as usize);
-        Self { rng, state, sweeps: pilots.sweeps, burn_in, point: Vec::new() }
+        Self { rng, state, sweeps: pilots.sweeps, burn_in, point: Vec::new(), work: None }
     }
 
     /// The point of the draw that [`step`](Self::step) has just made.
@@ -184,14 +188,15 @@ impl GibbsChain {
 
     /// Makes a draw, or an iteration of burn-in.
     pub fn step(&mut self, model: &LinearModel, scales: &mut dyn Scales) -> Step {
-        (0..self.sweeps).for_each(|_| self.state.sweep(model, scales, &mut self.rng));
+        let work = self.work.get_or_insert_with(|| Workspace::new(model));
+        (0..self.sweeps).for_each(|_| self.state.sweep((model, scales), work, &mut self.rng));
         if let Some(left) = self.burn_in.checked_sub(1) {
             self.burn_in = left;
             return Step::Warmup;
         }
         self.point.resize(model.dim, 0.0);
         self.state.write(model, &mut self.point);
-        let lp = self.state.log_density(model, scales.spreads(&self.state.scales));
+        let lp = self.state.log_density(model, scales.spreads(&self.state.scales), work);
         let n_leapfrog = self.sweeps;
         Step::Draw(DrawStats {
             lp,

@@ -12,6 +12,7 @@ use mixwell_numerics::{Dense, Isa, LANES, Pack, Padded, dispatch, elementary};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
+use super::model::NOISE;
 use crate::ChainRng;
 use crate::auto::policy::gibbs::MOST_GAIN;
 
@@ -77,7 +78,10 @@ fn slot(size: usize, class: usize, a: usize, b: usize) -> usize {
 }
 
 /// `M` for each class, and a root of it: `M = root root'`.
+#[derive(Clone, Debug)]
 pub(super) struct Covariances {
+    /// The noise and the factor that they are for.
+    given: (f64, Vec<f64>),
     whole: Padded,
     roots: Padded,
     /// Of all the levels' `I + R'Z'Z R`, halved. It is NaN where rounding would swamp the `I`.
@@ -148,11 +152,18 @@ impl Grouping {
 
     pub fn covariances(&self) -> Covariances {
         let zeros = || Padded::zeros(self.slots());
-        Covariances { whole: zeros(), roots: zeros(), log_determinant: 0.0 }
+        let given = (f64::NAN, Vec::new());
+        Covariances { given, whole: zeros(), roots: zeros(), log_determinant: 0.0 }
     }
 
-    /// Fills in `out` for a prior with this factor.
-    pub fn condition(&self, factor: &[f64], noise: f64, out: &mut Covariances) {
+    /// Fills in `out` for these spreads, unless it is for their noise and factor already.
+    pub fn condition(&self, spreads: &[f64], out: &mut Covariances) {
+        let (noise, factor) = (spreads[NOISE], &spreads[self.factor.clone()]);
+        if out.given.0 == noise && out.given.1 == factor {
+            return;
+        }
+        out.given.0 = noise;
+        factor.clone_into(&mut out.given.1);
         sized!(self.size, K => dispatch!(Isa::chosen(), simd => self.condition_on::<_, K>(simd, factor, noise, out)));
     }
 
@@ -225,49 +236,51 @@ impl Grouping {
     }
 
     /// For each class, the sum of `v v'` over its levels.
-    pub fn products(&self, vector: &[f64]) -> Padded {
-        let mut products = Padded::zeros(self.slots());
-        let sums = &mut products[..];
+    pub fn products(&self, vector: &[f64], out: &mut [f64]) {
+        out.fill(0.0);
         sized!(self.size, K => for (own, &class) in vector.as_chunks::<K>().0.iter().zip(&self.class_of) {
             for (a, x) in own.iter().enumerate() {
-                own.iter().enumerate().for_each(|(b, y)| sums[slot(K, class as usize, a, b)] += x * y);
+                own.iter().enumerate().for_each(|(b, y)| out[slot(K, class as usize, a, b)] += x * y);
             }
         });
-        products
     }
 
-    /// The sum of `v v'` over all levels, and that of `v'Z'Z v`.
-    pub fn totals(&self, vector: &[f64]) -> (Vec<f64>, f64) {
-        let (products, mut totals) = (self.products(vector), vec![0.0; self.size * self.size]);
+    /// From a vector's [`products`](Self::products), sets the sum of `v v'` over all levels, and gives that
+    /// of `v'Z'Z v`.
+    pub fn totals(&self, products: &Padded, totals: &mut [f64]) -> f64 {
+        totals.fill(0.0);
         for packs in products.packs().chunks_exact(totals.len()) {
             totals
                 .iter_mut()
                 .zip(packs)
                 .for_each(|(total, pack)| *total += pack.0.iter().sum::<f64>());
         }
-        (totals, products.dot(&self.grams))
+        products.dot(&self.grams)
+    }
+
+    /// What the `shared` effects leave of some sums.
+    pub fn leave(&self, sums: &Padded, shared: &[f64], out: &mut Padded) {
+        self.shared.combine(Isa::chosen(), shared, out.packs_mut());
+        out.iter_mut().zip(sums.iter()).for_each(|(fitted, sum)| *fitted = sum - *fitted);
     }
 
     /// Each level's mean, given its sums.
-    pub fn means(&self, covariances: &Covariances, sums: &[f64]) -> Padded {
-        let mut means = Padded::zeros(sums.len());
-        self.add_product(&covariances.whole, sums, &mut means);
-        means
+    pub fn means(&self, covariances: &Covariances, sums: &[f64], out: &mut [f64]) {
+        out.fill(0.0);
+        self.add_product(&covariances.whole, sums, out);
     }
 
-    /// A draw of the effects, given their sums.
+    /// A draw of the effects, given their sums, which it spoils.
     pub fn draw(
         &self,
         covariances: &Covariances,
-        sums: &[f64],
-        noise: f64,
+        sums: &mut [f64],
         rng: &mut ChainRng,
-    ) -> Padded {
-        let errors: Vec<_> =
-            sums.iter().map(|_| noise * rng.sample::<f64, _>(StandardNormal)).collect();
-        let mut effects = self.means(covariances, sums);
-        self.add_product(&covariances.roots, &errors, &mut effects);
-        effects
+        out: &mut [f64],
+    ) {
+        self.means(covariances, sums, out);
+        sums.fill_with(|| covariances.given.0 * rng.sample::<f64, _>(StandardNormal));
+        self.add_product(&covariances.roots, sums, out);
     }
 
     fn add_product(&self, matrices: &[f64], vector: &[f64], out: &mut [f64]) {
@@ -281,9 +294,9 @@ impl Grouping {
         });
     }
 
-    /// Takes `X'Z M Z'X` from the upper triangle of `matrix`.
-    pub fn eliminate(&self, covariances: &Covariances, matrix: &mut Dense) {
-        let (p, mut losses) = (self.shared.height(), Padded::zeros(self.losses.width()));
+    /// Takes `X'Z M Z'X` from the upper triangle of `matrix`. `losses` is room for that triangle.
+    pub fn eliminate(&self, covariances: &Covariances, losses: &mut Padded, matrix: &mut Dense) {
+        let p = self.shared.height();
         self.losses.combine(Isa::chosen(), &covariances.whole, losses.packs_mut());
         let mut losses = losses.iter();
         for i in 0..p {
@@ -296,64 +309,5 @@ impl Covariances {
     /// The sum of `v'M v` over the levels, from [`Grouping::products`].
     pub fn explained(&self, products: &Padded) -> f64 {
         self.whole.dot(products)
-    }
-}
-
-/// `Z'` of one grouping times `Z` of another, without its zeros.
-pub(super) struct Crossing {
-    ends: Vec<usize>,
-    effects: Vec<u32>,
-    weights: Vec<f64>,
-}
-
-impl Crossing {
-    pub fn new(own: &Levels, other: &Levels) -> Self {
-        let mut rows: Vec<u32> = (0..own.of_row.len() as u32).collect();
-        rows.sort_by_key(|&row| (own.of_row[row as usize], other.of_row[row as usize]));
-        let mut crossing = Self { ends: Vec::new(), effects: Vec::new(), weights: Vec::new() };
-        let (size, mut rest) = (other.columns.len(), &rows[..]);
-        for level in 0..own.count() as u32 {
-            let mine;
-            (mine, rest) =
-                rest.split_at(rest.partition_point(|&row| own.of_row[row as usize] == level));
-            for left in &own.columns {
-                for cell in
-                    mine.chunk_by(|&a, &b| other.of_row[a as usize] == other.of_row[b as usize])
-                {
-                    let first = other.of_row[cell[0] as usize] * size as u32;
-                    for (right, effect) in other.columns.iter().zip(first..) {
-                        let weight: f64 =
-                            cell.iter().map(|&row| left[row as usize] * right[row as usize]).sum();
-                        if weight != 0.0 {
-                            crossing.effects.push(effect);
-                            crossing.weights.push(weight);
-                        }
-                    }
-                }
-                crossing.ends.push(crossing.effects.len());
-            }
-        }
-        crossing
-    }
-
-    pub fn entries(&self) -> usize {
-        self.effects.len()
-    }
-
-    /// Its product with the other grouping's effects.
-    pub fn times(&self, other: &[f64]) -> Padded {
-        let (mut product, mut start) = (Padded::zeros(self.ends.len()), 0);
-        for (out, &end) in product.iter_mut().zip(&self.ends) {
-            let (effects, last_effects) = self.effects[start..end].as_chunks::<4>();
-            let (weights, last_weights) = self.weights[start..end].as_chunks::<4>();
-            // Four sums hide the latency of adding.
-            let mut sums = [0.0; 4];
-            for (effects, weights) in effects.iter().zip(weights) {
-                (0..4).for_each(|k| sums[k] += weights[k] * other[effects[k] as usize]);
-            }
-            let last = last_effects.iter().zip(last_weights).map(|(&at, x)| x * other[at as usize]);
-            (*out, start) = ((sums[0] + sums[1]) + (sums[2] + sums[3]) + last.sum::<f64>(), end);
-        }
-        product
     }
 }

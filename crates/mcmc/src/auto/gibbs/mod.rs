@@ -13,12 +13,15 @@
 //! others nested in it first trades with each of those by shifts.
 
 mod chain;
+mod crossing;
 mod grouping;
 mod model;
 mod nesting;
 mod priors;
 mod slice;
+mod state;
 mod sweep;
+mod workspace;
 
 pub use self::chain::{GibbsChain, Pilots, Trial};
 pub use self::grouping::Levels;

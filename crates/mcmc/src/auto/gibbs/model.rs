@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use mixwell_numerics::Dense;
 
-use super::grouping::{Crossing, Grouping, Levels};
+use super::crossing::Crossing;
+use super::grouping::{Grouping, Levels};
 use super::nesting::Nesting;
 use super::priors::SharedPrior;
 use crate::auto::policy::gibbs as policy;
