@@ -94,8 +94,9 @@ impl Model {
             let first = |values: Expr| values.constant().map_or(f64::NAN, |all| all[0]);
             let median =
                 sizes.partition_point(|&size| first(each.log_cdf(graph.scalar(size))) < -LN_2);
-            let free =
-                first(each.unconstrain(graph.scalar(factor * sizes[median.saturating_sub(1)])));
+            // An improper prior has no median.
+            let median = median.checked_sub(1).map_or(1.0, |below| sizes[below]);
+            let free = first(each.unconstrain(graph.scalar(factor * median)));
             let start = variable.coordinates.as_ref().map_or(0, |own| own.start);
             for column in &prior.columns {
                 given[start + column - variable.offset] = free.is_finite().then_some(free);

@@ -52,10 +52,10 @@ impl Origin {
         let (mut start, parameters) = (start.to_vec(), model.parameter_len());
         let mut own = posterior.target();
         own.use_threads(threads);
-        let wants_search = linear.is_some_and(|linear| Pilots::want_search(&linear.model, &own));
         let find = |workers: &mut Workers| {
             if let Some(linear) = linear {
-                match try_sweeps(linear, wants_search, workers, &mut search_rng(seed))? {
+                let form = (&linear.model, || linear.target());
+                match Pilots::run(form, (workers, &linear.scales), &mut search_rng(seed)) {
                     None => return Ok(None),
                     Some(Trial::Passed(pilots)) => return Ok(Some(Self::Pilots(pilots))),
                     Some(Trial::Doubtful(point)) => {
@@ -78,21 +78,6 @@ impl Origin {
         }
         Ok(found)
     }
-}
-
-/// Runs the pilots of sweeps, unless the workers are stopped.
-fn try_sweeps(
-    linear: &Linear,
-    wants_search: bool,
-    workers: &mut Workers,
-    rng: &mut ChainRng,
-) -> Result<Option<Trial>, StartError> {
-    let rivals = if wants_search { Modes::rivals(workers, rng)? } else { Some(Vec::new()) };
-    let scales = |x: &Vec<f64>| linear.scales.iter().map(|&at| x[at]).collect();
-    Ok(rivals.and_then(|rivals| {
-        let optima: Vec<_> = rivals.iter().map(scales).collect();
-        Pilots::run((&linear.model, || linear.target()), (workers, &optima), rng)
-    }))
 }
 
 /// The modes in the model's own terms, if there are several.

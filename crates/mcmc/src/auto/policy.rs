@@ -377,28 +377,23 @@ pub mod kernels {
 
 /// Sweeps in place of all the above, for a linear model with normal errors.
 pub mod gibbs {
-    use super::MILLISECOND;
-
     /// The most shared effects, and the most numbers in any one table of products.
     pub const MOST_SHARED: usize = 256;
     pub const ROOM: usize = 1 << 25;
 
-    /// Pilots, their sweeps of tuning, and those from which their mixing is judged.
-    pub const PILOTS: usize = 4;
-    pub const TUNING: usize = 40;
+    /// For each pilot, a factor on the scales that the priors expect, and one on the precision of fixed priors.
+    /// Groups are pooled or not, and coefficients follow the data or their priors.
+    pub const STARTS: [(f64, f64); 4] = [(1e-2, 1e-6), (1e2, 1e6), (1e-2, 1e6), (1e2, 1e-6)];
+    /// The sweeps for which each factor holds.
+    pub const SCALES_HELD: usize = 5;
+    pub const PRIORS_HELD: usize = 15;
+    /// A pilot's sweeps of tuning, and those from which its mixing is judged.
+    pub const TUNING: usize = 50;
     pub const MEASURED: usize = 80;
-    /// Sweeps in which the effects of a pilot from an optimum settle before its scales move.
-    pub const SETTLING: usize = 5;
     /// The effects of each grouping that are judged.
     pub const WATCHED: usize = 12;
     /// Random points that a pilot tries, ever further from zero, for one with a density.
-    pub const STARTS: usize = 40;
-    /// For so many sweeps, half the pilots multiply the precision of fixed priors by this.
-    pub const SLACKENED: usize = 15;
-    pub const SLACK: f64 = 1e-6;
-
-    /// A wave of ascents gives pilots further starts if one of its steps costs less than this.
-    pub const CHEAP_SEARCH: f64 = 0.005 * MILLISECOND;
+    pub const TRIALS: usize = 40;
 
     /// The log density is a difference of sums of squares. No pilot may see them above the first size,
     /// where rounding is a millionth, and no chain goes where the response's is above the second.

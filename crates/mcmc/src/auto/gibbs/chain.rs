@@ -34,26 +34,23 @@ pub enum Trial {
 }
 
 impl Pilots {
-    /// Whether pilots will run, and a brief search for the modes of `rival` is cheap beside them.
-    pub fn want_search(model: &LinearModel, rival: &dyn LogDensity) -> bool {
-        sweeps(model, rival, 1.0).is_some() && step_cost(rival) < policy::CHEAP_SEARCH
-    }
-
     /// Finds whether sweeps are accurate, and likely to beat trajectories on the workers' target, which is
-    /// the same posterior. `optima` are the scales at the modes that a search has left in doubt. Gives
-    /// `None` if the workers were stopped.
+    /// the same posterior, and has the scales at these `places`. Gives `None` if the workers were stopped.
     pub fn run<S: Scales>(
         (model, scales): (&LinearModel, impl Fn() -> S + Sync),
-        (workers, optima): (&mut Workers, &[Vec<f64>]),
+        (workers, places): (&mut Workers, &[usize]),
         rng: &mut ChainRng,
     ) -> Option<Trial> {
         if sweeps(model, workers.target(), 1.0).is_none() {
             return Some(Trial::Unfit);
         }
-        let sides = [Start::Data, Start::Priors].into_iter().cycle().take(policy::PILOTS);
-        let starts = sides.chain(optima.iter().map(|own| Start::Optimum(own))).collect();
+        let starts = policy::STARTS.map(|(factor, stiffness)| {
+            let given = workers.target().hints().map_or_else(Vec::new, |it| it.scales(factor));
+            let scales = places.iter().map(|&at| given.get(at).copied().flatten()).collect();
+            Start { scales, stiffness }
+        });
         let job = |worker: &mut Worker, start| pilot(model, &mut scales(), start, worker);
-        let ended = workers.map(starts, policy::TUNING + policy::MEASURED, rng, job)?;
+        let ended = workers.map(starts.into(), policy::TUNING + policy::MEASURED, rng, job)?;
         let Some((mut states, traces)) = ended.into_iter().collect::<Option<(Vec<_>, Vec<_>)>>()
         else {
             return Some(Trial::Unfit);
@@ -88,14 +85,11 @@ fn sweeps(model: &LinearModel, rival: &dyn LogDensity, time: f64) -> Option<u32>
 /// The draws of each number that a pilot watches. The scales come first.
 type Trace = Vec<Vec<f64>>;
 
-/// Where priors and data disagree, so do pilots that start on the two sides.
-#[derive(Clone, Copy, PartialEq)]
-enum Start<'a> {
-    /// With the fixed priors all but ignored at first.
-    Data,
-    /// With every effect at its prior's centre.
-    Priors,
-    Optimum(&'a [f64]),
+/// What a pilot is held to at first. Where priors and data disagree, so do pilots that were held to unlike sides.
+struct Start {
+    scales: Vec<Option<f64>>,
+    /// What multiplies the precision of the fixed priors.
+    stiffness: f64,
 }
 
 /// Gives none if it finds no start, loses accuracy or is stopped.
@@ -105,41 +99,37 @@ fn pilot(
     start: Start,
     Worker { rng, is_stopped, .. }: &mut Worker,
 ) -> Option<(State, Trace)> {
+    let work = &mut Workspace::new(model);
+    let mut allows = |point: &[f64]| is_allowed(model, scales.spreads(point), work);
     let point = |trial: usize| -> Vec<f64> {
         let radius = RADIUS * (1 + trial / 4) as f64;
-        match start {
-            Start::Optimum(own) => own.to_vec(),
-            _ => (0..model.scales).map(|_| rng.random_range(-radius..radius)).collect(),
-        }
+        (0..model.scales).map(|_| rng.random_range(-radius..radius)).collect()
     };
-    let work = &mut Workspace::new(model);
-    let is_allowed = |point: &Vec<f64>| is_allowed(model, scales.spreads(point), work);
-    let point = (0..policy::STARTS).map(point).find(is_allowed)?;
-    let mut state = State::new(model, point);
-    if let Start::Optimum(_) = start {
-        (0..policy::SETTLING).for_each(|_| state.sweep((model, scales), work, rng));
-    }
-    let vague = |state: &State| {
-        let guess = |&at: &usize| Guess::new(state.scales[at], policy::FIRST_WIDTH);
-        model.blocks.iter().map(|block| block.iter().map(guess).collect()).collect()
-    };
-    state.guesses = vague(&state);
+    let mut state = State::new(model, (0..policy::TRIALS).map(point).find(|it| allows(it))?);
     let (mut history, mut trace) = (vec![Vec::new(); model.scales], Trace::new());
     for done in 0..policy::TUNING + policy::MEASURED {
         (!is_stopped()).then_some(())?;
-        if start == Start::Data && done <= policy::SLACKENED {
-            let stiffness = if done < policy::SLACKENED { policy::SLACK } else { 1.0 };
+        if done < policy::SCALES_HELD {
+            let given = start.scales.iter().zip(&state.scales);
+            let held = Vec::from_iter(given.map(|(given, &own)| given.unwrap_or(own)));
+            if is_allowed(model, scales.spreads(&held), work) {
+                state.scales = held;
+            }
+        }
+        if done <= policy::PRIORS_HELD {
+            let stiffness = if done < policy::PRIORS_HELD { start.stiffness } else { 1.0 };
             let fixed = state.stiffness.iter_mut().zip(&model.is_fixed).filter(|(_, is)| **is);
             fixed.for_each(|(own, _)| *own = stiffness);
         }
+        if done <= policy::RECENT {
+            let guess = |&at: &usize| Guess::new(state.scales[at], policy::FIRST_WIDTH);
+            state.guesses = model.blocks.iter().map(|it| it.iter().map(guess).collect()).collect();
+        }
         state.sweep((model, scales), work, rng);
         history.iter_mut().zip(&state.scales).for_each(|(past, &now)| past.push(now));
-        match done.checked_sub(policy::RECENT) {
-            None => state.guesses = vague(&state),
-            Some(first) => {
-                let first = first.min(policy::TUNING - policy::RECENT);
-                state.tune(model, |at| &history[at][first..]);
-            }
+        if let Some(first) = done.checked_sub(policy::RECENT) {
+            let first = first.min(policy::TUNING - policy::RECENT);
+            state.tune(model, |at| &history[at][first..]);
         }
         if done >= policy::TUNING {
             let spreads = scales.spreads(&state.scales);

@@ -69,7 +69,7 @@ impl Modes {
         given: &[Option<f64>],
         rng: &mut ChainRng,
     ) -> Result<Option<Self>, StartError> {
-        let Some(contenders) = search::search(workers, (given, false), rng)? else {
+        let Some(contenders) = search::search(workers, given, rng)? else {
             return Ok(None);
         };
         let (distinct, repeats, pooled) = Default::default();
@@ -93,20 +93,6 @@ impl Modes {
             self.pooled = pooled.is_sound(origin).then(|| Box::new(pooled));
         }
         Some(self)
-    }
-
-    /// The plain coordinates of the optima that a few ascents reach, if several may matter.
-    pub fn rivals(
-        workers: &mut Workers,
-        rng: &mut ChainRng,
-    ) -> Result<Option<Vec<Vec<f64>>>, StartError> {
-        let Some(found) = search::search(workers, (&[], true), rng)? else { return Ok(None) };
-        let target = workers.target();
-        let plain = |(normal, _): &(Normal, usize)| {
-            target.set_knobs(&normal.coordinates.knobs);
-            target.plain(&normal.coordinates.metric.centre)
-        };
-        Ok(Some(found.iter().filter(|_| found.len() > 1).map(plain).collect()))
     }
 
     /// The modes with every one [listed](Self::all), even a lone one.

@@ -59,11 +59,10 @@ pub struct Search {
     ration: Option<usize>,
 }
 
-/// The optima that may matter, the heaviest first, or `None` if the workers were stopped. A search that
-/// `is_brief` makes only its first wave.
+/// The optima that may matter, the heaviest first, or `None` if the workers were stopped.
 pub fn search(
     workers: &mut Workers,
-    (given, is_brief): (&[Option<f64>], bool),
+    given: &[Option<f64>],
     rng: &mut ChainRng,
 ) -> Result<Option<Vec<(Normal, usize)>>, StartError> {
     let target = workers.target();
@@ -100,8 +99,7 @@ pub fn search(
         if search.take_in(ends.into_iter().flatten().flatten().collect(), workers, rng).is_none() {
             return Ok(None);
         }
-        if is_brief
-            || outlook == Outlook::Regular
+        if outlook == Outlook::Regular
                 && search.found.len() == 1
                 && search.found[0].normal.is_some()
         {
