@@ -5,9 +5,9 @@ use std::f64::consts::LN_2;
 use mixwell_distributions::Distribution;
 use mixwell_graph::{Expr, Graph};
 
-use crate::Model;
 use crate::lower::{Frame, Law, Lowerer};
 use crate::program::{Form, Observation, Op, Origin, Parameter, Program, TermId};
+use crate::{Model, Variable};
 
 /// A proper prior with constant arguments, for some or all of a parameter's elements.
 pub struct TopPrior<'g> {
@@ -103,6 +103,14 @@ impl Model {
             }
         }
         given
+    }
+
+    /// The plain coordinates of the parameters that all groups share, and that have one for each element.
+    pub fn shared_coordinates(&self) -> Vec<usize> {
+        let pairs = self.program().parameters.iter().zip(self.variables());
+        let shared = pairs.filter(|(own, _)| !is_by_group(self.program(), own));
+        let plain = |it: &Variable| it.coordinates.clone().filter(|own| own.len() == it.len());
+        shared.filter_map(|(_, variable)| plain(variable)).flatten().collect()
     }
 
     /// Adds the log likelihood to `graph`, whose next inputs become the parameters of one draw. Those

@@ -92,6 +92,11 @@ pub trait Hints {
         Vec::new()
     }
 
+    /// The coordinates of single numbers and coefficients, which all groups share.
+    fn shared(&self) -> Vec<usize> {
+        Vec::new()
+    }
+
     /// A random one of the numbers in the model and its data.
     fn datum(&mut self, rng: &mut ChainRng) -> f64;
 }

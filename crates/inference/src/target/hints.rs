@@ -130,6 +130,11 @@ impl Hints for ModelHints {
         self.sampled(&self.0.model.scale_coordinates(factor))
     }
 
+    fn shared(&self) -> Vec<usize> {
+        let all = self.0.model.shared_coordinates();
+        all.iter().filter_map(|at| self.0.sampled.binary_search(at).ok()).collect()
+    }
+
     fn datum(&mut self, rng: &mut ChainRng) -> f64 {
         let source = self.source(rng);
         source[rng.random_range(0..source.len())]

@@ -38,9 +38,14 @@ pub mod search {
     pub const WHOLE_HESSIAN: usize = 160;
     pub const EXTREME_DIRECTIONS: usize = 48;
 
-    /// How many directions a normal approximation takes in. An ascent makes do with the extreme ones.
+    /// How many directions a normal approximation takes in.
     pub fn directions(dim: usize) -> usize {
         if dim <= WHOLE_HESSIAN { dim } else { EXTREME_DIRECTIONS }
+    }
+
+    /// How many an ascent does in this round, from the third on.
+    pub fn valley_directions(round: usize) -> usize {
+        (16 * (round - 1)).min(EXTREME_DIRECTIONS)
     }
 
     /// Whether a larger normal approximation is worth the whole Hessian too. Its products must be cheap beside a
@@ -215,8 +220,8 @@ pub mod warmup {
     /// The acceptance for a mean misfit to a normal, a step size, and the share of trajectories that halve a step.
     ///
     /// On a strongly curved target a step tuned where the chain has been would keep it there, and a higher
-    /// acceptance lets it out. Short steps that never go far wrong are the mark of kinks, such as a Laplace
-    /// prior's, whose error falls so slowly with the step that a lower acceptance pays.
+    /// acceptance lets it out. Short steps that never go far wrong are the mark of kinks, such as a quantile
+    /// regression's, whose error falls so slowly with the step that a lower acceptance pays.
     pub fn acceptance(misfit: f64, step: f64, halved: f64) -> f64 {
         match misfit {
             1.5.. => 0.95,
@@ -340,7 +345,7 @@ pub mod kernels {
         // A slow chain that often halves a step has a corner in which it can stick, and a chain with a
         // loose scale is slowest when that is large. A short stretch of either seldom sees the worst.
         match trial.max(window) {
-            time if time > 2.0 && halved > 0.04 => (count(time, 1.2, 6.0), 0.25),
+            time if time > 2.0 && halved > 0.04 => (count(time, 1.2, 3.0), 0.125),
             time if is_retuning => (count(time, 0.6, 6.0), 0.0),
             time if is_irregular => (count(time, 1.2, 4.0), 0.0),
             _ => (count(trial, if has_loose_scale { 1.5 } else { 3.0 }, 4.0), 0.0),
@@ -350,7 +355,7 @@ pub mod kernels {
     /// The steps of a path that can stand in for NUTS's trees, from their mean steps, the size of those, and the
     /// share of trees that halve one. Long trees are the mark of a direction that the metric has missed.
     pub fn fixed_length(tree_steps: f64, step: f64, halved: f64) -> Option<f64> {
-        (tree_steps * step < 12.0 && tree_steps < 200.0 && halved < 0.3).then_some(0.6 * tree_steps)
+        (tree_steps * step < 12.0 && tree_steps < 200.0 && halved < 0.3).then_some(0.8 * tree_steps)
     }
 
     /// The share of trajectories that are then left to NUTS, which alone can follow a long tail.
@@ -362,7 +367,7 @@ pub mod kernels {
     /// Nearer a normal than this misfit, no element has two places to be in, and sweeps are not needed.
     pub const SWEEP_MISFIT: f64 = 0.35;
     /// What a sweep costs, as a share of what a trajectory does.
-    pub const SWEEP_EFFORT: f64 = 0.5;
+    pub const SWEEP_EFFORT: f64 = 0.25;
     /// The share of its moves that is spread evenly. The rest go to the elements by their influence.
     pub const SWEEP_EVEN_SHARE: f64 = 0.3;
 
@@ -383,7 +388,7 @@ pub mod gibbs {
 
     /// For each pilot, a factor on the scales that the priors expect, and one on the precision of fixed priors.
     /// Groups are pooled or not, and coefficients follow the data or their priors.
-    pub const STARTS: [(f64, f64); 4] = [(1e-2, 1e-6), (1e2, 1e6), (1e-2, 1e6), (1e2, 1e-6)];
+    pub const STARTS: [(f64, f64); 4] = [(1e-2, 1e-6), (1e2, 1e6), (1e-2, 1e6), (1e1, 1.0)];
     /// The sweeps for which each factor holds.
     pub const SCALES_HELD: usize = 5;
     pub const PRIORS_HELD: usize = 15;

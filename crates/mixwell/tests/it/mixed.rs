@@ -240,6 +240,58 @@ fn an_intercept_whose_prior_the_data_dispute_has_both_its_modes() {
     assert_eq!((1..=8).filter(is_weighed).count(), 8);
 }
 
+/// The intercept, the groups' scale or the errors' scale can each take up a conflict. In each of these, one of
+/// them has all the mass and another has a mode.
+#[test]
+fn whatever_takes_up_a_conflict_best_is_found_by_sweeps_and_by_trajectories() {
+    // The groups, their rows, mean and spread; and the scales of the priors on the intercept and on that spread.
+    let cases: [(usize, usize, [f64; 4]); 5] = [
+        (100, 2, [33.5, 0.5, 0.9, 0.15]),
+        (100, 6, [33.9, 0.2, 1.1, 10.0]),
+        (400, 2, [12.0, 10.8, 3.1, 0.14]),
+        (30, 12, [0.0, 13.0, 2.6, 1.0]),
+        (100, 2, [38.0, 0.3, 2.4, 30.0]),
+    ];
+    for (groups, each, [mean, spread, centre_scale, spread_scale]) in cases {
+        let effect = |g: usize| mean + 1.4 * spread * (g as f64 * 2.3).sin();
+        let table = generated(["g", "y"], groups * each, |row, _| {
+            [(row / each) as f64, effect(row / each) + if row % 2 == 0 { 1.0 } else { -1.0 }]
+        });
+        let means: Vec<_> = (0..groups).map(effect).collect();
+        let (centre, between) = (mixwell_stats::mean(&means), mixwell_stats::sd(&means).powi(2));
+        let log_density = |[tau, sigma]: [f64; 2]| {
+            let (rows, freedom) = ((groups * each) as f64, groups as f64 - 1.0);
+            let own = tau * tau + sigma * sigma / each as f64;
+            let whole = own / groups as f64 + centre_scale * centre_scale;
+            let within = 2.0 * (rows - groups as f64) * sigma.ln() + rows / (sigma * sigma);
+            let priors = (tau / spread_scale).powi(2) + (sigma / 10.0).powi(2);
+            let groups =
+                freedom * (own.ln() + between / own) + whole.ln() + centre * centre / whole;
+            (tau * sigma).ln() - 0.5 * (within + groups + priors)
+        };
+        let sizes = || (-800..600).map(|at| (f64::from(at) / 100.0).exp());
+        let grid = Vec::from_iter(sizes().flat_map(|tau| sizes().map(move |sigma| [tau, sigma])));
+        let heights = Vec::from_iter(grid.iter().copied().map(log_density));
+        let total = mixwell_stats::log_sum_exp(&heights);
+        let weighted = grid.iter().zip(heights).map(|(at, own)| at[0] * (own - total).exp());
+        let truth: f64 = weighted.sum();
+
+        let text = format!(
+            "m ~ normal(0, {centre_scale}); tau ~ half_normal({spread_scale}); sigma ~ half_normal(10)
+             idle ~ exponential(1); u[g] ~ normal(0, tau); y ~ normal(m + u[g], sigma)"
+        );
+        for (seed, target_accept) in (1..=6).zip([None, Some(0.85)].into_iter().cycle()) {
+            let options = Options { seed: Some(seed), chains: 1, target_accept, ..seeded(300) };
+            let fit = mixwell::sample(&text, Some(&table), options).unwrap();
+            let found = fit.derive("tau").unwrap().diagnostics()[0];
+            assert!(
+                (found.mean - truth).abs() < 5.0 * found.mcse_mean,
+                "{text}: {found:?}, {truth}"
+            );
+        }
+    }
+}
+
 #[test]
 fn nested_counts_match_plain_trajectories_in_few_steps() {
     let text = "

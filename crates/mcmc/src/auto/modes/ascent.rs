@@ -13,8 +13,8 @@ use super::workers::Worker;
 use crate::auto::StartError;
 use crate::auto::geometry::{Metric, Phase, Whitened, Workspace};
 use crate::auto::policy::search::{
-    COOLING, EXTREME_DIRECTIONS, LIKELIHOOD_ALONE, directions, doubt, is_hopeless,
-    is_worth_factorising,
+    COOLING, LIKELIHOOD_ALONE, directions, doubt, is_hopeless, is_worth_factorising,
+    valley_directions,
 };
 use crate::{ChainRng, LogDensity};
 
@@ -33,6 +33,9 @@ const ASIDE: f64 = 0.1;
 pub enum Start {
     /// Some plain coordinates; the rest are random.
     Plain { given: Vec<Option<f64>>, path: Path },
+    /// The same, but those stay where they are until the rest have settled. The first steps of an ascent are
+    /// long, and would take them anywhere.
+    Held { given: Vec<Option<f64>>, path: Path },
     /// A point under some centring, perhaps with the scales that are likely there.
     Exact { knobs: Vec<f64>, x: Vec<f64>, scale: Option<Vec<f64>> },
 }
@@ -59,6 +62,10 @@ pub struct Optimum {
     pub knobs: Vec<f64>,
     /// Which way, and how many scales, each coordinate is moved to either side.
     spread: Vec<f64>,
+    /// The coordinates that do not move for now.
+    held: Vec<usize>,
+    /// Where it first settled, if any were held.
+    pub first_stop: Option<Vec<f64>>,
     /// The mean over the two sides.
     log_density: f64,
 }
@@ -72,8 +79,14 @@ pub fn ascend(
 ) -> Result<Option<Optimum>, StartError> {
     let Worker { target, memory, rng, is_stopped } = worker;
     let (target, work) = (target.cheapest(), &mut memory.work);
+    let held = match &start {
+        Start::Held { given, .. } => (0..given.len()).filter(|&at| given[at].is_some()).collect(),
+        _ => Vec::new(),
+    };
     let (x, scale, path) = match start {
-        Start::Plain { given, path } => (random_point(target, &given, rng)?, None, path),
+        Start::Plain { given, path } | Start::Held { given, path } => {
+            (random_point(target, &given, rng)?, None, path)
+        }
         Start::Exact { knobs, x, scale } => {
             target.set_knobs(&knobs);
             if !target.value(&x).is_finite() {
@@ -87,16 +100,25 @@ pub fn ascend(
         scale: scale.unwrap_or_else(|| vec![0.01; x.len()]),
         knobs: Vec::new(),
         log_density: 0.0,
+        held,
+        first_stop: None,
         x,
     };
-    for (beta, rounds) in temperatures(path, target, &here.x) {
+    let settling = (!here.held.is_empty()).then_some((1.0, 2));
+    for (beta, rounds) in temperatures(path, target, &here.x).into_iter().chain(settling) {
         set_beta(target, beta);
         here.measure(target, rng);
-        here = here.improved(target, (rounds, &[]), work, rng, is_stopped).expect("none is known");
+        here = here
+            .improved(target, (rounds, beta, &[]), work, rng, is_stopped)
+            .expect("none is known");
+        if !here.held.is_empty() {
+            here.first_stop.get_or_insert_with(|| here.x.clone());
+        }
     }
     set_beta(target, 1.0);
+    here.held.clear();
     here.measure(target, rng);
-    Ok(here.improved(target, (MAX_ROUNDS, known), work, rng, is_stopped))
+    Ok(here.improved(target, (MAX_ROUNDS, 1.0, known), work, rng, is_stopped))
 }
 
 /// The powers of the likelihood on a path from `x`, with the rounds to spend at each.
@@ -104,7 +126,7 @@ fn temperatures(path: Path, target: &mut dyn LogDensity, x: &[f64]) -> Vec<(f64,
     match path {
         _ if target.tempering().is_none() => Vec::new(),
         Path::Direct => Vec::new(),
-        Path::FromLikelihood => vec![(LIKELIHOOD_ALONE, 2)],
+        Path::FromLikelihood => vec![(LIKELIHOOD_ALONE, 4)],
         Path::FromPrior => {
             let hottest = (3.0 / target.value(x).abs()).clamp(1e-7, 0.5 / COOLING);
             let powers = std::iter::successors(Some(hottest), |beta| Some(beta * COOLING));
@@ -113,7 +135,7 @@ fn temperatures(path: Path, target: &mut dyn LogDensity, x: &[f64]) -> Vec<(f64,
     }
 }
 
-fn set_beta(target: &mut dyn LogDensity, beta: f64) {
+pub fn set_beta(target: &mut dyn LogDensity, beta: f64) {
     if let Some(tempering) = target.tempering() {
         tempering.set_beta(beta);
     }
@@ -161,7 +183,7 @@ impl Optimum {
         self.log_density = self.smoothed(*target).value(&self.x);
         let has_density = self.log_density.is_finite();
         has_density.then_some(())?;
-        self.improved(*target, (MAX_ROUNDS, &[]), &mut memory.work, rng, is_stopped)
+        self.improved(*target, (MAX_ROUNDS, 1.0, &[]), &mut memory.work, rng, is_stopped)
     }
 
     /// The normal approximation around here. Each pass sees what the last one's scales hid.
@@ -194,11 +216,11 @@ impl Optimum {
     }
 
     /// The last point of up to so many rounds whose mass was not far below the greatest. A round
-    /// goes uphill, and then chooses new coordinates and scales.
+    /// goes uphill, and then chooses new coordinates and scales. The likelihood has the power `beta`.
     fn improved(
         mut self,
         target: &mut dyn LogDensity,
-        (rounds, known): (usize, &[&Self]),
+        (rounds, beta, known): (usize, f64, &[&Self]),
         work: &mut Workspace,
         rng: &mut ChainRng,
         is_stopped: &mut dyn FnMut() -> bool,
@@ -210,7 +232,7 @@ impl Optimum {
             let mut metric = Metric::diagonal(&self.x, &self.scale);
             // An ascent that is still going by now is in a narrow valley.
             if round >= 2 {
-                flatten(target, &mut metric, EXTREME_DIRECTIONS, work, rng);
+                flatten(target, &mut metric, valley_directions(round), work, rng);
             } else if let Some(sketch) = target.sketch() {
                 flatten(sketch, &mut metric, directions(dim), work, rng);
             }
@@ -223,7 +245,8 @@ impl Optimum {
                 return Some(known.clone());
             }
             self.x = x;
-            let has_settled = round > 0 && after - before < 0.5 + 0.02 * dim as f64;
+            let has_settled =
+                round > 0 && after - before < beta.max(1.0) * (0.5 + 0.02 * dim as f64);
             if !has_settled && is_hopeless(round, after, rival, dim) {
                 target.set_knobs(&best.knobs);
                 return None;
@@ -281,13 +304,16 @@ impl Optimum {
         maximise(&mut space, &mut at, steps, enough);
         let x =
             space.position(&at.y).iter().zip(self.offset()).map(|(x, offset)| x + ASIDE * offset);
-        Some((x.collect(), [before, at.log_density]))
+        let mut x = Vec::from_iter(x);
+        self.held.iter().for_each(|&at| x[at] = self.x[at]);
+        Some((x, [before, at.log_density]))
     }
 
     fn smoothed<'a>(&self, target: &'a mut dyn LogDensity) -> Smoothed<'a> {
         Smoothed {
             target,
             offset: self.offset().collect(),
+            held: self.held.iter().map(|&at| (at, self.x[at])).collect(),
             sides: [self.x.clone(), self.x.clone()],
             other_gradient: self.x.clone(),
         }
@@ -314,6 +340,8 @@ impl Optimum {
 struct Smoothed<'a> {
     target: &'a mut dyn LogDensity,
     offset: Vec<f64>,
+    /// Coordinates whose value is this one, whatever is asked.
+    held: Vec<(usize, f64)>,
     sides: [Vec<f64>; 2],
     other_gradient: Vec<f64>,
 }
@@ -328,12 +356,14 @@ impl LogDensity for Smoothed<'_> {
         for (i, offset) in self.offset.iter().enumerate() {
             (ahead[i], behind[i]) = (x[i] + offset, x[i] - offset);
         }
+        self.held.iter().for_each(|&(at, x)| (ahead[at], behind[at]) = (x, x));
         let [first, second] =
             self.target.pair([ahead, behind], [gradient, &mut self.other_gradient]);
         gradient
             .iter_mut()
             .zip(&self.other_gradient)
             .for_each(|(g, other)| *g = 0.5 * (*g + other));
+        self.held.iter().for_each(|&(at, _)| gradient[at] = 0.0);
         0.5 * (first + second)
     }
 }

@@ -55,8 +55,13 @@ pub fn equilibrate(target: &mut dyn LogDensity, x: &[f64], scale: &mut [f64], rn
             }
         }
         let mut worst: f64 = 0.0;
-        for ((scale, square), (last, reach)) in scale.iter_mut().zip(squares).zip(&mut moves) {
-            let wanted = if used > 0.0 { -0.25 * (square / used).ln() } else { -2.0 };
+        let coordinates = scale.iter_mut().zip(squares).zip(&base).zip(&mut moves);
+        for (((scale, square), slope), (last, reach)) in coordinates {
+            let mut wanted = if used > 0.0 { -0.25 * (square / used).ln() } else { -2.0 };
+            // A straight slope has no width, and its scale would grow without end.
+            if wanted > TRUST.ln() {
+                wanted = wanted.min((TRUST / (slope * *scale).abs()).ln().max(0.0));
+            }
             if wanted * *last < 0.0 && last.abs() > 1.0 {
                 *reach = 0.5 * last.abs();
             }

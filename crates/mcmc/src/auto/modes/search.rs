@@ -7,7 +7,7 @@ use rand::seq::IndexedRandom;
 use super::ascent::{Optimum, Path, Start, ascend};
 use super::normal::Normal;
 use super::scan::scan;
-use super::starts::{random_point, start};
+use super::starts::{bridge, random_point, start};
 use super::workers::{Worker, Workers};
 use crate::auto::StartError;
 use crate::auto::policy::search::{
@@ -79,7 +79,9 @@ pub fn search(
         is_rugged: false,
         ration: None,
     };
-    search.leads.push_back(Start::plain(given.to_vec(), Path::Direct));
+    if given.iter().any(Option::is_some) {
+        search.leads.push_back(Start::plain(given.to_vec(), Path::Direct));
+    }
 
     loop {
         let is_first = search.ascents == 0;
@@ -96,12 +98,17 @@ pub fn search(
         {
             return Err(error.clone());
         }
-        if search.take_in(ends.into_iter().flatten().flatten().collect(), workers, rng).is_none() {
+        let ends: Vec<_> = ends.into_iter().flatten().flatten().collect();
+        if is_first {
+            search.leads.extend(bridge(&ends, workers.target()));
+        }
+        if search.take_in(ends, workers, rng).is_none() {
             return Ok(None);
         }
         if outlook == Outlook::Regular
-                && search.found.len() == 1
-                && search.found[0].normal.is_some()
+            && search.leads.is_empty()
+            && search.found.len() == 1
+            && search.found[0].normal.is_some()
         {
             break;
         }
@@ -129,11 +136,10 @@ impl Search {
     fn next_starts(&mut self, target: &mut dyn LogDensity, rng: &mut ChainRng) -> Vec<Start> {
         let size = if self.ascents == 0 { FIRST_WAVE } else { WAVE };
         let mut starts: Vec<Start> = self.leads.drain(..self.leads.len().min(size)).collect();
-        // Leads come on top of the random starts, but for the first.
-        let (first, parents) = (self.ascents.max(1), self.contenders().map(|found| &found.optimum));
-        let parents: Vec<_> = parents.collect();
-        starts
-            .extend((first..self.ascents + size).map(|count| start(count, target, &parents, rng)));
+        // Leads come on top of the other starts.
+        let parents: Vec<_> = self.contenders().map(|found| &found.optimum).collect();
+        let counts = self.ascents..self.ascents + size;
+        starts.extend(counts.map(|count| start(count, target, &parents, rng)));
         self.ascents += size;
         starts
     }

@@ -2,9 +2,9 @@
 
 use rand::RngExt;
 
-use super::ascent::{Optimum, Path, Start};
+use super::ascent::{Optimum, Path, Start, set_beta};
 use crate::auto::StartError;
-use crate::auto::policy::search::{FIRST_WAVE, RADIUS};
+use crate::auto::policy::search::{FIRST_WAVE, NEGLIGIBLE, RADIUS};
 use crate::{ChainRng, LogDensity};
 
 /// The ranges of a random start's radius. From near zero, a robust line takes distant rows for
@@ -15,8 +15,8 @@ const FAR: [f64; 2] = [3.0, 30.0];
 const GUESSES: usize = 10;
 
 /// Factors on the scales that the priors expect.
-const POOLED: f64 = 1e-3;
-const UNPOOLED: f64 = 3.0;
+const POOLED: f64 = 1e-2;
+const UNPOOLED: f64 = 1e3;
 
 /// Makes the `count`th start of a search, given the optima that matter so far.
 pub fn start(
@@ -25,14 +25,8 @@ pub fn start(
     contenders: &[&Optimum],
     rng: &mut ChainRng,
 ) -> Start {
-    let mut scales = |factor| target.hints().map_or_else(Vec::new, |hints| hints.scales(factor));
-    // Where prior and likelihood disagree, each may have a mode to itself. Group effects that spread
-    // widely can bridge the gap between them, and those that are pooled cannot.
-    match count {
-        1 => return Start::plain(Vec::new(), Path::FromLikelihood),
-        2 => return Start::plain(scales(UNPOOLED), Path::FromPrior),
-        ..FIRST_WAVE => return Start::plain(scales(POOLED), Path::Direct),
-        _ => {}
+    if count < FIRST_WAVE {
+        return first(count, target);
     }
     let parent =
         (!contenders.is_empty()).then(|| contenders[rng.random_range(0..contenders.len())]);
@@ -45,6 +39,42 @@ pub fn start(
         (2 | 6, Some(parent)) => mutation(parent, target, rng),
         _ => Start::plain(guess(target, rng), Path::Direct),
     }
+}
+
+/// Where prior and likelihood disagree, each may have a mode to itself, with the groups pooled or not.
+fn first(count: usize, target: &mut dyn LogDensity) -> Start {
+    let free = |path| Start::plain(Vec::new(), path);
+    match count {
+        0 => free(Path::Direct),
+        1 => free(Path::FromLikelihood),
+        2 => held(POOLED, Path::FromPrior, target).unwrap_or(free(Path::FromPrior)),
+        _ => held(POOLED, Path::FromLikelihood, target).unwrap_or(free(Path::Direct)),
+    }
+}
+
+/// A start at which group effects spread so widely that they bridge the gap between priors and data, unless
+/// the first wave's `ends` show that there is none.
+pub fn bridge(ends: &[Optimum], target: &mut dyn LogDensity) -> Option<Start> {
+    let stops = Vec::from_iter(ends.iter().filter_map(|end| end.first_stop.as_ref()));
+    if let [by_priors, by_data] = stops[..] {
+        let mut moved = by_priors.clone();
+        target.hints()?.shared().into_iter().for_each(|at| moved[at] = by_data[at]);
+        let knobs = vec![0.0; target.knobs().len()];
+        target.set_knobs(&knobs);
+        set_beta(target, 0.0);
+        let loss = target.value(by_priors) - target.value(&moved);
+        set_beta(target, 1.0);
+        if loss < NEGLIGIBLE {
+            return None;
+        }
+    }
+    held(UNPOOLED, Path::Direct, target)
+}
+
+/// There is none unless the target has groups.
+fn held(factor: f64, path: Path, target: &mut dyn LogDensity) -> Option<Start> {
+    let given = target.hints()?.scales(factor);
+    given.iter().any(Option::is_some).then_some(Start::Held { given, path })
 }
 
 /// The target's own guess, or failing that a point that may be far from zero.
