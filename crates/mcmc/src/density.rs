@@ -18,6 +18,12 @@ pub trait LogDensity {
         self.value_and_gradient(x, &mut vec![0.0; x.len()])
     }
 
+    /// A gradient may be that of a smoother function than the log density. This is by how much that
+    /// exceeded it at the last gradient's point.
+    fn rounding(&self) -> f64 {
+        0.0
+    }
+
     /// Roughly how many multiplications a gradient is worth, for other work to be weighed against.
     fn cost(&self) -> usize {
         1000 * self.dim()

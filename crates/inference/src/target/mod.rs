@@ -28,7 +28,8 @@ use self::shear::Shear;
 const LOG_DENSITY: usize = 0;
 const COUNTS: usize = 1;
 const GRADIENT: usize = 2;
-const FORCES: usize = 3;
+const ROUNDING: usize = 3;
+const FORCES: usize = 4;
 
 /// A sketch has at least this many rows, and this many for each coordinate.
 const SKETCH_ROWS: (usize, usize) = (8192, 300);
@@ -64,15 +65,17 @@ impl Posterior {
     fn planned(model: &Model, coordinates: Coordinates, is_temperable: bool) -> Self {
         let graph = Graph::new();
         let lowered = model.lower(&graph, coordinates);
-        let wanted = [lowered.saved, lowered.log_prior, lowered.log_prior + lowered.log_likelihood];
+        let whole = lowered.log_prior + lowered.log_likelihood;
+        let wanted = [lowered.saved, lowered.log_prior, lowered.rounding, whole];
         let (hierarchies, wanted) = Hierarchies::new(&lowered, &wanted);
-        let (log_prior, reduced) = (wanted[1], graph.reduce(&wanted[2..]));
+        let (log_prior, rounding, reduced) = (wanted[1], wanted[2], graph.reduce(&wanted[3..]));
         let indexed = graph.index_dummies(&reduced);
         let (log_density, values) = (indexed[0], &indexed[1..]);
 
         let solved = log_density.solver_counts();
         let counts = solved.unwrap_or(graph.scalar(0.0));
-        let mut outputs = vec![log_density, counts, graph.gradient(log_density)];
+        let mut outputs =
+            vec![log_density, counts, graph.gradient(log_density + rounding), rounding];
         if !values.is_empty() {
             outputs.extend(graph.derivatives(log_density, values));
         }
@@ -87,12 +90,15 @@ impl Posterior {
             is_plain,
             has_solver: solved.is_some(),
             prior: is_temperable.then(|| {
-                Plan::new(&graph, &[log_prior, graph.scalar(0.0), graph.gradient(log_prior)])
+                Plan::new(
+                    &graph,
+                    &[log_prior, graph.scalar(0.0), graph.gradient(log_prior + rounding)],
+                )
             }),
             saved: Plan::new(&graph, &wanted[..1]),
             separated: (!is_plain).then(|| graph.separate(reduced[0])).flatten(),
             hierarchies,
-            hints: ModelHints::new(model, lowered.sampled.clone(), wanted[2].constants()),
+            hints: ModelHints::new(model, lowered.sampled.clone(), wanted[3].constants()),
         }
     }
 
@@ -261,6 +267,10 @@ impl LogDensity for Target {
         evaluator.run(x);
         let log_density = metered(evaluator, 0, &mut self.meter);
         self.tempered(x, log_density, &mut [])
+    }
+
+    fn rounding(&self) -> f64 {
+        self.with_gradient.output(ROUNDING)[0]
     }
 
     fn cost(&self) -> usize {

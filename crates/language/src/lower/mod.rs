@@ -13,6 +13,7 @@ mod draws;
 mod elimination;
 mod equations;
 mod integrated;
+mod kinks;
 mod latent;
 mod law;
 mod likelihood;

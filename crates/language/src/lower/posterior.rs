@@ -30,6 +30,8 @@ pub struct Lowered<'g> {
     pub log_prior: Expr<'g>,
     /// The observed lines and every `target +=`, constants included.
     pub log_likelihood: Expr<'g>,
+    /// No part of the density, but a sampler does better to add its gradient. It is 0 in plain coordinates.
+    pub rounding: Expr<'g>,
     /// Every variable, end to end.
     pub saved: Expr<'g>,
     /// The hierarchies, each after those that it depends on.
@@ -50,6 +52,7 @@ impl<'a, 'g> Lowerer<'a, 'g> {
         let integrated = super::integrated::find(program, &series, options);
         let bounds = Self::of_data(g, program).bounds(options);
         let (mut log_prior, mut sites) = (g.scalar(bounds.log_orderings), Vec::new());
+        let mut rounding = g.scalar(0.0);
         // At most one of these kinds is placed last, in coordinates that follow all the rest.
         let is_open = adapts && bounds.walls.is_none();
         let others = series.into_iter().filter(|index| is_open && !integrated.contains(index));
@@ -113,6 +116,9 @@ impl<'a, 'g> Lowerer<'a, 'g> {
                     Law::Each(each) => each.parameter_within(free, ends),
                     Law::Joint(joint) => joint.parameter(free),
                 });
+                if adapts && let Some(own) = super::kinks::rounding(&law, parameter.value) {
+                    rounding = rounding + own;
+                }
                 log_prior = log_prior + parameter.log_prior;
                 values.push(parameter.value);
             }
@@ -141,7 +147,7 @@ impl<'a, 'g> Lowerer<'a, 'g> {
         };
         log_prior = log_prior + last_prior;
         let saved = lowerer.variables();
-        (lowerer, Lowered { log_prior, log_likelihood, saved, sites, sampled })
+        (lowerer, Lowered { log_prior, log_likelihood, rounding, saved, sites, sampled })
     }
 
     /// The random numbers that draw what was summed or integrated out. They are a hash of the point, so a

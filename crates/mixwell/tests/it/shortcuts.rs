@@ -161,3 +161,17 @@ fn a_wide_regression_gets_its_whole_hessian() {
     assert_moments(fit.diagnostics()[1], 3.0, 10.0 / 500f64.sqrt());
     assert!(gradients_a_draw(&fit) < 3.0, "{}", gradients_a_draw(&fit));
 }
+
+/// The data hold every element within the rounded corner, where its force is furthest from the true one. No step
+/// is short enough to mend that, so a high acceptance must not ask for one.
+#[test]
+fn a_rounded_kink_biases_nothing_and_shortens_no_step() {
+    let text = "x[1:300] ~ laplace(0, 1); target += -0.5 * sum((x / 0.07)^2); size = mean(abs(x))";
+    let log_density = |x: f64| -x.abs() - 0.5 * (x / 0.07).powi(2);
+    let (mean, sd) = moments(&grid(-0.6, 0.6, 12_000), log_density, f64::abs);
+    for target_accept in [None, Some(0.99)] {
+        let fit = mixwell::sample(text, None, Options { target_accept, ..seeded(1000) }).unwrap();
+        assert_moments(fit.derive("size").unwrap().diagnostics()[0], mean, sd / 300f64.sqrt());
+        assert!(gradients_a_draw(&fit) < 40.0, "{}", gradients_a_draw(&fit));
+    }
+}

@@ -19,6 +19,8 @@ pub struct Phase {
     /// With the Jacobian of any warp, which is also kept apart.
     pub log_density: f64,
     pub log_jacobian: f64,
+    /// See [`LogDensity::rounding`].
+    pub rounding: f64,
     pub momentum: Padded,
     /// Infinite if the point is rejected.
     pub energy: f64,
@@ -112,6 +114,7 @@ impl<'a> Whitened<'a> {
         self.locate(simd, &at.y);
         let Workspace { x, gradient, scratch, curves, .. } = self.work;
         let log_density = self.target.value_and_gradient(x, gradient);
+        at.rounding = self.target.rounding();
         self.metric.whiten_gradient(gradient, &mut at.gradient, scratch);
         at.log_jacobian = match self.metric.warp {
             Some(_) => Warp::pull_back(simd, curves, &mut at.gradient),

@@ -1,7 +1,7 @@
 //! Hamiltonian Monte Carlo along a path whose steps are chosen beforehand.
 //!
 //! NUTS draws from all along its tree, so it moves about half as far for its gradients. Where its trees
-//! are much alike, a path of half their length does as well.
+//! are much alike, a path somewhat shorter does better.
 
 use rand::RngExt;
 
@@ -39,7 +39,7 @@ impl FixedPath {
                 break;
             }
         }
-        let weight = tally.add(outcome, end.energy);
+        let weight = tally.add(outcome, end.energy, 0.0);
         if rng.random::<f64>() < weight.unwrap_or(0.0) {
             std::mem::swap(current, end);
         }

@@ -76,7 +76,7 @@ impl Proposals {
         current.energy = kinetic_energy(&y, heavy) - current.log_density;
         let energy = kinetic_energy(&current.y, heavy) - log_density;
         let mut tally = Tally::new(current.energy);
-        if rng.random::<f64>() < tally.add(Outcome::Whole, energy).unwrap_or(0.0) {
+        if rng.random::<f64>() < tally.add(Outcome::Whole, energy, 0.0).unwrap_or(0.0) {
             (current.y, current.log_density, current.energy) = (y, log_density, energy);
             (current.log_jacobian, current.lacks_gradient) = (log_jacobian, true);
         }

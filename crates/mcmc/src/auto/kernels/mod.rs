@@ -33,13 +33,17 @@ impl Tally {
         Self { start, steps: 0.0, acceptance: 0.0, divergent: false }
     }
 
-    /// Counts a step, and gives its state's probability relative to the start's, if it may be used.
-    fn add(&mut self, outcome: Outcome, energy: f64) -> Option<f64> {
+    /// Counts a step, and gives its state's probability relative to the start's, if it may be used. The
+    /// acceptance leaves out the part of the energy's rise that is `excused`, since no shorter step would mend it.
+    fn add(&mut self, outcome: Outcome, energy: f64, excused: f64) -> Option<f64> {
         // Far from the bulk the energy can fall without limit, and the weight must stay finite.
         let weight = (self.start - energy).min(500.0).exp();
         self.steps += 1.0;
         // A step that had to be refined was too long, however well it then did.
-        self.acceptance += if outcome == Outcome::Whole { weight.min(1.0) } else { 0.0 };
+        if outcome == Outcome::Whole {
+            self.acceptance +=
+                if excused == 0.0 { weight } else { weight * excused.exp() }.min(1.0);
+        }
         self.divergent |= outcome == Outcome::Diverged;
         outcome.is_usable().then_some(weight)
     }

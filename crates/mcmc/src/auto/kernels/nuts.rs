@@ -44,13 +44,13 @@ impl Pool {
         rng: &mut ChainRng,
     ) -> DrawStats {
         current.refresh(rng);
-        let tally = Tally::new(current.energy);
+        let (tally, rounding) = (Tally::new(current.energy), current.rounding);
         self.free.clear();
         self.free.extend((0..self.states.len()).rev());
         let start = self.take(current.y.len());
         std::mem::swap(current, &mut self.states[start]);
 
-        let mut builder = Builder { pool: self, space, rng, by, forwards: true, tally };
+        let mut builder = Builder { pool: self, space, rng, by, forwards: true, tally, rounding };
         let (mut tree, mut depth) =
             (Tree { near: start, far: start, chosen: start, weight: 1.0 }, 0);
         while depth < MAX_DEPTH {
@@ -80,6 +80,8 @@ struct Builder<'a, 'b> {
     by: Integrator,
     forwards: bool,
     tally: Tally,
+    /// At the start.
+    rounding: f64,
 }
 
 impl Builder<'_, '_> {
@@ -102,7 +104,7 @@ impl Builder<'_, '_> {
         if new.energy - self.tally.start > DIVERGENCE {
             outcome = Outcome::Diverged;
         }
-        let weight = self.tally.add(outcome, new.energy)?;
+        let weight = self.tally.add(outcome, new.energy, new.rounding - self.rounding)?;
         Some(Tree { near: to, far: to, chosen: to, weight })
     }
 
