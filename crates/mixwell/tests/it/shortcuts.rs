@@ -172,6 +172,7 @@ fn a_rounded_kink_biases_nothing_and_shortens_no_step() {
     for target_accept in [None, Some(0.99)] {
         let fit = mixwell::sample(text, None, Options { target_accept, ..seeded(1000) }).unwrap();
         assert_moments(fit.derive("size").unwrap().diagnostics()[0], mean, sd / 300f64.sqrt());
-        assert!(gradients_a_draw(&fit) < 40.0, "{}", gradients_a_draw(&fit));
+        let step = mixwell_stats::mean(&fit.draws(fit.statistic("stepsize__").unwrap()).concat());
+        assert!(step > 0.12, "{step}");
     }
 }

@@ -45,9 +45,11 @@ impl Pilots {
             return Some(Trial::Unfit);
         }
         let starts = policy::STARTS.map(|(factor, stiffness)| {
-            let given = workers.target().hints().map_or_else(Vec::new, |it| it.scales(factor));
-            let scales = places.iter().map(|&at| given.get(at).copied().flatten()).collect();
-            Start { scales, stiffness }
+            // A common scale would never climb back from below what its prior expects.
+            let given = [factor, factor.max(1.0)]
+                .map(|by| workers.target().hints().map_or_else(Vec::new, |it| it.scales(by)));
+            let scale = |(&at, &is_common)| *given[usize::from(is_common)].get::<usize>(at)?;
+            Start { scales: places.iter().zip(&model.is_common).map(scale).collect(), stiffness }
         });
         let job = |worker: &mut Worker, start| pilot(model, &mut scales(), start, worker);
         let ended = workers.map(starts.into(), policy::TUNING + policy::MEASURED, rng, job)?;

@@ -56,6 +56,8 @@ pub struct LinearModel {
     /// Whether each of those depends on no scale.
     pub(super) is_fixed: Vec<bool>,
     pub(super) groupings: Vec<Grouping>,
+    /// Whether each scale spreads a grouping and other effects too, so that no turn can move it far.
+    pub(super) is_common: Vec<bool>,
     /// One for each grouping, or else one for the shared effects alone.
     pub(super) turns: Vec<Turn>,
     /// Sets of scales that are guessed at together. A scale may be in several.
@@ -164,10 +166,15 @@ impl LinearModel {
             };
             work.cost() * (1 + turn.nestings.len())
         };
+        let uses = |i: usize| {
+            let is_in_shared = priors.iter().any(|own| sets(i, &own.factor));
+            groupings.iter().filter(|own| sets(i, &own.factor)).count() + usize::from(is_in_shared)
+        };
         Some(Self {
             dim: projections.len(),
             scales: regression.scales,
             is_fixed: priors.iter().map(|own| !all().any(|i| sets(i, &own.factor))).collect(),
+            is_common: all().map(|i| uses(i) > 1).collect(),
             cost: turns.iter().map(cost).sum(),
             rows,
             shared,
