@@ -345,9 +345,9 @@ pub mod kernels {
         // A slow chain that often halves a step has a corner in which it can stick, and a chain with a
         // loose scale is slowest when that is large. A short stretch of either seldom sees the worst.
         match trial.max(window) {
-            time if time > 2.0 && halved > 0.04 => (count(time, 1.2, 3.0), 0.125),
+            time if time > 2.0 && halved > 0.04 => (count(time, 1.2, 6.0), 0.25),
             time if is_retuning => (count(time, 0.6, 6.0), 0.0),
-            time if is_irregular => (count(time, 1.2, 4.0), 0.0),
+            time if is_irregular => (count(time, 2.0, 4.0), 0.0),
             _ => (count(trial, if has_loose_scale { 1.5 } else { 3.0 }, 4.0), 0.0),
         }
     }
