@@ -44,11 +44,14 @@ impl Pilots {
         if sweeps(model, workers.target(), 1.0).is_none() {
             return Some(Trial::Unfit);
         }
+        let mut given = |by| workers.target().hints().map_or_else(Vec::new, |it| it.scales(by));
+        // A common scale would never climb back from below what its prior expects.
+        let expected = if model.is_common.contains(&true) { given(1.0) } else { Vec::new() };
         let starts = policy::STARTS.map(|(factor, stiffness)| {
-            // A common scale would never climb back from below what its prior expects.
-            let given = [factor, factor.max(1.0)]
-                .map(|by| workers.target().hints().map_or_else(Vec::new, |it| it.scales(by)));
-            let scale = |(&at, &is_common)| *given[usize::from(is_common)].get::<usize>(at)?;
+            let held = given(factor);
+            let scale = |(&at, &is_common): (&usize, &bool)| {
+                *if is_common && factor < 1.0 { &expected } else { &held }.get(at)?
+            };
             Start { scales: places.iter().zip(&model.is_common).map(scale).collect(), stiffness }
         });
         let job = |worker: &mut Worker, start| pilot(model, &mut scales(), start, worker);

@@ -17,7 +17,7 @@ pub(super) struct State {
     /// What multiplies the precision of each shared prior.
     pub stiffness: Vec<f64>,
     pub groupings: Vec<Effects>,
-    /// For each block's scales. With none, the scales stay where they are.
+    /// For each block's scales.
     pub guesses: Vec<Vec<Guess>>,
     /// Whether each block of a second step moves as one. That takes fewer trials, but needs good guesses.
     pub is_joint: bool,

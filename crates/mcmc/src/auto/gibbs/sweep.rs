@@ -206,8 +206,7 @@ impl State {
         rng: &mut ChainRng,
         mut log_density: impl FnMut(&[f64]) -> f64,
     ) {
-        let mut here =
-            if blocks.is_empty() || self.guesses.is_empty() { return } else { log_density(point) };
+        let mut here = if blocks.is_empty() { return } else { log_density(point) };
         let is_joint = self.is_joint && (*blocks == model.second);
         for (block, guesses) in
             model.blocks[blocks.clone()].iter().zip(&self.guesses[blocks.clone()])
